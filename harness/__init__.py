@@ -1,0 +1,1 @@
+"""Everything that feeds the loop or reads its log."""

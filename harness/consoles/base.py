@@ -1,0 +1,35 @@
+"""The one interface that both emulators sit behind."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from PIL.Image import Image
+
+# (address, length) on the console's bus. Reading never changes the game.
+Memory = Callable[[int, int], bytes]
+
+
+class Console(Protocol):
+    """A headless, silent, deterministic machine. It runs only inside `run`."""
+
+    buttons: tuple[str, ...]
+    emulator: str  # name and version; runs compare only when this agrees
+
+    def run(self, frames: int, held: str | None = None) -> None:
+        """Advance with one button down, or none, and draw the last frame."""
+
+    def pixels(self) -> bytes:
+        """The last frame in the emulator's own layout: cheap, and only good for comparing."""
+
+    def screen(self) -> Image:
+        """The last frame, in RGB at native size."""
+
+    def read(self, address: int, length: int) -> bytes: ...
+
+    def save_state(self) -> bytes:
+        """Everything that another process needs to go on frame for frame."""
+
+    def load_state(self, state: bytes) -> None:
+        """Raises BadInput, with the reason, for a state that does not fit this cartridge."""
+
+    def close(self) -> None: ...

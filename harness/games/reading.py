@@ -1,0 +1,54 @@
+"""What an adapter makes of a game's memory. None of it reaches a vision-only request."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from harness.consoles.base import Memory
+
+Direction = Literal["up", "down", "left", "right"]
+# "busy" is a step, a fade or a scripted scene: the position may be half-written then.
+Mode = Literal["world", "text", "menu", "battle", "busy"]
+# A ledge is named for the one direction in which it can be crossed.
+Ground = Literal["floor", "wall", "ledge_down", "ledge_left", "ledge_right"]
+Tile = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Member:
+    species: str
+    level: int
+    hp: int
+    max_hp: int
+
+
+@dataclass(frozen=True)
+class Reading:
+    map: str  # a stable id
+    place: str  # its name for people
+    x: int
+    y: int  # grows downwards
+    facing: Direction | None
+    mode: Mode
+    people: tuple[Tile, ...] = ()  # those on screen
+    party: tuple[Member, ...] = ()
+    bag: tuple[tuple[str, int], ...] = ()
+    milestones: frozenset[str] = frozenset()  # true at this moment; the referee latches them
+    facts: Mapping[str, str] = field(default_factory=dict)  # such as which starter was taken
+    text: str = ""  # the words in the open box, where the adapter can read them
+    options: tuple[str, ...] = ()  # the entries of the open menu
+    cursor: int | None = None
+
+
+class Adapter(Protocol):
+    name: str  # the value of the `game` config key
+    version: int  # raised whenever the same memory would score differently
+    ladder: Mapping[str, str]  # milestone id to title, in the usual order of play
+    goal: str  # the milestone that ends a run
+    player_at: tuple[int, int]  # screen pixel of the top left corner of the player's 16-pixel tile
+
+    def read(self, memory: Memory) -> Reading | None:
+        """None unless a game is under way and its memory makes sense. Never raises."""
+
+    def terrain(self, memory: Memory) -> Mapping[Tile, Ground] | None:
+        """The tiles on screen, by map position; None where the adapter cannot tell."""
