@@ -1,0 +1,55 @@
+"""What a backend is given and what it returns. A plug-in needs this file and agent.py only."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Protocol, TypedDict
+
+from agent import Reply, Request
+from harness.config import Config
+from harness.secrets import Secrets
+
+if TYPE_CHECKING:
+    from harness.consoles.cartridge import Cartridge
+    from harness.consoles.pad import Pad
+
+
+class Receipt(TypedDict, total=False):
+    """The keys of `Reply.receipt`. A missing count is 0; a missing cost is unknown."""
+
+    input_tokens: int  # cached reads and writes included
+    cached_tokens: int
+    cache_write_tokens: int
+    output_tokens: int  # reasoning included
+    cost_usd: float | None
+    model: str  # as the provider reported it
+    finish: str
+    error: str  # why the reply is empty or the request was rejected
+
+
+@dataclass(frozen=True)
+class Wait:
+    """A failed attempt that will be made again."""
+
+    seconds: float
+    cause: str
+    attempt: int
+    maybe_billed: bool = False  # the request may have been served without our hearing the answer
+
+
+@dataclass(frozen=True)
+class Setup:
+    config: Config
+    buttons: tuple[str, ...]
+    cartridge: "Cartridge"
+    # A private copy of the game as it is now. Only the built-in solver is given one.
+    private_game: "Callable[[], Pad] | None" = None
+    turns_before: int = 0  # that this same player took before a fork
+    answered_before: bool = False  # in this run, so that an outage is worth waiting for
+    # Logs the wait and sleeps through it. Raises Stop if the user interrupts.
+    wait: Callable[[Wait], None] = lambda wait: None
+    secrets: Secrets = field(default_factory=Secrets)  # add any key that you read
+
+
+class Backend(Protocol):
+    def reply(self, request: Request) -> Reply:
+        """Must not change the request. Raises Stop when the run cannot go on."""

@@ -1,0 +1,177 @@
+"""YAML and flags, made into one validated record."""
+
+import io
+import json
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+
+from harness.bundled import CONFIGS
+from harness.errors import BadInput, suggest
+from harness.userfiles import Settings, parse_number, plain_key, read_settings, read_text, user_path
+
+Whole = Annotated[int, BeforeValidator(lambda value: parse_number(value, whole=True)), Field(ge=0)]
+Dollars = Annotated[float, BeforeValidator(lambda value: parse_number(value, whole=False)), Field(ge=0)]
+PATH_KEYS = ("gba_core", "state", "save", "notes")
+BUILT_IN_ROMS = ("errand", "testcard-gb", "testcard-gba")
+Record = TypeVar("Record", bound=BaseModel)
+
+
+class Prices(BaseModel):
+    """US dollars per million tokens."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    input: Dollars
+    output: Dollars
+    cached: Dollars | None = None
+    cache_write: Dollars | None = None
+
+
+class Config(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+
+    model: str = "solver"
+    api_base: str | None = None
+    api_key_env: str | None = None
+    params: dict[str, Any] = {}
+    prices: Prices | None = None
+    max_wait: Whole = 4500  # seconds of outage to ride out: an hour, and a margin
+    rom: str | None = None  # an absolute path, or a built-in cartridge's name
+    game: str | None = None
+    gba_core: Path | None = None
+    protocol: str | None = None  # a frozen name, or an absolute path
+    seed: Annotated[Whole, Field(le=2**32 - 1)] = 0
+    state: Path | None = None
+    save: Path | None = None
+    notes: Path | None = None
+    max_turns: Annotated[Whole, Field(ge=1)] | None = None
+    max_cost: Dollars | None = None
+    goal: str | None = None  # a milestone that ends the run; default: the game's last
+    webhook: str | None = None
+
+    @field_validator("api_base", "webhook")
+    @classmethod
+    def _is_url(cls, url: str | None) -> str | None:
+        if url is not None and not (re.match(r"https?://", url, re.I) and urlsplit(url).hostname):
+            raise ValueError("must be a URL that starts with http:// or https://")
+        return url
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _is_variable_name(cls, name: str | None) -> str | None:
+        if name is None:
+            return None
+        name = name.removeprefix("$").removeprefix("{").removesuffix("}")
+        # A pasted key must not be echoed, and Google's are valid names.
+        if not re.fullmatch(r"[A-Za-z_]\w{0,63}", name) or (len(name) > 30 and not name.isupper()):
+            raise ValueError("takes the name of an environment variable, such as MY_KEY, not the key itself")
+        return name
+
+    @field_validator("params")
+    @classmethod
+    def _is_json(cls, params: dict[str, Any]) -> dict[str, Any]:
+        try:
+            plain: dict[str, Any] = json.loads(json.dumps(params, allow_nan=False))
+        except (TypeError, ValueError):
+            raise ValueError("may hold only text, numbers, lists and mappings") from None
+        if len({plain_key(key) for key in plain}) < len(plain):
+            raise ValueError("sets one key twice, in two spellings; keep one")
+        plain = {plain_key(key): value for key, value in plain.items()}
+        for key in ("max_tokens", "max_completion_tokens"):
+            if plain.get(key) is not None:
+                plain[key] = parse_number(params.get(key, plain[key]), whole=True)
+        return plain
+
+    @field_validator("prices", mode="before")
+    @classmethod
+    def _has_plain_keys(cls, prices: object) -> object:
+        if not isinstance(prices, dict):
+            return prices
+        plain = {plain_key(key): value for key, value in prices.items()}
+        if len(plain) < len(prices):
+            raise ValueError("sets one price twice, in two spellings; keep one")
+        return plain or None
+
+
+def find_config(name: str, folder: Path = Path()) -> Path:
+    """The path as given, then the bundled files."""
+    given = user_path(name, folder)
+    for path in (given, CONFIGS / name, CONFIGS / f"{name}.yaml"):
+        if os.path.exists(path) and not path.is_dir():  # noqa: PTH110 (Path.exists raises on long names)
+            return path
+    known = [path.name for path in (*CONFIGS.glob("*.yaml"), *folder.glob("*.yaml"))]
+    raise BadInput(f"There is no config {name}, here or among the bundled ones. {suggest(given.name, known)}")
+
+
+def anchored(values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """Without empty values, and with every path made absolute from `folder`."""
+    result = {k: v.strip() if isinstance(v, str) else v for k, v in values.items()}
+    result = {key: value for key, value in result.items() if value not in (None, "")}
+    folder = folder.absolute()
+    for key, value in result.items():
+        if not isinstance(value, str):
+            continue
+        if key == "rom" and value.lower() in BUILT_IN_ROMS:
+            result[key] = value.lower()
+        elif key in (*PATH_KEYS, "rom") or (key == "protocol" and names_a_file(value)):
+            result[key] = str(user_path(value, folder))
+        elif key == "model" and value.startswith("script:"):
+            result[key] = f"script:{user_path(value.removeprefix('script:').strip(), folder)}"
+    return result
+
+
+def names_a_file(protocol: str) -> bool:
+    return bool(re.search(r"[/\\]|\.ya?ml$", protocol, re.I))
+
+
+def validate(record: type[Record], values: Mapping[str, Any], written: Settings | None = None) -> Record:
+    """Reports the first fault by its line, and never echoes a value that could be a key."""
+    try:
+        return record.model_validate(values)
+    except ValidationError as error:
+        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+    location = [str(step) for step in fault["loc"]]
+    where = f"{written.where(location[0])}: " if written and location[0] in written.values else ""
+    if fault["type"] == "extra_forbidden":
+        known = Prices.model_fields if location[:-1] == ["prices"] else record.model_fields
+        raise BadInput(f"{where}unknown key {'.'.join(location)[:40]}. {suggest(location[-1], known)}")
+    problem = fault["msg"].removeprefix("Value error, ").replace("Input should", "should")
+    raise BadInput(f"{where}{'.'.join(location)}: {problem.replace('Field required', 'is missing')}.")
+
+
+def load_config(path: Path | None, flags: Mapping[str, Any]) -> Config:
+    """Flags override the file, and the file overrides VHARNESS_ROM."""
+    written = read_settings(path, "config") if path else Settings(Path())
+    overrides = anchored(flags, Path())
+    values = {
+        **anchored({"rom": os.environ.get("VHARNESS_ROM")}, Path()),
+        **anchored(written.values, written.path.parent),
+        **overrides,
+    }
+    written.values = {key: value for key, value in written.values.items() if key not in overrides}
+    return validate(Config, values, written)
+
+
+def load_env_files(*folders: Path) -> None:
+    """Reads each folder's .env. What the environment already has wins."""
+    from dotenv.parser import parse_stream
+
+    for path in dict.fromkeys(folder.absolute() / ".env" for folder in folders):
+        if not path.is_file():
+            continue
+        found: dict[str, str] = {}
+        for entry in parse_stream(io.StringIO(read_text(path, ".env file"))):
+            text = entry.original.string
+            line = entry.original.line + text[: len(text) - len(text.lstrip())].count("\n")
+            if entry.error:
+                raise BadInput(f"{path}, line {line}: write NAME=value, and close any quote.")
+            value = (entry.value or "").strip().strip("“”‘’")
+            if entry.key and value and found.setdefault(entry.key, value) != value:
+                raise BadInput(f"{path}, line {line}: {entry.key} is set twice; keep one of the two.")
+        os.environ.update({name: value for name, value in found.items() if not os.environ.get(name)})

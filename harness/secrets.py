@@ -1,0 +1,80 @@
+"""Keeps keys out of everything that is stored or printed."""
+
+import json
+import os
+import re
+from typing import Any
+from urllib.parse import parse_qsl, quote, unquote, urlsplit
+
+HIDDEN = "[secret]"
+# "token" must end the name, or max_tokens would count.
+SECRET_NAME = re.compile(r"key$|token$|secret|passw|credential|auth|cookie|signature$|^sig$|webhook", re.I)
+KEY_SHAPE = re.compile(r"\b(?:sk-[\w-]{16,}|AIza[\w-]{30,})")
+# Anything shorter is a placeholder such as "none", and hiding it would mangle ordinary words.
+SHORTEST = 8
+
+
+class Secrets:
+    def __init__(self) -> None:
+        self._values: list[str] = []
+
+    def add(self, value: str | None) -> None:
+        if value and len(value) >= SHORTEST and value != HIDDEN:
+            spellings = {value, unquote(value), quote(value, safe=""), json.dumps(value)[1:-1]}
+            self._values = sorted({*self._values, *spellings}, key=len, reverse=True)
+
+    def add_environment(self) -> None:
+        for name, value in os.environ.items():
+            if re.search(r"(API_?KEY|_KEY|_TOKEN|_SECRET)$", name, re.I) and len(value) >= 2 * SHORTEST:
+                self.add(value)
+            elif re.search(r"_(API_BASE|BASE_URL)$", name):
+                self.add_url(value)
+
+    def add_url(self, url: str) -> None:
+        """Its user, password, secret query values, and any path segment that looks like a token."""
+        try:
+            parts = urlsplit(url)
+        except ValueError:
+            return self.add(url)
+        self.add(parts.username)
+        self.add(parts.password)
+        for name, value in parse_qsl(parts.query):
+            if SECRET_NAME.search(name) or len(value) >= 20:
+                self.add(value)
+        for segment in parts.path.split("/"):
+            if segment.startswith("sk-") or (len(segment) >= 20 and re.search(r"\d", segment)):
+                self.add(segment)
+
+    def add_settings(self, value: object, name: str = "") -> None:
+        """Whatever looks secret in nested settings, by its name or its shape."""
+        if isinstance(value, dict):
+            for key, inner in value.items():
+                self.add_settings(inner, name if SECRET_NAME.search(name) else str(key))
+        elif isinstance(value, list):
+            for inner in value:
+                self.add_settings(inner, name)
+        elif isinstance(value, str):
+            if "://" in value:
+                self.add_url(value)
+            if is_secret_name(name) or value.startswith(("Bearer ", "Basic ")):
+                self.add(value)
+                self.add(value.rpartition(" ")[2])
+            for key in KEY_SHAPE.findall(value):
+                self.add(key)
+
+    def hide(self, text: str) -> str:
+        for value in self._values:
+            text = text.replace(value, HIDDEN)
+        return text
+
+    def hide_in(self, value: Any) -> Any:
+        """A copy of a JSON value with no known secret in it."""
+        if isinstance(value, dict):
+            return {self.hide(key): self.hide_in(inner) for key, inner in value.items()}
+        if isinstance(value, list):
+            return [self.hide_in(inner) for inner in value]
+        return self.hide(value) if isinstance(value, str) else value
+
+
+def is_secret_name(name: str) -> bool:
+    return bool(SECRET_NAME.search(name)) and name != "prompt_cache_key"

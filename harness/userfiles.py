@@ -1,0 +1,205 @@
+"""Reads files as people write them: any common encoding, any line ends, and loose YAML."""
+
+import codecs
+import re
+import unicodedata
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from harness.errors import BadInput
+
+MAX_TEXT_BYTES = 1_000_000
+MAX_YAML_VALUES = 50_000
+MAX_YAML_DEPTH = 50
+BYTE_ORDER_MARKS = [
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+]
+# Within double quotes YAML would read the \n of "roms\new.gba" as a line break.
+QUOTED_WINDOWS_PATH = re.compile(
+    r"""^(\s*(?:-\s+)?(?:(?:rom|gba.core|protocol|extends|state|save|notes|model|run)\s*:\s+|(?<=- )))"""
+    r'''"([^"'\n]*\\[^"'\n]*)"''',
+    re.I | re.M,
+)
+
+
+def read_bytes(path: Path, what: str, limit: int) -> bytes:
+    try:
+        if path.is_dir():
+            raise BadInput(f"{path} is a folder. Name the {what} itself.")
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except FileNotFoundError:
+        raise BadInput(f"There is no {what} at {path}. Check the path.") from None
+    except (OSError, ValueError) as error:
+        raise BadInput(f"Cannot read the {what} {path}: {error}.") from None
+    if len(data) > limit:
+        raise BadInput(f"{path} is over {limit:,} bytes, too large for a {what}. Is it the right file?")
+    return data
+
+
+def read_text(path: Path, what: str) -> str:
+    data = read_bytes(path, what, MAX_TEXT_BYTES)
+    encoding = next((name for mark, name in BYTE_ORDER_MARKS if data.startswith(mark)), "utf-8")
+    if encoding == "utf-8" and b"\0" in data[:2]:  # UTF-16 without a mark
+        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise BadInput(f"{path}, line {line}: this is not UTF-8 or UTF-16 text. Save it as UTF-8.") from None
+    if "\0" in text:
+        raise BadInput(f"{path} is not a text file. Is it the right {what}?")
+    return re.sub(r"\r+\n|\r", "\n", text.lstrip("\ufeff")).removesuffix("\x1a")
+
+
+def user_path(written: str, folder: Path) -> Path:
+    """A path from a file in `folder`, perhaps with ~ or written on Windows."""
+    try:
+        literal = folder / Path(written).expanduser() if "\\" not in written else folder / written
+        return literal if literal.exists() else folder / Path(written.replace("\\", "/")).expanduser()
+    except (OSError, RuntimeError, ValueError):
+        return folder / written
+
+
+def plain_key(key: object) -> str:
+    """Max-Turns, max turns and maxTurns all mean max_turns."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", unicodedata.normalize("NFKC", str(key)).strip())
+    return re.sub(r"[\s-]+", "_", words).lower()
+
+
+@dataclass
+class Settings:
+    """A YAML mapping with plain keys, which remembers where each was written."""
+
+    path: Path
+    values: dict[str, Any] = field(default_factory=dict)
+    lines: dict[str, int] = field(default_factory=dict)
+
+    def where(self, key: str) -> str:
+        return f"{self.path}, line {self.lines[key]}" if key in self.lines else str(self.path)
+
+
+class _Loader(yaml.SafeLoader):
+    """Without YAML 1.1's surprises: 010 is not 8, 1:30 is not 90, and 1e-3 is a number."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen: dict[str, int] = {}
+        for key, _ in node.value:
+            name = str(key.value)
+            if name in seen:
+                problem = f"{name} is already set on line {seen[name]}; keep one of the two"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen[name] = key.start_mark.line + 1
+        return super().construct_mapping(node, deep)
+
+
+class Decimal(float):
+    """Keeps its spelling, since 2.000 may have been meant as two thousand."""
+
+    written = ""
+
+
+def _decimal(loader: _Loader, node: yaml.ScalarNode) -> Decimal:
+    number = Decimal(node.value)
+    number.written = node.value
+    return number
+
+
+_TAG = "tag:yaml.org,2002:"
+_Loader.yaml_implicit_resolvers = {
+    first: [
+        (tag, form) for tag, form in forms if tag not in (f"{_TAG}int", f"{_TAG}float", f"{_TAG}timestamp")
+    ]
+    for first, forms in yaml.SafeLoader.yaml_implicit_resolvers.items()
+}
+_Loader.add_implicit_resolver(f"{_TAG}int", re.compile(r"[-+]?[0-9]{1,30}$"), list("-+0123456789"))
+_Loader.add_implicit_resolver(
+    f"{_TAG}float",
+    re.compile(r"[-+]?(\d+\.\d*|\.\d+|\d+(?=[eE]))([eE][-+]?\d{1,2})?$"),
+    list("-+.0123456789"),
+)
+_Loader.add_constructor(f"{_TAG}int", lambda loader, node: int(str(node.value)))
+_Loader.add_constructor(f"{_TAG}float", _decimal)
+
+
+def read_settings(path: Path, what: str) -> Settings:
+    text = read_text(path, what)
+    # Spaces that a web page or an editor put in, where they can only be layout.
+    text = re.sub(r"(?m)^([\w -]+:)[\t\xa0\u3000][\t\xa0\u3000 ]*", r"\1 ", text)
+    text = re.sub(r"(?m)^([\w -]+:[^\n]*?)[\t\xa0 ]*\t[\t\xa0 ]*(#|$)", r"\1 \2", text)
+    text = QUOTED_WINDOWS_PATH.sub(lambda m: m[0] if "\\\\" in m[2] else f"{m[1]}'{m[2]}'", text)
+    try:
+        loader = _Loader(text)
+        root = loader.get_single_node()
+        if root is None or root.tag == f"{_TAG}null":
+            return Settings(path)
+        _refuse_runaway(root, path)
+        if not isinstance(root, yaml.MappingNode):
+            raise BadInput(
+                f"{path}, line {root.start_mark.line + 1}: a {what} holds lines of the form "
+                "`key: value`, with a space after the colon."
+            )
+        values = loader.construct_document(root)
+    except yaml.MarkedYAMLError as error:
+        # Never the line itself: it may hold a key.
+        mark = error.problem_mark or error.context_mark
+        problem = str(error.problem)
+        hint = " Indent with spaces, not tabs." if r"'\t'" in problem else ""
+        raise BadInput(f"{path}, line {mark.line + 1 if mark else 1}: {problem}.{hint}") from None
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise BadInput(f"{path} is not readable YAML ({type(error).__name__}). Is it a {what}?") from None
+
+    settings = Settings(path)
+    lines = {str(key.value): key.start_mark.line + 1 for key, _ in root.value}
+    for written, value in values.items():
+        key, line = plain_key(written), lines.get(str(written), 1)
+        if key in settings.values:
+            first = settings.lines[key]
+            raise BadInput(f"{path}, line {line}: {key} is already set on line {first}; keep one of the two.")
+        settings.values[key], settings.lines[key] = value, line
+    return settings
+
+
+def _refuse_runaway(root: yaml.Node, path: Path) -> None:
+    """Counts values as aliases would expand them, without expanding them."""
+    pending, seen = [(root, 0)], 0
+    while pending:
+        node, depth = pending.pop()
+        seen += 1
+        if seen > MAX_YAML_VALUES or depth > MAX_YAML_DEPTH:
+            raise BadInput(
+                f"{path} expands to over {MAX_YAML_VALUES:,} values or {MAX_YAML_DEPTH} levels. "
+                "Look for aliases that repeat or refer to themselves."
+            )
+        if isinstance(node, yaml.SequenceNode):
+            pending += [(child, depth + 1) for child in node.value]
+        elif isinstance(node, yaml.MappingNode):
+            pending += [(child, depth + 1) for pair in node.value for child in pair]
+
+
+def parse_number(value: object, *, whole: bool) -> int | float:
+    """2000, "2,000", "2 000", "$25" and "25 USD". Raises ValueError, saying why, for the rest."""
+    if isinstance(value, bool) or not isinstance(value, int | float | str):
+        raise ValueError("must be a number")
+    written = unicodedata.normalize("NFKC", getattr(value, "written", None) or str(value)).strip()
+    digits = written if whole else re.sub(r"(?i)^(US ?\$|\$|USD) ?| ?(\$|USD|dollars?)$", "", written)
+    if whole and re.fullmatch(r"[1-9]\d{0,2}(\.\d{3})+", digits):
+        raise ValueError(f"{written} could be a fraction or thousands; write it with digits only")
+    if re.fullmatch(r"[-+]?[1-9]\d{0,2}([, _'’]\d{3})+(\.\d*)?", digits):
+        digits = re.sub(r"[, _'’]", "", digits)
+    if not re.fullmatch(r"[-+]?(\d{1,30}\.?\d*|\.\d+)([eE][-+]?\d{1,2})?", digits):
+        form = "a whole number, such as 2000" if whole else "a number of US dollars, such as 12.50"
+        raise ValueError(f"{written[:40]!r} is not clear; write {form}")
+    if not whole:
+        return float(digits)
+    if re.fullmatch(r"[-+]?\d+", digits):
+        return int(digits)
+    if not float(digits).is_integer():
+        raise ValueError(f"{written} is not a whole number")
+    return int(float(digits))

@@ -1,0 +1,136 @@
+"""The working protocol: every word that the model sees, and every number that shapes its play.
+
+Edit freely. A run that names no protocol uses this file, and is labelled unfrozen unless it equals
+a frozen one. A name in {braces} is filled in from the rules or from the turn; other braces stay.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+SYSTEM_PROMPT = """\
+You are playing a video game on a handheld console. Your goal is to finish the game.
+
+You play in turns. Each turn you are shown one screenshot of the game as it is now, and you answer \
+with one or more tool calls, which run in order. The game stands still while you think. Nobody is \
+there to answer questions.
+
+Controls
+press_buttons presses buttons one after another, up to {max_buttons} in a turn. The buttons are: \
+{buttons}. Each is pressed and released, and the game gets a moment to respond before the next. \
+"wait" presses nothing and lets the game run for {wait_frames} frames, at 60 frames a second. You \
+see the outcome in the next turn's screenshot.
+
+Memory
+This conversation is cleared every {handoff_every} turns, or sooner if it grows too long. Just \
+before that, you are asked to write a handoff, which opens the next conversation.
+You also have a notebook, which is shown to you and is kept when the conversation is cleared. \
+update_notes replaces the whole notebook with the text you give, so whatever you leave out is lost. \
+It has room for about {notes_budget} tokens."""
+
+SUMMARY_PROMPT = """\
+This conversation is about to be cleared, along with any earlier handoff in it. Write your handoff \
+now. Your reply will open the next conversation, and besides your notebook it will be the only \
+record of these turns. Keep it brief. Answer in text, without calling a tool."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules:
+    """A field added later needs a default that means the old behaviour, so no fingerprint moves."""
+
+    system_prompt: str
+    summary_prompt: str
+
+    # What a turn shows.
+    handoff_text: str
+    notes_text: str
+    notes_empty_text: str
+    screen_text: str
+    screen_dropped_text: str
+    notes_shown: Literal["every_turn", "on_change", "never"]  # "never" also removes the tool
+    screenshots_kept: int | None  # None keeps all; a number edits history, which defeats caching
+    image_scale: int
+
+    # The tools and their results.
+    press_description: str
+    press_argument: str
+    notes_description: str
+    notes_argument: str
+    pressed_result: str
+    notes_result: str
+    unknown_tool_error: str
+    arguments_error: str
+    buttons_type_error: str
+    unknown_button_error: str
+    too_many_buttons_error: str
+    notes_type_error: str
+    notes_size_error: str
+
+    # Limits.
+    max_buttons: int
+    notes_budget: int  # what the model is told
+    notes_limit: int  # what is enforced; models cannot count tokens exactly
+    handoff_every: int
+    empty_retries: int
+    idle_limit: int
+
+    # Button timing, in frames.
+    boot_frames: int
+    hold_frames: int
+    wait_frames: int
+    look_every: int
+    rest_frames: int
+    settle_limit: int
+    fixed_wait: int | None  # None waits for the screen to come to rest
+
+    def say(self, template: str, **values: object) -> str:
+        """Fill in one pass, so that braces in a model's own text are never read as names."""
+        numbers = {name: value for name, value in vars(self).items() if isinstance(value, int)}
+        known = numbers | values
+        return re.sub(r"\{(\w+)\}", lambda name: str(known.get(name[1], name[0])), template)
+
+
+WORKING = Rules(
+    system_prompt=SYSTEM_PROMPT,
+    summary_prompt=SUMMARY_PROMPT,
+    handoff_text="Your handoff from the previous conversation:\n<handoff>\n{handoff}\n</handoff>\n",
+    notes_text="Your notebook:\n<notebook>\n{notes}\n</notebook>\n",
+    notes_empty_text="Your notebook is empty.\n",
+    screen_text="The screen now:",
+    screen_dropped_text="(This screenshot is no longer shown.)",
+    notes_shown="every_turn",
+    screenshots_kept=None,
+    image_scale=3,
+    press_description="Press buttons on the console, one after another.",
+    press_argument="The buttons to press, in order. At most {max_buttons} in a turn.",
+    notes_description="Replace the whole notebook with new text.",
+    notes_argument="The complete new text of the notebook.",
+    pressed_result="Pressed: {pressed}.",
+    notes_result="Notebook replaced.",
+    unknown_tool_error="Nothing was done. There is no tool called {tool}. You can call: {tools}.",
+    arguments_error='Nothing was done. The arguments must be a complete JSON object with one key, "{key}".',
+    buttons_type_error='Nothing was pressed. "buttons" must be a list of one or more button names.',
+    unknown_button_error="Nothing was pressed. {button} is not a button. The buttons are: {buttons}.",
+    too_many_buttons_error=(
+        "Nothing was pressed by this call. It would bring this turn to {count} buttons, "
+        "and the limit is {max_buttons}."
+    ),
+    notes_type_error='The notebook is unchanged. "notes" must be a string.',
+    notes_size_error=(
+        "The notebook is unchanged. This text is about {size} tokens long, "
+        "and there is room for about {notes_budget}."
+    ),
+    max_buttons=20,
+    notes_budget=1000,
+    notes_limit=1250,
+    handoff_every=30,
+    empty_retries=2,
+    idle_limit=10,
+    boot_frames=300,
+    hold_frames=12,
+    wait_frames=60,
+    look_every=4,
+    rest_frames=16,
+    settle_limit=300,
+    fixed_wait=None,
+)

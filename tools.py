@@ -1,0 +1,199 @@
+"""What the model is shown and what it can do: one screenshot, the notebook, and two tools."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypedDict
+
+from PIL.Image import Image, Resampling
+
+from prompts import Rules
+
+Json = dict[str, Any]
+# {"type": "text", "text": ...} or {"type": "image", "frame": hash, "scale": n}. A text part that
+# quotes the notebook also has "notes": [version, start, end], so the log can store it by reference.
+Part = Json
+
+# One yardstick for every model, whatever its tokenizer: within about 25% of real ones.
+TOKEN = re.compile(r"[A-Za-z]{1,7}|[0-9]{1,3}|[!-/:-@\[-`{-~]{1,3}|[\x80-\u07ff]{1,3}|[ \n]{2,16}|[^ ]")
+
+
+class Call(TypedDict):
+    id: str
+    name: str
+    arguments: str  # as the model wrote them, so perhaps not JSON
+
+
+@dataclass
+class Result:
+    text: str
+    ok: bool = True
+    details: Json = field(default_factory=dict)  # for the log; the model sees only the text
+
+
+@dataclass
+class State:
+    """All that the loop remembers, in plain JSON."""
+
+    turn: int = 0  # turns finished
+    messages: list[Json] = field(default_factory=list)
+    conversation_turns: int = 0
+    handoff: str = ""
+    notes: str = ""
+    notes_version: int = 0
+    pressed: list[str] = field(default_factory=list)  # in this turn
+    idle_turns: int = 0
+    kit: Json = field(default_factory=dict)  # whatever else a kit must keep
+
+
+class Game(Protocol):
+    """No memory access: what the loop cannot read, it cannot leak."""
+
+    @property
+    def buttons(self) -> tuple[str, ...]: ...
+    def press(self, button: str) -> None: ...
+    def screen(self) -> Image: ...
+
+
+class Album(Protocol):
+    """Pictures by hash, so that the state can stay plain JSON."""
+
+    def keep(self, image: Image) -> str: ...
+    def get(self, frame: str) -> Image: ...
+
+
+class Refused(Exception):
+    """A call that does nothing at all. Its text goes to the model."""
+
+    def __init__(self, text: str, **details: object) -> None:
+        super().__init__(text)
+        self.details = details
+
+
+def count_tokens(text: str) -> int:
+    return sum(1 for _ in TOKEN.finditer(text))
+
+
+def text_part(text: str) -> Part:
+    return {"type": "text", "text": text}
+
+
+def schema(name: str, description: str, **arguments: Json) -> Json:
+    parameters = {"type": "object", "properties": arguments, "required": list(arguments)}
+    return {"name": name, "description": description, "parameters": parameters}
+
+
+def parse_json(text: str) -> object:
+    """The value, or None unless it has one reading and every provider would take it back."""
+
+    def without_repeats(pairs: list[tuple[str, object]]) -> Json:
+        if len(dict(pairs)) < len(pairs):
+            raise ValueError("repeated key")
+        return dict(pairs)
+
+    try:
+        value = json.loads(text, object_pairs_hook=without_repeats)
+        json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
+    except (ValueError, RecursionError):
+        return None
+    return value
+
+
+def quoted(word: str) -> str:
+    return json.dumps(word[:40], ensure_ascii=False)
+
+
+class VisionKit:
+    """The vision-only way to play."""
+
+    def __init__(self, rules: Rules, game: Game, album: Album) -> None:
+        self.rules, self.game, self.album = rules, game, album
+        self.buttons = [*game.buttons, "wait"]
+        self.system = self.say(rules.system_prompt)
+        buttons = {
+            "type": "array",
+            "items": {"type": "string", "enum": self.buttons},
+            "description": self.say(rules.press_argument),
+        }
+        self.tools = [schema("press_buttons", self.say(rules.press_description), buttons=buttons)]
+        self.handlers = {"press_buttons": self.press_buttons}
+        if rules.notes_shown != "never":
+            notes = {"type": "string", "description": self.say(rules.notes_argument)}
+            self.tools.append(schema("update_notes", self.say(rules.notes_description), notes=notes))
+            self.handlers["update_notes"] = self.update_notes
+
+    def say(self, template: str, **values: object) -> str:
+        return self.rules.say(template, buttons=", ".join(self.buttons), **values)
+
+    def observe(self, state: State) -> list[Part]:
+        notebook = [self.notes_part(state)] if self.notes_due(state) else []
+        return [*notebook, text_part(self.say(self.rules.screen_text)), self.image_part(self.game.screen())]
+
+    def notes_due(self, state: State) -> bool:
+        if self.rules.notes_shown != "on_change":
+            return self.rules.notes_shown == "every_turn"
+        parts = (part for message in state.messages for part in message.get("content", ()))
+        return not any("notes" in part and part["notes"][0] == state.notes_version for part in parts)
+
+    def notes_part(self, state: State) -> Part:
+        template = self.rules.notes_text if state.notes else self.rules.notes_empty_text
+        start = len(self.say(template.partition("{notes}")[0]))
+        where = [state.notes_version, start, start + len(state.notes)]
+        return text_part(self.say(template, notes=state.notes)) | {"notes": where}
+
+    def image_part(self, image: Image) -> Part:
+        return {"type": "image", "frame": self.album.keep(image), "scale": self.rules.image_scale}
+
+    def picture(self, part: Part) -> Image:
+        """The pixels that an image part stands for."""
+        frame = self.album.get(part["frame"])
+        return frame.resize((frame.width * part["scale"], frame.height * part["scale"]), Resampling.NEAREST)
+
+    def call(self, state: State, call: Call) -> Result:
+        try:
+            if call["name"] not in self.handlers:
+                tool, tools = quoted(call["name"]), ", ".join(self.handlers)
+                raise Refused(self.say(self.rules.unknown_tool_error, tool=tool, tools=tools))
+            return self.handlers[call["name"]](state, call["arguments"])
+        except Refused as refusal:
+            return Result(str(refusal), ok=False, details=refusal.details)
+
+    def only_argument(self, arguments: str, key: str) -> object:
+        value = parse_json(arguments)
+        if isinstance(value, str):  # encoded twice
+            value = parse_json(value)
+        if isinstance(value, list):  # the value without its wrapper
+            return value
+        # A further key, such as "repeat", may change the meaning, so it is never passed over.
+        if not isinstance(value, dict) or list(value) != [key]:
+            raise Refused(self.say(self.rules.arguments_error, key=key))
+        return value[key]
+
+    def press_buttons(self, state: State, arguments: str) -> Result:
+        asked = self.only_argument(arguments, "buttons")
+        if isinstance(asked, str):  # '["up", "a"]', "up, a" and "up" each have one reading
+            asked = parse_json(asked) or asked.replace(",", " ").split()
+        if not asked or not isinstance(asked, list) or not all(isinstance(name, str) for name in asked):
+            raise Refused(self.say(self.rules.buttons_type_error))
+        buttons = [name.strip().lower() for name in asked]
+        for name, button in zip(asked, buttons, strict=True):
+            if button not in self.buttons:
+                raise Refused(self.say(self.rules.unknown_button_error, button=quoted(name)))
+        count = len(state.pressed) + len(buttons)
+        if count > self.rules.max_buttons:
+            raise Refused(self.say(self.rules.too_many_buttons_error, count=count))
+        for button in buttons:
+            self.game.press(button)
+        state.pressed += buttons
+        return Result(self.say(self.rules.pressed_result, pressed=", ".join(buttons)))
+
+    def update_notes(self, state: State, arguments: str) -> Result:
+        notes = self.only_argument(arguments, "notes")
+        if not isinstance(notes, str):
+            raise Refused(self.say(self.rules.notes_type_error))
+        size = count_tokens(notes)
+        if size > self.rules.notes_limit:
+            raise Refused(self.say(self.rules.notes_size_error, size=size), tokens=size, chars=len(notes))
+        state.notes = notes
+        state.notes_version += 1
+        return Result(self.say(self.rules.notes_result))
