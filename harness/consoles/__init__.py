@@ -1,0 +1,23 @@
+"""Game Boy and GBA emulators behind one interface, with cartridge checks and button timing."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from harness.consoles.base import Console
+    from harness.consoles.cartridge import Cartridge
+
+
+def open_console(cartridge: Cartridge, *, save: bytes | None = None, gba_core: Path | None = None) -> Console:
+    """Switch on the console that the cartridge is for. `save` is a copy of a battery save."""
+    if cartridge.console == "gba":
+        from harness.consoles.gba import GameBoyAdvance
+
+        return GameBoyAdvance(cartridge, save, gba_core)
+
+    from harness.consoles.gameboy import GameBoy
+
+    return GameBoy(cartridge, save)

@@ -1,12 +1,16 @@
 """The one interface that both emulators sit behind."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Protocol
 
 from PIL.Image import Image
 
 # (address, length) on the console's bus. Reading never changes the game.
 Memory = Callable[[int, int], bytes]
+# A stretch of the bus: its address, its size, and what lies between two offsets into it.
+Region = tuple[int, int, Callable[[int, int], bytes]]
+
+GBA_STATE_MAGIC = b"vharness gba state 1\n"
 
 
 class Console(Protocol):
@@ -33,3 +37,13 @@ class Console(Protocol):
         """Raises BadInput, with the reason, for a state that does not fit this cartridge."""
 
     def close(self) -> None: ...
+
+
+def read_regions(regions: Iterable[Region], address: int, length: int) -> bytes:
+    """Exactly `length` bytes, with zeros wherever no region lies."""
+    result = bytearray(max(length, 0))
+    for base, size, fetch in regions:
+        start, stop = max(address, base), min(address + length, base + size)
+        if start < stop:
+            result[start - address : stop - address] = fetch(start - base, stop - base)
+    return bytes(result)

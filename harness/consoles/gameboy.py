@@ -1,0 +1,187 @@
+"""Game Boy and Game Boy Color, on PyBoy."""
+
+import io
+import warnings
+from importlib.metadata import version
+
+from PIL import Image
+
+from harness.consoles import headers
+from harness.consoles.base import GBA_STATE_MAGIC, read_regions
+from harness.consoles.cartridge import Cartridge
+from harness.errors import BadInput
+
+with warnings.catch_warnings():
+    warnings.simplefilter("ignore")  # PySDL2 announces its binaries
+    from pyboy import PyBoy
+    from pyboy.utils import STATE_VERSION, PyBoyException
+
+SIZE = (160, 144)
+GREYS = (0xFFFFFF, 0xAAAAAA, 0x555555, 0x000000)
+SILENT = 5  # above PyBoy's highest log level; its own "DISABLE" still prints
+WARM_UP_FRAMES = 8
+RAM_BANK = 8 * headers.KB
+CLOCK_FOOTERS = (44, 48)  # other emulators append the cartridge clock to a save
+HALT = 0x76
+# Offsets in a PyBoy state.
+STATE_COLOUR_FLAG = 5
+STATE_HALTED = {"gb": 20, "gbc": 30}
+
+
+class GameBoy:
+    buttons: tuple[str, ...] = ("a", "b", "start", "select", "up", "down", "left", "right")
+
+    def __init__(self, cartridge: Cartridge, save: bytes | None = None) -> None:
+        self.emulator = f"pyboy {version('pyboy')}"
+        self._cartridge = cartridge
+        self._rom = _bootable(cartridge.data)
+        self._pyboy = self._switch_on(None if save is None else _battery_ram(cartridge, save))
+        self._down: set[str] = set()
+        self._regions = (
+            (0x0000, 0x4000, lambda start, stop: cartridge.data[start:stop]),
+            (0xC000, 0x1000, lambda start, stop: self._work_ram(0, start, stop)),
+            (0xD000, 0x1000, lambda start, stop: self._work_ram(1, start, stop)),
+            (0xFF80, 0x7F, lambda start, stop: bytes(self._pyboy.memory[0xFF80 + start : 0xFF80 + stop])),
+        )
+
+    def _switch_on(self, ram: bytes | None) -> PyBoy:
+        # Given a path rather than bytes, PyBoy would read and overwrite the saves beside it.
+        pyboy = PyBoy(
+            io.BytesIO(self._rom),
+            ram_file=None if ram is None else io.BytesIO(ram),
+            window="null",
+            no_input=True,
+            log_level=SILENT,
+            color_palette=GREYS,
+        )
+        pyboy.set_emulation_speed(0)
+        if self._rom[headers.GB_TYPE] in headers.GB_CLOCK_TYPES:
+            pyboy.rtc_lock_experimental(True)
+        # The window's line counter is in no state, and is off by one until a whole frame has been drawn.
+        for _ in range(WARM_UP_FRAMES):
+            pyboy.tick(1, True, False)
+        return pyboy
+
+    def run(self, frames: int, held: str | None = None) -> None:
+        if frames < 1:
+            return
+        down = {held} if held else set()
+        for button in sorted(self._down - down):
+            self._pyboy.button_release(button)
+        if held:
+            self._pyboy.button_press(held)
+        self._down = down
+        self._pyboy.tick(frames, True, False)
+
+    def pixels(self) -> bytes:
+        return bytes(self._pyboy.screen.raw_buffer)
+
+    def screen(self) -> Image.Image:
+        return Image.frombytes("RGB", SIZE, self.pixels(), "raw", "RGBX")
+
+    def read(self, address: int, length: int) -> bytes:
+        """ROM bank 0, work RAM and high RAM. D000-DFFF is always bank 1, whichever the game has selected."""
+        return read_regions(self._regions, address, length)
+
+    def _work_ram(self, bank: int, start: int, stop: int) -> bytes:
+        memory = self._pyboy.memory
+        base = 0xC000 + bank * 0x1000
+        if self._cartridge.console == "gb":
+            return bytes(memory[base + start : base + stop])
+        # PyBoy refuses a banked slice that reaches the bank's last byte.
+        last = base + stop - 1
+        body = memory[bank, base + start : last] if stop - start > 1 else []
+        return bytes([*body, memory[bank, last]])
+
+    def save_state(self) -> bytes:
+        return _state_of(self._pyboy)
+
+    def load_state(self, state: bytes) -> None:
+        # A new machine: a refused state then harms nothing, and nothing of the old one lingers.
+        pyboy = self._switch_on(None)
+        try:
+            _load_checked(pyboy, state, self._cartridge)
+        except BadInput:
+            pyboy.stop(save=False)
+            raise
+        self.close()
+        self._pyboy = pyboy
+        self._down = set(self.buttons)  # any of them may be down in the state
+
+    def close(self) -> None:
+        self._pyboy.stop(save=False)
+
+
+def _bootable(data: bytes) -> bytes:
+    """A copy that PyBoy accepts: whole banks, a known RAM size and a true header checksum."""
+    rom = bytearray(data + b"\xff" * (-len(data) % headers.GB_BANK))
+    if rom[headers.GB_RAM_SIZE] not in headers.GB_RAM_BYTES:
+        rom[headers.GB_RAM_SIZE] = 4  # the largest
+    rom[headers.GB_CHECKSUM] = headers.gb_checksum(rom)
+    return bytes(rom)
+
+
+def _battery_ram(cartridge: Cartridge, save: bytes) -> bytes:
+    kind = cartridge.data[headers.GB_TYPE]
+    if kind not in headers.GB_BATTERY_TYPES:
+        raise BadInput(f"{cartridge.name} has no battery, so it cannot take a save. Start without one.")
+    declared = headers.GB_RAM_BYTES.get(cartridge.data[headers.GB_RAM_SIZE], 128 * headers.KB)
+    size = 512 if kind == headers.GB_MBC2_BATTERY else declared
+    pyboy_size = max(size, RAM_BANK)
+    if not save or len(save) not in (size, pyboy_size, *(size + footer for footer in CLOCK_FOOTERS)):
+        raise BadInput(
+            f"The save has {len(save):,} bytes, but {cartridge.name} keeps {size:,}. "
+            "Name this game's battery save (.sav or .ram), not a save state."
+        )
+    return save[:pyboy_size].ljust(pyboy_size, b"\0")
+
+
+def _state_of(pyboy: PyBoy) -> bytes:
+    stream = io.BytesIO()
+    pyboy.save_state(stream)
+    return stream.getvalue()
+
+
+def _load_checked(pyboy: PyBoy, state: bytes, cartridge: Cartridge) -> None:
+    _check_state_header(state, cartridge)
+    stream = io.BytesIO(state)
+    try:
+        pyboy.load_state(stream)
+        fits = stream.tell() == len(state)
+    except (PyBoyException, ValueError, IndexError, OverflowError):
+        fits = False
+    if not fits and state[0] < STATE_VERSION:
+        raise BadInput(
+            f"The state is damaged, or from an older PyBoy that {version('pyboy')} cannot read. "
+            "Save in the game and start from the battery save instead."
+        )
+    if not fits:
+        problem = "is cut short" if stream.tell() == len(state) else "has the wrong length"
+        raise BadInput(f"The state {problem}, or was made with another ROM than {cartridge.name}.")
+    if _sleeps_in_other_code(pyboy, cartridge):
+        raise BadInput(f"The state was made with another ROM than {cartridge.name}. Name the ROM it is from.")
+
+
+def _check_state_header(state: bytes, cartridge: Cartridge) -> None:
+    if state.startswith(GBA_STATE_MAGIC):
+        raise BadInput(f"The state is from a GBA, but {cartridge.name} is a Game Boy cartridge.")
+    if len(state) <= STATE_COLOUR_FLAG:
+        raise BadInput("The state is empty or cut short. Copy it again.")
+    if not 2 <= state[0] <= STATE_VERSION or state[1] > 1:
+        raise BadInput(f"The state is not one that PyBoy {version('pyboy')} or an earlier one wrote.")
+    colour = cartridge.console == "gbc"
+    if state[0] >= 16 and state[STATE_COLOUR_FLAG] == (not colour):
+        modes = ("plain Game Boy", "Game Boy Color")
+        raise BadInput(
+            f"The state was made in {modes[not colour]} mode, "
+            f"but {cartridge.name} runs in {modes[colour]} mode."
+        )
+
+
+def _sleeps_in_other_code(pyboy: PyBoy, cartridge: Cartridge) -> bool:
+    """A state holds no ROM hash. But a sleeping CPU rests at a HALT instruction, which this ROM must have."""
+    counter = pyboy.register_file.PC
+    # Bank 0 only, where games keep that loop: another ROM's state may select a bank that is not there.
+    if not 0x100 < counter < headers.GB_BANK or not _state_of(pyboy)[STATE_HALTED[cartridge.console]]:
+        return False
+    return HALT not in (*cartridge.data[counter - 1 : counter + 1], *pyboy.memory[counter - 1 : counter + 1])

@@ -1,0 +1,86 @@
+"""What the headers of Game Boy and GBA cartridges say. Offsets follow Pan Docs and GBATEK."""
+
+import struct
+
+KB = 1024
+MB = 1024 * KB
+
+GB_HEADER_END = 0x150
+GB_BANK = 16 * KB
+GB_COLOUR_FLAG = 0x143
+GB_TYPE = 0x147
+GB_ROM_SIZE = 0x148
+GB_RAM_SIZE = 0x149
+GB_REVISION = 0x14C
+GB_CHECKSUM = 0x14D
+GB_RAM_BYTES = {0: 0, 1: 2 * KB, 2: 8 * KB, 3: 32 * KB, 4: 128 * KB, 5: 64 * KB}
+GB_EMULATED_TYPES = {0x00, 0x01, 0x02, 0x03, 0x05, 0x06, 0x08, 0x09, *range(0x0F, 0x14), *range(0x19, 0x1F)}
+GB_BATTERY_TYPES = {0x03, 0x06, 0x09, 0x0F, 0x10, 0x13, 0x1B, 0x1E}
+GB_CLOCK_TYPES = {0x0F, 0x10}
+GB_MBC2_BATTERY = 0x06
+
+GBA_HEADER_END = 0xC0
+GBA_REVISION = 0xBC
+GBA_CHECKSUM = 0xBD
+GBA_ROM_ADDRESS = 0x08000000
+
+
+def gb_checksum(data: bytes | bytearray) -> int:
+    covered = data[0x134:GB_CHECKSUM]
+    return -(sum(covered) + len(covered)) & 0xFF
+
+
+def gba_checksum(data: bytes | bytearray) -> int:
+    return -(sum(data[0xA0:GBA_CHECKSUM]) + 0x19) & 0xFF
+
+
+def gb_declared_size(data: bytes) -> int | None:
+    code = data[GB_ROM_SIZE]
+    return 32 * KB << code if code <= 8 else None
+
+
+def is_gb(data: bytes) -> bool:
+    """No one mark is required: homebrew leaves out the logo, and translations break the checksum."""
+    if len(data) < GB_HEADER_END:
+        return False
+    if data[0x104:0x108] == b"\xce\xed\x66\x66":  # how the logo begins
+        return True
+    sizes_fit = gb_declared_size(data) is not None and data[GB_RAM_SIZE] in GB_RAM_BYTES
+    jumps = any(opcode in (0xC3, 0x18) for opcode in data[0x100:0x103])
+    intact = data[GB_CHECKSUM] == gb_checksum(data)
+    return sizes_fit and (intact or (jumps and data[GB_TYPE] in GB_EMULATED_TYPES))
+
+
+def is_gba(data: bytes) -> bool:
+    """It opens with an ARM branch, and has the fixed byte or a true checksum."""
+    if len(data) < GBA_HEADER_END or data[3] != 0xEA:
+        return False
+    return data[0xB2] == 0x96 or data[GBA_CHECKSUM] == gba_checksum(data)
+
+
+def gba_starts_past_end(data: bytes) -> bool:
+    """Whether the start-up code lies past the end of the file, or loads addresses that do.
+
+    A GBA header has no size, but start-up code usually copies data from the far end of the ROM.
+    """
+    entry = 8 + 4 * int.from_bytes(data[:3], "little")
+    if entry >= len(data):
+        return True
+    code = data[entry : entry + 512]
+    code = code[: len(code) // 4 * 4]
+    literals = set()
+    for index, (word,) in enumerate(struct.iter_unpack("<I", code)):
+        here = entry + 4 * index
+        if word >> 16 == 0xE59F:  # ARM: ldr rN, [pc, #offset]
+            literals.add(here + 8 + (word & 0xFFF))
+        for half in (word & 0xFFFF, word >> 16):
+            if half >> 11 == 0b01001:  # the same in Thumb
+                literals.add(here + 4 + 4 * (half & 0xFF))
+    offsets = {int.from_bytes(data[at : at + 4], "little") - GBA_ROM_ADDRESS for at in literals}
+    # Round addresses are limits or flash-cart registers, and a single one may be data misread as code.
+    return sum(len(data) < offset < 16 * MB and offset % 0x1000 != 0 for offset in offsets) >= 2
+
+
+def text(field: bytes) -> str:
+    """A header field as printable ASCII, so that it is safe to show anywhere."""
+    return "".join(chr(byte) for byte in field.split(b"\0")[0] if 0x20 <= byte < 0x7F).strip()
