@@ -28,7 +28,11 @@ def build_gb(work: Path) -> bytes:
     _run(work, "sdcc -msm83 --no-peep -c", source / "main.c")
     _run(work, "sdcc -msm83 --no-std-crt0 --code-loc 0x200 --data-loc 0xC100 -o card.ihx start.rel main.rel")
     _run(work, "makebin -Z -yN -yn TESTCARD -yt 0x10 -ya 1 card.ihx card.gb")
-    return (work / "card.gb").read_bytes()
+    rom = bytearray((work / "card.gb").read_bytes())
+    rom[headers.GB_REVISION] = 0
+    rom[headers.GB_CHECKSUM] = headers.gb_checksum(rom)
+    rom[0x14E:0x150] = ((sum(rom) - sum(rom[0x14E:0x150])) & 0xFFFF).to_bytes(2, "big")
+    return bytes(rom)
 
 
 def build_gba(work: Path) -> bytes:

@@ -139,6 +139,9 @@ static void draw(void) {
     SPRITES[1] = 8 + card.x;
     if (rows_due) show_value(--rows_due);
     else if (card.storm) show_value(VALUES - 1);
+    /* A tile of static that never repeats, since digits do. */
+    TILES[16 * '*' + 6] = card.storm ? card.storm_frames : 0;
+    TILES[16 * '*' + 8] = card.storm ? card.storm_frames >> 8 : 0;
 }
 
 static void advance(void) {
@@ -172,6 +175,7 @@ static void set_up_screen(void) {
     for (uint8_t row = 0; row < 8; row++) TILES[16 * '#' + 2 * row] = 0xFF; /* light grey */
     print(MAP + 32 + 1, "GAME BOY TEST CARD");
     for (uint8_t row = 0; row < VALUES; row++) print(MAP + 32 * (3 + row) + 2, labels[row]);
+    MAP[32 * (2 + VALUES) + 17] = '*';
     print(WINDOW_MAP + 32 + 3, " WINDOW OPEN ");
     SPRITES[2] = '@';
     SCROLL_X = SCROLL_Y = 0;

@@ -14,8 +14,8 @@ from harness.consoles.base import Console
 WAIT = "wait"
 # A picture that keeps moving through what it has already shown must do so for this many rests.
 LOOP_RESTS = 4
-# Novelty is judged in this many horizontal strips, each on its own.
-STRIPS = 16
+# Squares of this many pixels are judged one by one: water and flowers each loop long before the whole does.
+TILE = 8
 
 
 @dataclass(frozen=True)
@@ -71,11 +71,11 @@ class Pad:
         if timing.fixed_wait is not None:
             self._run(timing.fixed_wait)
             return
-        watch = _Watch(self._console.pixels())
+        watch = _Watch(self._console)
         for waited in range(0, timing.settle_limit, timing.look_every):
             step = min(timing.look_every, timing.settle_limit - waited)
             self._run(step)
-            watch.look(self._console.pixels(), step)
+            watch.look(step)
             if watch.still_for >= timing.rest_frames or watch.familiar_for >= LOOP_RESTS * timing.rest_frames:
                 return
 
@@ -83,32 +83,39 @@ class Pad:
 class _Watch:
     """For how many frames the picture has not changed, and for how many it has shown nothing new."""
 
-    def __init__(self, pixels: bytes) -> None:
+    def __init__(self, console: Console) -> None:
         self.still_for = 0
         self.familiar_for = 0
-        self._last = pixels
-        self._seen = _parts(pixels)
+        self._console = console
+        self._pixels = console.pixels()
+        self._seen: set[tuple[int, bytes]] = set()
+        self._blank = False
+        self._take_in()
 
-    def look(self, pixels: bytes, frames_passed: int) -> None:
-        if _is_blank(pixels):
+    def look(self, frames_passed: int) -> None:
+        pixels = self._console.pixels()
+        changed = pixels != self._pixels
+        self._pixels = pixels
+        new = changed and self._take_in()
+        self.still_for = 0 if self._blank or changed else self.still_for + frames_passed
+        self.familiar_for = 0 if self._blank or new else self.familiar_for + frames_passed
+
+    def _take_in(self) -> bool:
+        """Remembers the screen, and says whether any tile of it is new in its place."""
+        screen = self._console.screen()
+        self._blank = screen.getcolors(maxcolors=1) is not None
+        if self._blank:
             # A scene is changing. Forget the old one, or fading back into it would pass for a loop.
-            self.still_for = self.familiar_for = 0
             self._seen.clear()
-        elif pixels == self._last:
-            self.still_for += frames_passed
-            self.familiar_for += frames_passed
-        else:
-            parts = _parts(pixels)
-            self.still_for = 0
-            self.familiar_for = self.familiar_for + frames_passed if parts <= self._seen else 0
-            self._seen |= parts
-        self._last = pixels
+            return False
+        known = len(self._seen)
+        self._seen.update(enumerate(_tiles(screen)))
+        return len(self._seen) > known
 
 
-def _is_blank(pixels: bytes) -> bool:
-    return pixels == pixels[:4] * (len(pixels) // 4)
+def _tiles(screen: Image) -> list[bytes]:
+    import numpy
 
-
-def _parts(pixels: bytes) -> set[tuple[int, bytes]]:
-    size = len(pixels) // STRIPS
-    return {(start, pixels[start : start + size]) for start in range(0, len(pixels), size)}
+    rows = numpy.frombuffer(screen.tobytes(), f"V{3 * TILE}").reshape(-1, TILE, screen.width // TILE)
+    tiles: list[bytes] = rows.swapaxes(1, 2).ravel().view(f"V{3 * TILE * TILE}").tolist()
+    return tiles

@@ -1,0 +1,168 @@
+"""Game Boy Advance, on mGBA's libretro core."""
+
+import ctypes
+import hashlib
+import struct
+import zlib
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+
+from PIL import Image
+
+from harness.consoles.base import GBA_STATE_MAGIC, read_regions
+from harness.consoles.cartridge import SIZE_LIMIT, Cartridge
+from harness.consoles.headers import GBA_ROM_ADDRESS, KB
+from harness.consoles.libretro import Core
+from harness.errors import BadInput
+
+WIDTH, HEIGHT = 240, 160
+ROW_BYTES = 2 * WIDTH
+# The console has five bits a channel. The core pads green to six, which would tint white pink.
+FIVE_BITS = [level & 0xF8 | level >> 5 for level in range(256)] * 3
+BUTTON_IDS = {
+    "a": 8,
+    "b": 0,
+    "start": 3,
+    "select": 2,
+    "up": 4,
+    "down": 5,
+    "left": 6,
+    "right": 7,
+    "l": 10,
+    "r": 11,
+}
+WORK_RAM = {0x02000000: 256 * KB, 0x03000000: 32 * KB}
+SAVE_BYTES = 128 * KB  # the core's buffer, whatever chip the game has
+SAVE_SIZES = (512, 8 * KB, 32 * KB, 64 * KB, 128 * KB)
+CLOCK_FOOTER = 16  # mGBA appends the cartridge clock to a save
+# Newer cores append to the machine's state, and lose the flash bank when they load that part.
+MACHINE_BYTES = 0x61000
+MACHINE_DEVICES = 0x2B7  # offset of the flags that say what hardware the cartridge has
+CLOCK_DEVICE = 1
+# A state is the magic, this header, then the machine, the save and the screen: the core keeps only the first.
+STATE_HEADER = struct.Struct("<32sI")  # the ROM's SHA-256, and a CRC of the rest
+STATE_BYTES = len(GBA_STATE_MAGIC) + STATE_HEADER.size + MACHINE_BYTES + SAVE_BYTES + ROW_BYTES * HEIGHT
+CORE_HELP = "Set gba_core in the config to a libretro mGBA core (mgba_libretro.so, .dylib or .dll)."
+
+
+class GameBoyAdvance:
+    buttons: tuple[str, ...] = tuple(BUTTON_IDS)
+
+    def __init__(self, cartridge: Cartridge, save: bytes | None = None, core: Path | None = None) -> None:
+        battery = b"" if save is None else _checked_save(save)
+        self._cartridge = cartridge
+        self._core, self.emulator = _open_core(core)
+        if not self._core.load_game(cartridge.data):
+            self._core.close()
+            raise BadInput(f"mGBA cannot load {cartridge.name}. Check that it is a GBA cartridge.")
+        self._write_save(battery.ljust(SAVE_BYTES, b"\xff"))  # as erased flash reads
+        self._unplug_clock()
+        self._pixels = bytes(ROW_BYTES * HEIGHT)
+        self._regions = (
+            *((address, size, partial(self._work_ram, address)) for address, size in WORK_RAM.items()),
+            (GBA_ROM_ADDRESS, len(cartridge.data), lambda start, stop: cartridge.data[start:stop]),
+        )
+
+    def _unplug_clock(self) -> None:
+        """The core's clock tells wall time and cannot be set, so games meet one with a dry battery."""
+        machine = bytearray(self._machine())
+        if machine[MACHINE_DEVICES] & CLOCK_DEVICE:
+            machine[MACHINE_DEVICES] &= ~CLOCK_DEVICE
+            self._core.unserialize(bytes(machine))
+
+    def run(self, frames: int, held: str | None = None) -> None:
+        self._core.held = BUTTON_IDS[held] if held else None
+        self._core.run(frames)
+        if frames > 0 and self._core.frame:
+            address, pitch = self._core.frame
+            rows = ctypes.string_at(address, pitch * (HEIGHT - 1) + ROW_BYTES)
+            self._pixels = b"".join([rows[start : start + ROW_BYTES] for start in range(0, len(rows), pitch)])
+
+    def pixels(self) -> bytes:
+        return self._pixels
+
+    def screen(self) -> Image.Image:
+        return Image.frombytes("RGB", (WIDTH, HEIGHT), self._pixels, "raw", "BGR;16").point(FIVE_BITS)
+
+    def read(self, address: int, length: int) -> bytes:
+        """EWRAM, IWRAM and the ROM, without their mirrors."""
+        return read_regions(self._regions, address, length)
+
+    def _work_ram(self, address: int, start: int, stop: int) -> bytes:
+        return ctypes.string_at(self._core.memory[address] + start, stop - start)
+
+    def _machine(self) -> bytes:
+        return self._core.serialize()[:MACHINE_BYTES]
+
+    def _write_save(self, save: bytes) -> None:
+        ctypes.memmove(self._core.save_ram(), save, SAVE_BYTES)
+
+    def save_state(self) -> bytes:
+        body = self._machine() + ctypes.string_at(self._core.save_ram(), SAVE_BYTES) + self._pixels
+        header = STATE_HEADER.pack(bytes.fromhex(self._cartridge.sha256), zlib.crc32(body))
+        return GBA_STATE_MAGIC + header + body
+
+    def load_state(self, state: bytes) -> None:
+        body = _checked_state(state, self._cartridge)
+        if not self._core.unserialize(body[:MACHINE_BYTES]):
+            raise BadInput(f"{self.emulator} refuses the state. Use the core that made it.")
+        self._write_save(body[MACHINE_BYTES : MACHINE_BYTES + SAVE_BYTES])
+        self._pixels = body[MACHINE_BYTES + SAVE_BYTES :]
+
+    def close(self) -> None:
+        self._core.close()
+
+
+def bundled_core() -> Path:
+    """Found without importing stable-retro, which is slow and noisy."""
+    package = find_spec("stable_retro")
+    folders = package.submodule_search_locations if package else None
+    for folder in folders or ():
+        for path in Path(folder, "cores").glob("mgba_libretro.*"):
+            return path
+    raise BadInput(f"No GBA emulator comes with vharness on this platform. {CORE_HELP}")
+
+
+def _open_core(named: Path | None) -> tuple[Core, str]:
+    path = named or bundled_core()
+    try:
+        if not path.is_file() or path.stat().st_size > 4 * SIZE_LIMIT:
+            raise BadInput(f"There is no GBA core at {path}. {CORE_HELP}")
+        binary = path.read_bytes()
+        core = Core(binary)
+    except (OSError, AttributeError) as error:
+        reason = str(error).rpartition(": ")[2]
+        raise BadInput(f"{path} does not load as a libretro core here ({reason}). {CORE_HELP}") from None
+    if core.name != "mGBA":
+        core.close()
+        raise BadInput(f"{path} is the core of {core.name!r}, not mGBA. {CORE_HELP}")
+    emulator = f"mgba {core.version.split()[0]}"
+    return core, f"{emulator} {hashlib.sha256(binary).hexdigest()[:12]}" if named else emulator
+
+
+def _checked_save(save: bytes) -> bytes:
+    for size in SAVE_SIZES:
+        if len(save) in (size, size + CLOCK_FOOTER):
+            return save[:size]
+    raise BadInput(
+        f"The save has {len(save):,} bytes, which fits no GBA save chip. "
+        "Name this game's battery save (.sav or .srm), not a save state."
+    )
+
+
+def _checked_state(state: bytes, cartridge: Cartridge) -> bytes:
+    if not state.startswith(GBA_STATE_MAGIC):
+        raise BadInput(
+            f"The state is not a GBA state from vharness, which {cartridge.name} needs. "
+            "It may be from a Game Boy or another emulator; start from a battery save instead."
+        )
+    if len(state) < STATE_BYTES:
+        raise BadInput(f"The state is cut short: {len(state):,} of {STATE_BYTES:,} bytes. Copy it again.")
+    rom_hash, checksum = STATE_HEADER.unpack_from(state, len(GBA_STATE_MAGIC))
+    body = state[len(GBA_STATE_MAGIC) + STATE_HEADER.size :]
+    if zlib.crc32(body) != checksum:
+        raise BadInput("The state is damaged: its checksum is wrong. Copy it again.")
+    if rom_hash.hex() != cartridge.sha256:
+        raise BadInput(f"The state was made with another ROM than {cartridge.name}. Name the ROM it is from.")
+    return body

@@ -1,0 +1,170 @@
+"""Just enough of the libretro interface, through ctypes, to drive one mGBA core."""
+
+import _ctypes
+import ctypes
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import ExitStack
+from ctypes import CFUNCTYPE, POINTER, c_bool, c_char_p, c_int16, c_size_t, c_uint, c_uint64, c_void_p
+from pathlib import Path
+
+SET_PIXEL_FORMAT = 10
+GET_LOG_INTERFACE = 27
+SET_MEMORY_MAPS = 36
+RGB565 = 2
+SAVE_RAM = 0
+JOYPAD = 1
+
+_Log = CFUNCTYPE(None, c_uint, c_char_p)
+
+
+class _SystemInfo(ctypes.Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("version", c_char_p),
+        ("extensions", c_char_p),
+        ("needs_path", c_bool),
+        ("blocks_extract", c_bool),
+    )
+
+
+class _GameInfo(ctypes.Structure):
+    _fields_ = (("path", c_char_p), ("data", c_void_p), ("size", c_size_t), ("meta", c_char_p))
+
+
+class _MemoryDescriptor(ctypes.Structure):
+    _fields_ = (
+        ("flags", c_uint64),
+        ("pointer", c_void_p),
+        ("offset", c_size_t),
+        ("start", c_size_t),
+        ("select", c_size_t),
+        ("disconnect", c_size_t),
+        ("length", c_size_t),
+        ("space", c_char_p),
+    )
+
+
+class _MemoryMap(ctypes.Structure):
+    _fields_ = (("descriptors", POINTER(_MemoryDescriptor)), ("count", c_uint))
+
+
+class Core:
+    """A private copy of a core. Raises OSError or AttributeError for a file that is not one."""
+
+    def __init__(self, binary: bytes) -> None:
+        self.held: int | None = None  # a libretro button id
+        self.memory: dict[int, int] = {}  # from a bus address to the host's
+        self.frame: tuple[int, int] | None = None  # host address and pitch, good until the next `run`
+        self._cleanup = ExitStack()
+        self._callbacks: list[object] = []  # the core holds bare pointers to these
+        self._log = _Log(lambda level, message: None)  # without one, the core prints
+        try:
+            self._library = _load_privately(binary, self._cleanup)
+            info = _SystemInfo()
+            self._library.retro_get_system_info(ctypes.byref(info))
+        except (OSError, AttributeError):
+            self.close()
+            raise
+        self.name: str = info.name.decode(errors="replace")
+        self.version: str = info.version.decode(errors="replace")
+
+    def load_game(self, rom: bytes) -> bool:
+        library = self._library
+        self._connect("environment", self._environment, c_bool, c_uint, c_void_p)
+        self._connect("video_refresh", self._video, None, c_void_p, c_uint, c_uint, c_size_t)
+        self._connect("audio_sample", lambda left, right: None, None, c_int16, c_int16)
+        self._connect("audio_sample_batch", lambda samples, count: count, c_size_t, c_void_p, c_size_t)
+        self._connect("input_poll", lambda: None, None)
+        self._connect("input_state", self._input, c_int16, c_uint, c_uint, c_uint, c_uint)
+        for function in (library.retro_load_game, library.retro_serialize, library.retro_unserialize):
+            function.restype = c_bool
+        library.retro_serialize_size.restype = c_size_t
+        library.retro_get_memory_data.restype = c_void_p
+        library.retro_run.restype = None
+        library.retro_init()
+        self._cleanup.callback(library.retro_deinit)
+        # With no path, the core cannot look for files beside the ROM.
+        game = _GameInfo(None, ctypes.cast(rom, c_void_p), len(rom), None)
+        if not library.retro_load_game(ctypes.byref(game)):
+            return False
+        self._cleanup.callback(library.retro_unload_game)
+        return True
+
+    def run(self, frames: int) -> None:
+        for _ in range(frames):
+            self._library.retro_run()
+
+    def save_ram(self) -> int:
+        """The host address of the battery save."""
+        return int(self._library.retro_get_memory_data(SAVE_RAM))
+
+    def serialize(self) -> bytes:
+        size = self._library.retro_serialize_size()
+        buffer = ctypes.create_string_buffer(size)
+        if not self._library.retro_serialize(buffer, c_size_t(size)):
+            raise RuntimeError("The GBA core could not save its state.")
+        return buffer.raw
+
+    def unserialize(self, state: bytes) -> bool:
+        return bool(self._library.retro_unserialize(state, c_size_t(len(state))))
+
+    def close(self) -> None:
+        self._cleanup.close()
+        # Later use is then an exception, and not a call into unmapped code.
+        self.__dict__.pop("_library", None)
+        self.memory.clear()
+
+    def _connect(
+        self, name: str, function: Callable[..., object], result: type | None, *arguments: type
+    ) -> None:
+        callback = CFUNCTYPE(result, *arguments)(function)
+        self._callbacks.append(callback)
+        getattr(self._library, f"retro_set_{name}")(callback)
+
+    def _environment(self, command: int, data: int) -> bool:
+        command &= 0xFFFF  # the high bits only mark a command as experimental
+        if command == SET_PIXEL_FORMAT:
+            return c_uint.from_address(data).value == RGB565
+        if command == GET_LOG_INTERFACE:
+            c_void_p.from_address(data).value = ctypes.cast(self._log, c_void_p).value
+            return True
+        if command == SET_MEMORY_MAPS:
+            table = _MemoryMap.from_address(data)
+            for entry in table.descriptors[: table.count]:
+                if entry.pointer:
+                    self.memory[entry.start] = entry.pointer + entry.offset
+            return True
+        return False
+
+    def _video(self, data: int | None, width: int, height: int, pitch: int) -> None:
+        if data:
+            self.frame = (data, pitch)
+
+    def _input(self, port: int, device: int, index: int, button: int) -> bool:
+        return button == self.held and port == 0 and device == JOYPAD
+
+
+def _load_privately(binary: bytes, cleanup: ExitStack) -> ctypes.CDLL:
+    """A core keeps its machine in globals, so each console loads a copy of its own."""
+    if sys.platform == "linux":
+        # A file in memory cannot outlive the process. It stays open so that no other copy gets its name.
+        file = cleanup.enter_context(os.fdopen(os.memfd_create("mgba"), "wb"))
+        file.write(binary)
+        file.flush()
+        library = ctypes.CDLL(f"/proc/self/fd/{file.fileno()}")
+        cleanup.callback(_ctypes.dlclose, library._handle)
+    else:
+        folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="vharness-"))
+        path = Path(folder, "core.dll" if sys.platform == "win32" else "core.dylib")
+        path.write_bytes(binary)
+        library = ctypes.CDLL(str(path))
+        if sys.platform == "win32":
+            cleanup.callback(_ctypes.FreeLibrary, library._handle)
+        else:
+            cleanup.callback(_ctypes.dlclose, library._handle)
+            path.unlink()
+            path.parent.rmdir()
+    return library
