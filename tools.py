@@ -183,8 +183,8 @@ class VisionKit:
         if count > self.rules.max_buttons:
             raise Refused(self.say(self.rules.too_many_buttons_error, count=count))
         for button in buttons:
+            state.pressed.append(button)
             self.game.press(button)
-        state.pressed += buttons
         return Result(self.say(self.rules.pressed_result, pressed=", ".join(buttons)))
 
     def update_notes(self, state: State, arguments: str) -> Result:

@@ -12,6 +12,7 @@ SECRET_NAME = re.compile(r"key$|token$|secret|passw|credential|auth|cookie|signa
 KEY_SHAPE = re.compile(r"\b(?:sk-[\w-]{16,}|AIza[\w-]{30,})")
 # Anything shorter is a placeholder such as "none", and hiding it would mangle ordinary words.
 SHORTEST = 8
+PLAIN_WORDS = re.compile(r"[A-Za-z -]{1,11}")
 
 
 class Secrets:
@@ -35,7 +36,8 @@ class Secrets:
         try:
             parts = urlsplit(url)
         except ValueError:
-            return self.add(url)
+            self.add(url)
+            return
         self.add(parts.username)
         self.add(parts.password)
         for name, value in parse_qsl(parts.query):
@@ -62,19 +64,35 @@ class Secrets:
             for key in KEY_SHAPE.findall(value):
                 self.add(key)
 
-    def hide(self, text: str) -> str:
+    def hide(self, text: str, *, keep_words: bool = False) -> str:
+        """`keep_words` is for a model's own text, which a key such as "anything" must not change."""
         for value in self._values:
-            text = text.replace(value, HIDDEN)
+            if not (keep_words and PLAIN_WORDS.fullmatch(value)):
+                text = text.replace(value, HIDDEN)
         return text
 
-    def hide_in(self, value: Any) -> Any:
+    def hide_in(self, value: Any, *, keep_words: bool = False) -> Any:
         """A copy of a JSON value with no known secret in it."""
         if isinstance(value, dict):
-            return {self.hide(key): self.hide_in(inner) for key, inner in value.items()}
+            return {key: self.hide_in(inner, keep_words=keep_words) for key, inner in value.items()}
         if isinstance(value, list):
-            return [self.hide_in(inner) for inner in value]
-        return self.hide(value) if isinstance(value, str) else value
+            return [self.hide_in(inner, keep_words=keep_words) for inner in value]
+        return self.hide(value, keep_words=keep_words) if isinstance(value, str) else value
+
+    def hide_settings(self, value: Any, name: str = "") -> Any:
+        """Like `hide_in`, and also whatever stands where a secret does, however short."""
+        if isinstance(value, dict):
+            return {key: self.hide_settings(inner, key) for key, inner in value.items()}
+        if isinstance(value, list):
+            return [self.hide_settings(inner, name) for inner in value]
+        if not isinstance(value, str):
+            return value
+        if is_secret_name(name):
+            return HIDDEN
+        value = re.sub(r"(?<=://)[^/]+(?=@)", HIDDEN, value)
+        value = re.sub(r"(?<=[?&])([^=&]+)=[^&]*", lambda m: f"{m[1]}={HIDDEN}" if is_secret_name(m[1]) else m[0], value)
+        return self.hide(value, keep_words=True)
 
 
 def is_secret_name(name: str) -> bool:
-    return bool(SECRET_NAME.search(name)) and name != "prompt_cache_key"
+    return bool(SECRET_NAME.search(name)) and name not in ("prompt_cache_key", "api_key_env")

@@ -22,8 +22,8 @@ BYTE_ORDER_MARKS = [
 ]
 # Within double quotes YAML would read the \n of "roms\new.gba" as a line break.
 QUOTED_WINDOWS_PATH = re.compile(
-    r"""^(\s*(?:-\s+)?(?:(?:rom|gba.core|protocol|extends|state|save|notes|model|run)\s*:\s+|(?<=- )))"""
-    r'''"([^"'\n]*\\[^"'\n]*)"''',
+    r"""^( *(?:- +)?(?:rom|gba.core|protocol|extends|state|save|notes|model|run) *: +| *- +(?=".*\.ya?ml"))"""
+    r""""([^"\n]*\\[^"\n]*)\"""",
     re.I | re.M,
 )
 
@@ -131,9 +131,9 @@ _Loader.add_constructor(f"{_TAG}float", _decimal)
 def read_settings(path: Path, what: str) -> Settings:
     text = read_text(path, what)
     # Spaces that a web page or an editor put in, where they can only be layout.
-    text = re.sub(r"(?m)^([\w -]+:)[\t\xa0\u3000][\t\xa0\u3000 ]*", r"\1 ", text)
-    text = re.sub(r"(?m)^([\w -]+:[^\n]*?)[\t\xa0 ]*\t[\t\xa0 ]*(#|$)", r"\1 \2", text)
-    text = QUOTED_WINDOWS_PATH.sub(lambda m: m[0] if "\\\\" in m[2] else f"{m[1]}'{m[2]}'", text)
+    text = re.sub(r"(?m)^(\w[\w -]*:)[\t\xa0\u3000][\t\xa0\u3000 ]*", r"\1 ", text)
+    text = re.sub(r"(?m)^(\w[\w -]*:[^\n]*?)[\t\xa0 ]*\t[\t\xa0 ]*(#|$)", r"\1 \2", text)
+    text = QUOTED_WINDOWS_PATH.sub(lambda m: m[0] if "\\\\" in m[2] else m[0].replace("\\", "\\\\"), text)
     try:
         loader = _Loader(text)
         root = loader.get_single_node()

@@ -1,0 +1,102 @@
+"""Joins logged events back into the requests that were sent."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from harness.runlog.events import Event
+from harness.runlog.run import Run
+
+Json = dict[str, Any]
+
+
+def digest(value: object) -> str:
+    text = json.dumps(value, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def neutral_request(system: str, tools: list[Json], messages: list[Json], tools_off: bool) -> Json:
+    """All that a model is given and nothing else. A picture stands as its frame's hash and scale."""
+    plain = [
+        {**message, "content": [{k: v for k, v in part.items() if k != "notes"} for part in message["content"]]}
+        if message["role"] == "user"
+        else message
+        for message in messages
+    ]
+    return {"system": system, "tools": tools, "tools_off": tools_off, "messages": plain}
+
+
+def notes_by_reference(message: Json, notes: str) -> Json:
+    """A user message as the log holds it: the notebook's text stands once, in its own event."""
+
+    def stored(part: Json) -> Json:
+        version, start, end = part.get("notes", (None, 0, 0))
+        if version is None or not notes or part["text"][start:end] != notes:
+            return part
+        return {"type": "notes", "version": version, "before": part["text"][:start], "after": part["text"][end:]}
+
+    return {**message, "content": [stored(part) for part in message["content"]]}
+
+
+class Conversation:
+    """Feed it events in order, from the start or from just after a handoff (with the notes then)."""
+
+    def __init__(self, manifest: Json, notes: str = "") -> None:
+        self._manifest = manifest
+        self._notes = notes
+        self._history: list[Json] = []
+        self._asked: list[Json] = []
+
+    def add(self, event: Event) -> Json | None:
+        """For a reply, the request that it answered."""
+        match event["type"]:
+            case "start":
+                self._history = list(event["state"].get("messages", ()))
+            case "notes":
+                self._notes = event["text"]
+            case "handoff":
+                self._history = []
+            case "prompt":
+                parts = [self._with_notes(part) for part in event["message"]["content"]]
+                self._asked = [*self._history[: event["after"]], {"role": "user", "content": parts}]
+            case "result":
+                self._history.append({"role": "tool", **{key: event[key] for key in ("id", "name", "text")}})
+            case "reply":
+                answered = not event["rejected"] and (event["text"].strip() or event["calls"])
+                if event["purpose"] == "turn" and answered:
+                    said = {key: event[key] for key in ("text", "reasoning", "native")}
+                    calls = event.get("calls_in_history", event["calls"])
+                    self._history = [*self._asked, {"role": "assistant", "calls": calls, **said}]
+                system, tools = self._manifest["system"], self._manifest["tools"]
+                return neutral_request(system, tools, self._as_sent(), event.get("tools_off", False))
+        return None
+
+    def _with_notes(self, part: Json) -> Json:
+        if part["type"] != "notes":
+            return part
+        return {"type": "text", "text": part["before"] + self._notes + part["after"]}
+
+    def _as_sent(self) -> list[Json]:
+        rules = self._manifest["protocol"]["mapping"]
+        allowance = rules["screenshots_kept"]
+        if allowance is None:
+            return self._asked
+        stand_in = {"type": "text", "text": rules["screen_dropped_text"]}
+        sent = []
+        for message in reversed(self._asked):
+            parts = message.get("content", ())
+            if any(part["type"] == "image" for part in parts):
+                allowance -= 1
+                if allowance < 0:
+                    message = {**message, "content": [stand_in if p["type"] == "image" else p for p in parts]}
+            sent.append(message)
+        return sent[::-1]
+
+
+def requests(run: Run, events: Iterable[Event] | None = None) -> Iterator[tuple[Event, Json]]:
+    """Each reply event, with the request that it answered."""
+    conversation = Conversation(run.manifest)
+    for event in run.events() if events is None else events:
+        if (request := conversation.add(event)) is not None:
+            yield event, request

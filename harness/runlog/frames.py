@@ -1,0 +1,72 @@
+"""Screenshots, stored once each under the hash of their pixels."""
+
+import hashlib
+import io
+import re
+from collections import OrderedDict
+from pathlib import Path
+
+from PIL import Image
+
+from harness.errors import HarnessError
+from harness.runlog.files import write_whole
+
+RECENT_FRAMES = 128
+
+
+def frame_hash(image: Image.Image) -> str:
+    """Over size and RGB pixels, since PNG bytes differ between Pillow builds."""
+    pixels = (image if image.mode == "RGB" else image.convert("RGB")).tobytes()
+    return hashlib.sha256(f"{image.width}x{image.height}:".encode() + pixels).hexdigest()
+
+
+def encode_png(image: Image.Image) -> bytes:
+    """With an exact palette where 256 colours are enough."""
+    colours = image.getcolors(256)
+    if colours is not None:
+        indexed = image.quantize(len(colours), Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+        if sorted(indexed.convert("RGB").getcolors(256) or []) == sorted(colours):
+            image = indexed
+    buffer = io.BytesIO()
+    image.save(buffer, "PNG")
+    return buffer.getvalue()
+
+
+class FrameStore:
+    """The loop's album. Until `writable` is set, it only remembers recent frames."""
+
+    def __init__(self, folder: Path, *, writable: bool = False) -> None:
+        self.folder = folder
+        self.writable = writable
+        self._recent: OrderedDict[str, Image.Image] = OrderedDict()
+
+    def path(self, frame: str) -> Path:
+        if not re.fullmatch(r"[0-9a-f]{64}", frame):
+            raise HarnessError(f"{frame[:70]!r} is not the hash of a frame.")
+        return self.folder / f"{frame}.png"
+
+    def keep(self, image: Image.Image) -> str:
+        frame = frame_hash(image)
+        self._recent[frame] = image
+        self._recent.move_to_end(frame)
+        if len(self._recent) > RECENT_FRAMES:
+            self._recent.popitem(last=False)
+        if self.writable and not self.path(frame).exists():
+            self.folder.mkdir(exist_ok=True)
+            write_whole(self.path(frame), encode_png(image))
+        return frame
+
+    def get(self, frame: str) -> Image.Image:
+        return self._recent[frame] if frame in self._recent else self.load(frame)
+
+    def load(self, frame: str) -> Image.Image:
+        """From disk, checked against its name."""
+        path = self.path(frame)
+        try:
+            with Image.open(path, formats=["PNG"]) as stored:
+                image = stored.convert("RGB")
+        except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+            raise HarnessError(f"The frame {path} is missing or unreadable.") from None
+        if frame_hash(image) != frame:
+            raise HarnessError(f"The frame {path} does not hold the picture that its name stands for.")
+        return image

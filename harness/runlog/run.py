@@ -1,0 +1,92 @@
+"""A run folder, opened for reading. Safe while the run is being played."""
+
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from harness.errors import BadInput, suggest
+from harness.runlog.events import Event, read_events
+from harness.runlog.files import EVENTS, FORMAT, FRAMES, LOCK, MANIFEST
+
+if TYPE_CHECKING:
+    from harness.runlog.frames import FrameStore
+
+LOGS = Path("logs")
+SECTIONS = ("config", "player", "protocol", "rom", "start", "versions")
+
+
+class Run:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.log = folder / EVENTS
+        path = folder / MANIFEST
+        try:
+            self.manifest: dict[str, Any] = json.loads(path.read_bytes())
+            newer = self.manifest["format"] > FORMAT
+            whole = newer or all(isinstance(self.manifest[section], dict) for section in SECTIONS)
+        except OSError as error:
+            raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
+        except (ValueError, KeyError, TypeError):
+            whole = False
+        if not whole:
+            raise BadInput(f"{path} is damaged, or is not a vharness run's. Restore it from a copy.")
+        if newer:
+            raise BadInput(f"{folder} was written by a newer vharness. Upgrade to open it.")
+
+    @property
+    def name(self) -> str:
+        return self.folder.resolve().name
+
+    def events(self, *types: str) -> Iterator[Event]:
+        """All of them, or only these types."""
+        return (event for _, event in read_events(self.log, types=types or None))
+
+    def frames(self) -> "FrameStore":
+        from harness.runlog.frames import FrameStore
+
+        return FrameStore(self.folder / FRAMES)
+
+    def config(self) -> dict[str, Any]:
+        """As it stands now: a resume may have raised a cap."""
+        config = dict(self.manifest["config"])
+        for event in self.events("resume"):
+            config |= event["config"]
+        return config
+
+    def is_playing(self) -> bool:
+        """Whether a writer holds the lock. Creates and changes nothing."""
+        try:
+            with (self.folder / LOCK).open("rb") as lock:
+                if sys.platform == "win32":
+                    lock.read(1)
+                else:
+                    import fcntl
+
+                    fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except OSError as error:
+            return isinstance(error, PermissionError if sys.platform == "win32" else BlockingIOError)
+        return False
+
+
+def open_run(name: str | Path) -> Run:
+    """A run's folder, or its name under logs/."""
+    given = Path(name).expanduser()
+    for folder in (given, LOGS / given):
+        if (folder / MANIFEST).is_file():
+            return Run(folder)
+    nearby = [path.parent.name for path in LOGS.glob(f"*/{MANIFEST}")]
+    hint = suggest(given.name, nearby) if 0 < len(nearby) <= 5 else "`vharness runs` lists them."
+    raise BadInput(f"There is no run at {name}: a run's folder holds {MANIFEST}. {hint}")
+
+
+def find_run_folders(folder: Path, depth: int = 4) -> list[Path]:
+    """The folder itself if it is a run, or else the runs beneath it."""
+    if (folder / MANIFEST).is_file():
+        return [folder]
+    try:
+        children = sorted(path for path in folder.iterdir() if path.is_dir() and not path.name.startswith("."))
+    except OSError:
+        return []
+    return [run for child in children for run in find_run_folders(child, depth - 1)] if depth else []

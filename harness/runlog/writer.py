@@ -1,0 +1,105 @@
+"""The one writer of a run folder."""
+
+import contextlib
+import json
+import os
+import shutil
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from harness.errors import BadInput, Stop
+from harness.runlog.events import BEGINNING, Event, Position
+from harness.runlog.files import EVENTS, LOCK, MANIFEST, write_whole
+
+# Room for the longest reply and a checkpoint, so that no call is paid for that cannot be stored.
+SPARE_BYTES = 8_000_000
+# A folder that holds this and no manifest was cut short while being set up, before anything was spent.
+UNFINISHED = ".starting"
+# Forced to disk: money was spent on these, or they end a sitting. A replay rebuilds the rest.
+DURABLE = {"reply", "stop"}
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+def refuse_used_folder(folder: Path) -> None:
+    if (folder / MANIFEST).exists():
+        raise BadInput(f"{folder} already holds a run. Choose another --out, or `vharness resume` it.")
+    if folder.exists() and not folder.is_dir():
+        raise BadInput(f"{folder} is a file. --out takes a new or empty folder.")
+    names = {path.name for path in folder.iterdir()} - {LOCK} if folder.exists() else set()
+    if names and UNFINISHED not in names:
+        raise BadInput(f"{folder} is not empty. --out takes a new or empty folder, which becomes the run's own.")
+
+
+class LogWriter:
+    """Holds the folder's lock from the start. Call `create` or `reopen` before `append`."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.position = BEGINNING
+        self._file: int | None = None
+        # A reader that asks whether the run is live holds the lock for an instant.
+        self._lock = FileLock(folder / LOCK, timeout=0.5, thread_local=False)
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            self._lock.acquire()
+        except Timeout:
+            raise BadInput(f"Another process is playing {folder}. Stop it first, or let it finish.") from None
+        except OSError as error:
+            raise BadInput(f"Cannot write to {folder}: {error.strerror}.") from None
+
+    def create(self, manifest: Event, files: Mapping[str, bytes], opening: Sequence[Event]) -> None:
+        refuse_used_folder(self.folder)
+        (self.folder / UNFINISHED).touch()
+        for name, data in files.items():
+            (self.folder / name).parent.mkdir(exist_ok=True)
+            write_whole(self.folder / name, data)
+        self.reopen(BEGINNING)
+        for event in opening:
+            self.append(event)
+        write_whole(self.folder / MANIFEST, _encode(json.dumps(manifest, indent=2, ensure_ascii=False)))
+        (self.folder / UNFINISHED).unlink()
+
+    def reopen(self, end: Position) -> None:
+        """Whatever follows `end` is a line that a killed writer left unfinished."""
+        flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
+        self._file = os.open(self.folder / EVENTS, flags, 0o666)
+        os.ftruncate(self._file, end.offset)
+        self.position = end
+
+    def append(self, event: Event) -> Event:
+        assert self._file is not None
+        stamped = {"type": event["type"], "turn": event["turn"], "time": now()} | event
+        line = _encode(json.dumps(stamped, ensure_ascii=False, separators=(",", ":")))
+        try:
+            unwritten = line
+            while unwritten:
+                unwritten = unwritten[os.write(self._file, unwritten) :]
+        except BaseException:
+            with contextlib.suppress(OSError):
+                os.ftruncate(self._file, self.position.offset)
+            raise
+        self.position = Position(self.position.line + 1, self.position.offset + len(line))
+        if event["type"] in DURABLE:
+            os.fsync(self._file)
+        return stamped
+
+    def require_space(self) -> None:
+        if shutil.disk_usage(self.folder).free < SPARE_BYTES:
+            raise Stop("disk_full", f"The disk that holds {self.folder} is nearly full. Free some space.")
+
+    def close(self) -> None:
+        if self._file is not None:
+            os.close(self._file)
+            self._file = None
+        self._lock.release()
+
+
+def _encode(text: str) -> bytes:
+    # A path that is not UTF-8 holds lone surrogates, whose escaped form is valid JSON.
+    return f"{text}\n".encode(errors="backslashreplace")
