@@ -2,6 +2,7 @@
 
 import ctypes
 import hashlib
+import re
 import struct
 import zlib
 from functools import partial
@@ -132,7 +133,7 @@ def _open_core(named: Path | None) -> tuple[Core, str]:
         binary = path.read_bytes()
         core = Core(binary)
     except (OSError, AttributeError) as error:
-        reason = str(error).rpartition(": ")[2]
+        reason = re.sub(r"/proc/self/fd/\d+: ", "", str(error))  # the private copy's name means nothing
         raise BadInput(f"{path} does not load as a libretro core here ({reason}). {CORE_HELP}") from None
     if core.name != "mGBA":
         core.close()

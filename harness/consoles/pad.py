@@ -12,8 +12,9 @@ from PIL.Image import Image
 from harness.consoles.base import Console
 
 WAIT = "wait"
-# A picture that keeps moving through what it has already shown must do so for this many rests.
-LOOP_RESTS = 4
+DIRECTIONS = ("up", "down", "left", "right")
+# Scenes pause: for a jingle, or between two lines. One is over only after this many rests in a row.
+SCENE_RESTS = 5
 # Squares of this many pixels are judged one by one: water and flowers each loop long before the whole does.
 TILE = 8
 
@@ -26,7 +27,7 @@ class Timing:
     hold_frames: int
     wait_frames: int  # how long the `wait` button lasts
     look_every: int
-    rest_frames: int  # a picture unchanged for this long is at rest
+    rest_frames: int  # a picture that shows nothing new for this long is at rest
     settle_limit: int  # the longest settle, counted from the release
     fixed_wait: int | None  # replaces the settle rule
 
@@ -43,16 +44,17 @@ class Pad:
 
     def power_on(self, idle_frames: int) -> None:
         self._run(self._timing.boot_frames + idle_frames)
-        self._settle()
+        self._settle(_Watch(self._console, acting=True))
 
     def press(self, button: str) -> None:
         if button not in self.buttons:
             raise ValueError(f"This console has no button {button!r}.")
+        watch = _Watch(self._console, acting=button not in DIRECTIONS)
         if button == WAIT:
             self._run(self._timing.wait_frames)
         else:
             self._run(self._timing.hold_frames, button)
-        self._settle()
+        self._settle(watch)
 
     def screen(self) -> Image:
         return self._console.screen()
@@ -66,56 +68,64 @@ class Pad:
             if self._on_look:
                 self._on_look()
 
-    def _settle(self) -> None:
+    def _settle(self, watch: "_Watch") -> None:
         timing = self._timing
         if timing.fixed_wait is not None:
             self._run(timing.fixed_wait)
             return
-        watch = _Watch(self._console)
+        watch.moved()
+        quiet = 0
         for waited in range(0, timing.settle_limit, timing.look_every):
             step = min(timing.look_every, timing.settle_limit - waited)
             self._run(step)
-            watch.look(step)
-            if watch.still_for >= timing.rest_frames or watch.familiar_for >= LOOP_RESTS * timing.rest_frames:
+            quiet = 0 if watch.moved() else quiet + step
+            if quiet >= timing.rest_frames * (SCENE_RESTS if watch.in_scene else 1):
                 return
 
 
 class _Watch:
-    """For how many frames the picture has not changed, and for how many it has shown nothing new."""
+    """What the screen has shown since just before a press.
 
-    def __init__(self, console: Console) -> None:
-        self.still_for = 0
-        self.familiar_for = 0
+    A scene is whatever follows a blank screen, or anything new while `acting`, which walking is not.
+    """
+
+    def __init__(self, console: Console, acting: bool) -> None:
+        self.in_scene = False
         self._console = console
+        self._acting = acting
         self._pixels = console.pixels()
-        self._seen: set[tuple[int, bytes]] = set()
-        self._blank = False
-        self._take_in()
+        self._tiles = _tiles(console.screen())
+        self._seen = set(self._tiles)
+        self._blank = _is_blank(console.screen())
+        self._swept = False
 
-    def look(self, frames_passed: int) -> None:
+    def moved(self) -> bool:
+        """Looks again. The game is moving if the screen is blank, flashes, or has a tile new to its place."""
         pixels = self._console.pixels()
-        changed = pixels != self._pixels
-        self._pixels = pixels
-        new = changed and self._take_in()
-        self.still_for = 0 if self._blank or changed else self.still_for + frames_passed
-        self.familiar_for = 0 if self._blank or new else self.familiar_for + frames_passed
-
-    def _take_in(self) -> bool:
-        """Remembers the screen, and says whether any tile of it is new in its place."""
+        if pixels == self._pixels:
+            self._swept = False
+            self.in_scene |= self._blank
+            return self._blank
         screen = self._console.screen()
-        self._blank = screen.getcolors(maxcolors=1) is not None
+        tiles = _tiles(screen)
+        new = not tiles <= self._seen
+        swept = 2 * len(tiles - self._tiles) > len(tiles)
+        flashing = swept and self._swept
+        self._pixels, self._tiles, self._swept, self._blank = pixels, tiles, swept, _is_blank(screen)
         if self._blank:
-            # A scene is changing. Forget the old one, or fading back into it would pass for a loop.
-            self._seen.clear()
-            return False
-        known = len(self._seen)
-        self._seen.update(enumerate(_tiles(screen)))
-        return len(self._seen) > known
+            self._seen.clear()  # or fading back into the same room would pass for a loop
+        self._seen |= tiles
+        self.in_scene |= self._blank or (new and self._acting)
+        return self._blank or flashing or new
 
 
-def _tiles(screen: Image) -> list[bytes]:
+def _is_blank(screen: Image) -> bool:
+    return screen.getcolors(maxcolors=1) is not None
+
+
+def _tiles(screen: Image) -> set[tuple[int, bytes]]:
+    """Each tile's place, with its pixels."""
     import numpy
 
     rows = numpy.frombuffer(screen.tobytes(), f"V{3 * TILE}").reshape(-1, TILE, screen.width // TILE)
-    tiles: list[bytes] = rows.swapaxes(1, 2).ravel().view(f"V{3 * TILE * TILE}").tolist()
-    return tiles
+    return set(enumerate(rows.swapaxes(1, 2).ravel().view(f"V{3 * TILE * TILE}").tolist()))
