@@ -11,7 +11,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from harness.consoles.base import GBA_STATE_MAGIC, read_regions
+from harness.consoles.base import GBA_STATE_MAGIC, Region, read_regions
 from harness.consoles.cartridge import SIZE_LIMIT, Cartridge
 from harness.consoles.headers import GBA_ROM_ADDRESS, KB
 from harness.consoles.libretro import Core
@@ -60,7 +60,7 @@ class GameBoyAdvance:
         self._write_save(battery.ljust(SAVE_BYTES, b"\xff"))  # as erased flash reads
         self._unplug_clock()
         self._pixels = bytes(ROW_BYTES * HEIGHT)
-        self._regions = (
+        self._regions: tuple[Region, ...] = (
             *((address, size, partial(self._work_ram, address)) for address, size in WORK_RAM.items()),
             (GBA_ROM_ADDRESS, len(cartridge.data), lambda start, stop: cartridge.data[start:stop]),
         )

@@ -31,7 +31,7 @@ class _SystemInfo(ctypes.Structure):
 
 
 class _GameInfo(ctypes.Structure):
-    _fields_ = (("path", c_char_p), ("data", c_void_p), ("size", c_size_t), ("meta", c_char_p))
+    _fields_ = (("path", c_char_p), ("data", c_char_p), ("size", c_size_t), ("meta", c_char_p))
 
 
 class _MemoryDescriptor(ctypes.Structure):
@@ -87,7 +87,7 @@ class Core:
         library.retro_init()
         self._cleanup.callback(library.retro_deinit)
         # With no path, the core cannot look for files beside the ROM.
-        game = _GameInfo(None, ctypes.cast(rom, c_void_p), len(rom), None)
+        game = _GameInfo(None, rom, len(rom), None)
         if not library.retro_load_game(ctypes.byref(game)):
             return False
         self._cleanup.callback(library.retro_unload_game)

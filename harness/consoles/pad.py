@@ -13,7 +13,8 @@ from harness.consoles.base import Console
 
 WAIT = "wait"
 DIRECTIONS = ("up", "down", "left", "right")
-# Scenes pause: for a jingle, or between two lines. One is over only after this many rests in a row.
+# A scene follows a blank screen, or any button but a direction that changes the picture. Scenes pause, for a
+# jingle or between two lines, so one is over only after this many rests in a row.
 SCENE_RESTS = 5
 # Squares of this many pixels are judged one by one: water and flowers each loop long before the whole does.
 TILE = 8
@@ -44,17 +45,17 @@ class Pad:
 
     def power_on(self, idle_frames: int) -> None:
         self._run(self._timing.boot_frames + idle_frames)
-        self._settle(_Watch(self._console, acting=True))
+        self._settle(before=None)
 
     def press(self, button: str) -> None:
         if button not in self.buttons:
             raise ValueError(f"This console has no button {button!r}.")
-        watch = _Watch(self._console, acting=button not in DIRECTIONS)
+        before = None if button in DIRECTIONS else self._console.pixels()
         if button == WAIT:
             self._run(self._timing.wait_frames)
         else:
             self._run(self._timing.hold_frames, button)
-        self._settle(watch)
+        self._settle(before)
 
     def screen(self) -> Image:
         return self._console.screen()
@@ -68,55 +69,52 @@ class Pad:
             if self._on_look:
                 self._on_look()
 
-    def _settle(self, watch: "_Watch") -> None:
+    def _settle(self, before: bytes | None) -> None:
+        """`before` is the picture before a press that may start a scene."""
         timing = self._timing
         if timing.fixed_wait is not None:
             self._run(timing.fixed_wait)
             return
-        watch.moved()
+        watch = _Watch(self._console)
+        in_scene = False
         quiet = 0
         for waited in range(0, timing.settle_limit, timing.look_every):
             step = min(timing.look_every, timing.settle_limit - waited)
             self._run(step)
             quiet = 0 if watch.moved() else quiet + step
-            if quiet >= timing.rest_frames * (SCENE_RESTS if watch.in_scene else 1):
+            in_scene |= watch.blank or before not in (None, watch.pixels)
+            if quiet >= timing.rest_frames * (SCENE_RESTS if in_scene else 1):
                 return
 
 
 class _Watch:
-    """What the screen has shown since just before a press.
+    """What the screen has shown since the release, and not before it: a sentence may be retyped."""
 
-    A scene is whatever follows a blank screen, or anything new while `acting`, which walking is not.
-    """
-
-    def __init__(self, console: Console, acting: bool) -> None:
-        self.in_scene = False
+    def __init__(self, console: Console) -> None:
+        screen = console.screen()
+        self.pixels = console.pixels()
+        self.blank = _is_blank(screen)
         self._console = console
-        self._acting = acting
-        self._pixels = console.pixels()
-        self._tiles = _tiles(console.screen())
+        self._tiles = _tiles(screen)
         self._seen = set(self._tiles)
-        self._blank = _is_blank(console.screen())
-        self._swept = False
+        self._swept = False  # whether most tiles changed at the last look
 
     def moved(self) -> bool:
         """Looks again. The game is moving if the screen is blank, flashes, or has a tile new to its place."""
         pixels = self._console.pixels()
-        if pixels == self._pixels:
+        if pixels == self.pixels:
             self._swept = False
-            self.in_scene |= self._blank
-            return self._blank
+            return self.blank
         screen = self._console.screen()
         tiles = _tiles(screen)
         new = not tiles <= self._seen
         swept = 2 * len(tiles - self._tiles) > len(tiles)
         flashing = swept and self._swept
-        self._pixels, self._tiles, self._swept, self._blank = pixels, tiles, swept, _is_blank(screen)
-        if self._blank:
+        self.pixels, self.blank, self._tiles, self._swept = pixels, _is_blank(screen), tiles, swept
+        if self.blank:
             self._seen.clear()  # or fading back into the same room would pass for a loop
         self._seen |= tiles
-        self.in_scene |= self._blank or (new and self._acting)
-        return self._blank or flashing or new
+        return self.blank or flashing or new
 
 
 def _is_blank(screen: Image) -> bool:
