@@ -1,0 +1,5 @@
+# Anthropic's Claude. Needs ANTHROPIC_API_KEY, in the environment or in a .env file.
+model: anthropic/claude-sonnet-5-5
+params:
+  max_tokens: 16000  # for each reply, thinking included; only what is used is billed
+  # reasoning_effort: low

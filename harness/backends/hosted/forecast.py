@@ -1,0 +1,111 @@
+"""What a run should cost, from the size of each request that it will make."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import ceil
+
+from harness.backends.base import Receipt
+from harness.backends.hosted.prices import cost_of, prices_for
+from harness.config import Config
+from prompts import Rules
+from tools import count_tokens
+
+HANDOFF_TOKENS = 300
+TURNS_PER_REWRITE = 5
+SCHEMA_TOKENS = 70  # a tool's JSON, without its descriptions
+FRAMING_TOKENS = 20  # a turn's role marks and tool result
+GEMINI_IMAGE_TOKENS = 1120
+
+
+@dataclass(frozen=True)
+class Forecast:
+    cached_usd: float  # if every repeated prefix is a cache hit
+    uncached_usd: float
+
+
+def forecast(
+    config: Config,
+    rules: Rules,
+    screen_size: tuple[int, int],
+    turns: int,
+    *,
+    output_tokens: int = 200,
+    image_tokens: int | None = None,
+) -> Forecast | None:
+    """None without a price. `output_tokens` is a turn's mean, with reasoning and notes."""
+    if (base := prices_for(config)) is None:
+        return None
+    if image_tokens is None:
+        image_tokens = picture_tokens(config.model, *(side * rules.image_scale for side in screen_size))
+    # A handoff comes only when another turn follows it.
+    handoffs = max(0, turns - 1) // rules.handoff_every
+    conversations = [
+        (min(1, handoffs), Conversation(rules, image_tokens, output_tokens, rules.handoff_every, first=True)),
+        (max(0, handoffs - 1), Conversation(rules, image_tokens, output_tokens, rules.handoff_every)),
+    ]
+    rest = turns - handoffs * rules.handoff_every
+    conversations += [(1, Conversation(rules, image_tokens, output_tokens, rest, not handoffs, last=True))]
+
+    cached = uncached = 0.0
+    for times, conversation in conversations:
+        for size, repeated, lasting, output in conversation.requests() if times else ():
+            prices = prices_for(config, size) or base
+            receipt = Receipt(input_tokens=size, output_tokens=output)
+            uncached += times * cost_of(prices, receipt)
+            receipt["cached_tokens"], receipt["cache_write_tokens"] = repeated, lasting - repeated
+            cached += times * cost_of(prices, receipt)
+    return Forecast(cached, uncached)
+
+
+def picture_tokens(model: str, width: int, height: int) -> int:
+    if "gemini" in model.lower():
+        return GEMINI_IMAGE_TOKENS
+    if "gpt" in model.lower():
+        return ceil(1.2 * ceil(width / 32) * ceil(height / 32))
+    return ceil(width / 28) * ceil(height / 28)
+
+
+@dataclass(frozen=True)
+class Conversation:
+    rules: Rules
+    image_tokens: int
+    output_tokens: int
+    turns: int
+    first: bool = False
+    last: bool = False
+
+    def requests(self) -> Iterator[tuple[int, int, int, int]]:
+        """Each one's input, how much of it the last one cached, how much the next repeats, and its output."""
+        rules, kept = self.rules, self.rules.screenshots_kept
+        size = self.fixed_tokens() + (0 if self.first else HANDOFF_TOKENS + count_tokens(rules.handoff_text))
+        stand_in = count_tokens(rules.screen_dropped_text)
+        settled = [size]  # the input up to each turn's end, once its picture is gone
+        repeated = 0
+        for turn in range(1, self.turns + 1):
+            shown = self.notes_tokens(turn) + count_tokens(rules.screen_text)
+            size += shown + self.image_tokens
+            settled.append(settled[-1] + shown + stand_in + self.output_tokens + FRAMING_TOKENS)
+            lasting = size
+            if kept is not None and turn > kept:
+                size -= self.image_tokens - stand_in
+                lasting = settled[turn - kept] - self.output_tokens - FRAMING_TOKENS
+            elif kept is not None:
+                lasting = 0
+            yield size, repeated, lasting, self.output_tokens
+            repeated = lasting
+            size += self.output_tokens + FRAMING_TOKENS
+        if not self.last:
+            size += count_tokens(rules.summary_prompt)
+            yield size, repeated, size if kept is None else repeated, HANDOFF_TOKENS
+
+    def fixed_tokens(self) -> int:
+        rules = self.rules
+        tools = [rules.press_description + rules.press_argument]
+        if rules.notes_shown != "never":
+            tools.append(rules.notes_description + rules.notes_argument)
+        return count_tokens(rules.system_prompt) + sum(SCHEMA_TOKENS + count_tokens(tool) for tool in tools)
+
+    def notes_tokens(self, turn: int) -> int:
+        rules = self.rules
+        due = {"every_turn": True, "on_change": turn % TURNS_PER_REWRITE == 1, "never": False}
+        return rules.notes_budget // 2 + count_tokens(rules.notes_text) if due[rules.notes_shown] else 0

@@ -1,0 +1,112 @@
+"""A provider-neutral request, as litellm's arguments."""
+
+import json
+from base64 import b64encode
+from collections import OrderedDict
+from collections.abc import Callable
+from functools import partial
+from hashlib import sha256
+
+from agent import Request
+from harness.backends.hosted.endpoint import Endpoint
+from harness.backends.hosted.native import BLOCK_FORMATS, native_of, without_signed_thinking
+from harness.runlog.frames import encode_png
+from tools import Json, Part
+
+# Pictures kept beyond those of the request at hand, since a game returns to the same screens.
+SPARE_PICTURES = 64
+
+
+class Translator:
+    def __init__(self, endpoint: Endpoint, params: Json) -> None:
+        self.endpoint, self.params = endpoint, params
+        self.block_format = BLOCK_FORMATS.get(endpoint.provider)
+        self.pictures: OrderedDict[tuple[str, int], str] = OrderedDict()
+
+    def arguments(self, request: Request) -> Json:
+        messages = [{"role": "system", "content": request.system}]
+        messages += [self.message(message, request) for message in request.messages]
+        while len(self.pictures) > len(request.messages) + SPARE_PICTURES:
+            self.pictures.popitem(last=False)
+        tools = [{"type": "function", "function": tool} for tool in request.tools]
+        # A copy, because litellm may edit what it is given.
+        arguments: Json = json.loads(json.dumps(self.params | {"tools": tools})) | {"messages": messages}
+        if request.tools_off:
+            arguments["tool_choice"] = "none"
+        elif request.purpose == "handoff":
+            arguments.pop("tool_choice", None)
+        self.ask_for_caching(arguments, request)
+        return arguments
+
+    def amendment(self, request: Request) -> Callable[[Json], None] | None:
+        """What must still be done to the body that litellm makes."""
+        if self.block_format is None:
+            return None
+        replies = [message for message in request.messages if message["role"] == "assistant"]
+        layouts = [self.native(reply, request).get("blocks", []) for reply in replies]
+        return partial(self.block_format.restore, layouts=layouts)
+
+    def drops_thinking(self, request: Request) -> bool:
+        return request.history_edited and self.endpoint.is_claude
+
+    def native(self, message: Json, request: Request) -> Json:
+        native = native_of(message)
+        return without_signed_thinking(native) if self.drops_thinking(request) else native
+
+    def message(self, message: Json, request: Request) -> Json:
+        if message["role"] == "user":
+            return {"role": "user", "content": [self.part(part, request) for part in message["content"]]}
+        if message["role"] == "tool":
+            return {"role": "tool", "tool_call_id": message["id"], "content": message["text"]}
+        return self.assistant_message(message, request)
+
+    def assistant_message(self, message: Json, request: Request) -> Json:
+        native = self.native(message, request)
+        text = message["text"]
+        result: Json = {"role": "assistant", "content": text if text.strip() else None}
+        returned_otherwise = self.block_format or "reasoning" in native.get("fields", {})
+        if message["reasoning"] and not returned_otherwise and not self.drops_thinking(request):
+            result["reasoning_content"] = message["reasoning"]
+        extras = native.get("calls") or [{}] * len(message["calls"])
+        calls = [
+            {"id": call["id"], "type": "function", "function": {k: call[k] for k in ("name", "arguments")}}
+            | extra
+            for call, extra in zip(message["calls"], extras, strict=True)
+        ]
+        if calls:
+            result["tool_calls"] = calls
+        return result | dict(native.get("fields", {}))
+
+    def part(self, part: Part, request: Request) -> Json:
+        if part["type"] == "text":
+            return {"type": "text", "text": part["text"]}
+        key = (part["frame"], part["scale"])
+        if key not in self.pictures:
+            png = encode_png(request.picture(part))
+            self.pictures[key] = f"data:image/png;base64,{b64encode(png).decode()}"
+        self.pictures.move_to_end(key)
+        return {"type": "image_url", "image_url": {"url": self.pictures[key]}}
+
+    def ask_for_caching(self, arguments: Json, request: Request) -> None:
+        """Claude caches only when asked. OpenAI needs a key to send a conversation to the same cache."""
+        if self.endpoint.uses_responses and self.endpoint.provider == "openai":
+            opening = json.dumps(request.messages[0], sort_keys=True)
+            arguments.setdefault("prompt_cache_key", sha256(opening.encode()).hexdigest()[:32])
+        if not self.endpoint.is_claude or self.endpoint.provider == "openai":
+            return
+        mark = arguments.pop("cache_control", {"type": "ephemeral"})
+        if self.endpoint.provider == "anthropic" and not request.history_edited:
+            arguments["cache_control"] = mark
+        elif lasting := lasting_messages(arguments["messages"], request.history_edited):
+            lasting[-1]["content"][-1]["cache_control"] = mark
+
+
+def lasting_messages(messages: list[Json], history_edited: bool) -> list[Json]:
+    """The user messages that the next request will repeat. To cache more would cost and never pay back."""
+    lasting = []
+    for message in messages:
+        if message["role"] == "user":
+            if history_edited and any(part["type"] == "image_url" for part in message["content"]):
+                break
+            lasting.append(message)
+    return lasting

@@ -1,0 +1,85 @@
+"""Reads the bill from a reply as the provider sent it.
+
+litellm's own figures will not do: it misses Kimi's cache hits, writes 0 where the server said
+nothing, and gives no usage at all for a reply that it cannot parse.
+"""
+
+import math
+from typing import Any
+
+from harness.backends.base import Receipt
+from harness.backends.hosted.prices import cost_of, prices_for
+from harness.config import Config
+from tools import Json
+
+
+def dig(value: Any, *path: str | int) -> Any:
+    """The value at that path, or None if the JSON has another shape."""
+    try:
+        for step in path:
+            value = value[step]
+    except (LookupError, TypeError):
+        return None
+    return value
+
+
+def amount(value: object) -> float | None:
+    if isinstance(value, int | float) and 0 <= value < math.inf:
+        return value
+    return None
+
+
+def tokens_of(body: Json) -> Receipt:
+    usage = body.get("usage") or body.get("usageMetadata")
+
+    def count(*path: str) -> int:
+        return int(amount(dig(usage, *path)) or 0)
+
+    if count("promptTokenCount"):  # Gemini
+        total, read, written = count("promptTokenCount"), count("cachedContentTokenCount"), 0
+        output = count("candidatesTokenCount") + count("thoughtsTokenCount")
+    elif count("prompt_tokens"):  # chat completions
+        total, output = count("prompt_tokens"), count("completion_tokens")
+        details = "prompt_tokens_details"
+        read = count(details, "cached_tokens") or count("cached_tokens") or count("prompt_cache_hit_tokens")
+        written = count(details, "cache_write_tokens") or count("cache_creation_input_tokens")
+        # Some servers leave reasoning out of the completion's count, but not out of the total.
+        output = max(output, count("total_tokens") - total)
+    else:  # Anthropic counts the cache beside the input, and Responses within it
+        read, written = count("cache_read_input_tokens"), count("cache_creation_input_tokens")
+        total, output = count("input_tokens") + read + written, count("output_tokens")
+        read += count("input_tokens_details", "cached_tokens")
+        written += count("input_tokens_details", "cache_write_tokens")
+    return Receipt(input_tokens=total, cached_tokens=read, cache_write_tokens=written, output_tokens=output)
+
+
+def receipt_for(config: Config, body: Json) -> Receipt:
+    receipt = tokens_of(body)
+    prices = prices_for(config, receipt["input_tokens"])
+    charged = amount(dig(body, "usage", "cost")) if config.model.startswith("openrouter/") else None
+    if charged is not None:
+        # With the user's own provider key, OpenRouter's figure is only its fee.
+        upstream = amount(dig(body, "usage", "cost_details", "upstream_inference_cost")) or 0
+        receipt["cost_usd"] = charged + (upstream if dig(body, "usage", "is_byok") else 0)
+    elif prices and (receipt["input_tokens"] or prices.input == prices.output == 0):
+        receipt["cost_usd"] = cost_of(prices, receipt)
+    else:
+        receipt["cost_usd"] = None
+    if isinstance(model := body.get("model") or body.get("modelVersion"), str):
+        receipt["model"] = model[:200]
+    if finish := finish_of(body):
+        receipt["finish"] = finish
+    return receipt
+
+
+def finish_of(body: Json) -> str:
+    """Why the reply ended, in the provider's own word."""
+    places = [
+        ("choices", 0, "finish_reason"),
+        ("stop_reason",),
+        ("candidates", 0, "finishReason"),
+        ("promptFeedback", "blockReason"),
+        ("incomplete_details", "reason"),
+        ("status",),
+    ]
+    return next((word[:80] for place in places if isinstance(word := dig(body, *place), str)), "")

@@ -1,0 +1,61 @@
+"""Rides out an outage, but not a server that was never there."""
+
+from collections.abc import Callable
+
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential_jitter
+
+from agent import Reply
+from harness.backends.base import Setup, Wait
+from harness.backends.hosted.faults import Transient
+from harness.errors import Stop
+
+BACKOFF = wait_exponential_jitter(initial=0.5, max=60, jitter=0.25)
+FIRST_CONTACT_ATTEMPTS = 3
+# After this many, a short Retry-After no longer holds the backoff down.
+TRUSTED_ATTEMPTS = 5
+
+
+class Patience:
+    def __init__(self, setup: Setup) -> None:
+        self.max_wait, self.wait = setup.config.max_wait, setup.wait
+        self.answered = setup.answered_before
+
+    def persist(self, attempt: Callable[[], Reply]) -> Reply:
+        retrying = Retrying(
+            retry=retry_if_exception_type(Transient),
+            wait=self.pause,
+            before_sleep=self.log_and_sleep,
+            sleep=lambda seconds: None,
+        )
+        reply = retrying(attempt)
+        self.answered = True
+        return reply
+
+    def pause(self, state: RetryCallState) -> float:
+        """The seconds until the next attempt. Raises Stop if there is to be none."""
+        fault, attempts = fault_of(state), state.attempt_number
+        self.answered |= fault.alive
+        if not self.answered and (fault.timed_out or attempts >= FIRST_CONTACT_ATTEMPTS):
+            mend = "It has not served this run yet. Check api_base, the network, and that the server is up."
+            raise Stop("unreachable", f"{fault.cause}\n{mend}")
+        spent = max(state.idle_for, state.seconds_since_start or 0)
+        left, told = self.max_wait - spent, fault.retry_after
+        if left <= 0:
+            mend = f"Gave up after {spent:,.0f} s. Resume when the provider is back, or raise max_wait."
+            raise Stop("outage", f"{fault.cause}\n{mend}")
+        if told is not None and told > left:
+            mend = f"It asks for a wait of {told:,.0f} s, more than max_wait allows. Resume after that."
+            raise Stop("outage", f"{fault.cause}\n{mend}")
+        if told is not None and attempts <= TRUSTED_ATTEMPTS:
+            return told
+        return min(left, max(told or 0, BACKOFF(state)))
+
+    def log_and_sleep(self, state: RetryCallState) -> None:
+        fault = fault_of(state)
+        self.wait(Wait(state.upcoming_sleep, fault.cause, state.attempt_number, fault.maybe_billed))
+
+
+def fault_of(state: RetryCallState) -> Transient:
+    fault = state.outcome.exception() if state.outcome else None
+    assert isinstance(fault, Transient)
+    return fault
