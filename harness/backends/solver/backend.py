@@ -1,0 +1,119 @@
+"""The solver as a model: it tries each turn on a private copy of the game, then asks for those buttons."""
+
+import json
+import re
+
+from agent import Reply, Request
+from harness.backends.base import Setup
+from harness.backends.solver.pilot import Pilot
+from harness.backends.solver.plan import notes, objective
+from harness.errors import BadInput
+from harness.games.errand import VERSION
+from harness.games.errand.state import Flag, GameState, read_stamp
+from harness.games.errand.world import make_world
+from tools import Call, Json
+
+PRESSES_A_TURN = 12
+
+
+class Solver:
+    def __init__(self, setup: Setup) -> None:
+        cartridge = setup.cartridge
+        stamp = read_stamp(lambda at, length: cartridge.data[at : at + length].ljust(length))
+        if stamp is None or setup.private_game is None:
+            raise BadInput(
+                f"The solver plays only Errand, not {cartridge.name}. "
+                "Name a model with --config or --model, or try --model random."
+            )
+        version, seed = stamp
+        if version != VERSION:
+            raise BadInput(
+                f"This cartridge is Errand version {version}, and the solver knows only version {VERSION}. "
+                "Start a new run, or install the vharness that made this one."
+            )
+        self._world = make_world(seed)
+        self._private_game = setup.private_game
+        self._pilot: Pilot | None = None
+
+    def reply(self, request: Request) -> Reply:
+        receipt = {"cost_usd": 0.0, "model": "solver"}
+        pilot = self._in_step_with(request)
+        state = pilot.state
+        if request.purpose == "handoff":
+            return Reply(text=self._handoff(state), receipt=receipt)
+        offered = {tool["name"]: tool for tool in request.tools}
+        calls = []
+        if state and "update_notes" in offered:
+            wanted = notes(state, self._world.names)
+            if wanted != _notebook(request):
+                calls.append(_call(request, "update_notes", notes=wanted))
+        buttons = _play_turn(pilot, _press_limit(offered["press_buttons"]))
+        calls.append(_call(request, "press_buttons", buttons=buttons))
+        return Reply(text=self._remark(state), calls=calls, receipt=receipt)
+
+    def _in_step_with(self, request: Request) -> Pilot:
+        if self._pilot is not None:
+            shown = [part for part in request.messages[-1]["content"] if part["type"] == "image"]
+            mine = self._pilot.pad.screen().tobytes()
+            if not shown or request.picture(shown[0] | {"scale": 1}).convert("RGB").tobytes() == mine:
+                return self._pilot
+            self._pilot.pad.console.close()
+        self._pilot = Pilot(self._private_game(), self._world)
+        return self._pilot
+
+    def _remark(self, state: GameState | None) -> str:
+        names = self._world.names
+        if state is None:
+            return "The title screen. Starting the game."
+        if Flag.BADGE in state.flags:
+            return "The badge is won, and the game is over."
+        if state.foe:
+            foe = names.species[state.foe.species]
+            return f"A wild {foe}. Running from it." if state.can_run else f"Fighting {foe}."
+        if state.activity == "text":
+            return f'Reading: "{state.text}"'
+        if set(state.options) & set(names.password):
+            return f"Giving the password: {' '.join(names.password)}."
+        if state.activity == "menu":
+            return "Choosing a companion." if state.options[0] in names.species else "Closing this menu."
+        return f"In {state.place}. Next: {objective(state, names).aim}."
+
+    def _handoff(self, state: GameState | None) -> str:
+        if state is None:
+            return "Still on the title screen."
+        return f"I am in {state.place}.\n{notes(state, self._world.names)}"
+
+
+def _play_turn(pilot: Pilot, limit: int) -> list[str]:
+    """Stops where a player would want to look: at a door, and where talk or a battle begins or ends."""
+    buttons: list[str] = []
+    while len(buttons) < limit:
+        before = _scene(pilot.state)
+        buttons.append(pilot.press_next())
+        if _scene(pilot.state) != before or buttons[-1] == "wait":
+            break
+    return buttons
+
+
+def _scene(state: GameState | None) -> object:
+    if state is None:
+        return None
+    return state.foe.species if state.foe else (state.map, state.activity)
+
+
+def _press_limit(tool: Json) -> int:
+    """A protocol may allow fewer, which it says in the tool's description."""
+    stated = re.search(r"At most (\d+)", json.dumps(tool))
+    return min(PRESSES_A_TURN, int(stated[1])) if stated else PRESSES_A_TURN
+
+
+def _notebook(request: Request) -> str:
+    quoted = [part for message in request.messages for part in message.get("content", ()) if "notes" in part]
+    if not quoted:
+        return ""
+    _, start, end = quoted[-1]["notes"]
+    return str(quoted[-1]["text"][start:end])
+
+
+def _call(request: Request, name: str, **arguments: object) -> Call:
+    return {"id": f"{name}_{request.turn}", "name": name, "arguments": json.dumps(arguments)}

@@ -1,0 +1,1 @@
+"""Errand's pictures, drawn in whole numbers so that every platform gives the same bytes."""
