@@ -41,6 +41,7 @@ CLOCK_FOOTER = 16  # mGBA appends the cartridge clock to a save
 MACHINE_BYTES = 0x61000
 MACHINE_DEVICES = 0x2B7  # offset of the flags that say what hardware the cartridge has
 CLOCK_DEVICE = 1
+MACHINE_SPRITES = 0xC00  # offset of the sprite table
 # A state is the magic, this header, then the machine, the save and the screen: the core keeps only the first.
 STATE_HEADER = struct.Struct("<32sI")  # the ROM's SHA-256, and a CRC of the rest
 STATE_BYTES = len(GBA_STATE_MAGIC) + STATE_HEADER.size + MACHINE_BYTES + SAVE_BYTES + ROW_BYTES * HEIGHT
@@ -58,24 +59,23 @@ class GameBoyAdvance:
             self._core.close()
             raise BadInput(f"mGBA cannot load {cartridge.name}. Check that it is a GBA cartridge.")
         self._write_save(battery.ljust(SAVE_BYTES, b"\xff"))  # as erased flash reads
-        self._unplug_clock()
+        self._machine = _without_clock(self._core.serialize()[:MACHINE_BYTES])
         self._pixels = bytes(ROW_BYTES * HEIGHT)
         self._regions: tuple[Region, ...] = (
             *((address, size, partial(self._work_ram, address)) for address, size in WORK_RAM.items()),
             (GBA_ROM_ADDRESS, len(cartridge.data), lambda start, stop: cartridge.data[start:stop]),
         )
 
-    def _unplug_clock(self) -> None:
-        """The core's clock tells wall time and cannot be set, so games meet one with a dry battery."""
-        machine = bytearray(self._machine())
-        if machine[MACHINE_DEVICES] & CLOCK_DEVICE:
-            machine[MACHINE_DEVICES] &= ~CLOCK_DEVICE
-            self._core.unserialize(bytes(machine))
-
     def run(self, frames: int, held: str | None = None) -> None:
+        if frames < 1:
+            return
+        # Loading a state shifts the sound timers a little. Every run starts with a load, so that an
+        # unbroken game takes the very same path as a resumed one.
+        self._restore(self._machine)
         self._core.held = BUTTON_IDS[held] if held else None
         self._core.run(frames)
-        if frames > 0 and self._core.frame:
+        self._machine = self._core.serialize()[:MACHINE_BYTES]
+        if self._core.frame:
             address, pitch = self._core.frame
             rows = ctypes.string_at(address, pitch * (HEIGHT - 1) + ROW_BYTES)
             self._pixels = b"".join([rows[start : start + ROW_BYTES] for start in range(0, len(rows), pitch)])
@@ -93,26 +93,38 @@ class GameBoyAdvance:
     def _work_ram(self, address: int, start: int, stop: int) -> bytes:
         return ctypes.string_at(self._core.memory[address] + start, stop - start)
 
-    def _machine(self) -> bytes:
-        return self._core.serialize()[:MACHINE_BYTES]
+    def _restore(self, machine: bytes) -> bool:
+        # The core loses its sprites on a load that leaves their table unchanged, so change it first.
+        decoy = _with_byte(machine, MACHINE_SPRITES, machine[MACHINE_SPRITES] ^ 1)
+        return self._core.unserialize(decoy) and self._core.unserialize(machine)
 
     def _write_save(self, save: bytes) -> None:
         ctypes.memmove(self._core.save_ram(), save, SAVE_BYTES)
 
     def save_state(self) -> bytes:
-        body = self._machine() + ctypes.string_at(self._core.save_ram(), SAVE_BYTES) + self._pixels
+        body = self._machine + ctypes.string_at(self._core.save_ram(), SAVE_BYTES) + self._pixels
         header = STATE_HEADER.pack(bytes.fromhex(self._cartridge.sha256), zlib.crc32(body))
         return GBA_STATE_MAGIC + header + body
 
     def load_state(self, state: bytes) -> None:
         body = _checked_state(state, self._cartridge)
-        if not self._core.unserialize(body[:MACHINE_BYTES]):
+        if not self._restore(body[:MACHINE_BYTES]):
             raise BadInput(f"{self.emulator} refuses the state. Use the core that made it.")
+        self._machine = body[:MACHINE_BYTES]
         self._write_save(body[MACHINE_BYTES : MACHINE_BYTES + SAVE_BYTES])
         self._pixels = body[MACHINE_BYTES + SAVE_BYTES :]
 
     def close(self) -> None:
         self._core.close()
+
+
+def _without_clock(machine: bytes) -> bytes:
+    """The core's cartridge clock tells wall time and cannot be set, so it is unplugged."""
+    return _with_byte(machine, MACHINE_DEVICES, machine[MACHINE_DEVICES] & ~CLOCK_DEVICE)
+
+
+def _with_byte(data: bytes, offset: int, value: int) -> bytes:
+    return data[:offset] + bytes([value]) + data[offset + 1 :]
 
 
 def bundled_core() -> Path:

@@ -76,7 +76,7 @@ def gba_starts_past_end(data: bytes) -> bool:
         for half in (word & 0xFFFF, word >> 16):
             if half >> 11 == 0b01001:  # the same in Thumb
                 literals.add(here + 4 + 4 * (half & 0xFF))
-    offsets = {int.from_bytes(data[at : at + 4], "little") - GBA_ROM_ADDRESS for at in literals}
+    offsets = [int.from_bytes(data[at : at + 4], "little") - GBA_ROM_ADDRESS for at in literals]
     # Round addresses are limits or flash-cart registers, and a single one may be data misread as code.
     return sum(len(data) < offset < 16 * MB and offset % 0x1000 != 0 for offset in offsets) >= 2
 

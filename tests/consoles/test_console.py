@@ -65,6 +65,16 @@ def test_loading_an_earlier_state_undoes_later_play_and_saves(cartridge, switch_
     assert trace(console, ["start", "up"]) == first
 
 
+def test_a_gba_sprite_at_rest_survives_a_load(switch_on):
+    console = switch_on(GBA)
+    console.run(30)
+    shown = console.screen()
+    assert (0, 0, 0) in {colour for _, colour in shown.crop((116, 80, 124, 88)).getcolors()}  # the walker
+    console.load_state(console.save_state())
+    console.run(1)
+    assert console.screen() == shown
+
+
 def test_wall_time_never_reaches_a_cartridge_clock(switch_on):
     consoles = [switch_on(GB), switch_on(GBA_WITH_CLOCK)]
     states = [console.save_state() for console in consoles]
@@ -76,7 +86,7 @@ def test_wall_time_never_reaches_a_cartridge_clock(switch_on):
 
 
 def test_the_gba_card_would_see_a_clock_that_was_left_in(switch_on, monkeypatch):
-    monkeypatch.setattr(gba.GameBoyAdvance, "_unplug_clock", lambda self: None)
+    monkeypatch.setattr(gba, "_without_clock", lambda machine: machine)
     console = switch_on(GBA_WITH_CLOCK)
     console.run(10)
     assert card(console).clock > 0
