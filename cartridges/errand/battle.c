@@ -25,7 +25,7 @@ void rest_here(void) {
 
 static void draw_health(const Creature *creature) {
     u8 own = creature == &game.own;
-    u8 x = own ? 12 : 3, y = own ? 8 : 2, pixels = 0, tile;
+    u8 x = own ? 11 : 3, y = own ? 8 : 2, pixels = 0, tile;
     u8 palette = creature->hp > creature->max_hp >> 2 ? BAR_HEALTHY : BAR_LOW;
     int rest = ((u16)creature->hp << 6) - ((u16)creature->hp << 3);
     for (; rest > 0; rest -= creature->max_hp) pixels++;
@@ -34,7 +34,7 @@ static void draw_health(const Creature *creature) {
         put(x + tile, y, GLYPH_BAR + filled, palette);
         pixels -= filled;
     }
-    if (own) print_number(12, 9, creature->hp);
+    if (own) print_number(11, 9, creature->hp);
 }
 
 static void draw_heading(const Creature *creature, u8 x, u8 y) {
@@ -47,14 +47,16 @@ static void draw_heading(const Creature *creature, u8 x, u8 y) {
 
 static void draw_field(void) {
     clear(0, 0, 20, TEXT_TOP);
+    box(0, 0, 12, 5);
+    box(8, 6, 12, 5);
     draw_heading(&game.foe, 1, 1);
     print(1, 3, "Type");
     print(6, 3, world.types[type_of(game.foe.species)]);
     draw_picture(1, game.foe.species, 13, 0);
-    draw_heading(&game.own, 10, 7);
-    print(14, 9, "/");
-    print_number(15, 9, game.own.max_hp);
-    draw_picture(0, game.own.species, 2, 5);
+    draw_heading(&game.own, 9, 7);
+    print(13, 9, "/");
+    print_number(14, 9, game.own.max_hp);
+    draw_picture(0, game.own.species, 1, 5);
 }
 
 static void hurt(Creature *creature, u8 damage) {
@@ -89,8 +91,8 @@ static void gain(u8 earned) {
     if (game.own.level == TOP_LEVEL) return;
     set_level(game.own.level + 1);
     game.own.hp += 3;
-    draw_heading(&game.own, 10, 7);
-    print_number(15, 9, game.own.max_hp);
+    draw_heading(&game.own, 9, 7);
+    print_number(14, 9, game.own.max_hp);
     first_word = game.companion;
     say("\1 grows\nby a level!");
 }

@@ -57,8 +57,9 @@ class Solver:
             mine = self._pilot.pad.screen().tobytes()
             if not shown or request.picture(shown[0] | {"scale": 1}).convert("RGB").tobytes() == mine:
                 return self._pilot
-            self._pilot.pad.console.close()
-        self._pilot = Pilot(self._private_game(), self._world)
+            self._pilot.console.close()
+        pad = self._private_game()
+        self._pilot = Pilot(pad, pad.console, self._world)
         return self._pilot
 
     def _remark(self, state: GameState | None) -> str:

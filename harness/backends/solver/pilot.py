@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from harness.backends.solver.navigator import Navigator
 from harness.backends.solver.plan import objective
 from harness.consoles import open_console
+from harness.consoles.base import Console
 from harness.consoles.cartridge import parse_cartridge
 from harness.consoles.pad import Pad, Timing
 from harness.errors import HarnessError
@@ -21,8 +22,9 @@ PRESS_LIMIT = 5000
 class Pilot:
     """`play_to`, `walk_to`, `talk_to` and `finish_talk` press the pad, and return the buttons pressed."""
 
-    def __init__(self, pad: Pad, world: World) -> None:
+    def __init__(self, pad: Pad, console: Console, world: World) -> None:
         self.pad = pad
+        self.console = console
         self.world = world
         self._navigator = Navigator(world)
 
@@ -33,11 +35,11 @@ class Pilot:
         with closing(open_console(parse_cartridge(build_rom(seed), "errand"))) as console:
             pad = Pad(console, timing)
             pad.power_on(0)
-            yield cls(pad, make_world(seed))
+            yield cls(pad, console, make_world(seed))
 
     @property
     def state(self) -> GameState | None:
-        return read_state(self.pad.console.read)
+        return read_state(self.console.read)
 
     def play_to(self, milestone: str) -> list[str]:
         flag = Flag[milestone.upper()]

@@ -1,6 +1,6 @@
 """What to do next, and what to write down about it. Both follow from the game's state alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from harness.games.errand.names import Names
 from harness.games.errand.state import TYPES, Flag, GameState, Item
@@ -30,10 +30,16 @@ def objective(state: GameState, names: Names) -> Objective:
         return Objective("rival", f"find the north way out of {places['woods']}")
     if Item.LAMP not in state.bag and state.map not in _BEYOND_THE_DARK:
         return Objective("keeper", "get a LAMP at the LODGE")
+    if Flag.MINER not in flags:
+        return Objective("miner", f"find the ladder out of {places['cave']}")
+    # The nurse is on the way to the hall; from inside it, only a bad wound is worth the walk.
+    share_needed = 2 / 3 if state.map == "hall" else 1
+    if state.own and state.own.hp < share_needed * state.own.max_hp:
+        return Objective("medic", f"see the NURSE on {places['summit']}")
     if Flag.PASSWORD_GIVEN not in flags:
-        return Objective("guard", f"cross {places['cave']} and give the password at the HALL")
-    if state.own and state.own.hp < state.own.max_hp and not state.foe:
-        return Objective("medic", "see the NURSE before the last match")
+        return Objective("guard", "give the password at the HALL")
+    if Flag.PUPIL not in flags:
+        return Objective("pupil", "get past the PUPIL in the HALL")
     return Objective("leader", f"beat {names.leader} in the HALL")
 
 
@@ -41,7 +47,7 @@ def notes(state: GameState, names: Names) -> str:
     """Only what a player could know by now."""
     places = names.places
     learned = {
-        Flag.LEFT_HOME: "The white box on the floor at home is only a doormat. Rooms are left by walking down.",
+        Flag.LEFT_HOME: "The white box on the floor at home is only a doormat. Leave rooms downwards.",
         Flag.STARTER: f"Companion: {state.companion}, from {names.professor}.",
         Flag.PASSWORD_TOLD: (
             f"PASSWORD for the HALL guard: {' '.join(names.password)}. "
@@ -56,7 +62,8 @@ def notes(state: GameState, names: Names) -> str:
         Flag.CAVE_CROSSED: f"Through the cave, on {places['summit']}. A NURSE stands by the road.",
         Flag.PASSWORD_GIVEN: "The guard took the password.",
     }
-    lines = [f"Goal: {objective(state, names).aim}."]
+    # A battle's wounds come and go too fast to be worth a rewrite.
+    lines = [f"Goal: {objective(replace(state, own=None), names).aim}."]
     if state.bag:
         lines.append(f"Bag: {', '.join(item.name for item in state.bag)}.")
     return "\n".join([*lines, *(f"- {line}" for flag, line in learned.items() if flag in state.flags)])

@@ -5,7 +5,7 @@ from enum import IntEnum
 
 from harness.games.errand.art.figures import Figure
 from harness.games.errand.art.palettes import Theme
-from harness.games.errand.art.scenery import Block, Footing, Piece
+from harness.games.errand.art.scenery import FLOWERS, GRASS, ROAD, Block, Footing, Piece, road
 from harness.games.errand.script import Script
 from harness.games.errand.state import Flag
 from harness.games.reading import Direction, Tile
@@ -88,3 +88,12 @@ class Area:
     def post(self, block: Block, tile: Tile, notice: str) -> None:
         self.paint(block, tile)
         self.signs[tile] = notice
+
+    def fringe_roads(self) -> None:
+        cells = {(x, y): block for y, row in enumerate(self.cells) for x, block in enumerate(row)}
+        for tile, block in cells.items():
+            if block is ROAD:
+                verges = frozenset(
+                    side for side in STEPS if cells.get(beside(tile, side)) in (GRASS, FLOWERS)
+                )
+                self.paint(road(verges), tile)

@@ -22,6 +22,7 @@ from harness.games.errand.world import World
 ENGINE = Path(__file__).with_name("engine.bin")
 BANK = headers.GB_BANK
 _WORLD = struct.Struct("<4H15H3BH")
+_TESTS: dict[type, Op] = {Flag: Op.IF_FLAG, Item: Op.IF_ITEM}
 _SECOND_VIDEO_BANK = 8
 _MBC5, _FOUR_BANKS, _COLOUR_ONLY = 0x19, 1, 0xC0
 
@@ -51,7 +52,7 @@ class _WorldBank:
         for index, command in enumerate(script):
             if isinstance(command, If):
                 rest = self.script(script[index + 1 :], then)
-                test = {Flag: Op.IF_FLAG, Item: Op.IF_ITEM}.get(type(command.condition), Op.IF_ANSWER)
+                test = _TESTS.get(type(command.condition), Op.IF_ANSWER)
                 code += struct.pack("<BBH", test, command.condition, self.script(command.then, rest))
                 then = self.script(command.otherwise, rest)
                 break

@@ -81,9 +81,9 @@ def lodge(dice: Dice) -> Area:
 def hall(dice: Dice) -> Area:
     room = _room(dice, "hall", "summit", 7, 9)
     room.paint(art.CARPET, (4, FIRST_ROW), (4, 9))
-    for y in (3, 5, 7):
-        for x in (2, 6):
-            room.post(art.STATUE, (x, y), "statue")
+    for tile in ((2, 3), (6, 3), *((x, 6) for x in (1, 2, 3, 5, 6, 7))):
+        room.post(art.STATUE, tile, "statue")
+    room.people["pupil"] = ((4, 6), "down")
     room.people["leader"] = ((4, 3), "down")
     room.people["coach"] = ((dice.pick((3, 5)), 8), "down")
     return room

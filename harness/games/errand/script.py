@@ -6,16 +6,32 @@ A script is a list of commands, and a bare string is a line of dialogue.
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import IntEnum, auto
 
 from harness.games.errand.state import Flag, Item
 
-Op = IntEnum(
-    "Op",
-    "END SAY ASK JUMP IF_FLAG IF_ITEM IF_ANSWER SET UNSET GIVE TAKE WARP PUSH REGROUP HEAL BATTLE STARTER FINISH",
-    start=0,
-)
 COLUMNS, LINES = 18, 3
+
+
+class Op(IntEnum):
+    END = 0
+    SAY = auto()
+    ASK = auto()
+    JUMP = auto()
+    IF_FLAG = auto()
+    IF_ITEM = auto()
+    IF_ANSWER = auto()
+    SET = auto()
+    UNSET = auto()
+    GIVE = auto()
+    TAKE = auto()
+    WARP = auto()
+    PUSH = auto()
+    REGROUP = auto()
+    HEAL = auto()
+    BATTLE = auto()
+    STARTER = auto()
+    FINISH = auto()
 
 
 @dataclass(frozen=True)

@@ -54,6 +54,8 @@ class Flag(IntEnum):
     PASSWORD_GIVEN = auto()
     BADGE = auto()
     SCOUT = auto()
+    MINER = auto()
+    PUPIL = auto()
     WRONG_WORD = auto()
     WOODS_CHEST = auto()
     CAVE_CHEST = auto()

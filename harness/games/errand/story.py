@@ -11,6 +11,8 @@ from harness.games.errand.script import Ask, Battle, If, Script
 from harness.games.errand.state import Flag, Item
 
 _, TEAL, GREEN, PURPLE, ORANGE, PINK, GREY, BROWN = range(8)  # blue is the hero's
+_WAY_OUT = "Walk down, over the doormat, to go outside."
+_HEALED = "Your companion is back to full health."
 
 
 @dataclass(frozen=True)
@@ -23,11 +25,9 @@ class Story:
 
 def write_story(dice: Dice, names: Names, woods_way: str) -> Story:
     """`woods_way` is EAST or WEST."""
-    too_dark = ["It is pitch dark! You need a LAMP. Ask at the LODGE.", do.TURN_BACK, do.STOP]
+    too_dark: Script = ["It is pitch dark! You need a LAMP. Ask at the LODGE.", do.TURN_BACK, do.STOP]
     return Story(
-        opening=[
-            f"MUM: Up at last! {names.professor} wants you at the LAB.|Walk down, over the doormat, to go outside."
-        ],
+        opening=[f"MUM: Up at last! {names.professor} wants you at the LAB.", _WAY_OUT],
         roles=_hometown(names, woods_way) | _north(dice, names) | _mountain(dice, names),
         notices=_notices(names),
         crossings={
@@ -41,11 +41,11 @@ def write_story(dice: Dice, names: Names, woods_way: str) -> Story:
 
 
 def _healer(clothes: int, greeting: str) -> Role:
-    return Role(Figure.WOMAN, clothes, [greeting, do.HEAL, "Your companion is back to full health."])
+    return Role(Figure.WOMAN, clothes, [greeting, do.HEAL, _HEALED])
 
 
 def _chest(flag: Flag) -> Role:
-    script = [do.give(Item.TONIC), do.mark(flag), "You found a TONIC! It is in your BAG.", do.REGROUP]
+    script: Script = [do.give(Item.TONIC), do.mark(flag), "You found a TONIC! It is in your BAG.", do.REGROUP]
     return Role(Figure.CHEST, BROWN, script, Manner.OBJECT, until=flag)
 
 
@@ -54,14 +54,14 @@ def _hometown(names: Names, woods_way: str) -> dict[str, Role]:
     errand = f"Fetch my PARCEL from the SHOP in {market}.|Take the road NORTH, then bring it back to me."
     # Once the parcel is delivered, nobody speaks of it again.
     onwards = f"Go and win the BADGE at the HALL on {summit}!|Leave town to the {woods_way}, through {woods}."
-    welcome = [
+    welcome: Script = [
         f"{names.professor}: Ah! I have an errand for you.|You will need a companion. Pick one of these.",
         do.CHOOSE_STARTER,
         do.mark(Flag.STARTER),
         do.HEAL,
         errand,
     ]
-    delivery = [
+    delivery: Script = [
         do.take(Item.PARCEL),
         do.mark(Flag.DELIVERED),
         "You hand over the PARCEL.|My new teapot! Thank you. You are ready for more.",
@@ -71,20 +71,22 @@ def _hometown(names: Names, woods_way: str) -> dict[str, Role]:
     professor = [If(Flag.STARTER, [do.HEAL, If(Flag.DELIVERED, [onwards], waiting)], welcome)]
 
     first, second, third, fourth, fifth = names.password
-    password = f"The password is:\n{first} {second} {third}\n{fourth} {fifth}"
-    telling = [
-        f"{names.elder}: One day the guard of the HALL will ask|you for a password of five words. Remember it well!",
+    password = f"{first} {second}\n{third} {fourth}\n{fifth}"
+    telling: Script = [
+        f"{names.elder}: Wait! I have something to tell you.",
+        "One day the guard of the HALL will want a password.",
+        "It is five words. Remember them! The password is:",
         password,
         do.mark(Flag.PASSWORD_TOLD),
-        "Only I know it. I shall be by the pond, if you forget.",
+        "If you forget it, ask me again by the pond.",
         do.REGROUP,
     ]
     not_yet = [f"{names.elder}: Not without a companion!|See {names.professor} in the LAB first."]
     mum = [
         If(
             Flag.STARTER,
-            ["MUM: Have a rest, both of you.", do.HEAL, "Your companion is back to full health."],
-            ["MUM: Off to the LAB with you!|Walk down, over the doormat, to go outside."],
+            ["MUM: Have a rest, both of you.", do.HEAL, _HEALED],
+            ["MUM: Off to the LAB with you!", _WAY_OUT],
         )
     ]
     porter = [f"This road is shut until {names.professor} says otherwise.|Ask at the LAB."]
@@ -100,7 +102,7 @@ def _hometown(names: Names, woods_way: str) -> dict[str, Role]:
         "elder_resting": Role(
             Figure.ELDER,
             GREY,
-            [f"{names.elder}: Forgotten it? Listen again.", password],
+            [f"{names.elder}: Once more, then. The password is:", password],
             after=Flag.PASSWORD_TOLD,
         ),
         "porter": Role(Figure.GUARD, ORANGE, porter, until=Flag.DELIVERED),
@@ -112,14 +114,14 @@ def _hometown(names: Names, woods_way: str) -> dict[str, Role]:
 
 def _north(dice: Dice, names: Names) -> dict[str, Role]:
     town = names.places["hometown"]
-    match = [
+    match: Script = [
         "SCOUT: Nobody gets past me without a match!",
         Battle("The SCOUT", ((dice.between(3, 5), 4),)),
         do.mark(Flag.SCOUT),
         "SCOUT: You win! Go on through.",
         do.REGROUP,
     ]
-    handing_over = [
+    handing_over: Script = [
         f"For {names.professor}? Here it is.",
         do.give(Item.PARCEL),
         do.mark(Flag.PARCEL),
@@ -142,7 +144,10 @@ def _north(dice: Dice, names: Names) -> dict[str, Role]:
         ),
         "picnicker": Role(Figure.WOMAN, PURPLE, ["I like this spot, and I am staying. Walk round me."]),
         "runner": Role(
-            Figure.MAN, ORANGE, ["Wild creatures hide in tall grass. You can RUN away."], Manner.ROAMS
+            Figure.MAN,
+            ORANGE,
+            ["Wild creatures hide in tall grass.|You can always RUN from them."],
+            Manner.ROAMS,
         ),
         "painter": Role(Figure.ELDER, GREEN, ["The way home is quicker. Just hop down the ledges."]),
         "idler": Role(Figure.MAN, BROWN, ["In your way? There is room to go round."]),
@@ -164,37 +169,51 @@ def _gate(names: Names) -> Script:
     wrong = [
         f"GUARD: That is not the password.|{names.elder} knows it, far back in {names.places['hometown']}."
     ]
-    right = [do.mark(Flag.PASSWORD_GIVEN), "GUARD: That is it! In you go.", do.REGROUP]
+    right: Script = [do.mark(Flag.PASSWORD_GIVEN), "GUARD: That is it! In you go.", do.REGROUP]
     opening = "GUARD: Halt! Give me the password, word by word."
     return [opening, do.unmark(Flag.WRONG_WORD), *questions, If(Flag.WRONG_WORD, wrong, right)]
 
 
 def _mountain(dice: Dice, names: Names) -> dict[str, Role]:
     kinds = dice.shuffled(range(3))
-    rival = [
+    rival: Script = [
         f"{names.rival}: After the BADGE too? Beat me first!",
         Battle(names.rival, ((3 + kinds[0], 5), (kinds[1], 6))),
         do.mark(Flag.RIVAL),
-        f"{names.rival}: Bah! The LODGE is just NORTH. Go on, then.",
+        f"{names.rival}: Bah! The LODGE is just NORTH. Go on.",
         do.REGROUP,
     ]
-    lamp = [do.give(Item.LAMP), "You will need this in the cave.|You put the LAMP in your BAG."]
-    keeper = [
+    lamp: Script = [do.give(Item.LAMP), "You will need this in the cave.|You put the LAMP in your BAG."]
+    keeper: Script = [
         do.HEAL,
         "KEEPER: Welcome! Your companion is rested now.",
         If(Item.LAMP, otherwise=lamp),
         "The cave is NORTH, right behind this LODGE.",
     ]
     team = tuple(
-        (3 * (level < 11) + kind, level)
-        for kind, level in zip(dice.shuffled(kinds), (9, 10, 11), strict=True)
+        (3 * (level < 15) + kind, level)
+        for kind, level in zip(dice.shuffled(kinds), (13, 14, 15), strict=True)
     )
-    leader = [
-        f"{names.leader}: I lead this HALL. Beat my three, and|the BADGE is yours!",
+    leader: Script = [
+        f"{names.leader}: I lead this HALL.|Beat all three of mine, and the BADGE is yours!",
         Battle(names.leader, team),
         f"{names.leader}: Well fought. Take the BADGE!",
         do.mark(Flag.BADGE),
         do.FINISH,
+    ]
+    miner: Script = [
+        "MINER: This is my ladder. Earn your way up it!",
+        Battle("The MINER", ((5, 7), (3 + dice.between(0, 1), 8))),
+        do.mark(Flag.MINER),
+        "MINER: Fair enough. Up you go.",
+        do.REGROUP,
+    ]
+    pupil: Script = [
+        f"PUPIL: To face {names.leader}, you must beat me!",
+        Battle("The PUPIL", ((3 + kinds[2], 9), (kinds[0], 10))),
+        do.mark(Flag.PUPIL),
+        "PUPIL: I have much to learn.",
+        do.REGROUP,
     ]
     coach = [f"{names.leader} has one creature of each type.|Match your move to each, or you will not last."]
     return {
@@ -202,7 +221,7 @@ def _mountain(dice: Dice, names: Names) -> dict[str, Role]:
         "woods_chest": _chest(Flag.WOODS_CHEST),
         "cave_chest": _chest(Flag.CAVE_CHEST),
         "hiker": Role(
-            Figure.GUARD, BROWN, ["The cave is a maze. Look for a ladder on its NORTH side."], Manner.ROAMS
+            Figure.GUARD, BROWN, ["The cave is a maze.|Look for a ladder on its NORTH side."], Manner.ROAMS
         ),
         "keeper": Role(Figure.WOMAN, BROWN, keeper),
         "guard": Role(Figure.GUARD, TEAL, _gate(names), until=Flag.PASSWORD_GIVEN),
@@ -212,6 +231,8 @@ def _mountain(dice: Dice, names: Names) -> dict[str, Role]:
         "medic": _healer(PINK, "NURSE: What a climb! Rest here a moment."),
         "climber": Role(Figure.MAN, GREEN, ["See the NURSE before you try the HALL."], Manner.ROAMS),
         "coach": Role(Figure.MAN, ORANGE, coach),
+        "miner": Role(Figure.GUARD, ORANGE, miner, until=Flag.MINER),
+        "pupil": Role(Figure.MAN, GREY, pupil, until=Flag.PUPIL),
         "leader": Role(Figure.WOMAN, PURPLE, leader),
     }
 

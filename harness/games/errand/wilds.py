@@ -120,6 +120,7 @@ def cave(dice: Dice, steps: int) -> Area:
     ladder = beside(dice.pick(gaps), "up")
     rock.paint(art.LADDER, ladder)
     rock.link(ladder, "summit", "down")
+    rock.people["miner"] = rock.arrivals["summit"]
     rock.wild_level, rock.wild_gap = 5, 55
     rock.people["cave_chest"] = (dice.pick(dead_ends), "down")
     return rock

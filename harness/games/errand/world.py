@@ -38,6 +38,8 @@ def make_world(seed: int) -> World:
         for make in (*plain, wilds.meadow, towns.market, towns.foothills, towns.summit)
     ]
     made += [towns.hometown(dice("hometown"), side), wilds.woods(dice("woods"), side)]
+    for area in made:
+        area.fringe_roads()
     areas = {area.id: area for area in made}
 
     # The cave is dug last, and long enough to put the guard far from the telling of the password.

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cache
 
 from harness.games.errand.art import palettes as colours
 from harness.games.errand.art.canvas import Canvas, moved, oval, polygon, rectangle, rim
 from harness.games.errand.art.font import INK, lettering, text_box
+from harness.games.reading import Direction
 
 
 class Footing(IntEnum):
@@ -68,12 +70,32 @@ def _building(label: str, roof: int) -> Piece:
     return (*upper, (*wall[:2], door, *wall[3:]))
 
 
-_BLADES = " #    # /#-#  #-#/#-+##+-#/ #+--+# / #++++# /  ####  "
+@cache
+def road(verges: frozenset[Direction] = frozenset()) -> Block:
+    """With a ragged fringe of grass on those sides."""
+    canvas = Canvas(colour=1).fill([(4, 5), (10, 10), (11, 10)], 2)
+    fringe = [(along, deep) for along in range(16) for deep in range(1 + along // 2 % 2)]
+    sides = {
+        "up": fringe,
+        "down": [(x, 15 - y) for x, y in fringe],
+        "left": [(y, x) for x, y in fringe],
+        "right": [(15 - y, x) for x, y in fringe],
+    }
+    for side in verges:
+        canvas.fill(sides[side], 0)
+    return block(canvas, colours.EARTH, Footing.FLOOR)
+
+
+_BLADES = "   ./.  +  ./+  +  +/ + + +/ ++#++/  ###"
 _PETALS = " ++ /+--+/+--+/ ++ /# # / ## "
 GRASS = block(Canvas().draw("- -/ -", 2, 3).draw("- -/ -", 10, 11), colours.GREEN, Footing.FLOOR)
-TALL_GRASS = block(Canvas(colour=1).repeat(_BLADES, 8, 8, (0, 1, 16, 16)), colours.GREEN, Footing.WILD)
+TALL_GRASS = block(
+    Canvas(colour=1).repeat(_BLADES, 8, 16, (0, 1, 16, 8)).repeat(_BLADES, 8, 16, (-4, 9, 24, 7)),
+    colours.GREEN,
+    Footing.WILD,
+)
 FLOWERS = block(Canvas().draw(_PETALS, 2, 1).draw(_PETALS, 10, 9), colours.BLOOM, Footing.FLOOR)
-ROAD = block(Canvas(colour=1).fill([(3, 4), (11, 10), (12, 10)], 2), colours.EARTH, Footing.FLOOR)
+ROAD = road()
 TREE = block(_tree(), colours.GREEN)
 LEDGE = block(
     Canvas().repeat("  ----  /--++++--/++++++++/+++#++++/+#+#++#+/########/ ###### ", 8, 16, (0, 9, 16, 7)),
@@ -102,9 +124,9 @@ HALL = _building("HALL", colours.PUBLIC_ROOF)
 
 
 def _boards(width: int = 16, height: int = 16) -> Canvas:
-    planks = "   -/   -/   -/   -/   -/   -/   -/----------------"
-    canvas = Canvas(width, height).repeat(planks, 16, 16, (0, 0, width, height))
-    return canvas.repeat("/".join(["           -"] * 7 + ["-" * 16]), 16, 16, (0, 8, width, height))
+    area = (0, 0, width, height)
+    canvas = Canvas(width, height).repeat("///----------------", 16, 4, area)
+    return canvas.repeat("   -/   -/   -//////           -/           -/           -", 16, 16, area)
 
 
 def _wall() -> Canvas:
@@ -113,13 +135,14 @@ def _wall() -> Canvas:
 
 def _doormat() -> Canvas:
     """Framed like a text box, with a line of almost-letters and the arrow that asks for a key."""
-    canvas = text_box(80, 16).repeat("## # ##/#  ## #/## # ##/ # #  #/## # ##", 9, 16, (7, 5, 54, 5))
+    canvas = text_box(80, 16).repeat(" ##/####/## ## ##/    ####/     ##", 8, 16, (7, 5, 56, 5))
     return canvas.fill(moved(polygon((0, 0), (6, 0), (3, 3)), 67, 7), INK)
 
 
 def _shelf() -> Canvas:
-    books = "-#.#--#.#-/-#.#--#.#-/-#.#--#.#-/-#.#--#.#-/##########"
-    return Canvas().panel(0, 0, 16, 16, 2).bar(2, 2, 12, 12, 3).draw(books, 3, 3).draw(books, 3, 9)
+    books = "++#-#++#-#+ /++#-#++#-#+#/++#-#++#-#+#/++#-#++#-#+#"
+    canvas = Canvas().panel(0, 0, 16, 16, 0).bar(2, 2, 12, 5, 3).bar(2, 9, 12, 5, 3)
+    return canvas.draw(books, 2, 3).draw(books[::-1], 2, 10)
 
 
 def _plant() -> Canvas:
@@ -138,8 +161,12 @@ VOID = block(Canvas(colour=3), colours.WOOD)
 THRESHOLD = block(Canvas(colour=3).bar(0, 0, 16, 2, 2), colours.WOOD, Footing.FLOOR)
 BOARDS = block(_boards(), colours.WOOD, Footing.FLOOR)
 WALL = block(_wall(), colours.WALLPAPER)
-WINDOW = block(_wall().panel(1, 1, 14, 10, 2).panel(2, 2, 6, 8, 0).panel(8, 2, 6, 8, 0), colours.WALLPAPER)
-SHELF = block(_shelf(), colours.WOOD)
+WINDOW = block(
+    Canvas(colour=1).panel(0, 0, 16, 12, 2).bar(1, 1, 14, 10, 1).bar(2, 2, 5, 8, 2).bar(9, 2, 5, 8, 2)
+    .draw(" -/-", 3, 3).draw(" -/-", 10, 3).panel(-1, 12, 18, 4, 0),
+    colours.BLUE,
+)  # fmt: skip
+SHELF = block(_shelf(), colours.RED)
 PLANT = block(_plant(), colours.LEAVES)
 MACHINE = block(
     Canvas().panel(0, 0, 16, 16, 1).panel(2, 2, 12, 8, 2).draw("--/-", 4, 4).draw("## ## ++++/## ##", 3, 12),
