@@ -126,11 +126,11 @@ WORKING = Rules(
     handoff_every=30,
     empty_retries=2,
     idle_limit=10,
-    boot_frames=300,
+    boot_frames=120,
     hold_frames=12,
     wait_frames=60,
     look_every=4,
     rest_frames=16,
-    settle_limit=300,
+    settle_limit=600,
     fixed_wait=None,
 )

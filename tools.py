@@ -108,7 +108,7 @@ class VisionKit:
 
     def __init__(self, rules: Rules, game: Game, album: Album) -> None:
         self.rules, self.game, self.album = rules, game, album
-        self.buttons = [*game.buttons, "wait"]
+        self.buttons = list(game.buttons)
         self.system = self.say(rules.system_prompt)
         buttons = {
             "type": "array",

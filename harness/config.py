@@ -145,12 +145,14 @@ def validate(record: type[Record], values: Mapping[str, Any], written: Settings 
     raise BadInput(f"{where}{'.'.join(location)}: {problem.replace('Field required', 'is missing')}.")
 
 
-def load_config(path: Path | None, flags: Mapping[str, Any]) -> Config:
-    """Flags override the file, and the file overrides VHARNESS_ROM."""
+def load_config(path: Path | None, flags: Mapping[str, Any], *, use_environment: bool = True) -> Config:
+    """Flags override the file, and the file overrides VHARNESS_ROM. A flag of None removes a key."""
     written = read_settings(path, "config") if path else Settings(Path())
-    overrides = anchored(flags, Path())
+    overrides = {**flags, **anchored(flags, Path())}
+    if use_environment:
+        load_env_files(Path())
     values = {
-        **anchored({"rom": os.environ.get("VHARNESS_ROM")}, Path()),
+        **anchored({"rom": os.environ.get("VHARNESS_ROM")} if use_environment else {}, Path()),
         **anchored(written.values, written.path.parent),
         **overrides,
     }

@@ -90,7 +90,9 @@ class Secrets:
         if is_secret_name(name):
             return HIDDEN
         value = re.sub(r"(?<=://)[^/]+(?=@)", HIDDEN, value)
-        value = re.sub(r"(?<=[?&])([^=&]+)=[^&]*", lambda m: f"{m[1]}={HIDDEN}" if is_secret_name(m[1]) else m[0], value)
+        value = re.sub(
+            r"(?<=[?&])([^=&]+)=[^&]*", lambda m: f"{m[1]}={HIDDEN}" if is_secret_name(m[1]) else m[0], value
+        )
         return self.hide(value, keep_words=True)
 
 

@@ -43,8 +43,8 @@ def read_bytes(path: Path, what: str, limit: int) -> bytes:
     return data
 
 
-def read_text(path: Path, what: str) -> str:
-    data = read_bytes(path, what, MAX_TEXT_BYTES)
+def read_text(path: Path, what: str, limit: int = MAX_TEXT_BYTES) -> str:
+    data = read_bytes(path, what, limit)
     encoding = next((name for mark, name in BYTE_ORDER_MARKS if data.startswith(mark)), "utf-8")
     if encoding == "utf-8" and b"\0" in data[:2]:  # UTF-16 without a mark
         encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"

@@ -1,0 +1,1 @@
+"""The referee, and one adapter per game."""

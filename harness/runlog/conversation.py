@@ -19,7 +19,10 @@ def digest(value: object) -> str:
 def neutral_request(system: str, tools: list[Json], messages: list[Json], tools_off: bool) -> Json:
     """All that a model is given and nothing else. A picture stands as its frame's hash and scale."""
     plain = [
-        {**message, "content": [{k: v for k, v in part.items() if k != "notes"} for part in message["content"]]}
+        {
+            **message,
+            "content": [{k: v for k, v in part.items() if k != "notes"} for part in message["content"]],
+        }
         if message["role"] == "user"
         else message
         for message in messages
@@ -34,7 +37,12 @@ def notes_by_reference(message: Json, notes: str) -> Json:
         version, start, end = part.get("notes", (None, 0, 0))
         if version is None or not notes or part["text"][start:end] != notes:
             return part
-        return {"type": "notes", "version": version, "before": part["text"][:start], "after": part["text"][end:]}
+        return {
+            "type": "notes",
+            "version": version,
+            "before": part["text"][:start],
+            "after": part["text"][end:],
+        }
 
     return {**message, "content": [stored(part) for part in message["content"]]}
 

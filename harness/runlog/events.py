@@ -11,7 +11,7 @@ from harness.errors import HarnessError
 
 Event = dict[str, Any]
 
-# What every reader may rely on. An event type that is not listed needs only a turn and a time.
+# What every reader may rely on, besides a turn and a time.
 FIELDS: dict[str, dict[str, type]] = {
     "start": {"state": dict},
     "prompt": {"purpose": str, "after": int, "message": dict},
@@ -80,13 +80,26 @@ def read_events(
 def _parse(line: bytes, path: Path, number: int) -> Event:
     try:
         event: Event = json.loads(line)
-        required = _REQUIRED.get(event["type"]) or _EVERY_EVENT.items()
+        fault = shape_fault(event)
     except (ValueError, TypeError, KeyError, RecursionError):
         raise DamagedLog(path, number, "this line is not a whole event") from None
-    for name, kind in required:
-        if name not in event or not isinstance(event[name], kind):
-            raise DamagedLog(path, number, f'this event has no valid "{name}"')
+    if fault:
+        raise DamagedLog(path, number, f'this event has no valid "{fault}"')
     return event
+
+
+def shape_fault(event: Event) -> str | None:
+    """The first field that is missing or of the wrong type."""
+    kind = event["type"]
+    if kind not in _REQUIRED:
+        return "type"
+    for name, expected in _REQUIRED[kind]:
+        if name not in event or not isinstance(event[name], expected):
+            return name
+    for call in event["calls"] if kind == "reply" else ():
+        if not all(isinstance(call[key], str) for key in ("id", "name", "arguments")):
+            return "calls"
+    return None
 
 
 def seconds(event: Event) -> float:

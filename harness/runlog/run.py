@@ -86,7 +86,9 @@ def find_run_folders(folder: Path, depth: int = 4) -> list[Path]:
     if (folder / MANIFEST).is_file():
         return [folder]
     try:
-        children = sorted(path for path in folder.iterdir() if path.is_dir() and not path.name.startswith("."))
+        children = sorted(
+            path for path in folder.iterdir() if path.is_dir() and not path.name.startswith(".")
+        )
     except OSError:
         return []
     return [run for child in children for run in find_run_folders(child, depth - 1)] if depth else []

@@ -24,7 +24,10 @@ class StateFile:
     def pack(self) -> bytes:
         buffer = io.BytesIO()
         with zipfile.ZipFile(buffer, "w") as archive:
-            for name, data in (("about.json", json.dumps(self.about).encode()), ("console.bin", self.console)):
+            for name, data in (
+                ("about.json", json.dumps(self.about).encode()),
+                ("console.bin", self.console),
+            ):
                 archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
         return buffer.getvalue()
 

@@ -1,6 +1,7 @@
 """The one writer of a run folder."""
 
 import contextlib
+import errno
 import json
 import os
 import shutil
@@ -10,12 +11,15 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from harness.errors import BadInput, Stop
+from harness.errors import BadInput
 from harness.runlog.events import BEGINNING, Event, Position
 from harness.runlog.files import EVENTS, LOCK, MANIFEST, write_whole
 
 # Room for the longest reply and a checkpoint, so that no call is paid for that cannot be stored.
 SPARE_BYTES = 8_000_000
+# Given up to store a reply if something else fills the disk, or a quota, while it is on its way.
+RESERVE, RESERVE_BYTES = ".reserve", 256_000
+NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 # A folder that holds this and no manifest was cut short while being set up, before anything was spent.
 UNFINISHED = ".starting"
 # Forced to disk: money was spent on these, or they end a sitting. A replay rebuilds the rest.
@@ -33,7 +37,9 @@ def refuse_used_folder(folder: Path) -> None:
         raise BadInput(f"{folder} is a file. --out takes a new or empty folder.")
     names = {path.name for path in folder.iterdir()} - {LOCK} if folder.exists() else set()
     if names and UNFINISHED not in names:
-        raise BadInput(f"{folder} is not empty. --out takes a new or empty folder, which becomes the run's own.")
+        raise BadInput(
+            f"{folder} is not empty. --out takes a new or empty folder, which becomes the run's own."
+        )
 
 
 class LogWriter:
@@ -77,6 +83,20 @@ class LogWriter:
         stamped = {"type": event["type"], "turn": event["turn"], "time": now()} | event
         line = _encode(json.dumps(stamped, ensure_ascii=False, separators=(",", ":")))
         try:
+            self._write(line)
+        except OSError as error:
+            if error.errno not in NO_SPACE or event["type"] not in DURABLE:
+                raise
+            (self.folder / RESERVE).unlink(missing_ok=True)
+            self._write(line)
+        if event["type"] in DURABLE:
+            os.fsync(self._file)
+        return stamped
+
+    def _write(self, line: bytes) -> None:
+        """The whole line, or none of it."""
+        assert self._file is not None
+        try:
             unwritten = line
             while unwritten:
                 unwritten = unwritten[os.write(self._file, unwritten) :]
@@ -85,18 +105,20 @@ class LogWriter:
                 os.ftruncate(self._file, self.position.offset)
             raise
         self.position = Position(self.position.line + 1, self.position.offset + len(line))
-        if event["type"] in DURABLE:
-            os.fsync(self._file)
-        return stamped
 
     def require_space(self) -> None:
+        """Call it before paying for a reply."""
         if shutil.disk_usage(self.folder).free < SPARE_BYTES:
-            raise Stop("disk_full", f"The disk that holds {self.folder} is nearly full. Free some space.")
+            raise OSError(errno.ENOSPC, "The disk is nearly full")
+        if not (self.folder / RESERVE).exists():
+            (self.folder / RESERVE).write_bytes(os.urandom(RESERVE_BYTES))
 
     def close(self) -> None:
         if self._file is not None:
             os.close(self._file)
             self._file = None
+            with contextlib.suppress(OSError):
+                (self.folder / RESERVE).unlink()
         self._lock.release()
 
 

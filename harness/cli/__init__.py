@@ -1,0 +1,56 @@
+"""The vharness command. Each module here without a leading underscore is one command.
+
+They import their work inside the function, so that help and the readers start at once.
+"""
+
+import errno
+import io
+import pkgutil
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from harness.errors import HarnessError, suggest
+from harness.text import printable
+
+FIRST = ("run", "check", "resume", "fork", "runs", "show", "view", "notes")
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        names = [module.name for module in pkgutil.iter_modules(__path__) if not module.name.startswith("_")]
+        return sorted(names, key=lambda name: (FIRST.index(name) if name in FIRST else len(FIRST), name))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in self.list_commands(ctx):
+            ctx.fail(
+                f"There is no command {printable(cmd_name)}. {suggest(cmd_name, self.list_commands(ctx))}"
+            )
+        command: click.Command = import_module(f"{__name__}.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):  # a console that is not UTF-8 must not end a run
+                stream.reconfigure(errors="backslashreplace")
+        try:
+            return super().invoke(ctx)
+        except HarnessError as error:
+            message, status = str(error), error.exit_code
+        except OSError as error:
+            if error.errno == errno.EPIPE:
+                raise  # click ends quietly
+            message, status = f"{error.filename or 'The system says'}: {error.strerror or error}.", 1
+        click.echo(f"Error: {printable(message)}", err=True)
+        sys.exit(status)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="vharness", prog_name="vharness")
+def main() -> None:
+    """Let any vision model play a Game Boy or GBA game, and measure the model, not the scaffolding.
+
+    `vharness run` alone plays a demonstration that needs no key and no ROM.
+    """

@@ -1,0 +1,132 @@
+"""A run's progress on standard error: a live panel at a terminal, and plain lines in a pipe."""
+
+import contextlib
+import itertools
+import sys
+import time
+from collections import deque
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from harness.runlog.events import Event
+from harness.text import counted, dollars, duration, one_line
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+    from rich.live import Live
+
+    from harness.session.live import Session
+
+
+def short_buttons(buttons: list[str]) -> str:
+    runs = [(button, len(list(same))) for button, same in itertools.groupby(buttons)]
+    return " ".join(button if count == 1 else f"{button}×{count}" for button, count in runs) or "no button"
+
+
+class Display:
+    def __init__(self, session: "Session") -> None:
+        from tools import count_tokens
+
+        self._session = session
+        self._live: Live | None = None
+        self._turn_times = deque([time.monotonic()], maxlen=60)
+        self._buttons: list[str] = []
+        self._words = self._place = ""
+        self._notes_tokens = count_tokens(session.rig.state.notes)
+
+    @contextlib.contextmanager
+    def shown(self) -> Iterator[None]:
+        if not sys.stderr.isatty():
+            yield
+            return
+        from rich.console import Console
+        from rich.live import Live
+
+        self._live = Live(console=Console(stderr=True), get_renderable=self._panel, transient=True)
+        self._live.start()
+        try:
+            yield
+        finally:
+            with contextlib.suppress(OSError):
+                self._live.stop()
+
+    def __call__(self, event: Event) -> None:
+        match event["type"]:
+            case "reply" if event["purpose"] == "turn":
+                self._words = event["text"] or event["reasoning"]
+            case "notes":
+                self._notes_tokens = event["tokens"]
+            case "turn":
+                self._end_turn(event)
+            case "handoff" if event["forced"] or event["carried_over"]:
+                how = (
+                    "was forced early" if event["forced"] else "had no text, so the last one is carried over"
+                )
+                self._say(f"The handoff after turn {event['turn']} {how}.", "yellow")
+            case "wait":
+                self._say(f"Waiting {duration(event['seconds'])}: {one_line(event['cause'], 300)}", "yellow")
+            case "warning":
+                self._say(f"Warning: {event['message']}", "bold red")
+            case "notice":
+                self._say(event["message"], "yellow")
+
+    def _end_turn(self, event: Event) -> None:
+        self._turn_times.append(time.monotonic())
+        self._buttons = event["buttons"]
+        report = event.get("referee", {})
+        self._place = report.get("place", "")
+        if not self._live:
+            self._say("  ".join([self._turn_count(), short_buttons(self._buttons), *self._figures()]))
+        for name in report.get("milestones", ()):
+            title = self._session.manifest["game"]["ladder"].get(name, name)
+            self._say(f"Milestone at turn {event['turn']}: {title}", "green")
+
+    def _turn_count(self) -> str:
+        cap = self._session.config.max_turns
+        return f"turn {self._session.rig.totals.turns}" + (f"/{cap}" if cap else "")
+
+    def _figures(self) -> list[str]:
+        totals = self._session.rig.totals
+        figures = [f"notes {counted(self._notes_tokens, 'token')}", f"cost {cost_so_far(vars(totals))}"]
+        if totals.cache_hit_rate is not None:
+            figures.append(f"cache {totals.cache_hit_rate:.0%}")
+        if (turns := self._turns_left()) and len(self._turn_times) > 1:
+            pace = (self._turn_times[-1] - self._turn_times[0]) / (len(self._turn_times) - 1)
+            figures.append(f"{duration(turns * pace)} left")
+        return figures
+
+    def _turns_left(self) -> float | None:
+        """Until the nearer cap."""
+        totals, config = self._session.rig.totals, self._session.config
+        left = [float(config.max_turns - totals.turns)] if config.max_turns else []
+        if config.max_cost is not None and totals.cost_towards_cap:
+            left.append(max(0, config.max_cost / totals.cost_towards_cap - 1) * totals.turns)
+        return min(left, default=None)
+
+    def _panel(self) -> "RenderableType":
+        from rich.console import Group
+        from rich.panel import Panel
+        from rich.text import Text
+
+        lines = [
+            Text(" · ".join(self._figures())),
+            Text.assemble((short_buttons(self._buttons), "bold cyan"), "  ", (one_line(self._place), "dim")),
+            Text(one_line(self._words, 400), "italic", no_wrap=True, overflow="ellipsis"),
+        ]
+        return Panel(Group(*lines), title=Text(self._turn_count(), "bold"), title_align="left")
+
+    def _say(self, line: str, style: str = "") -> None:
+        # A closed pipe or a lost terminal is no reason to end a paid run.
+        with contextlib.suppress(OSError, RuntimeError):
+            if self._live:
+                self._live.console.print(line, style=style, markup=False, highlight=False, emoji=False)
+            else:
+                click.echo(line, err=True)
+
+
+def cost_so_far(totals: Event) -> str:
+    if not totals["unpriced_calls"]:
+        return dollars(totals["known_cost_usd"])
+    return f"at least {dollars(totals['known_cost_usd'])}" if totals["known_cost_usd"] else "unknown"

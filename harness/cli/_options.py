@@ -1,0 +1,59 @@
+"""Options and output that several commands share."""
+
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import click
+
+from harness.text import printable
+
+PATH = click.Path(path_type=Path)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+config = click.option(
+    "--config", "config_name", metavar="FILE", help="A config file, or a bundled one's name."
+)
+model = click.option(
+    "--model", metavar="NAME", help="A litellm name, random, solver, explorer or script:FILE."
+)
+rom = click.option("--rom", metavar="FILE", help="A .gb, .gbc, .gba or .zip file. Default: Errand, built in.")
+same_rom = click.option("--rom", metavar="FILE", help="Where the run's ROM is now. It is checked by hash.")
+protocol = click.option("--protocol", metavar="NAME|FILE", help="A frozen protocol, or a file of your own.")
+max_turns = click.option("--max-turns", metavar="N", help="Stop after this many turns in all.")
+max_cost = click.option("--max-cost", metavar="USD", help="Stop once this much is spent in all.")
+notes = click.option("--notes", metavar="FILE", help="Start with this text in the notebook.")
+out = click.option(
+    "--out", type=PATH, metavar="DIR", help="The run's own folder. Default: a new one in logs/."
+)
+
+
+def print_json(value: object) -> None:
+    # ASCII, so that it is the same under every encoding and holds no code that a terminal would obey.
+    click.echo(json.dumps(value, indent=2))
+
+
+def tell(message: str) -> None:
+    """Progress, on standard error."""
+    click.echo(printable(message), err=True)
+
+
+def aligned(pairs: Iterable[tuple[str, object]]) -> str:
+    """Labels and values in two columns, without those whose value is None."""
+    shown = [(label, printable(str(value))) for label, value in pairs if value is not None]
+    width = max(len(label) for label, _ in shown)
+    return "\n".join(f"{label:<{width}}  {value}" for label, value in shown)
+
+
+def print_table(heads: Sequence[str], rows: Iterable[Sequence[object]], right: Iterable[str] = ()) -> None:
+    """Cells stay text, and a pipe gets each row on one line."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    for head in heads:
+        table.add_column(Text(printable(head)), justify="right" if head in right else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(str(cell))) for cell in row))
+    console = Console()
+    (console if console.is_terminal else Console(width=10_000)).print(table)

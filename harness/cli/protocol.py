@@ -1,0 +1,147 @@
+import difflib
+import sys
+
+import click
+
+from harness.cli import _options as options
+from harness.errors import BadInput, suggest
+from harness.text import printable
+
+
+@click.group("protocol")
+def command() -> None:
+    """List, compare, freeze, tag and verify protocols.
+
+    A PROTOCOL is a frozen name, a file, a run's folder, or `working` for prompts.py.
+    """
+
+
+@command.command("list")
+@options.as_json
+def list_protocols(as_json: bool) -> None:
+    """List the frozen protocols, and say which one prompts.py equals."""
+    from harness.protocols import UNFROZEN, frozen, load_protocol
+
+    working = load_protocol(None)
+    rows = [
+        {
+            "name": name,
+            "fingerprint": labels.get("fingerprint", ""),
+            "description": labels.get("description", ""),
+        }
+        for name, labels in frozen().items()
+    ]
+    if as_json:
+        options.print_json([row | {"working": row["name"] == working.label} for row in rows])
+        return
+    cells = [(row["name"], row["fingerprint"][:12], row["description"]) for row in rows]
+    same = (
+        "prompts.py, which is unfrozen."
+        if working.label == UNFROZEN
+        else f"prompts.py, which equals {working.label}."
+    )
+    options.print_table(
+        ("Name", "Fingerprint", "Rule"), [*cells, ("working", working.fingerprint[:12], same)]
+    )
+
+
+@command.command("show")
+@click.argument("protocol", default="working")
+@options.as_json
+def show(protocol: str, as_json: bool) -> None:
+    """Print every word and number of a protocol, as YAML that --protocol accepts."""
+    from harness.protocols import to_yaml
+    from harness.session.replay import find_protocol
+
+    found = find_protocol(protocol)
+    labels = {"name": found.label, "fingerprint": found.fingerprint}
+    if as_json:
+        options.print_json(labels | found.mapping)
+    else:
+        click.echo(f"{to_yaml(labels)}\n{to_yaml(found.mapping)}", nl=False)
+
+
+@command.command("diff")
+@click.argument("old", default="blank-page-v1")
+@click.argument("new", default="working")
+@options.as_json
+def diff(old: str, new: str, as_json: bool) -> None:
+    """Show what differs between two protocols: by default, blank-page-v1 and prompts.py."""
+    from harness.session.replay import find_protocol
+
+    before, after = find_protocol(old).mapping, find_protocol(new).mapping
+    changed = {
+        key: (before.get(key), after.get(key)) for key in before | after if before.get(key) != after.get(key)
+    }
+    if as_json:
+        options.print_json({key: {"old": was, "new": now} for key, (was, now) in changed.items()})
+        return
+    click.echo(printable(f"--- {old}\n+++ {new}" if changed else f"{old} and {new} are the same protocol."))
+    for key, (was, now) in changed.items():
+        click.secho(f"@@ {key} @@", fg="cyan")
+        for line in list(difflib.unified_diff(str(was).split("\n"), str(now).split("\n"), n=0, lineterm=""))[
+            2:
+        ]:
+            if not line.startswith("@@"):
+                click.secho(printable(line), fg="red" if line[0] == "-" else "green")
+
+
+@command.command("freeze")
+@click.argument("name")
+@click.argument("file", default="working")
+@click.option("--description", default="", metavar="TEXT", help="One line for `protocol list`.")
+def freeze_protocol(name: str, file: str, description: str) -> None:
+    """Write prompts.py, or FILE, to configs/protocols/NAME.yaml, for good."""
+    from harness.protocols import freeze
+    from harness.session.rehearsal import rehearse
+    from harness.session.replay import find_protocol
+    from harness.session.tags import require_checkout
+
+    require_checkout()
+    protocol = find_protocol(file)
+    path = freeze(name, protocol, rehearse(protocol), description)
+    click.echo(f"Froze {name} ({protocol.fingerprint[:12]}) in {path}")
+    options.tell(f"Commit it, then tag it: vharness protocol tag {name}")
+
+
+@command.command("tag")
+@click.argument("name")
+@click.option("--official", is_flag=True, help="Also point the frozen-protocol tag at this commit.")
+@click.option("--yes", is_flag=True, help="Move frozen-protocol without asking.")
+def tag(name: str, official: bool, yes: bool) -> None:
+    """Make the annotated git tag frozen-protocol-NAME at the current commit."""
+    from harness.session.tags import OFFICIAL_TAG, tag_protocol
+
+    def may_move(commit: str) -> bool:
+        question = f"{OFFICIAL_TAG} is at {commit[:12]}, where others may have pinned it. Move it here?"
+        return yes or click.confirm(question, err=True)
+
+    tagged = tag_protocol(name, official=official, may_move=may_move)
+    for remark in tagged.remarks:
+        options.tell(remark)
+    click.echo(
+        f"Tagged {tagged.commit[:12]} as {' and '.join(tagged.tags)}. To publish:\n  {tagged.push_command}"
+    )
+
+
+@command.command("verify")
+@click.argument("names", nargs=-1, metavar="[NAME]...")
+@options.as_json
+def verify(names: tuple[str, ...], as_json: bool) -> None:
+    """Check that frozen protocols still play here as they did when frozen."""
+    from harness.protocols import frozen
+    from harness.session.rehearsal import verify_frozen
+
+    for name in names:
+        if name not in frozen():
+            raise BadInput(f"There is no frozen protocol called {name}. {suggest(name, frozen())}")
+    faults = {name: verify_frozen(name) for name in names or frozen()}
+    if as_json:
+        options.print_json(
+            [{"name": name, "verified": not fault, "problem": fault} for name, fault in faults.items()]
+        )
+    else:
+        click.echo(
+            options.aligned((name, f"FAILED: {fault}" if fault else "ok") for name, fault in faults.items())
+        )
+    sys.exit(1 if any(faults.values()) else 0)

@@ -1,0 +1,185 @@
+"""Protocols: loading, fingerprints and frozen files."""
+
+import hashlib
+import json
+import re
+import typing
+from dataclasses import MISSING, dataclass, fields
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Annotated, Any
+
+import yaml
+from pydantic import BaseModel, ConfigDict, Field, create_model
+
+import prompts
+from harness.bundled import PROTOCOLS
+from harness.config import Whole, names_a_file, validate
+from harness.errors import BadInput, suggest
+from harness.userfiles import Settings, read_settings, user_path
+from prompts import Rules
+
+Mapping = dict[str, Any]
+
+UNFROZEN = "unfrozen"
+# Keys of a file that say something about the protocol without being part of it.
+LABELS = ("name", "description", "fingerprint", "rehearsal")
+# Upper limits are far above real use; they only catch a slip that would hang a run.
+RANGES = {
+    "image_scale": (1, 16),
+    "empty_retries": (0, 100),
+    "boot_frames": (0, 10**5),
+    "fixed_wait": (0, 10**5),
+}
+USUAL_RANGE = (1, 10**6)
+REQUIRED_NAMES = {"notes_text": "{notes}", "handoff_text": "{handoff}"}
+
+
+@dataclass(frozen=True)
+class Protocol:
+    mapping: Mapping  # after `extends`, without labels
+    source: str  # where it was read from
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(
+            json.dumps(self.mapping, sort_keys=True, separators=(",", ":")).encode()
+        ).hexdigest()
+
+    @cached_property
+    def rules(self) -> Rules:
+        values = {key: value for key, value in self.mapping.items() if key != "yardstick"}
+        try:
+            return Rules(**values)
+        except TypeError:
+            raise BadInput(f"The protocol in {self.source} needs another version of vharness.") from None
+
+    @cached_property
+    def label(self) -> str:
+        """The frozen name whose fingerprint this has."""
+        matches = (name for name, labels in frozen().items() if labels.get("fingerprint") == self.fingerprint)
+        return next(matches, UNFROZEN)
+
+    @property
+    def yardstick(self) -> str | None:
+        """The kind of player that reads game memory, or None for vision-only play."""
+        return str(self.mapping["yardstick"]["kind"]) if "yardstick" in self.mapping else None
+
+
+def frozen() -> dict[str, Mapping]:
+    """The labels of each frozen file, by name."""
+    return {path.stem: _labels(path) for path in sorted(PROTOCOLS.glob("*.yaml"), key=lambda path: path.stem)}
+
+
+def _labels(path: Path) -> Mapping:
+    # They are the lines before the first blank one, so that labelling a run parses no prompts.
+    try:
+        head = yaml.safe_load(path.read_text(encoding="utf-8").partition("\n\n")[0])
+    except (OSError, ValueError, yaml.YAMLError):
+        return {}
+    return {key: head[key] for key in LABELS if key in head} if isinstance(head, dict) else {}
+
+
+def load_protocol(name: str | None, folder: Path = Path(), _children: tuple[Path, ...] = ()) -> Protocol:
+    """A frozen name, a file, or the working version for None and "working"."""
+    if name in (None, "working"):
+        # A field that still has the old behaviour is left out, so the fingerprint does not move.
+        values = {f.name: v for f in fields(Rules) if (v := getattr(prompts.WORKING, f.name)) != f.default}
+        return Protocol(_checked(values, Settings(Path(prompts.__file__))), prompts.__file__)
+    assert name is not None
+    is_frozen = not names_a_file(name)
+    if is_frozen and name.lower() not in frozen():
+        raise BadInput(f"There is no protocol called {name}. {suggest(name, frozen())}")
+    path = PROTOCOLS / f"{name.lower()}.yaml" if is_frozen else user_path(name, folder)
+    if path.resolve() in _children:
+        raise BadInput(f"{path} extends itself, directly or through another file. Break the circle.")
+
+    written = read_settings(path, "protocol")
+    values = {key: value for key, value in written.values.items() if key not in (*LABELS, "extends")}
+    parent = written.values.get("extends")
+    if parent:
+        base = load_protocol(str(parent).strip(), path.parent, (*_children, path.resolve())).mapping
+        values = _extended(base, values)
+    elif missing := [f.name for f in fields(Rules) if f.default is MISSING and f.name not in values]:
+        raise BadInput(f"{path} does not set {missing[0]}. Begin it with `extends: blank-page-v1`.")
+    protocol = Protocol(_checked(values, written), str(path))
+    if is_frozen and protocol.fingerprint != written.values.get("fingerprint"):
+        raise BadInput(
+            f"{path} was edited after it was frozen. Restore it, and give your version a new name."
+        )
+    return protocol
+
+
+def _extended(base: Mapping, changes: Mapping) -> Mapping:
+    may_be_none = {
+        name for name, kind in typing.get_type_hints(Rules).items() if type(None) in typing.get_args(kind)
+    }
+    merged = base | {k: v for k, v in changes.items() if v is not None or k in may_be_none or k not in base}
+    if isinstance(base.get("yardstick"), dict) and isinstance(changes.get("yardstick"), dict):
+        merged["yardstick"] = base["yardstick"] | changes["yardstick"]
+    return merged
+
+
+@cache
+def _record() -> type[BaseModel]:
+    hints = typing.get_type_hints(Rules)
+    definitions: dict[str, Any] = {"yardstick": (dict[str, Any], {})}
+    for field in fields(Rules):
+        low, high = RANGES.get(field.name, USUAL_RANGE)
+        number: Any = Annotated[Whole, Field(ge=low, le=high)]
+        text = Annotated[str, Field(min_length=1)]
+        kind = {int: number, int | None: number | None, str: text}.get(hints[field.name], hints[field.name])
+        definitions[field.name] = (kind, ... if field.default is MISSING else field.default)
+    return create_model("Protocol", __config__=ConfigDict(extra="forbid"), **definitions)
+
+
+def _checked(values: Mapping, written: Settings) -> Mapping:
+    mapping = validate(_record(), values, written).model_dump(exclude_unset=True)
+    for key, name in REQUIRED_NAMES.items():
+        if name not in mapping[key]:
+            raise BadInput(f"{written.where(key)}: {key} must hold {name}, or the model would never see it.")
+    if mapping["notes_limit"] < mapping["notes_budget"]:
+        where = written.where("notes_budget")
+        raise BadInput(f"{where}: notes_budget is above notes_limit, which is enforced. Raise the limit too.")
+    if "yardstick" in mapping and not isinstance(mapping["yardstick"].get("kind"), str):
+        raise BadInput(
+            f"{written.where('yardstick')}: yardstick needs a kind. Extend a yardstick's protocol."
+        )
+    return mapping
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        return self.represent_scalar("tag:yaml.org,2002:str", data, style="|" if "\n" in data else None)
+
+
+_Dumper.add_representer(str, _Dumper.represent_str)
+
+
+def to_yaml(mapping: Mapping) -> str:
+    return yaml.dump(mapping, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=10**6)
+
+
+def freeze(name: str, protocol: Protocol, rehearsal: str, description: str) -> Path:
+    if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name) or name in ("working", UNFROZEN) or len(name) > 60:
+        raise BadInput(
+            f"{name} cannot name a protocol. Use lower case, digits and hyphens, as in my-rule-v1."
+        )
+    if name in frozen():
+        raise BadInput(f"{name} is already frozen, and never changes. Choose a new name.")
+    if protocol.label != UNFROZEN:
+        raise BadInput(f"This is the same protocol as {protocol.label}. Edit prompts.py, or name a file.")
+    labels = dict(
+        zip(LABELS, (name, " ".join(description.split()), protocol.fingerprint, rehearsal), strict=True)
+    )
+    path = PROTOCOLS / f"{name}.yaml"
+    text = f"# Frozen: never edit this file.\n{to_yaml(labels)}\n{to_yaml(protocol.mapping)}"
+    path.write_text(text, encoding="utf-8", newline="\n")
+    try:
+        load_protocol(name)
+    except BadInput:
+        path.unlink()
+        raise BadInput(
+            "This protocol does not read back the same from YAML. Remove its control codes."
+        ) from None
+    return path

@@ -1,0 +1,169 @@
+"""A canned conversation on a toy console, whose hash pins the loop and the button timing.
+
+Each frozen protocol stores this hash, so nothing that this file feeds the loop may ever change.
+"""
+
+import hashlib
+import itertools
+import json
+from pathlib import Path
+
+from PIL import Image
+
+from agent import Reply, Request, play
+from harness.consoles.pad import Pad
+from harness.errors import BadInput
+from harness.protocols import Protocol, frozen, load_protocol
+from harness.runlog.frames import FrameStore, frame_hash
+from harness.session.rig import request_hash, timing_of
+from prompts import Rules
+from tools import Call, State, VisionKit
+
+LONGEST_CONVERSATION = 100
+
+
+class ToyConsole:
+    """Each button sets off a scene that the settle rule must treat differently."""
+
+    buttons: tuple[str, ...] = ("a", "b", "start", "select", "up", "down", "left", "right")
+    emulator = "toy"
+
+    def __init__(self) -> None:
+        self._frame = self._pressed_at = 0
+        self._scene = ""
+        self._inputs = hashlib.sha256()
+
+    def run(self, frames: int, held: str | None = None) -> None:
+        self._inputs.update(f"{held},".encode() * frames)
+        self._frame += frames
+        if held:
+            self._scene, self._pressed_at = held, self._frame
+
+    def screen(self) -> Image.Image:
+        since = self._frame - self._pressed_at
+        if self._scene == "start" and since < 60:
+            return Image.new("RGB", (32, 16))
+        shades = {
+            "a": (min(since // 6, 9), since // 8 % 3),  # text that is typed out beside a loop
+            "b": (since % 256, since // 256),  # never at rest
+            "select": (since // 4 % 3, since // 4 % 5),  # two loops of different lengths
+            "down": (int(since > 14), 0),  # a late answer
+            "left": (int(since > 30), 0),  # one that is too late
+        }.get(self._scene, (min(since, 8), 0))
+        image = Image.new("RGB", (32, 16), (255, 255, 255))
+        image.putpixel((0, 0), (shades[0], 0, 0))
+        image.putpixel((24, 8), (0, shades[1] % 256, 0))
+        return image
+
+    def pixels(self) -> bytes:
+        return self.screen().tobytes()
+
+    def read(self, address: int, length: int) -> bytes:
+        return bytes(length)
+
+    def save_state(self) -> bytes:
+        return self._inputs.digest()
+
+    def load_state(self, state: bytes) -> None:
+        raise BadInput("The toy console has no states.")
+
+    def close(self) -> None:
+        self._scene = ""
+
+
+def _calls(*calls: tuple[str, object]) -> Reply:
+    made: list[Call] = [
+        {"id": f"call_{i}", "name": name, "arguments": value if isinstance(value, str) else json.dumps(value)}
+        for i, (name, value) in enumerate(calls)
+    ]
+    return Reply("Here goes.", made, "Let me think.", {"signature": "abc"})
+
+
+def _press(buttons: object) -> tuple[str, object]:
+    return "press_buttons", {"buttons": buttons}
+
+
+def _write(notes: object) -> tuple[str, object]:
+    return "update_notes", {"notes": notes}
+
+
+def _turn_replies(rules: Rules) -> list[Reply]:
+    """One of every kind of reply that the loop has a rule for."""
+    return [
+        _calls(_press(["a", "B", " start", "select", "down", "left", "wait"])),
+        _calls(_write("Gate {notes} → 北の町\n  [x] naïve 12345"), _press(["up"])),
+        _calls(
+            _press("up, right"), _press('["a"]'), ("press_buttons", ["up"]), ("press_buttons", '"[\\"up\\"]"')
+        ),
+        _calls(
+            _press(["up", "jump"]), _press([]), _press(7), _press([["a"]]), ("fly away", {}), _write(["a"])
+        ),
+        _calls(
+            ("press_buttons", '{"buttons": ["up", "le'), ("press_buttons", {"buttons": ["a"], "repeat": 2})
+        ),
+        _calls(("press_buttons", '{"buttons": ["a"], "buttons": ["b"]}'), _press(["up"])),
+        _calls(_press(["up"] * min(rules.max_buttons, 100)), _press(["up"])),
+        *[Reply(reasoning="Only thoughts.")] * (rules.empty_retries + 2),
+        _calls(_write("word " * rules.notes_limit)),
+        _calls(_write("wordiest 1234 ...! привет 町\n\n" * rules.notes_limit), _write("")),
+        Reply(rejected="too_large"),
+        Reply(rejected="unexplained"),
+        _calls(_write("Second thoughts."), _press(["right"])),
+        Reply(rejected="unexplained"),
+        *[Reply("No call.")] * min(rules.idle_limit + 1, LONGEST_CONVERSATION),
+    ]
+
+
+def _handoff_replies() -> list[Reply]:
+    return [
+        Reply(rejected="too_large"),
+        Reply("The {handoff} so far.", _calls(_press(["a"])).calls),
+        Reply(calls=_calls(_press(["a"])).calls),
+        Reply(" \n"),
+        Reply(),
+        Reply("Said with the tools off."),
+    ]
+
+
+class CannedModel:
+    def __init__(self, rules: Rules) -> None:
+        self.heard = hashlib.sha256()
+        self.script_length = len(turns := _turn_replies(rules))
+        self._replies = {
+            "turn": itertools.chain(turns, itertools.repeat(_calls(_press(["right"])))),
+            "handoff": itertools.chain(_handoff_replies(), itertools.repeat(Reply("All is well."))),
+        }
+
+    def reply(self, request: Request) -> Reply:
+        newest = [part for part in request.messages[-1]["content"] if part["type"] == "image"]
+        pictures = [frame_hash(request.picture(part)) for part in newest]
+        self.heard.update(json.dumps([request_hash(request), request.history_edited, pictures]).encode())
+        return next(self._replies[request.purpose])
+
+
+def rehearse(protocol: Protocol) -> str:
+    rules, console = protocol.rules, ToyConsole()
+    pad, model = Pad(console, timing_of(rules)), CannedModel(rules)
+    pad.power_on(3)
+    kit = VisionKit(rules, pad, FrameStore(Path()))
+    last_turn = model.script_length + min(rules.handoff_every, LONGEST_CONVERSATION)
+    for event in play(rules, State(), model, kit):
+        if event["type"] == "halt":
+            model.heard.update(event["reason"].encode())
+        if event["type"] == "turn" and event["turn"] == last_turn:
+            break
+    return hashlib.sha256(model.heard.digest() + console.save_state()).hexdigest()
+
+
+def verify_frozen(name: str) -> str | None:
+    """What is wrong with a frozen protocol in this install, if anything."""
+    try:
+        protocol = load_protocol(name)
+    except BadInput as error:
+        return str(error)
+    if rehearse(protocol) != frozen()[name].get("rehearsal"):
+        return (
+            f"{name} no longer plays as it did when it was frozen: agent.py, tools.py or the button timing "
+            f"has changed. Undo that, or install the tag frozen-protocol-{name}."
+        )
+    return None

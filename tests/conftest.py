@@ -1,0 +1,53 @@
+import json
+import os
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+from harness.cli import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+class Command:
+    """The vharness command, run in this process."""
+
+    def __call__(self, *arguments, status=0, input=None):
+        result = CliRunner().invoke(main, [str(a) for a in arguments], input=input, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    def json(self, *arguments, status=0):
+        return json.loads(self(*arguments, "--json", status=status).stdout)
+
+
+@pytest.fixture
+def vharness(tmp_path, monkeypatch):
+    """Runs in an empty folder. `vharness("run", ...)` asserts the exit status; `.json(...)` adds --json."""
+    monkeypatch.chdir(tmp_path)
+    return Command()
+
+
+@pytest.fixture(autouse=True)
+def _own_environment():
+    """No test sees a developer's keys or ROM, and what a .env file sets does not outlive its test."""
+    before = dict(os.environ)
+    for name in before:
+        if name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL")) or name == "VHARNESS_ROM":
+            del os.environ[name]
+    yield
+    for name in set(os.environ) - set(before):
+        if not name.startswith(("LITELLM_", "PYTEST_")):
+            del os.environ[name]
+    os.environ.update(before)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and os.environ.get("CI") and not item.get_closest_marker("opt_in"):
+        report.outcome = "failed"
+        report.longrepr = f"Only an opt-in test may skip in CI: {report.longrepr}"
+    return report
