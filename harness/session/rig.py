@@ -51,7 +51,7 @@ class Rig:
         self._request = ""
         self.console = open_console(cartridge, save=save, gba_core=gba_core)
         self.pad = Pad(self.console, timing_of(protocol.rules), self._look)
-        self.referee = adapter and Referee(adapter, self.console.read, Record(), self._presses)
+        self.referee = Referee(adapter, self.console.read, Record(), self._presses) if adapter else None
         if protocol.yardstick:
             raise BadInput(f"This version of vharness has no yardstick called {protocol.yardstick}.")
         self.kit: Kit = VisionKit(protocol.rules, self.pad, frames)

@@ -1,0 +1,1 @@
+"""Readers of a run: the notebook's history, and stalls."""

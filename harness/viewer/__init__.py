@@ -1,0 +1,1 @@
+"""The live page, exports to share, and the webhook."""
