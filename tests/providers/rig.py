@@ -58,7 +58,8 @@ class Rig:
         for event in agent.play(self.rules, self.state, self.backend, self.kit):
             self.events.append(event)
             if event["type"] == "halt" or (event["type"] == "turn" and event["turn"] >= turns):
-                return self
+                break
+        return self
 
     def ask(self, **options):
         """One reply to a first turn."""

@@ -34,7 +34,6 @@ and `config`, and plays until it is ended. GET /stats gives the counts, the refu
 
 from tests.servers.answers import (
     Answer,
-    Call,
     Fail,
     HangUp,
     NoChoices,
@@ -45,7 +44,7 @@ from tests.servers.answers import (
     notes,
     press,
 )
-from tests.servers.seen import Message, Seen
+from tests.servers.seen import Call, Message, Seen
 from tests.servers.server import KEY, WIRES, Server
 
 __all__ = [

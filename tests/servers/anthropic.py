@@ -10,7 +10,8 @@ from tests.servers.wire import Wire
 
 
 def read_blocks(role: str, content: str | list[Json]) -> list[Message]:
-    results, message = [], Message(role)
+    results: list[Message] = []
+    message = Message(role)
     blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
     for place, block in enumerate(blocks):
         message.cache_mark |= "cache_control" in block

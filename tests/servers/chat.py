@@ -24,7 +24,7 @@ class Chat(Wire):
         if "provider_specific_fields" in sent:
             raise Broken("A message may not hold provider_specific_fields.")
         content = sent.get("content") or []
-        parts = [{"type": "text", "text": content}] if isinstance(content, str) else content
+        parts: list[Json] = [{"type": "text", "text": content}] if isinstance(content, str) else content
         message = Message(sent["role"], answers=sent.get("tool_call_id", ""))
         message.text = "".join(part["text"] for part in parts if part["type"] == "text")
         message.images = [p["image_url"]["url"].partition(",")[2] for p in parts if p["type"] == "image_url"]
@@ -85,7 +85,7 @@ class Moonshot(Chat):
 
 
 class OpenRouter(Chat):
-    """Serves Claude, which asks the most of a client. Its rates are in no table, so only its own cost fits."""
+    """Serves Claude, which asks the most of a client. Its rates differ from the price table's."""
 
     model = "openrouter/anthropic/claude-fable-5.2"
     variable = "OPENROUTER"

@@ -23,7 +23,7 @@ def read_content(content: Json) -> list[Message]:
             arguments = json.dumps(call.get("args", {}))
             message.calls.append(Call(call["name"], arguments, call.get("id", call["name"])))
         elif result := either(part, "function_response"):
-            answers, images = result.get("id", result["name"]), result.get("parts", [])
+            answers, images = result.get("id") or result["name"], result.get("parts", [])
             results.append(Message("tool", result["response"]["content"], images, answers=answers))
         elif image := either(part, "inline_data"):
             message.images.append(image["data"])

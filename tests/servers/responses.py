@@ -56,7 +56,8 @@ class Responses(Wire):
             raise Broken("A reasoning item was not stored here, and has no encrypted_content.")
 
     def write(self, seen: Seen, say: Say | None) -> Json:
-        mark, output = seen.prefixes[-1], []
+        mark = seen.prefixes[-1]
+        output: list[Json] = []
         say = say or Say()
 
         def think(*thoughts: str) -> None:

@@ -85,12 +85,9 @@ class Conversation:
             shown = self.notes_tokens(turn) + count_tokens(rules.screen_text)
             size += shown + self.image_tokens
             settled.append(settled[-1] + shown + stand_in + self.output_tokens + FRAMING_TOKENS)
-            lasting = size
             if kept is not None and turn > kept:
                 size -= self.image_tokens - stand_in
-                lasting = settled[turn - kept] - self.output_tokens - FRAMING_TOKENS
-            elif kept is not None:
-                lasting = 0
+            lasting = size if kept is None or turn < kept else settled[turn - kept]
             yield size, repeated, lasting, self.output_tokens
             repeated = lasting
             size += self.output_tokens + FRAMING_TOKENS

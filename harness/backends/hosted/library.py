@@ -26,7 +26,8 @@ def load_litellm() -> Any:
     os.environ.update(ENVIRONMENT)
     for name in ("LiteLLM", "LiteLLM Router", "LiteLLM Proxy"):
         logging.getLogger(name).disabled = True
-    warnings.filterwarnings("ignore", message="Pydantic serializer warnings")
+    # pydantic remarks on litellm's types as each provider is first used.
+    warnings.filterwarnings("ignore", category=UserWarning, module=r"pydantic\.")
     import litellm
 
     litellm.suppress_debug_info = True

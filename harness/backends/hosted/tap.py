@@ -58,9 +58,10 @@ class Tap(httpx.Client):
         patience = httpx.Timeout(exchange.seconds, connect=min(CONNECT_SECONDS, exchange.seconds))
         request.extensions["timeout"] = patience.as_dict()
         deadline = time.monotonic() + exchange.seconds
+        # A redirect would carry the conversation, and perhaps the key, to another host.
+        options.update(stream=True, follow_redirects=False)
         try:
-            # A redirect would carry the conversation, and perhaps the key, to another host.
-            response = super().send(request, **options | {"stream": True, "follow_redirects": False})
+            response = super().send(request, **options)
             content = read_bounded(response, deadline)
         except (httpx.HTTPError, ReplyTooLarge) as error:
             exchange.broken = error

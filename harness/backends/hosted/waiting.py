@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 
-from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential_jitter
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential, wait_random
 
 from agent import Reply
 from harness.backends.base import Setup, Wait
 from harness.backends.hosted.faults import Transient
 from harness.errors import Stop
 
-BACKOFF = wait_exponential_jitter(initial=0.5, max=60, jitter=0.25)
+BACKOFF = wait_exponential(multiplier=0.5, max=60) + wait_random(0, 0.25)
 FIRST_CONTACT_ATTEMPTS = 3
 # After this many, a short Retry-After no longer holds the backoff down.
 TRUSTED_ATTEMPTS = 5

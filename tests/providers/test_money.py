@@ -1,0 +1,140 @@
+import pytest
+
+from harness.backends.hosted import expects_cache
+from harness.backends.hosted.forecast import forecast
+from harness.backends.hosted.prices import cost_of, prices_for
+from harness.config import Config, Prices
+from prompts import WORKING
+from tests.servers import WIRES, Raw, Say, Usage, notes, press
+
+PRICES = {"input": 1, "cached": 0.1, "output": 5}
+
+
+@pytest.mark.parametrize("wire", WIRES)
+def test_the_bill_equals_the_providers_own(connect, wire):
+    config = {"prices": PRICES} if wire == "openai" else {}
+    server, rig = connect(wire, [None, Say()], config=config, rules={"handoff_every": 3})
+    rig.play(5)
+    assert len(rig.of("reply")) == server.bill.calls == 7
+    for key in ("input_tokens", "cached_tokens", "output_tokens"):
+        assert rig.total(key) == getattr(server.bill, key) > 0
+    assert rig.total("cost_usd") == pytest.approx(server.bill.usd)
+    assert server.model.endswith(rig.of("reply")[0]["receipt"]["model"])
+
+
+@pytest.mark.parametrize(
+    ("model", "params", "usage", "usd"),
+    [
+        ("moonshot/kimi-k3", {}, Usage(1000, 50, cached=800), 0.00159),
+        ("anthropic/claude-sonnet-5-5", {}, Usage(1000, 50, cached=600, written=300), 0.00151),
+        (
+            "anthropic/claude-sonnet-5-5",
+            {"cache_control": {"type": "ephemeral", "ttl": "1h"}},
+            Usage(1000, 0, written=1000),
+            0.004,
+        ),
+        ("anthropic/claude-haiku-5-5", {}, Usage(100_000, 1000), 0.0105),
+        ("anthropic/claude-haiku-5-5", {}, Usage(200_000, 1000, cached=100_000), 0.0575),
+        ("openai/responses/gpt-6.2-sol", {}, Usage(300_000, 1000), 1.215),
+        ("openai/responses/gpt-6.2-sol", {"service_tier": "priority"}, Usage(1000, 100), 0.006),
+    ],
+)
+def test_one_call_at_the_tables_prices(connect, model, params, usage, usd):
+    wire = "responses" if "responses" in model else model.partition("/")[0]
+    _, rig = connect(wire, [Say("Hello.", usage=usage)], model=model, config={"params": params})
+    assert rig.ask().receipt["cost_usd"] == pytest.approx(usd)
+
+
+@pytest.mark.parametrize("wire", WIRES)
+def test_a_reply_without_usage_has_an_unknown_cost(connect, wire):
+    _, rig = connect(wire, [Say("Hello.", reports_usage=False)], config={"prices": PRICES})
+    assert rig.ask().receipt["cost_usd"] is None
+
+
+@pytest.mark.parametrize("wire", ["openai", "moonshot", "anthropic", "gemini"])
+def test_an_unpriced_model_has_an_unknown_cost(connect, wire):
+    receipt = connect(wire, model=f"{wire}/claude-made-up")[1].ask().receipt
+    assert receipt["cost_usd"] is None
+    assert receipt["input_tokens"] > 0
+
+
+def test_a_model_declared_free_costs_nothing(connect):
+    config = {"prices": {"input": 0, "output": 0}, "max_cost": 1}
+    assert (
+        connect("openai", [Say("Hi.", reports_usage=False)], config=config)[1].ask().receipt["cost_usd"] == 0
+    )
+
+
+def test_openrouter_prices_a_model_that_the_table_lacks(connect):
+    server, rig = connect("openrouter", model="openrouter/someone/made-up")
+    assert rig.ask().receipt["cost_usd"] == server.bill.usd > 0
+
+
+@pytest.mark.parametrize(("own_key", "usd"), [(True, 0.21), (False, 0.01)])
+def test_openrouter_with_the_users_own_provider_key_costs_both_bills(connect, own_key, usd):
+    usage = {
+        "prompt_tokens": 9,
+        "cost": 0.01,
+        "is_byok": own_key,
+        "cost_details": {"upstream_inference_cost": 0.2},
+    }
+    _, rig = connect("openrouter", [Raw({"choices": [], "usage": usage})])
+    assert rig.ask().receipt["cost_usd"] == pytest.approx(usd)
+
+
+@pytest.mark.parametrize("model", ["random", "ollama/codellama", "hosted_vllm/gpt-6.2-sol", "openai/nothing"])
+def test_no_price_is_made_up(model):
+    config = Config(model=model)
+    assert prices_for(config) is None
+    assert not expects_cache(config)
+    assert forecast(config, WORKING, (160, 144), 100) is None
+
+
+def test_the_configs_prices_win_and_a_missing_one_is_not_free():
+    config = Config(model="moonshot/kimi-k3", prices=Prices(input=2, output=4))
+    receipt = {"input_tokens": 10**6, "cached_tokens": 500_000, "cache_write_tokens": 100_000}
+    assert cost_of(prices_for(config), receipt) == 2
+    assert not expects_cache(config)
+    assert expects_cache(Config(model="moonshot/kimi-k3"))
+    assert prices_for(config.model_copy(update={"model": "anthropic/claude-new"})).cache_write == 2.5
+
+
+def typical_player(seen):
+    """Keeps notes at half their budget, and says about 200 tokens a turn."""
+    if seen.is_handoff:
+        return Say("Went up. " * 132)
+    if seen.turn % 5 == 1 and len(seen.tools) == 2:
+        return Say(calls=[press("a"), notes(f"{seen.prefixes[-1][:7]} " + "and " * 498)])
+    return Say("and " * (100 if len(seen.tools) == 2 else 185), [press("a")])
+
+
+@pytest.mark.parametrize(
+    ("wire", "cache", "rules"),
+    [
+        ("moonshot", True, {}),
+        ("moonshot", False, {}),
+        ("anthropic", True, {}),
+        ("anthropic", True, {"notes_shown": "on_change"}),
+        ("anthropic", True, {"notes_shown": "never"}),
+        ("anthropic", True, {"screenshots_kept": 1}),
+        ("moonshot", True, {"screenshots_kept": 3}),
+    ],
+)
+def test_the_forecast_is_close_to_a_runs_bill(connect, wire, cache, rules):
+    server, rig = connect(wire, typical_player, cache=cache, rules={"handoff_every": 10, **rules})
+    rig.play(25)
+    expected = forecast(rig.setup.config, rig.rules, (160, 144), 25)
+    assert (expected.cached_usd if cache else expected.uncached_usd) == pytest.approx(
+        server.bill.usd, rel=0.1
+    )
+
+
+def test_the_forecast_follows_its_arguments():
+    def usd(turns=60, size=(160, 144), **options):
+        return forecast(Config(model="moonshot/kimi-k3"), WORKING, size, turns, **options).cached_usd
+
+    assert usd(0) == 0
+    assert usd(30) - usd(29) < usd(31) - usd(30), "turn 31 also pays for a handoff"
+    assert usd(size=(240, 160)) == usd(image_tokens=468) > usd() == usd(image_tokens=288)
+    assert usd(output_tokens=2000) > 2 * usd()
+    assert usd(3 * 10**9) == pytest.approx(10**6 * usd(3000), rel=0.01)
