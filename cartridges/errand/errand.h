@@ -22,7 +22,7 @@ enum { DOWN, UP, LEFT, RIGHT };
 enum { MODE_BUSY, MODE_WORLD, MODE_TEXT, MODE_MENU };
 enum { WILD_BATTLE = 1, TRAINER_BATTLE };
 enum { FLOOR, WALL, LEDGE, WILD };
-enum { GLYPH_FRAME = 1, GLYPH_CURSOR = 14, GLYPH_MORE = 15, GLYPH_BAR = 16 };
+enum { GLYPH_FRAME = 1, GLYPH_CHOSEN = 13, GLYPH_CURSOR = 14, GLYPH_MORE = 15, GLYPH_BAR = 16 };
 /* Tile attributes. Text lies over sprites; the other palettes belong to the scene theme. */
 enum { INK = 0x87, BAR_HEALTHY = 3, BAR_LOW = 4 };
 enum { SCENE_THEME = 0, BADGE_PICTURE = 6 };

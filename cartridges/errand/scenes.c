@@ -27,7 +27,7 @@ void choose_starter(void) {
     u8 species, x = 0;
     open_scene();
     for (species = 0; species < TYPES; species++, x += 7) {
-        draw_picture(species, species, x, 1);
+        draw_picture(species, species, x, 0);
         print(x, 7, world.species[species]);
         print(x, 9, world.types[species]);
     }

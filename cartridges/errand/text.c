@@ -125,6 +125,7 @@ u8 run_menu(void) {
         }
     } while (!(pressed & (KEY_A | KEY_B)));
     game.mode = MODE_BUSY;
+    draw_cursor(GLYPH_CHOSEN);
     game.option_count = 0;
     return pressed & KEY_A ? game.cursor : NONE;
 }

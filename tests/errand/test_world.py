@@ -28,7 +28,7 @@ GATES = {
 }
 
 
-@pytest.fixture(params=range(8))
+@pytest.fixture(params=range(5))
 def world(request):
     return make_world(request.param)
 

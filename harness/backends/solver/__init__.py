@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -15,6 +16,7 @@ def make(setup: Setup) -> Backend:
     return Solver(setup)
 
 
+@cache
 def par(seed: int, timing: Timing) -> int:
     """The presses that the solver takes from power-on to the badge. It plays the game to find out."""
     from harness.backends.solver.pilot import Pilot

@@ -97,7 +97,7 @@ def _play_turn(pilot: Pilot, limit: int) -> list[str]:
 
 
 def _scene(state: GameState | None) -> object:
-    if state is None:
+    if state is None or Flag.BADGE in state.flags:
         return None
     return state.foe.species if state.foe else (state.map, state.activity)
 

@@ -16,9 +16,9 @@ _STEMS = "ALDER ASH BRIAR CLOVER ELM FERN HAZEL HOLLY LARCH MOSS NETTLE REED ROW
 _PEOPLE = "ABNER BRAM CORIN DELL EDDA FINCH GALEN HOBB IVO JORY KESTER LUDO MABRY NOLL ORLA PERRIN QUILL TOVE"
 # By species: the halves of its name.
 _CREATURES = (
-    ("SOL EMB GLO BRA", "KIT FOX PUP RUF"),
+    ("SOL EMB GLO PYR", "KIT FOX PUP RUF"),
     ("DEW FOG NIM VAP", "LET PIP SEL BOB"),
-    ("TOR PEB COB SLA", "TLE DOM NUB GUS"),
+    ("TOR PEB COB MAR", "TLE DOM NUB GUS"),
     ("LUM FLI ZIN RAY", "OTH BEE WIG FLY"),
     ("HAZ DRI WIS MUR", "JEL LOO MOP ULA"),
     ("GRU BOL CRA FLA", "NOK DUM GOR BLE"),
@@ -43,7 +43,7 @@ def make_names(dice: Dice) -> Names:
     professor, elder, rival, leader = dice.shuffled(_PEOPLE.split())[:4]
     places = {
         "home": "your HOME",
-        "hometown": home + dice.pick(("BY", "TON", "WICK")),
+        "hometown": home + dice.pick(("BY", "TON", "LEY")),
         "lab": "the LAB",
         "meadow": f"{meadow} MEADOW",
         "market": market + dice.pick(("FORD", "HAM", "BURY")),

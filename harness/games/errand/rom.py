@@ -130,7 +130,7 @@ def _bank(data: bytes) -> bytes:
 def pack_rom(world: World) -> bytes:
     world_bank = _WorldBank(world)
     packed_world = world_bank.pack()
-    graphics = video_image(list(world_bank.tiles), f"from {world.names.places['hometown']}")
+    graphics = video_image(list(world_bank.tiles), f"Tale of {world.names.places['hometown']}")
     rom = bytearray().join(
         map(_bank, (ENGINE.read_bytes() + b"".join(pictures()), packed_world, graphics, b""))
     )

@@ -8,7 +8,9 @@ from harness.games.errand.dice import Dice
 FIRST_ROW = 2  # below the darkness and the back wall
 
 
-def _room(dice: Dice, id: str, outside: str, width: int, depth: int, mat: art.Piece = art.MAT) -> Area:
+def _room(
+    dice: Dice, id: str, outside: str, width: int, depth: int, mat: art.Piece = art.MAT, centred: bool = False
+) -> Area:
     """Its floor is `width` by `depth`, and the furniture keeps to the back wall and the corners."""
     room = Area.filled(id, Theme.INDOORS, width + 2, depth + 4, art.VOID)
     last_row = FIRST_ROW + depth - 1
@@ -17,7 +19,7 @@ def _room(dice: Dice, id: str, outside: str, width: int, depth: int, mat: art.Pi
     for x in range(dice.between(2, 3), width, 3):
         room.paint(art.WINDOW, (x, 1))
     span = len(mat[0])
-    left = (width + 1) // 2 if id == "hall" else dice.between(3, width - span - 1)
+    left = (width - span) // 2 + 1 if centred else dice.between(3, width - span - 1)
     room.place(mat, left, last_row)
     for x in range(left, left + span):
         room.paint(art.THRESHOLD, (x, last_row + 1))
@@ -79,7 +81,7 @@ def lodge(dice: Dice) -> Area:
 
 
 def hall(dice: Dice) -> Area:
-    room = _room(dice, "hall", "summit", 7, 9)
+    room = _room(dice, "hall", "summit", 7, 9, centred=True)
     room.paint(art.CARPET, (4, FIRST_ROW), (4, 9))
     for tile in ((2, 3), (6, 3), *((x, 6) for x in (1, 2, 3, 5, 6, 7))):
         room.post(art.STATUE, tile, "statue")

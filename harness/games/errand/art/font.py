@@ -6,7 +6,7 @@ from harness.games.errand.art.canvas import Canvas, Shape, moved, polygon, recta
 
 PAPER, ACCENT, INK = 1, 2, 3
 # The engine's GLYPH_ constants.
-FRAME, CURSOR, MORE, BAR = 1, 14, 15, 16
+FRAME, CHOSEN, CURSOR, MORE, BAR = 1, 13, 14, 15, 16
 
 # Each is a character and its rows of pixels, in hexadecimal.
 _GLYPHS = """
@@ -52,7 +52,8 @@ def font_tiles() -> bytes:
 
     tiles = {ord(letter): glyph(lettering(letter)).tile(0, 0) for letter in GLYPHS}
     tiles |= dict(enumerate(text_box(24, 24).tiles(), FRAME))
-    tiles[CURSOR] = glyph(polygon((2, 0), (5, 3), (2, 6)) | rectangle(1, 0, 1, 7)).tile(0, 0)
+    pointer = polygon((2, 0), (5, 3), (2, 6)) | rectangle(1, 0, 1, 7)
+    tiles[CURSOR], tiles[CHOSEN] = glyph(pointer).tile(0, 0), glyph(rim(pointer)).tile(0, 0)
     tiles[MORE] = glyph(moved(polygon((0, 1), (6, 1), (3, 4)) | rectangle(0, 0, 7, 1), 0, 1)).tile(0, 0)
     for filled in range(9):
         bar = glyph(rectangle(0, 1, 8, 6)).bar(0, 2, 8, 4, 0).bar(0, 2, filled, 4, ACCENT)
