@@ -11,10 +11,12 @@ from pathlib import Path
 
 from PIL import Image
 
+from harness.consoles import mgba_state
 from harness.consoles.base import GBA_STATE_MAGIC, Region, read_regions
 from harness.consoles.cartridge import SIZE_LIMIT, Cartridge
 from harness.consoles.headers import GBA_ROM_ADDRESS, KB
 from harness.consoles.libretro import Core
+from harness.consoles.mgba_state import MACHINE_BYTES
 from harness.errors import BadInput
 
 WIDTH, HEIGHT = 240, 160
@@ -37,11 +39,6 @@ WORK_RAM = {0x02000000: 256 * KB, 0x03000000: 32 * KB}
 SAVE_BYTES = 128 * KB  # the core's buffer, whatever chip the game has
 SAVE_SIZES = (512, 8 * KB, 32 * KB, 64 * KB, 128 * KB)
 CLOCK_FOOTER = 16  # mGBA appends the cartridge clock to a save
-# Newer cores append to the machine's state, and lose the flash bank when they load that part.
-MACHINE_BYTES = 0x61000
-MACHINE_DEVICES = 0x2B7  # offset of the flags that say what hardware the cartridge has
-CLOCK_DEVICE = 1
-MACHINE_SPRITES = 0xC00  # offset of the sprite table
 # A state is the magic, this header, then the machine, the save and the screen: the core keeps only the first.
 STATE_HEADER = struct.Struct("<32sI")  # the ROM's SHA-256, and a CRC of the rest
 STATE_BYTES = len(GBA_STATE_MAGIC) + STATE_HEADER.size + MACHINE_BYTES + SAVE_BYTES + ROW_BYTES * HEIGHT
@@ -59,7 +56,7 @@ class GameBoyAdvance:
             self._core.close()
             raise BadInput(f"mGBA cannot load {cartridge.name}. Check that it is a GBA cartridge.")
         self._write_save(battery.ljust(SAVE_BYTES, b"\xff"))  # as erased flash reads
-        self._machine = _without_clock(self._core.serialize()[:MACHINE_BYTES])
+        self._machine = mgba_state.without_clock(mgba_state.capture(self._core))
         self._pixels = bytes(ROW_BYTES * HEIGHT)
         self._regions: tuple[Region, ...] = (
             *((address, size, partial(self._work_ram, address)) for address, size in WORK_RAM.items()),
@@ -71,10 +68,10 @@ class GameBoyAdvance:
             return
         # Loading a state shifts the sound timers a little. Every run starts with a load, so that an
         # unbroken game takes the very same path as a resumed one.
-        self._restore(self._machine)
+        mgba_state.restore(self._core, self._machine)
         self._core.held = BUTTON_IDS[held] if held else None
         self._core.run(frames)
-        self._machine = self._core.serialize()[:MACHINE_BYTES]
+        self._machine = mgba_state.capture(self._core)
         if self._core.frame:
             address, pitch = self._core.frame
             rows = ctypes.string_at(address, pitch * (HEIGHT - 1) + ROW_BYTES)
@@ -93,11 +90,6 @@ class GameBoyAdvance:
     def _work_ram(self, address: int, start: int, stop: int) -> bytes:
         return ctypes.string_at(self._core.memory[address] + start, stop - start)
 
-    def _restore(self, machine: bytes) -> bool:
-        # The core loses its sprites on a load that leaves their table unchanged, so change it first.
-        decoy = _with_byte(machine, MACHINE_SPRITES, machine[MACHINE_SPRITES] ^ 1)
-        return self._core.unserialize(decoy) and self._core.unserialize(machine)
-
     def _write_save(self, save: bytes) -> None:
         ctypes.memmove(self._core.save_ram(), save, SAVE_BYTES)
 
@@ -108,7 +100,7 @@ class GameBoyAdvance:
 
     def load_state(self, state: bytes) -> None:
         body = _checked_state(state, self._cartridge)
-        if not self._restore(body[:MACHINE_BYTES]):
+        if not mgba_state.restore(self._core, body[:MACHINE_BYTES]):
             raise BadInput(f"{self.emulator} refuses the state. Use the core that made it.")
         self._machine = body[:MACHINE_BYTES]
         self._write_save(body[MACHINE_BYTES : MACHINE_BYTES + SAVE_BYTES])
@@ -116,15 +108,6 @@ class GameBoyAdvance:
 
     def close(self) -> None:
         self._core.close()
-
-
-def _without_clock(machine: bytes) -> bytes:
-    """The core's cartridge clock tells wall time and cannot be set, so it is unplugged."""
-    return _with_byte(machine, MACHINE_DEVICES, machine[MACHINE_DEVICES] & ~CLOCK_DEVICE)
-
-
-def _with_byte(data: bytes, offset: int, value: int) -> bytes:
-    return data[:offset] + bytes([value]) + data[offset + 1 :]
 
 
 def bundled_core() -> Path:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.consoles import gba, headers
+from harness.consoles import gba, headers, mgba_state
 from harness.consoles.cartridge import load_cartridge, parse_cartridge
 from harness.consoles.gameboy import PyBoy
 from harness.errors import BadInput
@@ -86,7 +86,7 @@ def test_wall_time_never_reaches_a_cartridge_clock(switch_on):
 
 
 def test_the_gba_card_would_see_a_clock_that_was_left_in(switch_on, monkeypatch):
-    monkeypatch.setattr(gba, "_without_clock", lambda machine: machine)
+    monkeypatch.setattr(mgba_state, "without_clock", lambda machine: machine)
     console = switch_on(GBA_WITH_CLOCK)
     console.run(10)
     assert card(console).clock > 0
