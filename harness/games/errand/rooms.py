@@ -36,6 +36,12 @@ def _furnish(dice: Dice, room: Area, *furniture: tuple[art.Block, str]) -> None:
         room.post(block, (x, FIRST_ROW), notice)
 
 
+def _host(dice: Dice, room: Area, role: str, row: int, table_at: int = 1) -> None:
+    x = dice.between(4, 6)
+    room.people[role] = ((x, row), "down")
+    room.place(art.TABLE, x + table_at, row)
+
+
 def home(dice: Dice) -> Area:
     width = dice.between(9, 10)
     room = _room(dice, "home", "hometown", width, 5, art.DOORMAT)
@@ -52,9 +58,7 @@ def home(dice: Dice) -> Area:
 def lab(dice: Dice) -> Area:
     room = _room(dice, "lab", "hometown", 9, 6)
     _furnish(dice, room, *[(art.MACHINE, "machine"), (art.SHELF, "types")] * 3)
-    x = dice.between(4, 6)
-    room.people["professor"] = ((x, 4), "down")
-    room.place(art.TABLE, x + 1, 4)
+    _host(dice, room, "professor", row=4)
     room.people["aide"] = ((2, 5), "right")
     return room
 
@@ -62,9 +66,7 @@ def lab(dice: Dice) -> Area:
 def shop(dice: Dice) -> Area:
     room = _room(dice, "shop", "market", 8, 5)
     _furnish(dice, room, *[(art.SHELF, "wares")] * 5)
-    x = dice.between(4, 6)
-    room.people["clerk"] = ((x, 3), "down")
-    room.place(art.TABLE, x + 1, 3)
+    _host(dice, room, "clerk", row=3)
     room.people["shopper"] = ((1, 4), "right")
     return room
 
@@ -74,9 +76,7 @@ def lodge(dice: Dice) -> Area:
     _furnish(dice, room, (art.SHELF, "caving"), (art.SHELF, "caving"))
     for x in (1, 9):
         room.place(art.BED, x, FIRST_ROW)
-    x = dice.between(4, 6)
-    room.people["keeper"] = ((x, 3), "down")
-    room.place(art.TABLE, x - 2, 3)
+    _host(dice, room, "keeper", row=3, table_at=-2)
     return room
 
 
