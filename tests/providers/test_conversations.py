@@ -259,6 +259,17 @@ def test_other_providers_play_too(serve, model):
     assert rig.total("input_tokens") == server.bill.input_tokens
 
 
+def test_a_route_that_litellm_picks_by_itself_is_still_billed_and_waited_for(connect):
+    """An effort moves this model to the Responses API, where litellm uses an HTTP client of its own."""
+    config = {
+        "params": {"reasoning_effort": "low", "extra_body": {"include": ["reasoning.encrypted_content"]}}
+    }
+    server, rig = connect("responses", [Fail(429, retry_after=3)], model="openai/gpt-6.2-sol", config=config)
+    rig.play(3)
+    assert [wait.seconds for wait in rig.waits] == [3]
+    assert rig.total("cost_usd") == pytest.approx(server.bill.usd)
+
+
 def test_only_the_endpoint_is_contacted_and_nothing_is_printed():
     """In a new process, since litellm would fetch and warn only on import and on first use."""
     plain = {name: value for name, value in os.environ.items() if not name.startswith("LITELLM_")}

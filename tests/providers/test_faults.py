@@ -33,6 +33,7 @@ WAITS = [
         "gemini",
         Fail(429, "You exceeded your current quota; check your billing details.", "RESOURCE_EXHAUSTED"),
     ),
+    ("openai", Fail(429, "You exceeded your token limit for this minute.")),
     ("anthropic", Fail(529, "Overloaded", "overloaded_error")),
     ("gemini", Fail(503, "The model is overloaded.", "UNAVAILABLE")),
     ("openrouter", in_a_200(502, "Provider returned error")),

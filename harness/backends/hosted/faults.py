@@ -53,6 +53,8 @@ TOO_LARGE = any_of(
     r"(payload|message) size.{0,30}exceeds",
     r"too many (total )?images|too much media|at most \d+ image|maximum (number )?of (\d+ )?images",
 )
+# Rate limits speak of token limits too, and a needless handoff would change the experiment.
+NEVER_FITS = any_of(r"request too large")
 UNKNOWN_MODEL = any_of(
     r"model_not_found",
     r"(unknown|invalid|not a valid|no such) model",
@@ -133,7 +135,7 @@ def judge(
         return stop("bad_parameter", cause, endpoint)
     if reason := lasting_fault(status, evidence):
         return stop(reason, cause, endpoint)
-    if status == 413 or TOO_LARGE.search(evidence):
+    if status == 413 or (NEVER_FITS if status == 429 else TOO_LARGE).search(evidence):
         return Rejection("too_large", cause)
     if status in (200, 408, 409, 425, 429, 499) or status >= 500:
         told = retry_after(headers, evidence)

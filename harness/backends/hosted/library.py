@@ -18,6 +18,9 @@ ENVIRONMENT = {
     "LITELLM_OFFLINE_MODE": "true",
     # Otherwise it reads whichever .env lies above the installed package.
     "LITELLM_MODE": "PRODUCTION",
+    # Either would take requests past our HTTP client.
+    "LITELLM_RUST": "false",
+    "USE_LITELLM_PROXY": "false",
 }
 
 

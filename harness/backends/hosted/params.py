@@ -7,7 +7,9 @@ from harness.errors import BadInput
 from tools import Json
 
 MAX_TOKENS = 8000
-TIMEOUT_SECONDS = 600
+SHORTEST_TIMEOUT = 600
+# A reply that is given up on is billed all the same, so the timeout lets a slow model use all its tokens.
+SLOW_TOKENS_PER_SECOND = 25
 
 RESERVED = {
     "would change what the model is shown, which is the protocol's job": (
@@ -38,11 +40,10 @@ def checked_params(config: Config, endpoint: Endpoint) -> Json:
         raise BadInput("params.tool_choice may only be auto or required.")
     if "tool_choice" in params.get("extra_body", {}):
         raise BadInput("Move tool_choice from params.extra_body to params, so that a handoff can go without.")
-    timeout = params.setdefault("timeout", TIMEOUT_SECONDS)
+    longest = params.get("max_completion_tokens") or params.setdefault("max_tokens", MAX_TOKENS)
+    timeout = params.setdefault("timeout", max(SHORTEST_TIMEOUT, longest / SLOW_TOKENS_PER_SECOND))
     if not isinstance(timeout, int | float) or timeout <= 0:
         raise BadInput("params.timeout must be a number of seconds above 0.")
-    if "max_completion_tokens" not in params:
-        params.setdefault("max_tokens", MAX_TOKENS)
     refuse_unsupported(params, endpoint)
     if endpoint.uses_responses:
         # The reasoning then travels in the log, so a run can be resumed or forked at any later time.

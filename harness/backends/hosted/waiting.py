@@ -37,6 +37,8 @@ class Patience:
         self.answered |= fault.alive
         if not self.answered and (fault.timed_out or attempts >= FIRST_CONTACT_ATTEMPTS):
             mend = "It has not served this run yet. Check api_base, the network, and that the server is up."
+            if fault.timed_out and fault.maybe_billed:
+                mend += " If the model is only slow, raise params.timeout."
             raise Stop("unreachable", f"{fault.cause}\n{mend}")
         spent = max(state.idle_for, state.seconds_since_start or 0)
         left, told = self.max_wait - spent, fault.retry_after
