@@ -6,8 +6,8 @@ from typing import Any, Self
 
 from harness.text import one_line
 
-# The folders before a script's or a local model's file name.
-_FOLDERS = re.compile(r"(?<=^script:).*[/\\]|(?:^|(?<=/))(?:/|~/|[A-Za-z]:[/\\])(?:.*[/\\])?")
+# The folders before a local model's file name.
+_FOLDERS = re.compile(r"(?:^|(?<=/))(?:/|~/|[A-Za-z]:[/\\])(?:.*[/\\])?")
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Labels:
     def of(cls, manifest: dict[str, Any]) -> Self:
         player, protocol, rom = manifest["player"], manifest["protocol"], manifest["rom"]
         marks = [
-            player["kind"] != "model" and f"{player['kind']}, not a model",
+            {"scripted": "scripted, not a model", "plug-in": "a plug-in"}.get(player["kind"]),
             protocol["yardstick"] and "yardstick: reads game memory",
         ]
         game = re.split(r"[/\\]", rom["name"])[-1]

@@ -1,0 +1,92 @@
+import textwrap
+from pathlib import Path
+from typing import Any
+
+import click
+
+from harness.cli import _options as options
+from harness.errors import BadInput
+from harness.text import counted, one_line, printable
+
+RUNS_NAMED = 5
+NOTES_LINES = 12
+
+
+@click.command("stalls")
+@click.argument("folders", nargs=-1, type=options.PATH, metavar="[DIR]...")
+@click.option(
+    "--top", type=click.IntRange(1), default=10, metavar="N", help="Places to print (10). JSON has them all."
+)
+@options.as_json
+def command(folders: tuple[Path, ...], top: int, as_json: bool) -> None:
+    """Find where runs got stuck.
+
+    A stall is a long stretch with no new tile, or on an unscored game no new screen. Stalls are gathered
+    by game, map and tile. Each DIR is a run or holds runs; the default is logs/.
+    """
+    from harness.analysis.stalls.clusters import cases_in, cluster
+
+    runs = _run_folders(folders)
+    places = cluster(
+        case for run in runs for case in cases_in(run, lambda fault: options.tell(f"Warning: {fault}"))
+    )
+    if as_json:
+        options.print_json(places)
+        return
+    stalls = counted(sum(place["count"] for place in places), "stall")
+    found = f"{stalls} at {counted(len(places), 'place')}" if places else "No stalls"
+    click.echo(f"{found} in {counted(len(runs), 'run')}.")
+    for rank, place in enumerate(places[:top], 1):
+        click.echo()
+        click.secho(f"{rank}. {_heading(place)}", bold=True)
+        click.echo(textwrap.indent(_details(place), "   "))
+    if len(places) > top:
+        click.echo(f"\nAnd {counted(len(places) - top, 'more place')}: raise --top to see them.")
+
+
+def _run_folders(given: tuple[Path, ...]) -> list[Path]:
+    from harness.runlog.run import LOGS, find_run_folders, open_run
+
+    found: dict[Path, Path] = {}
+    for folder in given or [LOGS]:
+        runs = find_run_folders(folder) if folder.is_dir() or not given else [open_run(folder).folder]
+        if not runs:
+            raise BadInput(f"There are no runs in {folder}. Name a run, or a folder that holds runs.")
+        for run in runs:
+            found.setdefault(run.resolve(), run)
+    return list(found.values())
+
+
+def _heading(place: dict[str, Any]) -> str:
+    from harness.analysis.stalls.detector import KINDS
+
+    game = place["game"] + ("" if place["seed"] is None else f", seed {place['seed']}")
+    tile = f": {place['place']}, map {place['map']} at {place['x']},{place['y']}" if place["map"] else ""
+    return one_line(f"{KINDS[place['kind']]}{tile} ({game})")
+
+
+def _details(place: dict[str, Any]) -> str:
+    from harness.cli._display import short_buttons
+
+    stalls, notes = place["stalls"], place["notes"]
+    legs = [
+        f"{stall['run']}, turns {stall['first_turn']}-{stall['last_turn']}"
+        + ", to the end of its log" * stall["ongoing"]
+        for stall in stalls[:RUNS_NAMED]
+    ]
+    if len(stalls) > RUNS_NAMED:
+        legs.append(f"and {len(stalls) - RUNS_NAMED:,} more")
+    turns = counted(place["turns"], "turn")
+    lines = [
+        ("Count", f"{counted(place['count'], 'stall')} in {counted(place['runs'], 'run')}, {turns} in all"),
+        *(("" if index else "Where", leg) for index, leg in enumerate(legs)),
+        ("Buttons", f"{short_buttons(place['buttons'])} (in {place['repeats']:,} of {turns})"),
+        ("Screen", place["screenshot"]),
+        ("Fork", place["fork"]),
+        ("Notes", f"version {notes['version']}, from turn {notes['turn']}" if notes else "none"),
+    ]
+    text = printable(notes["text"]).splitlines() if notes else []
+    if len(text) > NOTES_LINES:
+        rest = counted(len(text) - NOTES_LINES, "more line")
+        text[NOTES_LINES:] = [f"… and {rest}, which --json has"]
+    return "\n".join([options.aligned(lines), *(f"  | {line}" for line in text)])

@@ -1,0 +1,94 @@
+"""Replays a range of turns in the emulator, and films the moments between the logged screenshots too."""
+
+import contextlib
+import math
+from collections.abc import Callable
+from pathlib import Path
+
+from harness.runlog.run import Run
+from harness.session.replay import Replay
+from harness.session.rig import Rig
+from harness.viewer.share.labels import Labels
+from harness.viewer.share.reels import Reel
+from harness.viewer.share.stage import Stage
+from harness.viewer.share.turns import Turn, read_turns
+
+CONSOLE_RATE = 60
+# A turn lasts long enough to read, in seconds at speed 1.
+SHORTEST_TURN, LONGEST_READING, CHARACTERS_A_SECOND = 1.0, 8.0, 20
+MILESTONE_PAUSE = 2.0
+# In seconds at any speed, so that a loop has a visible end.
+LAST_PAUSE = 1.5
+
+
+class _Camera:
+    """Keeps the film's clock, and takes a picture whenever that passes a tick of the reel."""
+
+    def __init__(self, rig: Rig, stage: Stage, reel: Reel, speed: float) -> None:
+        self._rig, self._stage, self._reel, self._speed = rig, stage, reel, speed
+        self._frames = 0
+        self._seconds = self._turn_began = 0.0
+        self.ticks = 0
+
+    def begin(self, turn: Turn) -> None:
+        self._stage.begin(turn)
+        self._frames, self._turn_began = self._rig.pad.frames, self._seconds
+        self._rig.on_look = self._look
+
+    def end(self, turn: Turn) -> None:
+        self._rig.on_look = None
+        reading = min(
+            SHORTEST_TURN + len(turn.words or turn.reasoning) / CHARACTERS_A_SECOND, LONGEST_READING
+        )
+        left = reading / self._speed - (self._seconds - self._turn_began)
+        self.hold(max(left, MILESTONE_PAUSE / self._speed if turn.milestones else 0))
+
+    def hold(self, seconds: float, pressing: int | None = None) -> None:
+        self._seconds += seconds
+        if (due := math.ceil(self._seconds * self._reel.rate) - self.ticks) > 0:
+            self._reel.add(self._stage.picture(self._rig.console.screen(), pressing), due)
+            self.ticks += due
+
+    def _look(self) -> None:
+        passed, self._frames = self._rig.pad.frames - self._frames, self._rig.pad.frames
+        self.hold(passed / CONSOLE_RATE / self._speed, len(self._rig.state.pressed) - 1)
+
+
+def write_video(
+    run: Run,
+    wanted: range,
+    open_reel: Callable[[Path, tuple[int, int]], Reel],
+    path: Path,
+    *,
+    rom: str | None,
+    speed: float,
+    scale: int,
+    tell: Callable[[str], None],
+) -> float:
+    """Returns its length in seconds. Each replayed turn is checked against the log."""
+    replay = Replay(run, run.config(), rom)
+    with contextlib.closing(replay.rig) as rig:
+        stage = Stage(Labels.of(run.manifest), rig.console.screen().size, scale, speed)
+        with contextlib.closing(open_reel(path, stage.size)) as reel:
+            camera = _Camera(rig, stage, reel, speed)
+            replay.skip_to_checkpoint(before_turn=wanted[0])
+            events = (logged for logged, _ in replay)
+
+            def play_to(kind: str, number: int) -> None:
+                next(event for event in events if event["type"] == kind and event["turn"] == number)
+
+            for done, turn in enumerate(read_turns(run, wanted), 1):
+                play_to("reply", turn.number)
+                camera.begin(turn)
+                play_to("turn", turn.number)
+                camera.end(turn)
+                if done % 20 == 0:
+                    tell(f"Filmed {done:,} of {len(wanted):,} turns.")
+            camera.hold(LAST_PAUSE)
+            reel.finish()
+    if missing := "".join(sorted(stage.missing_characters)):
+        tell(
+            f"Warning: no font on this system has {missing[:12]}{'…' * (len(missing) > 12)}, so boxes stand "
+            "in their place. For Chinese, Japanese or Korean, install Noto Sans CJK and export again."
+        )
+    return camera.ticks / reel.rate
