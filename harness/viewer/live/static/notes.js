@@ -1,0 +1,17 @@
+// The notebook, and differences between two of them.
+
+import { h } from "./dom.js";
+import { counted, number } from "./labels.js";
+
+const TAGS = { same: "span", added: "ins", removed: "del" };
+
+/** Leaves out the pieces of one kind, if given. */
+export function marked(diff, without) {
+  return h("pre.notes", diff.filter(([kind]) => kind !== without).map(([kind, text]) => h(TAGS[kind], text)));
+}
+
+export function notesCaption(notes) {
+  if (notes.turn === null) return "";
+  const origin = { user: "given at the start", parent: "inherited" }[notes.source] ?? `turn ${number(notes.turn)}`;
+  return `v${notes.version} · ${origin} · ${counted(notes.tokens, "token")}`;
+}
