@@ -22,6 +22,11 @@ class Version(NamedTuple):
     def of(cls, event: Event) -> "Version":
         return cls(event["version"], event["turn"], event["time"], event["text"], event["tokens"])
 
+    def record(self) -> dict[str, int | str]:
+        """For JSON, without the text."""
+        size = {"chars": len(self.text), "tokens": self.tokens}
+        return {"version": self.number, "turn": self.turn, "time": self.time, **size}
+
 
 def versions(run: Run) -> list[Version]:
     """Oldest first. The empty notebook that a run begins with is not among them."""
@@ -40,9 +45,7 @@ def find_version(name: str) -> tuple[Run, Version]:
     """RUN, RUN@v12 or RUN@t340. Before the first rewrite, that is an empty version 0."""
     run_name, selector = _split(name)
     run = open_run(run_name)
-    known = versions(run)
-    if not known or known[0].number:
-        known.insert(0, Version(0, 0, run.manifest["created"], "", 0))
+    known = _from_version_zero(run)
     if selector is None:
         return run, known[-1]
     parts = re.fullmatch(r"([vt])([0-9]{1,12})", selector.lower())
@@ -57,6 +60,20 @@ def find_version(name: str) -> tuple[Run, Version]:
         if version.number == wanted:
             return run, version
     raise BadInput(f"{run_name} has no version {wanted}. Its latest is @v{known[-1].number}.")
+
+
+def version_before(run: Run, version: Version) -> Version:
+    earlier = [other for other in versions(run) if other.number < version.number]
+    return earlier[-1] if earlier else _blank(run)
+
+
+def _from_version_zero(run: Run) -> list[Version]:
+    known = versions(run)
+    return known if known and known[0].number == 0 else [_blank(run), *known]
+
+
+def _blank(run: Run) -> Version:
+    return Version(0, 0, run.manifest["created"], "", 0)
 
 
 def _split(name: str) -> tuple[str, str | None]:

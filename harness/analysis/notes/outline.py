@@ -35,13 +35,13 @@ def title_of(line: str) -> str | None:
 def sections(text: str) -> list[str]:
     """Its headings. A notebook without any has the labels that open its lines, as in `Goal: ...`."""
     lines = text.split("\n")
-    titles = [
-        title
-        for line in lines
-        if (title := title_of(line)) and not confidence_tags(title).keys() & {folded(title)}
-    ]
+    titles = [title for line in lines if (title := title_of(line))]
     return titles or [label[1].strip() for line in lines if (label := _LABEL.fullmatch(line))]
 
 
 def confidence_tags(text: str) -> dict[str, int]:
     return dict(Counter(str(found.lastgroup) for found in _TAG.finditer(folded(text))).most_common())
+
+
+def without_tags(folded_text: str) -> str:
+    return _TAG.sub("", folded_text)

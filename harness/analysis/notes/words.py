@@ -20,6 +20,10 @@ def lines(text: str) -> list[str]:
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
+def is_unspaced(text: str) -> bool:
+    return bool(re.search(f"[{UNSPACED}]", text))
+
+
 def folded(text: str) -> str:
     """The same for any letter case, for full-width forms, and with or without Latin accents."""
     bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
