@@ -52,7 +52,7 @@ class _News:
         self._detector: StallDetector | None = None
         self._told_stall: int | None = None
         self._cost = ""
-        player = labels.player + (f" ({labels.mark})" if labels.mark else "")
+        player = labels.player + "".join(f" ({mark})" for mark in labels.marks)
         self.heading = one_line(f"{folder.resolve().name}: {player} on {labels.game}", 300)
 
     def lines(self, event: Event) -> list[str]:

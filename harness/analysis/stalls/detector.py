@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from harness.runlog.events import Event
@@ -14,7 +15,8 @@ MIN_PRESSES = 50
 PRESSES_PER_TILE = 2
 MAX_PRESSES = 300
 DOOR_CROSSINGS = 4
-STEPS_PER_CROSSING = 12
+STEPS_PER_CROSSING = 8
+ONE_SPOT_TILES = 4
 EVENTFUL_MODES = ("battle", "text", "menu")
 
 Kind = Literal["stuck", "door", "backtrack", "screen"]
@@ -40,7 +42,7 @@ class Stall:
     presses: int
     buttons: tuple[str, ...]  # the commonest turn
     repeats: int  # how many turns were exactly that
-    frame: str  # a screen from that spot
+    frame: str  # the screen after a turn that ended at that spot, or nearest to it
 
     @property
     def turns(self) -> int:
@@ -49,6 +51,10 @@ class Stall:
     @property
     def title(self) -> str:
         return KINDS[self.kind] + (f" in {self.place}" if self.place else "")
+
+
+def _distance(one: Spot, other: Spot) -> tuple[bool, int]:
+    return one[0] != other[0], abs(one[1] - other[1]) + abs(one[2] - other[2])
 
 
 class _Stretch:
@@ -95,29 +101,33 @@ class _Stretch:
 
     def describe(self, *, ongoing: bool) -> Stall:
         [(buttons, repeats)] = self._sequences.most_common(1)
-        turns, rest = (self.first_turn, self.last_turn), (ongoing, self.presses, buttons, repeats)
+        stall = partial(
+            Stall,
+            self.first_turn,
+            self.last_turn,
+            ongoing=ongoing,
+            presses=self.presses,
+            buttons=buttons,
+            repeats=repeats,
+        )
         if self._screens.total() > self._ends.total():
-            return Stall(*turns, "screen", None, None, None, None, *rest, self._screens.most_common(1)[0][0])
+            return stall("screen", None, None, None, None, frame=self._screens.most_common(1)[0][0])
         kind, spot = self._kind_and_spot()
-        place, frame = self._views[spot]
-        return Stall(*turns, kind, place, *spot, *rest, frame)
+        place, frame = self._views[min(self._views, key=lambda other: _distance(spot, other))]
+        return stall(kind, place, *spot, frame=frame)
 
     def _kind_and_spot(self) -> tuple[Kind, Spot]:
         [(spot, stays)] = self._stays.most_common(1)
-        if 2 * stays > self._ends.total() and self._arrivals.total() < DOOR_CROSSINGS:
+        if 2 * stays > self._ends.total():
             return "stuck", spot
         sides = dict(self._arrivals.most_common(2))
         crossings = sum(sides.values())
-        if crossings >= DOOR_CROSSINGS and self._steps <= STEPS_PER_CROSSING * crossings:
-            # The same side whichever way a run first went through, so that runs can be matched.
-            return "door", min((side for side in sides if side in self._views), default=self._commonest_end())
-        if 2 * stays > self._ends.total():
-            return "stuck", spot
-        few_tiles = len(self._covered) <= DOOR_CROSSINGS
-        return "stuck" if few_tiles else "backtrack", self._commonest_end()
-
-    def _commonest_end(self) -> Spot:
-        return self._ends.most_common(1)[0][0]
+        one_door = crossings >= max(DOOR_CROSSINGS, 0.75 * self._arrivals.total())
+        if one_door and self._steps <= STEPS_PER_CROSSING * crossings:
+            # The same side wherever a run's turns happened to end, so that runs can be matched.
+            return "door", min(sides)
+        few_tiles = len(self._covered) <= ONE_SPOT_TILES
+        return "stuck" if few_tiles else "backtrack", self._ends.most_common(1)[0][0]
 
 
 class StallDetector:

@@ -13,7 +13,7 @@ _FOLDERS = re.compile(r"(?:^|(?<=/))(?:/|~/|[A-Za-z]:[/\\])(?:.*[/\\])?")
 @dataclass(frozen=True)
 class Labels:
     player: str
-    mark: str  # why this is not a model playing from the screen alone; empty if it is
+    marks: list[str]  # why this is not a model playing from the screen alone; empty if it is
     game: str
     protocol: str
     ladder: dict[str, str]
@@ -23,14 +23,14 @@ class Labels:
         player, protocol, rom = manifest["player"], manifest["protocol"], manifest["rom"]
         marks = [
             {"scripted": "scripted, not a model", "plug-in": "a plug-in"}.get(player["kind"]),
-            protocol["yardstick"] and "yardstick: reads game memory",
+            protocol["yardstick"] and "yardstick, reads game memory",
         ]
         game = re.split(r"[/\\]", rom["name"])[-1]
         if game == "errand":
             game = f"Errand, seed {manifest['config']['seed']}"
         return cls(
             player=one_line(_FOLDERS.sub("", player["name"]), 80),
-            mark="; ".join(filter(None, marks)),
+            marks=[mark for mark in marks if mark],
             game=one_line(game, 80),
             protocol=one_line(protocol["label"], 80),
             ladder=dict(manifest["game"]["ladder"]) if manifest["game"] else {},

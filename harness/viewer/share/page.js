@@ -51,10 +51,11 @@ function show(number) {
   const turn = turns[current - first];
   const stall = stalls.find((stall) => stall.first <= current && current <= stall.last);
   const cost = turn.cost && `$${turn.cost.toFixed(turn.cost < 0.1 ? 4 : 2)} so far`;
-  byId("screen").src = `data:image/png;base64,${pictures[byId("after").checked ? turn.after : turn.seen]}`;
+  const [picture, place] = byId("after").checked ? [turn.after, turn.place_after] : [turn.seen, turn.place];
+  byId("screen").src = `data:image/png;base64,${pictures[picture]}`;
   byId("scrub").value = current;
   byId("turn").textContent = `Turn ${current}`;
-  byId("where").textContent = [turn.place, cost].filter(Boolean).join(" · ");
+  byId("where").textContent = [place, cost].filter(Boolean).join(" · ");
   byId("buttons").replaceChildren(...(turn.buttons ? keys(turn.buttons) : [element("small", "No button.")]));
   showText(byId("words"), turn.words, "No words this turn.");
   byId("news").replaceChildren(

@@ -31,6 +31,7 @@ class Stage:
         self._body, self._small = Lettering(7 * scale), Lettering(6 * scale)
         self._key_height = self._small.line_height + 2 * scale
         self._keys_top = self._bottom - KEY_ROWS * (self._key_height + 2 * scale) + 2 * scale
+        self._turn_top = self._margin + self._bold.line_height + len(labels.marks) * self._small.line_height
         self._blank = self._backdrop(labels, speed)
         self._words = self._blank
         self._turn = Turn(0)
@@ -43,7 +44,7 @@ class Stage:
     def begin(self, turn: Turn) -> None:
         self._turn, self._panel = turn, None
         self._words = image = self._blank.copy()
-        top = self._margin + self._bold.line_height + self._small.line_height
+        top = self._turn_top
         facts = [f"Turn {turn.number:,}", turn.place, dollars(turn.cost) if turn.cost else ""]
         self._line(image, self._small, top, " · ".join(filter(None, facts)), ACCENT)
         top += self._small.line_height + 4 * self._scale
@@ -69,9 +70,9 @@ class Stage:
     def _backdrop(self, labels: Labels, speed: float) -> Image.Image:
         image = Image.new("RGB", self.size, BACKGROUND)
         self._line(image, self._bold, self._margin - self._scale, labels.player, INK)
-        top = self._margin + self._bold.line_height - self._scale
-        mark = labels.mark.replace("yardstick: ", "") if "; " in labels.mark else labels.mark
-        self._line(image, self._small, top, mark or "a model", WARN if mark else QUIET)
+        for row, mark in enumerate(labels.marks):
+            top = self._margin + self._bold.line_height + row * self._small.line_height - self._scale
+            self._line(image, self._small, top, mark, WARN)
         footer = f"vharness · {labels.game} · {labels.protocol} · {speed:g}× speed"
         [line] = self._small.wrap(footer, self.size[0] - 2 * self._margin, 1)
         self._small.draw(image, self._margin, self._bottom + 5 * self._scale, line, QUIET)

@@ -19,7 +19,8 @@ class Turn:
     reasoning: str = ""
     buttons: list[str] = field(default_factory=list)
     refusals: list[str] = field(default_factory=list)
-    place: str = ""
+    place: str = ""  # where `seen` was taken
+    place_after: str = ""
     milestones: list[str] = field(default_factory=list)
     cost: float | None = None  # of the run so far
     handoff: str = ""  # the one that opened this turn's conversation, if this turn is its first
@@ -56,12 +57,12 @@ def read_turns(run: Run, wanted: range) -> Iterator[Turn]:
             case "handoff":
                 turn.handoff = event["text"]
             case "turn":
+                turn.place_after = event.get("referee", {}).get("place", "")
                 if turn.number in wanted:
                     turn.after, turn.buttons = event["frame"], event["buttons"]
                     turn.seen = turn.seen or turn.after
-                    turn.place = event.get("referee", {}).get("place", "")
                     turn.milestones, turn.cost = labels.milestones(event), event["totals"]["cost_usd"]
                     yield turn
                 if turn.number >= wanted[-1]:
                     return
-                turn = Turn(event["turn"] + 1)
+                turn = Turn(event["turn"] + 1, place=turn.place_after)
