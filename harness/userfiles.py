@@ -88,6 +88,16 @@ class Settings:
 class _Loader(yaml.SafeLoader):
     """Without YAML 1.1's surprises: 010 is not 8, 1:30 is not 90, and 1e-3 is a number."""
 
+    def scan_to_next_token(self) -> None:
+        """PyYAML refuses every tab between tokens. Only one that indents something is unclear."""
+        super().scan_to_next_token()
+        while self.peek() == "\t":
+            line = self.buffer[self.pointer - self.column : self.pointer + 200].partition("\n")[0]
+            if not line[: self.column].strip() and line.strip(" \t\0")[:1] not in ("", "#"):
+                return
+            self.forward()
+            super().scan_to_next_token()
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen: dict[str, int] = {}
         for key, _ in node.value:
@@ -130,9 +140,8 @@ _Loader.add_constructor(f"{_TAG}float", _decimal)
 
 def read_settings(path: Path, what: str) -> Settings:
     text = read_text(path, what)
-    # Spaces that a web page or an editor put in, where they can only be layout.
-    text = re.sub(r"(?m)^(\w[\w -]*:)[\t\xa0\u3000][\t\xa0\u3000 ]*", r"\1 ", text)
-    text = re.sub(r"(?m)^(\w[\w -]*:[^\n]*?)[\t\xa0 ]*\t[\t\xa0 ]*(#|$)", r"\1 \2", text)
+    # Spaces from a web page or a Chinese keyboard, where they can only be layout.
+    text = re.sub(r"(?m)^(\w[\w -]*:)[\xa0\u3000]", r"\1 ", text)
     text = QUOTED_WINDOWS_PATH.sub(lambda m: m[0] if "\\\\" in m[2] else m[0].replace("\\", "\\\\"), text)
     try:
         loader = _Loader(text)

@@ -2,7 +2,7 @@
 name: blank-page-lean-v1
 description: The default, with the notes sent only when a conversation opens and after a rewrite.
 fingerprint: bbac0a38b2ac5244f413e0e4744afb12f5156539bae003e149a58efc35854d55
-rehearsal: 0f455ad144f7adc6077943cd8695be103e2156ca5a05608cbe78ea4f73d732ef
+rehearsal: 92c7e9cf5ac2cdcbb45bbbde14da96d971f95c5d6ad8d25018042ee5be62641b
 
 system_prompt: |-
   You are playing a video game on a handheld console. Your goal is to finish the game.

@@ -2,7 +2,7 @@
 name: blank-page-v1
 description: Default and official. The notebook has a budget and no prescribed form.
 fingerprint: d98a300383e1c20d8a38e8fc2c18cd3044c34944fe73f83c65b53e2bc4da86ab
-rehearsal: 46e64eae91bd6e04a66ebb91f97eb2a5858861d12cb551b40e46a9cd0dc62512
+rehearsal: b2a8571686043e1e224d5b71f54b8071b31837c8a0e80b84d6ab118003513395
 
 system_prompt: |-
   You are playing a video game on a handheld console. Your goal is to finish the game.

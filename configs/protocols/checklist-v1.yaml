@@ -2,7 +2,7 @@
 name: checklist-v1
 description: Short notes under four fixed heads, and a handoff with a fixed outline.
 fingerprint: 056b780de024683139161ee5e1834dd65fbc6f36a984306ceb8215fdc7843f74
-rehearsal: 23af8fb3b6d50c64087252ddbd3bc55dc794e13bc677b663f17b39cddef22939
+rehearsal: 59197e60a27e96d905fff3a5b0ada95d5b4cc9c6f11568ba8da9cc25de858f34
 
 system_prompt: |-
   You are playing a video game on a handheld console. Your goal is to finish the game.

@@ -2,7 +2,7 @@
 name: no-notes-v1
 description: 'The control: no notebook, only the handoff.'
 fingerprint: 523c7c1ca39c28f9728e15cf94f0e035b9a8ae00c6c5c307e5f3b0cfefe312f2
-rehearsal: cb3baf3a53a0e6dadd9a52b0f40d3749c907d639048baf4fff65c501c0e7cf47
+rehearsal: 5ad355d5eb7a07aa268c32330d1846620a41455bf680a73553e38b514a6b609f
 
 system_prompt: |-
   You are playing a video game on a handheld console. Your goal is to finish the game.

@@ -22,9 +22,13 @@ def _built_in(model: str) -> str | None:
     return BUILT_IN.get("script" if model.startswith("script:") else model)
 
 
+def is_scripted(model: str) -> bool:
+    return _built_in(model) is not None
+
+
 def is_hosted(model: str) -> bool:
     """Whether litellm serves it."""
-    return not _built_in(model) and not _plug_in(model)
+    return not is_scripted(model) and not _plug_in(model)
 
 
 def make_backend(setup: Setup) -> tuple[Backend, Kind]:

@@ -25,6 +25,7 @@ notes = click.option("--notes", metavar="FILE", help="Start with this text in th
 out = click.option(
     "--out", type=PATH, metavar="DIR", help="The run's own folder. Default: a new one in logs/."
 )
+watch = click.option("--watch", is_flag=True, help="Serve the live viewer while the run plays.")
 
 
 def print_json(value: object) -> None:

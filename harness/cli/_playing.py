@@ -2,6 +2,8 @@
 
 import shlex
 import sys
+from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +12,7 @@ import click
 from harness.cli._display import Display, cost_so_far
 from harness.cli._options import aligned, tell
 from harness.errors import Stop
+from harness.runlog.events import Event
 from harness.text import counted, dollars, printable
 
 if TYPE_CHECKING:
@@ -77,13 +80,31 @@ def _forecast(session: "Session") -> str:
     )
 
 
-def play(session: "Session") -> None:
+def play(session: "Session", *, watch: bool) -> None:
     """Plays to the stop, reports it, and exits with its status."""
     from harness.session.live import PLANNED_STOPS
 
     display = Display(session)
-    with display.shown():
-        stop = session.play(display)
+    listeners: list[Callable[[Event], None]] = [display]
+
+    def tell_all(event: Event) -> None:
+        for listener in listeners:
+            listener(event)
+
+    with ExitStack() as stack:
+        if watch:
+            from harness.viewer.live import watching
+
+            page = stack.enter_context(watching(session.folder))
+            tell(f"Watch at {page}" if page else "Warning: the viewer could not start. Try `vharness view`.")
+        if session.config.webhook:
+            from harness.viewer.webhook import Webhook
+
+            listeners.append(
+                stack.enter_context(Webhook(session.config.webhook, session.folder, session.manifest))
+            )
+        stack.enter_context(display.shown())
+        stop = session.play(tell_all)
     report(session, stop)
     sys.exit(0 if stop.reason in PLANNED_STOPS else 1)
 

@@ -18,7 +18,10 @@ from harness.cli import _options as options
 @options.max_cost
 @options.same_rom
 @options.out
-def command(run: str, turn: int, config_name: str | None, out: Path | None, **flags: str | None) -> None:
+@options.watch
+def command(
+    run: str, turn: int, config_name: str | None, out: Path | None, watch: bool, **flags: str | None
+) -> None:
     """Start a new run from a turn of another.
 
     With the same model and protocol the conversation continues. Otherwise a new one opens from the last
@@ -37,4 +40,4 @@ def command(run: str, turn: int, config_name: str | None, out: Path | None, **fl
         continues = session.manifest["parent"]["continues"]
         how = "the conversation continues" if continues else "a new conversation opens"
         options.tell(f"Forked from {parent.name} after turn {turn}: {how}.")
-        play(session)
+        play(session, watch=watch)

@@ -9,7 +9,8 @@ from harness.cli import _options as options
 @options.max_cost
 @options.same_rom
 @click.option("--config", "config_name", metavar="FILE", help="Gives secrets, an endpoint or prices again.")
-def command(run: str, config_name: str | None, **flags: str | None) -> None:
+@options.watch
+def command(run: str, config_name: str | None, watch: bool, **flags: str | None) -> None:
     """Go on with a run that stopped, for whatever reason.
 
     No logged reply is requested again. Caps are totals, and `none` removes one.
@@ -30,4 +31,4 @@ def command(run: str, config_name: str | None, **flags: str | None) -> None:
     ) as session:
         announce(session)
         options.tell(f"Going on after turn {session.rig.totals.turns}.")
-        play(session)
+        play(session, watch=watch)

@@ -21,7 +21,10 @@ from harness.cli import _options as options
 @options.notes
 @options.out
 @click.option("--official", is_flag=True, help="Refuse anything that an official replication may not have.")
-def command(config_name: str | None, out: Path | None, official: bool, **flags: str | None) -> None:
+@options.watch
+def command(
+    config_name: str | None, out: Path | None, official: bool, watch: bool, **flags: str | None
+) -> None:
     """Play a new run.
 
     Flags override the config's keys. With neither, a scripted solver plays the built-in game.
@@ -44,4 +47,4 @@ def command(config_name: str | None, out: Path | None, official: bool, **flags: 
                 "No ROM was named. Spend on Errand, the built-in game? (--rom errand skips this question)"
             )
             click.confirm(question, abort=True, err=True)
-        play(session)
+        play(session, watch=watch)

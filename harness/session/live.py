@@ -51,6 +51,7 @@ class Session:
         self.writer: LogWriter | None = None
         self.checkpoints = Checkpoints(folder)
         self.reached_goal = False
+        self.owes_work = False  # a logged reply has yet to be acted on
         self._on_event: Callable[[Event], None] = lambda event: None
         self._guard: Callable[[], None] = lambda: None
         self._interrupts = Interrupts(self._notice)
@@ -138,6 +139,8 @@ class Session:
 
     def _play_until_stopped(self) -> tuple[Stop, Event]:
         try:
+            if not self.owes_work:
+                self._stop_if_due()
             while True:
                 self._take(next(self.stream))
         except Stop as stop:

@@ -41,10 +41,12 @@ class ToyConsole:
 
     def screen(self) -> Image.Image:
         since = self._frame - self._pressed_at
-        if self._scene == "start" and since < 60:
+        if self._scene == "start" and since < 100:
             return Image.new("RGB", (32, 16))
+        if self._scene == "up" and since < 40:  # a flash
+            return Image.frombytes("RGB", (32, 16), bytes([0, 0, 0, 255, 255, since // 4 % 2]) * 256)
         shades = {
-            "a": (min(since // 6, 9), since // 8 % 3),  # text that is typed out beside a loop
+            "a": (min(since // 6, 9) + (since > 120), since // 8 % 3),  # typing with a pause, beside a loop
             "b": (since % 256, since // 256),  # never at rest
             "select": (since // 4 % 3, since // 4 % 5),  # two loops of different lengths
             "down": (int(since > 14), 0),  # a late answer
@@ -68,7 +70,7 @@ class ToyConsole:
         raise BadInput("The toy console has no states.")
 
     def close(self) -> None:
-        self._scene = ""
+        """There is nothing to free."""
 
 
 def _calls(*calls: tuple[str, object]) -> Reply:

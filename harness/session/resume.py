@@ -7,7 +7,6 @@ from typing import Any
 
 from harness.config import Config, validate
 from harness.errors import BadInput, HarnessError
-from harness.runlog.events import Event
 from harness.runlog.run import Run
 from harness.runlog.writer import LogWriter
 from harness.session.live import Session
@@ -45,7 +44,7 @@ def resume_run(
             changes["rom"] = rom
         config = validate(Config, values | changes)
         _require_same_emulator(run, replay)
-        last = _catch_up(replay, on_replay)
+        last_step, stopped = _catch_up(replay, on_replay)
 
         goal = config.goal or (run.manifest["game"] or {}).get("goal")
         secrets = secrets_of(config, config_file)
@@ -63,7 +62,8 @@ def resume_run(
         "config": {key: value for key, value in now_stored.items() if value != stored.get(key)},
         "versions": versions(replay.rig.console.emulator),
     }
-    if last["type"] in ("prompt", "wait") and session.player_kind != "scripted":
+    session.owes_work = last_step in ("reply", "result", "notes")
+    if last_step == "prompt" and not stopped and session.player_kind != "scripted":
         event["maybe_billed"] = True  # killed with a call in flight
 
     def open_log() -> LogWriter:
@@ -100,19 +100,23 @@ def _require_same_emulator(run: Run, replay: Replay) -> None:
         )
 
 
-def _catch_up(replay: Replay, on_replay: Callable[[int], None] | None) -> Event:
-    """Replays from the last good checkpoint, rebuilding later ones, and returns the last event."""
+def _catch_up(replay: Replay, on_replay: Callable[[int], None] | None) -> tuple[str, bool]:
+    """Replays from the last good checkpoint, rebuilding later ones.
+
+    Returns the type of the loop's last event, and whether the log ends with a stop.
+    """
     replay.skip_to_checkpoint()
     replay.rig.frames.writable = True  # a frame that has gone missing comes back
-    last: Event = {"type": "handoff"}
+    last_step, stopped = "", False
     try:
-        for last, _ in replay:
-            if last["type"] == "handoff":
-                replay.checkpoints.save(last["turn"], replay.position, replay.rig.checkpoint())
+        for event, replayed in replay:
+            last_step, stopped = event["type"] if replayed else last_step, event["type"] == "stop"
+            if event["type"] == "handoff":
+                replay.checkpoints.save(event["turn"], replay.position, replay.rig.checkpoint())
                 if on_replay:
-                    on_replay(last["turn"])
+                    on_replay(event["turn"])
     except Mismatch as mismatch:
         sound = max(mismatch.turn - 1, 0)
         mend = f"Restore the log, or keep what came before with `vharness fork --turn {sound}`."
         raise HarnessError(f"{mismatch} {mend}") from None
-    return last
+    return last_step, stopped

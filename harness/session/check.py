@@ -1,0 +1,179 @@
+"""Tries a cartridge and a model before a long run. Nothing here is logged."""
+
+import random
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from PIL import Image, ImageDraw, ImageFont
+
+from agent import play
+from harness.backends.base import Setup, Wait
+from harness.backends.registry import make_backend
+from harness.config import Config
+from harness.consoles.contact_sheet import contact_sheet
+from harness.errors import Stop
+from harness.games.reading import Reading
+from harness.runlog.events import Event
+from harness.runlog.frames import FrameStore
+from harness.runlog.totals import Totals
+from harness.secrets import Secrets
+from harness.session.rig import Rig
+from harness.text import duration
+from tools import State, VisionKit
+
+# Enough to get past most title screens, then walk a little.
+OPENING = ["wait", "start", "wait", "start", *["a"] * 13, "b", "b"]
+SHEET_PRESSES = [
+    *OPENING,
+    *["down", "left", "up", "right"] * 2,
+    "down",
+    "down",
+    "down",
+    "down",
+    "a",
+    "b",
+    "start",
+    "b",
+]
+CARD_BUTTONS = ("up", "down", "left", "right", "start", "select")
+MAX_WAIT_SECONDS = 30
+
+
+@dataclass
+class Shot:
+    button: str
+    screen: Image.Image
+    reading: Reading | None
+
+
+@dataclass
+class CartridgeCheck:
+    shots: list[Shot]
+    frames_a_press: float
+
+    @property
+    def different_screens(self) -> int:
+        return len({shot.screen.tobytes() for shot in self.shots})
+
+    def sheet(self) -> Image.Image:
+        def label(number: int, shot: Shot) -> str:
+            seen = shot.reading
+            return f"{number} {shot.button}" + (
+                f" - {seen.place} ({seen.x}, {seen.y}) {seen.mode}" if seen else ""
+            )
+
+        return contact_sheet([(label(number, shot), shot.screen) for number, shot in enumerate(self.shots)])
+
+
+def check_cartridge(rig: Rig) -> CartridgeCheck:
+    def shot(button: str) -> Shot:
+        return Shot(button, rig.pad.screen(), rig.referee.read() if rig.referee else None)
+
+    shots, frames_before = [shot("(first screen)")], rig.pad.frames
+    for button in SHEET_PRESSES:
+        rig.pad.press(button)
+        shots.append(shot(button))
+    return CartridgeCheck(shots, (rig.pad.frames - frames_before) / len(SHEET_PRESSES))
+
+
+class CardThenGame:
+    """Shows a card that names buttons to press, and after that a screen of the real game."""
+
+    def __init__(self, rig: Rig, seed: int) -> None:
+        self.buttons = rig.pad.buttons
+        self.wanted = random.Random(seed).sample(CARD_BUTTONS, 4)
+        game = rig.pad.screen()
+        self._screens = [_card(self.wanted, game.size), game]
+
+    def press(self, button: str) -> None:
+        """The loop's own events tell what was pressed."""
+
+    def screen(self) -> Image.Image:
+        return self._screens.pop(0) if len(self._screens) > 1 else self._screens[0]
+
+
+def _card(buttons: list[str], size: tuple[int, int]) -> Image.Image:
+    card = Image.new("RGB", size, "white")
+    lines = [
+        "To begin, press these",
+        "buttons in order:",
+        *(f"  {i}. {b.upper()}" for i, b in enumerate(buttons, 1)),
+    ]
+    ImageDraw.Draw(card).multiline_text(
+        (6, 8), "\n".join(lines), "black", ImageFont.load_default(14), spacing=6
+    )
+    return card
+
+
+@dataclass
+class ModelCheck:
+    wanted: list[str]  # what the card said
+    pressed: list[str] = field(default_factory=list)  # in answer to it
+    words: str = ""
+    turns: int = 0
+    valid_calls: int = 0
+    problem: str | None = None
+    served_model: str | None = None
+    seconds: float = 0.0
+    totals: Totals = field(default_factory=Totals)
+
+    @property
+    def answers(self) -> bool:
+        return bool(self.turns or self.totals.input_tokens)
+
+    @property
+    def sees(self) -> bool:
+        """It pressed what the card said, or else read it out."""
+        words = iter("".join(c if c.isalpha() else " " for c in self.words.lower()).split())
+        return self.pressed[: len(self.wanted)] == self.wanted or (
+            not self.pressed and all(b in words for b in self.wanted)
+        )
+
+    @property
+    def passed(self) -> bool:
+        return self.sees and self.valid_calls > 0 and self.problem is None
+
+
+def check_model(config: Config, rig: Rig, secrets: Secrets, tell: Callable[[str], None]) -> ModelCheck:
+    """Two turns of the real loop: the second shows that the provider takes its own reply back."""
+
+    def wait(wait: Wait) -> None:
+        tell(secrets.hide(f"Waiting {duration(wait.seconds)}: {wait.cause}"))
+        time.sleep(wait.seconds)
+
+    impatient = config.model_copy(update={"max_wait": min(config.max_wait, MAX_WAIT_SECONDS)})
+    backend, _ = make_backend(Setup(impatient, rig.pad.buttons, rig.cartridge, wait=wait, secrets=secrets))
+    game = CardThenGame(rig, config.seed)
+    result, rules = ModelCheck(game.wanted), rig.protocol.rules
+    asked_at = time.monotonic()
+    try:
+        for event in play(rules, State(), backend, VisionKit(rules, game, FrameStore(Path()))):
+            if event["type"] == "reply":
+                result.seconds += time.monotonic() - asked_at
+            _note(result, secrets.hide_in(event, keep_words=True))
+            if result.problem or result.turns == 2:
+                break
+            asked_at = time.monotonic()
+    except Stop as stop:
+        result.problem = str(stop)
+    result.problem = result.problem and secrets.hide(result.problem)
+    return result
+
+
+def _note(result: ModelCheck, event: Event) -> None:
+    result.totals.add(event)
+    match event["type"]:
+        case "reply":
+            result.served_model = event["receipt"].get("model") or result.served_model
+            if event["rejected"] or not (event["text"].strip() or event["calls"]):
+                result.problem = event["receipt"].get("error") or "The reply was empty."
+            elif not result.turns:
+                result.words = f"{event['text']}\n{event['reasoning']}".strip()
+        case "result":
+            result.valid_calls += event["ok"]
+        case "turn":
+            result.turns += 1
+            if result.turns == 1:
+                result.pressed = event["buttons"]
