@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 
 import prompts
 from harness.bundled import PROTOCOLS
-from harness.config import Whole, names_a_file, validate
+from harness.config import Config, Whole, names_a_file, validate
 from harness.errors import BadInput, suggest
 from harness.userfiles import Settings, read_settings, user_path
 from prompts import Rules
@@ -64,6 +64,11 @@ class Protocol:
     def yardstick(self) -> str | None:
         """The kind of player that reads game memory, or None for vision-only play."""
         return str(self.mapping["yardstick"]["kind"]) if "yardstick" in self.mapping else None
+
+
+def protocol_for(config: Config) -> Protocol:
+    """The explorer cannot play from pictures, so it brings its own protocol."""
+    return load_protocol(config.protocol or ("explorer-v1" if config.model == "explorer" else None))
 
 
 def frozen() -> dict[str, Mapping]:

@@ -43,6 +43,7 @@ class Setup:
     cartridge: "Cartridge"
     # A private copy of the game as it is now. Only the built-in solver is given one.
     private_game: "Callable[[], Pad] | None" = None
+    yardstick: str | None = None  # the kind, when the protocol reads game memory
     turns_before: int = 0  # that this same player took before a fork
     answered_before: bool = False  # in this run, so that an outage is worth waiting for
     # Logs the wait and sleeps through it. Raises Stop if the user interrupts.

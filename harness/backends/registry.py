@@ -9,7 +9,12 @@ from harness.backends.base import Backend, Setup
 from harness.errors import BadInput
 
 PLUG_INS = "vharness.backends"
-BUILT_IN = {"random": "random_player", "script": "script", "solver": "solver"}
+BUILT_IN = {
+    "random": "harness.backends.random_player",
+    "script": "harness.backends.script",
+    "solver": "harness.backends.solver",
+    "explorer": "harness.yardsticks.explorer.player",
+}
 Kind = Literal["model", "scripted", "plug-in"]
 
 
@@ -36,7 +41,7 @@ def make_backend(setup: Setup) -> tuple[Backend, Kind]:
     if model != "solver":
         setup = replace(setup, private_game=None)
     if module := _built_in(model):
-        return import_module(f"harness.backends.{module}").make(setup), "scripted"
+        return import_module(module).make(setup), "scripted"
     if plug_in := _plug_in(model):
         try:
             backend = plug_in.load()(setup)

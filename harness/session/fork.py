@@ -118,7 +118,14 @@ def _origin(replay: Replay, turn: int, continues: bool) -> Origin:
         console_state=rig.console.save_state(),
         inherited_notes=rig.state.notes,
         files={f"{FRAMES}/{frame}.png": encode_png(rig.frames.get(frame)) for frame in frames},
-        parent={"run": parent.name, "id": parent.manifest["id"], "turn": turn, "continues": continues},
+        parent={
+            "run": parent.name,
+            "id": parent.manifest["id"],
+            "turn": turn,
+            "continues": continues,
+            "player": parent.manifest["player"]["name"],
+            "yardstick": rig.protocol.yardstick,
+        },
     )
 
 

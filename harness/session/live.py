@@ -63,6 +63,7 @@ class Session:
             rig.pad.buttons,
             rig.cartridge,
             rig.private_copy,
+            rig.protocol.yardstick,
             turns_before,
             answered_before=rig.totals.turns > 0,
             wait=self._wait,

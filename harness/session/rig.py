@@ -10,7 +10,6 @@ from agent import Kit, Model, Reply, Request, play
 from harness.consoles import open_console
 from harness.consoles.cartridge import Cartridge
 from harness.consoles.pad import Pad, Timing
-from harness.errors import BadInput
 from harness.games.reading import Adapter
 from harness.games.referee import Record, Referee
 from harness.protocols import Protocol
@@ -19,6 +18,7 @@ from harness.runlog.events import Event
 from harness.runlog.frames import FrameStore
 from harness.runlog.states import StateFile
 from harness.runlog.totals import Totals
+from harness.yardsticks.kits import Access, make_kit
 from prompts import Rules
 from tools import State, VisionKit
 
@@ -52,9 +52,12 @@ class Rig:
         self.console = open_console(cartridge, save=save, gba_core=gba_core)
         self.pad = Pad(self.console, timing_of(protocol.rules), self._look)
         self.referee = Referee(adapter, self.console.read, Record(), self._presses) if adapter else None
-        if protocol.yardstick:
-            raise BadInput(f"This version of vharness has no yardstick called {protocol.yardstick}.")
         self.kit: Kit = VisionKit(protocol.rules, self.pad, frames)
+        if protocol.yardstick:
+            settings = protocol.mapping["yardstick"]
+            self.kit = make_kit(
+                Access(protocol.rules, settings, self.pad, frames, adapter, self.console.read)
+            )
 
     def begin(self, start: Event, console_state: bytes | None) -> None:
         """Puts everything where a start event says."""

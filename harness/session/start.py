@@ -17,7 +17,7 @@ from harness.consoles.cartridge import Cartridge
 from harness.errors import BadInput, suggest
 from harness.games import referee
 from harness.games.catalogue import KnownGame, identify
-from harness.protocols import UNFROZEN, Protocol, load_protocol
+from harness.protocols import UNFROZEN, Protocol, protocol_for
 from harness.runlog.events import Event
 from harness.runlog.files import FORMAT, FRAMES, OWN_CARTRIDGE, START_SAVE, START_STATE
 from harness.runlog.frames import FrameStore
@@ -57,7 +57,7 @@ class Origin:
 def new_run(
     config: Config, *, out: Path | None = None, config_file: Path | None = None, official: bool = False
 ) -> Session:
-    protocol = load_protocol(config.protocol)
+    protocol = protocol_for(config)
     if official:
         _require_official(config, protocol)
     cartridge = cartridge_for(config)

@@ -1,0 +1,33 @@
+"""From a protocol's `yardstick` mapping to its kit."""
+
+from dataclasses import dataclass
+from importlib import import_module
+
+from agent import Kit
+from harness.consoles.base import Memory
+from harness.errors import BadInput, suggest
+from harness.games.reading import Adapter
+from prompts import Rules
+from tools import Album, Game, Json
+
+KINDS = ("assisted", "explorer")
+
+
+@dataclass(frozen=True)
+class Access:
+    """What the vision-only kit gets, and the game's memory besides."""
+
+    rules: Rules
+    settings: Json
+    game: Game
+    album: Album
+    adapter: Adapter | None
+    memory: Memory
+
+
+def make_kit(access: Access) -> Kit:
+    kind = access.settings["kind"]
+    if kind not in KINDS:
+        raise BadInput(f"There is no yardstick called {kind}. {suggest(kind, KINDS)}")
+    kit: Kit = import_module(f"harness.yardsticks.{kind}.kit").make_kit(access)
+    return kit
