@@ -39,6 +39,8 @@ class Referee:
     def open(self) -> None:
         """For a loaded state: what is true before the first press is inherited."""
         self._previous = self.read()
+        # Even in a fork, whose parent may have had no referee, or only one look at something new.
+        self.record.inheriting |= self._previous is not None
         self.look()
 
     def look(self) -> None:

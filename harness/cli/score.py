@@ -1,0 +1,76 @@
+from typing import Any
+
+import click
+
+from harness.cli import _options as options
+from harness.text import counted, dollars
+
+
+@click.command("score")
+@click.argument("run")
+@click.option("--replay", is_flag=True, help="Replay the run under today's referee. Nothing is written.")
+@click.option("--game", metavar="NAME", help="Replay it under this referee, such as red or firered-jp.")
+@options.same_rom
+@options.as_json
+def command(run: str, replay: bool, game: str | None, rom: str | None, as_json: bool) -> None:
+    """List the milestones that a run reached, and when.
+
+    Each has its turn, and the presses and cost up to then. --game and --rom imply --replay.
+    """
+    from harness.backends import solver
+    from harness.games.par import par_of
+    from harness.games.scorecard import logged_scorecard
+    from harness.runlog.run import open_run
+
+    def on_turn(turn: int) -> None:
+        if turn % 500 == 0:
+            options.tell(f"{turn:,} turns replayed so far.")
+
+    opened = open_run(run)
+    if replay or game or rom:
+        from harness.session.rescore import rescore_run
+
+        card = rescore_run(opened, game, rom, on_turn)
+    else:
+        card = logged_scorecard(opened)
+    card |= par_of(opened, solver.par, options.tell)
+    for warning in card["warnings"]:
+        options.tell(f"Warning: {warning}")
+    if as_json:
+        options.print_json(card)
+        return
+    click.echo(options.aligned(_heading(card)))
+    if card["scored"]:
+        click.echo()
+        figures = ("Turn", "Presses", "Cost")
+        options.print_table(("Id", "Milestone", *figures), map(_row, card["ladder"]), right=figures)
+
+
+def _heading(card: dict[str, Any]) -> list[tuple[str, object]]:
+    marks = [
+        f"{card['earned']} of {len(card['ladder'])} milestones earned",
+        card["inherited"] and f"{len(card['inherited'])} inherited",
+        not card["verified"] and "unverified ROM",
+        card["yardstick"] and "by a yardstick that reads game memory",
+        card["replayed"] and "recomputed by replay",
+    ]
+    par = card["par"] and f"{counted(card['par'], 'press', 'presses')}, by the solver from power-on"
+    if par and not card["par_comparable"]:
+        par += " (not comparable: this run has another start or button timing)"
+    return [
+        ("Run", card["run"]),
+        (
+            "Game",
+            f"{card['game']} ({card['rom']})" if card["game"] not in (None, card["rom"]) else card["rom"],
+        ),
+        ("Score", ", ".join(mark for mark in marks if mark) if card["scored"] else "unscored"),
+        *((name.capitalize(), value) for name, value in card["facts"].items()),
+        ("Place", card["place"]),
+        ("Par", par),
+    ]
+
+
+def _row(rung: dict[str, Any]) -> tuple[str, ...]:
+    if rung["status"] != "earned":
+        return rung["id"], rung["title"], "inherited" if rung["status"] == "inherited" else "-", "", ""
+    return rung["id"], rung["title"], f"{rung['turn']:,}", f"{rung['presses']:,}", dollars(rung["cost_usd"])

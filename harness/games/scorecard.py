@@ -1,0 +1,62 @@
+"""A run's milestones, set out along its game's ladder: what `vharness score` prints."""
+
+from typing import Any
+
+from harness.runlog.run import Run
+from harness.runlog.summary import Score
+
+Json = dict[str, Any]
+
+
+def logged_scorecard(run: Run) -> Json:
+    """As the referee saw it while the run was played."""
+    score = Score()
+    for event in run.events("start", "turn"):
+        score.add(event)
+    return scorecard(run, run.manifest["game"], score, replayed=False)
+
+
+def scorecard(run: Run, game: Json | None, score: Score, *, replayed: bool) -> Json:
+    """`game` has the adapter's name and ladder, and whether the ROM is verified. Unknown is None, never 0."""
+    ladder = [_rung(name, title, score) for name, title in game["ladder"].items()] if game else []
+    scored = bool(game) and score.scored
+    earned = {rung["id"]: rung["turn"] for rung in ladder if rung["status"] == "earned"}
+    return {
+        "run": str(run.folder),
+        "rom": run.manifest["rom"]["name"],
+        "game": game and game["name"],
+        "yardstick": run.manifest["protocol"]["yardstick"],
+        "replayed": replayed,
+        "scored": scored,
+        "verified": bool(game and game["verified"]),
+        "earned": len(earned) if scored else None,
+        "milestones": earned,
+        "inherited": [rung["id"] for rung in ladder if rung["status"] == "inherited"],
+        "facts": score.facts,
+        "place": score.place,
+        "ladder": ladder if scored else [],
+        "warnings": _warnings(run.manifest["rom"]["name"], game, scored, replayed),
+    }
+
+
+def _rung(name: str, title: str, score: Score) -> Json:
+    status = "earned" if name in score.reached else "inherited" if name in score.inherited else "not reached"
+    when = score.reached.get(name) or dict.fromkeys(("turn", "presses", "cost_usd"))
+    return {"id": name, "title": title, "status": status, **when}
+
+
+def _warnings(rom: str, game: Json | None, scored: bool, replayed: bool) -> list[str]:
+    if not game and replayed:
+        return [f"No referee reads {rom}, so this run is unscored. --game names one."]
+    if not game:
+        return [
+            "No referee watched this run, so it is unscored. --replay tries today's, and --game names one."
+        ]
+    if not scored:
+        return [
+            f"The game's memory never made sense as {game['name']}, so this run is unscored. "
+            "Either play had not begun, or this is another release: --game names one."
+        ]
+    if not game["verified"]:
+        return [f"{rom} is not a known release of {game['name']}: its score is unverified."]
+    return []
