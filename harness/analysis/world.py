@@ -1,8 +1,10 @@
 """Maps stitched from the screenshots of runs on one ROM, with the trail of each run."""
 
+import operator
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from itertools import product
 
 from PIL import Image
 
@@ -60,9 +62,13 @@ class Chart:
         """Transparent where no screenshot has shown the map."""
         left, top, right, bottom = self.box
         picture = Image.new("RGBA", ((right - left) * TILE, (bottom - top) * TILE))
-        for (x, y), votes in self._votes.items():
-            look = Image.frombytes("RGB", (TILE, TILE), max(votes, key=votes.__getitem__))
-            picture.paste(look, ((x - left) * TILE, (y - top) * TILE))
+        chosen = {tile: max(votes, key=votes.__getitem__) for tile, votes in self._votes.items()}
+        hidden = {tile for tile, look in chosen.items() if self._votes[tile][look] == UNDER_PLAYER}
+        for (x, y), look in chosen.items():
+            if (x, y) in hidden:
+                around = [(x + dx, y + dy) for dx, dy in product((-1, 0, 1), repeat=2)]
+                look = _most_alike(look, [chosen[t] for t in around if t in chosen and t not in hidden])
+            picture.paste(Image.frombytes("RGB", (TILE, TILE), look), ((x - left) * TILE, (y - top) * TILE))
         return picture
 
     def _cover(self, tile: Tile) -> None:
@@ -111,6 +117,11 @@ class World:
         if name not in self.charts:
             self.charts[name] = Chart(name, tile)
         return self.charts[name]
+
+
+def _most_alike(look: bytes, neighbours: list[bytes]) -> bytes:
+    """The ground under the player, guessed from what shows around the sprite."""
+    return max(neighbours, key=lambda neighbour: sum(map(operator.eq, look, neighbour)), default=look)
 
 
 def _plausible(tile: Tile) -> bool:

@@ -42,6 +42,7 @@ export class Follower {
   /** The turns at which something of this kind happened, in order. */
   marks(kind) {
     if (kind === "milestones") return Object.values(this.run.milestones);
+    if (kind === "rewrites" && this.rewrites[0] === 0) return this.rewrites.slice(1); // given or inherited
     return kind === "stalls" ? (this.stalls ?? []).map((stall) => stall.first_turn) : this[kind];
   }
 

@@ -61,5 +61,11 @@ export function turnPanel(follower, ...below) {
   );
   const story = bound("div.story", follower, ({ view }) => view.events, ({ run, view }) => turnStory(run, view));
   const sent = h("button", { onclick: () => follower.view && openSent(follower) }, "What was sent");
-  return h("section.panel.turn", h("header", title, sent), h("div.scroll", story, below));
+  const body = h("div.scroll", story, below);
+  let shown;
+  follower.onChange(({ view }) => {
+    if (view?.turn !== shown) body.scrollTop = 0;
+    shown = view?.turn;
+  });
+  return h("section.panel.turn", h("header", title, sent), body);
 }

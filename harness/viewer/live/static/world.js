@@ -60,7 +60,7 @@ function makeMap(rom, id, signal) {
 
 export function worldPage(main, query, signal) {
   const picker = h("select", { "aria-label": "Game", onchange: () => (location.hash = link("world", { rom: picker.value })) });
-  const zoom = h("input", { type: "range", min: 8, max: 48, step: 4, value: innerWidth > 1500 ? 16 : 8, oninput: scale });
+  const zoom = h("input", { type: "range", min: 4, max: 40, step: 4, value: innerWidth > 1500 ? 16 : 8, oninput: scale });
   function scale() {
     main.style.setProperty("--tile", `${zoom.value}px`);
     main.classList.toggle("reduced", zoom.value * devicePixelRatio < 16);
@@ -83,7 +83,7 @@ export function worldPage(main, query, signal) {
       const box = h("input", { type: "checkbox", checked: true, "aria-label": `Show ${run.name}`, onchange });
       rows.set(run.name, h("div.walker-row", { "--colour": styles.get(run.name).colour }, box, h("div")));
     }
-    const facts = [counted(run.turns, "turn"), score(run), run.stalls > 0 && counted(run.stalls, "stall")];
+    const facts = [counted(run.turns, "turn"), `◆ ${score(run)}`, run.stalls > 0 && counted(run.stalls, "stall")];
     redraw(rows.get(run.name).lastChild, [facts, run.status], () => [
       h("div.tags", h("a", { href: link("run", { name: run.name }) }, run.name), status(run)),
       h("div.tags", player(run)),
