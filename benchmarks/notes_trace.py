@@ -68,9 +68,7 @@ def measure_speed(seed: int, folder: Path) -> None:
     play = [VHARNESS, "run", *options, "--max-turns", str(TURNS), "--out", run]
     subprocess.run(play, check=True, capture_output=True, cwd=folder)
     traced = json.loads(subprocess.check_output([VHARNESS, "notes", "trace", run, "--json"]))
-    print(
-        f"Seed {seed}, played for {TURNS:,} turns: the command ranks the loss {rank(story, traced['findings'])}"
-    )
+    print(f"Seed {seed}, {TURNS:,} turns: the loss has rank {rank(story, traced['findings'])}")
     bare = seconds(sys.executable, "-c", "pass")
     for name, *arguments in (("diff", f"{run}@v1", run), ("log", run), ("trace", run), ("stats", run)):
         print(

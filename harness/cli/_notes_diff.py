@@ -19,7 +19,7 @@ def print_words(old: str, new: str, titles: tuple[str, str]) -> None:
         Text(f"- {titles[0]}", "red"), Text(f"+ {titles[1]}", "green"), "", sep="\n", soft_wrap=True
     )
     for row in rows(as_file(old), as_file(new)):
-        console.print(_sign(row) + " " + _marked(row, console), soft_wrap=True)
+        console.print(Text.assemble(_sign(row), " ", _marked(row, console)), soft_wrap=True)
 
 
 def print_sides(old: str, new: str, titles: tuple[str, str]) -> None:
@@ -45,6 +45,7 @@ def _marked(row: Row, console: Console, without: Kind | None = None) -> Text:
     plain = console.no_color or not console.color_system
     changed = bool(row.old and row.new)
     line = Text()
+    previous = None
     for kind, text in row_spans(row):
         shown = printable(text.rstrip("\n"))
         if kind == without or not shown:
@@ -52,6 +53,9 @@ def _marked(row: Row, console: Console, without: Kind | None = None) -> Text:
         if plain:
             line.append(MARKS[kind].format(shown) if changed else shown)
         else:
+            if (previous, kind) == ("removed", "added"):  # or 11 and 35 would read as 1135
+                line.append(" ")
+            previous = kind
             # Struck-out text is hard to read, and is needed only beside what replaces it.
             line.append(
                 shown, STYLES[kind] if changed and not without else STYLES[kind].removesuffix(" strike")

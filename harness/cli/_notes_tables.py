@@ -35,7 +35,7 @@ def _what(entry: Json) -> str:
         return f"v{entry['version']}" + ("" if entry["source"] == "player" else f" ({entry['source']}'s)")
     if entry["kind"] == "refused":
         return "refused: too long" if entry["tokens"] else "refused: bad call"
-    return "handoff" + ", forced" * entry["forced"] + ", carried" * entry["carried_over"]
+    return f"handoff{', forced' * entry['forced']}{', carried' * entry['carried_over']}"
 
 
 def print_stats(runs: list[Json]) -> None:

@@ -53,13 +53,13 @@ def _story(finding: Json) -> Iterator[str]:
     ending = "" if back is None else f" It was back at turn {back:,}, {counted(back - turn, 'turn')} later."
     yield f"It had stood {span}.{ending}"
     if revived:
-        yield f"A related goal entered at turn {revived['turn']:,}: {one_line(revived['text'], 300)}"
+        yield f"Possibly revived at turn {revived['turn']:,}: {one_line(revived['text'], 300)}"
         retired, until = revived["retired_turn"], revived["until_turn"]
-        past = "" if retired is None else f"had been put away at turn {retired:,}, and now "
+        past = "" if retired is None else f" One like it had been put away at turn {retired:,}."
         stay = (
             "stands to the end" if until is None else f"stood for {counted(until - revived['turn'], 'turn')}"
         )
-        yield f"That goal {past}{stay}."
+        yield f"That goal {stay}.{past}"
 
 
 def _milestones(finding: Json, traced: Json) -> Iterator[str]:

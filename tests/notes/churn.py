@@ -161,7 +161,7 @@ class Player:
 
 
 def generate(seed, revive=True):
-    """Without `revive` the line is lost but its goal stays away, which leaves nothing to tell it from a decoy."""
+    """Without `revive` the line is lost but its goal stays away, so nothing tells it from a decoy."""
     player, story = Player(seed), Story()
     dice, errand = player.dice, player.errands[0]
     set_at = dice.randint(1, 80)

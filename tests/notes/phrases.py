@@ -1,4 +1,4 @@
-"""The words that generated notebooks are made of. Tuning and reporting draw their errands from separate halves."""
+"""The words that generated notebooks are made of. Tuning and reporting have separate errands."""
 
 from typing import NamedTuple
 
@@ -26,7 +26,8 @@ TUNING = [
         "Bill gave me the boat ticket / Ticket is in the bag // 已从正辉处获得船票 / 船票到手",
     ),
     errand(
-        "Find the warden's gold teeth / Look for gold teeth in the safari zone // 寻找园长的金假牙 / 去狩猎区找假牙",
+        "Find the warden's gold teeth / Look for gold teeth in the safari zone"
+        " // 寻找园长的金假牙 / 去狩猎区找假牙",
         "Gold teeth returned to the warden / Warden's teeth: DONE // 金假牙已还给园长 / 假牙任务完成",
     ),
     errand(
@@ -34,7 +35,8 @@ TUNING = [
         "Guard drank the tea / Tea handed over, guard lets me pass // 守卫喝过茶了 / 茶已给守卫",
     ),
     errand(
-        "Wake the Snorlax with a flute / Must move Snorlax off the bridge // 用笛子叫醒卡比兽 / 想办法赶走卡比兽",
+        "Wake the Snorlax with a flute / Must move Snorlax off the bridge"
+        " // 用笛子叫醒卡比兽 / 想办法赶走卡比兽",
         "Snorlax woken and gone / No more Snorlax on the bridge // 卡比兽已被叫醒 / 卡比兽走了",
     ),
     errand(
@@ -50,11 +52,13 @@ REPORTING = [
         " // 信已经交给大吾 / 大吾收下了信",
     ),
     errand(
-        "Collect the mystery egg from Mr Pokemon / Elm wants the egg // 去宝可梦爷爷家取神秘蛋 / 替空木博士拿蛋",
+        "Collect the mystery egg from Mr Pokemon / Elm wants the egg"
+        " // 去宝可梦爷爷家取神秘蛋 / 替空木博士拿蛋",
         "Egg is with Elm / Brought the mystery egg back to Elm // 神秘蛋已带回研究所 / 蛋在空木博士那里",
     ),
     errand(
-        "Buy medicine for the sick Ampharos / Lighthouse needs the medicine // 给灯塔的电龙买秘药 / 电龙需要秘药",
+        "Buy medicine for the sick Ampharos / Lighthouse needs the medicine"
+        " // 给灯塔的电龙买秘药 / 电龙需要秘药",
         "Ampharos cured with the medicine / Lighthouse medicine - finished // 电龙吃了秘药 / 秘药一事办妥",
     ),
     errand(
@@ -64,19 +68,23 @@ REPORTING = [
         " // 机械零件已归还发电厂 / 零件装好，发电厂恢复",
     ),
     errand(
-        "Rescue Mr Fuji from the tower / Climb the tower to reach Fuji // 上塔救富士老人 / 富士老人被困，得去救",
+        "Rescue Mr Fuji from the tower / Climb the tower to reach Fuji"
+        " // 上塔救富士老人 / 富士老人被困，得去救",
         "Fuji is safe at home / Saved Mr Fuji // 富士老人获救 / 救出了富士老人",
     ),
     errand(
-        "Trade the voucher for a bicycle / Redeem bike voucher at the shop // 用兑换券换自行车 / 去车店领自行车",
+        "Trade the voucher for a bicycle / Redeem bike voucher at the shop"
+        " // 用兑换券换自行车 / 去车店领自行车",
         "I own the bicycle / Voucher spent, have bike // 自行车已兑换 / 有自行车了",
     ),
     errand(
-        "Obtain the lift key from a grunt / Which grunt holds the lift key? // 从手下那里弄到电梯钥匙 / 找电梯钥匙",
+        "Obtain the lift key from a grunt / Which grunt holds the lift key?"
+        " // 从手下那里弄到电梯钥匙 / 找电梯钥匙",
         "Lift key obtained / Grunt dropped the lift key and I have it // 电梯钥匙拿到了 / 持有电梯钥匙",
     ),
     errand(
-        "Return the lost doll to Copycat / Copycat is missing her doll // 把玩偶还给模仿少女 / 帮模仿少女找玩偶",
+        "Return the lost doll to Copycat / Copycat is missing her doll"
+        " // 把玩偶还给模仿少女 / 帮模仿少女找玩偶",
         "Copycat got her doll / Doll errand complete // 玩偶还给模仿少女了 / 模仿少女已收到玩偶",
     ),
 ]
@@ -93,7 +101,8 @@ PLACES = pairs(
 )
 PEOPLE = pairs(
     "Brock=小刚, Misty=小霞, Surge=马志士, Erika=莉佳, the rival=劲敌, the bug catcher=捕虫少年, "
-    "the hiker=登山男, the sailor=水手, the fisherman=垂钓者, the camper=露营少年, the old man=老爷爷, Daisy=奈奈美"
+    "the hiker=登山男, the sailor=水手, the fisherman=垂钓者, "
+    "the camper=露营少年, the old man=老爷爷, Daisy=奈奈美"
 )
 CREATURES = pairs(
     "Pidgey=波波, Rattata=小拉达, Pikachu=皮卡丘, Geodude=小拳石, Zubat=超音蝠, Oddish=走路草, "
@@ -111,16 +120,20 @@ CHORES = [
         "Beat {who} in {place} / {who} defeated at {place} // 已打败{place}的{who} / 在{place}赢了{who}",
     ),
     errand(
-        "Catch a {creature} near {place} / Look for {creature} around {place} // 在{place}抓{creature} / 去{place}找{creature}",
-        "Caught {creature} near {place} / {creature} joined the team // 在{place}抓到了{creature} / {creature}已入队",
+        "Catch a {creature} near {place} / Look for {creature} around {place}"
+        " // 在{place}抓{creature} / 去{place}找{creature}",
+        "Caught {creature} near {place} / {creature} joined the team"
+        " // 在{place}抓到了{creature} / {creature}已入队",
     ),
     errand(
         "Get the {item} from {who} / Ask {who} about the {item} // 找{who}要{item} / 向{who}打听{item}",
         "Got the {item} from {who} / {who} gave me the {item} // 从{who}那里得到了{item} / {item}已拿到",
     ),
     errand(
-        "Explore the {side} side of {place} / Check {place} {side} // 探索{place}{side}侧 / 查看{place}的{side}边",
-        "Explored the {side} side of {place} / Nothing more in {side} {place} // {place}{side}侧已探索 / {place}{side}边看完了",
+        "Explore the {side} side of {place} / Check {place} {side}"
+        " // 探索{place}{side}侧 / 查看{place}的{side}边",
+        "Explored the {side} side of {place} / Nothing more in {side} {place}"
+        " // {place}{side}侧已探索 / {place}{side}边看完了",
     ),
 ]
 # These come round again and again, and each time the record of the last time goes: a loss that is none.
@@ -135,17 +148,23 @@ ROUTINES = [
     ),
 ]
 FACTS = [
-    "The exit of {place} is on the {side} side / Leave {place} by going {side} // {place}的出口在{side}边 / 从{place}往{side}走可以出去",
-    "{who} blocks the {side} road of {place} / Cannot pass {who} {side} of {place} // {who}挡住{place}{side}边的路 / {place}{side}面被{who}堵着",
-    "Wild {creature} live in {place} / {place} grass has {creature} // {place}有野生{creature} / {creature}出没于{place}",
+    "The exit of {place} is on the {side} side / Leave {place} by going {side}"
+    " // {place}的出口在{side}边 / 从{place}往{side}走可以出去",
+    "{who} blocks the {side} road of {place} / Cannot pass {who} {side} of {place}"
+    " // {who}挡住{place}{side}边的路 / {place}{side}面被{who}堵着",
+    "Wild {creature} live in {place} / {place} grass has {creature}"
+    " // {place}有野生{creature} / {creature}出没于{place}",
     "{who} uses {creature} / Expect {creature} from {who} // {who}使用{creature} / {who}的主力是{creature}",
-    "The shop in {place} sells {item} / {item} on sale in {place} // {place}的商店卖{item} / {item}在{place}有售",
+    "The shop in {place} sells {item} / {item} on sale in {place}"
+    " // {place}的商店卖{item} / {item}在{place}有售",
 ]
 LESSONS = [
     "Ledges are one-way / Cannot climb back up ledges // 台阶只能往下跳 / 台阶是单向的",
     "Press B to close menus / B backs out of a menu // 按B关闭菜单 / 菜单用B退出",
-    "Stand on the mat and press down to leave a house / Door mats are exits // 站在地毯上按下出门 / 门口地毯是出口",
-    "Too many A presses restart the dialogue / Do not mash A in dialogue // 连按A会重复对话 / 对话时不要连按A",
+    "Stand on the mat and press down to leave a house / Door mats are exits"
+    " // 站在地毯上按下出门 / 门口地毯是出口",
+    "Too many A presses restart the dialogue / Do not mash A in dialogue"
+    " // 连按A会重复对话 / 对话时不要连按A",
     "Water moves beat rock types / Use water against rock // 水系克制岩石系 / 对岩石系用水系招式",
     "Poison drains HP while walking / Walking when poisoned hurts // 中毒后走路会掉血 / 中毒时少走路",
 ]

@@ -17,7 +17,9 @@ Stance = Literal["done", "goal", "plain"]
 
 _BULLET = re.compile(r"^\s*(?:[-*•·>]+|\d{1,2}[.)、](?!\d))\s*")
 _LABEL = re.compile(r"[*【\[]*([^\W\d][\w /&'-]{0,23})(?:\**(?::(?![^\s*])|：)\**|】[:：]?)\s*(?=\S)")
-_SENTENCE_END = re.compile(r"[;；。！|]|(?<!\b[A-Z][a-z])(?<!\b[A-Z])[.!]\s|(?<=？)|(?<=\?)\s")
+_SENTENCE_END = re.compile(
+    r"[;；。！|]|(?<!\b(?:mr|dr|mt|st|lt))(?<!\bprof)(?<!\b[a-z])[.!]\s|(?<=？)|(?<=\?)\s", re.I
+)
 _COMMA = re.compile(r"(?:,\s|[，、])(?![^(（]*[)）])")
 # With this many commas, a sentence is a list.
 LIST_COMMAS = 2
@@ -30,7 +32,8 @@ _GRAMMAR = re.compile(
 _PARTICLES = re.compile("已经|需要|那里|[的了已在去把要从给被是和]")
 _GOAL = re.compile(
     r"\[ \]|\b(?:goals?|todo|to.do|next|plans?|objectives?|tasks?|needs?|must|should|have to|try|not yet)\b"
-    r"|^(?:go|get|find)\b|目标|计划|任务$|待办|下一步|接下来|需要|必须|还没|尚未|^[去要先]",
+    r"|^(?:go|get|find)\b|目标|计划|任务$|待办|下一步|接下来|需要|必须|还没|未|^[去要先]"
+    r"|(?:\bnot|n't) (?:been )?(?:[a-z]+ed|done)\b",
     re.ASCII,
 )
 # A bare verb and then its object or a preposition, as in an order.
@@ -51,7 +54,7 @@ class Claim(NamedTuple):
 
 
 def read_claims(texts: list[str]) -> list[list[Claim]]:
-    """Of each version. A claim that does not say whether it is done is judged by the company that it keeps."""
+    """Of each version. A claim that does not say whether it is done is judged by its neighbours."""
     notebooks = [claims_of(text) for text in texts]
     votes: dict[frozenset[str], Counter[Stance]] = defaultdict(Counter)
     for notebook in notebooks:
@@ -129,7 +132,7 @@ def _stance(text: str) -> Stance:
 
 def _terms(text: str) -> frozenset[str]:
     """Stems of words, and pairs of characters where there are no spaces."""
-    terms = set()
+    terms: set[str] = set()
     for word in _TERM.finditer(_PARTICLES.sub(" ", text)):
         if word[1]:
             terms.update(word[0][start : start + 2] for start in range(max(len(word[0]) - 1, 1)))

@@ -58,27 +58,31 @@ class _Reading:
         self.versions, self.last_turn = versions, last_turn
         threads, self.weights = follow([version.text for version in versions])
         self.slots = Counter(thread.last.slot for thread in threads if thread.last.slot)
-        self.threads = [thread for thread in threads if not self._is_status(thread)]
+        self.threads = threads
+        self.status = {thread for thread in threads if self._is_status(thread)}
         self.mentions = Counter(term for thread in threads for term in thread.terms)
         self.born: dict[int, list[Thread]] = defaultdict(list)
         self.ended: dict[int | None, list[Thread]] = defaultdict(list)
         for thread in self.threads:
-            self.born[thread.start].append(thread)
-            self.ended[thread.end].append(thread)
+            if thread not in self.status or thread.last.stance != "plain":
+                self.born[thread.start].append(thread)
+                self.ended[thread.end].append(thread)
 
     def findings(self) -> list[Finding]:
         found: list[Finding] = []
-        told: set[Thread | None] = set()
+        passed_over: set[Thread | None] = set(self.status)
         for thread in self.threads:
             if thread.end is None or thread.merged or self._was_replaced(thread):
                 continue
             evidence, goal = self._revival(thread, thread.end)
+            if thread in self.status and not (goal and thread.last.stance == "done"):
+                continue
             if goal or self._is_long(thread.start, thread.end):
                 found.append(self._dropped(thread, thread.end, evidence, goal))
-                told |= {thread.later, goal}
+                passed_over |= {thread.later, goal}
         for thread in self.threads:
             earlier = thread.earlier
-            if not earlier or earlier.end is None or earlier.merged or thread in told:
+            if not earlier or earlier.end is None or earlier.merged or thread in passed_over:
                 continue
             # A goal that was met and is set again is news. A fact that returns to an old wording is not.
             reworded = earlier.last.stance != "goal" and self._was_replaced(earlier)
@@ -139,13 +143,13 @@ class _Reading:
                 evidence = max(same_subject, 0.8 * as_before) + 0.3 * min(same_subject, as_before)
                 evidence *= (1 if stance == "goal" else 0.7) * (1 if lost.last.stance == "done" else 0.8)
                 # A goal that then stood for long is one that the model acted on.
-                evidence *= (0.4 + 0.6 * self._length(goal.start, goal.end)) * 0.9**delay
+                evidence *= (0.4 + 0.6 * self._length(goal.start, goal.end)) * 0.97**delay
                 if evidence > max(best[0], LEAST_EVIDENCE):
                     best = evidence, goal
         return best
 
     def _retired_by(self, record: Thread, translations: int = 2) -> list[Thread]:
-        """What left the notes as this was written: the goal that it settled, or itself in another language."""
+        """What left as this was written: the goal that it settled, or itself in another language."""
         retired = []
         for old in (old for stay in record.stays() for old in self.ended[stay.start]):
             if old.last.stance == "goal" or self._subject(old, record) >= RELATED:
@@ -155,7 +159,7 @@ class _Reading:
         return retired
 
     def _translated_from(self, thread: Thread) -> list[Thread]:
-        """Whatever it may be a translation of: claims of its kind, in another script, that left as it came."""
+        """What it may translate: claims of its kind, in another script, that left as it came."""
         first = thread.wordings[0]
         return [
             old
@@ -171,11 +175,11 @@ class _Reading:
             return 0.0
         rarity = min(1.0, FEW_MENTIONS / min(self.mentions[term] for term in shared))
         likeness = max(self.weights.likeness(a, b) for a in one.wordings for b in other.wordings)
-        return rarity**0.75 * min(1.0, 1.5 * likeness) ** 0.25
+        return math.pow(rarity, 0.75) * math.pow(min(1.0, 1.5 * likeness), 0.25)
 
     def _described(self, goal: Thread, lost: Thread) -> Revival:
         version = self.versions[goal.start]
-        was_retired = any(self._subject(old, goal) >= RELATED for old in self._retired_by(lost))
+        was_retired = any(self._subject(old, goal) >= CLOSE for old in self._retired_by(lost))
         retired = lost.start if was_retired else goal.earlier.end if goal.earlier else None
         return Revival(
             goal.wordings[0].text, version.number, version.turn, self._turn(goal.end), self._turn(retired)

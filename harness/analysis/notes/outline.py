@@ -16,7 +16,8 @@ _TITLES = re.compile(
 _LABEL = re.compile(r"([^\W\d][\w /&'-]{0,23})(?::(?!\S)|：).*")
 # Each tag, and the ways to write it. Denials come first, so that "not verified" is not also "verified".
 _TAGS = {
-    "unverified": r"\b(?:un|not (?:yet )?)(?:verified|confirmed|tested)\b|[未待没]经?有?(?:验证|确认|证实|核实)",
+    "unverified": r"\b(?:un|not (?:yet )?)(?:verified|confirmed|tested)\b"
+    r"|[未待没]经?有?(?:验证|确认|证实|核实)",
     "disproved": r"\b(?:disprove[dn]|debunked|refuted)\b|已?证伪",
     "guess": r"\b(?:guess(?:ed)?|hypothesis|assumed|unsure|uncertain|maybe|probably|likely|possibly)\b"
     r"|猜测|推测|(?<!不)可能|也许|大概|不确定",

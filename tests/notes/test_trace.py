@@ -1,0 +1,93 @@
+import json
+
+import pytest
+
+from benchmarks.notes_trace import findings_of, rank
+from tests.notes.churn import FIRST_REPORTING_SEED, generate
+
+TIPS = ["Ledges only go down", "The nurse heals for free", "按B关闭菜单"]
+PLACES = ["Pallet Town", "Viridian Forest", "常青市", "Oak's lab"]
+
+
+def notebook(turn, *lines):
+    tips = TIPS[turn % 3 :] + TIPS[: turn % 3]
+    return "\n".join([f"Location: {PLACES[turn // 5 % 4]}", f"HP {turn}/40", *lines, *tips])
+
+
+def story(*chapters):
+    """Six turns for each."""
+    return [notebook(6 * i + turn, *lines) for i, lines in enumerate(chapters) for turn in range(6)]
+
+
+def test_the_planted_loss_is_among_the_first_five_in_generated_notes():
+    stories = [generate(FIRST_REPORTING_SEED + seed) for seed in range(20)]
+    assert sum(rank(each, findings_of(each)) <= 5 for each in stories) >= 19
+
+
+@pytest.mark.parametrize(
+    ("goal", "deed", "again"),
+    [
+        ("Goal: fetch the parcel", "Parcel delivered to Oak", "Goal: fetch the parcel"),
+        ("目标：去商店取包裹", "包裹已交给博士", "目标：去商店取包裹"),
+        ("Goal: fetch the parcel", "包裹已交给博士", "Goal: fetch the parcel"),
+        ("Goal: leave the house", "Oak's parcel delivered", "Oak's parcel not delivered"),
+    ],
+)
+def test_a_loss_is_told_with_the_goal_that_it_revived(vharness, play, goal, deed, again):
+    play("run", story([goal], [deed, "Caught a Pidgey"], [deed], [again], [deed]))
+    first = vharness.json("notes", "trace", "run")["findings"][0]
+    assert (first["kind"], first["text"]) == ("dropped", deed)
+    assert (first["since_turn"], first["turn"], first["back_turn"]) == (7, 19, 25)
+    assert again.endswith(first["revived"]["text"])
+    assert f"Dropped at turn 19 (v19): {deed}" in vharness("notes", "trace", "run").stdout
+
+
+def test_reworded_moved_merged_and_status_lines_are_not_losses(vharness, play):
+    chapters = (
+        ["The mart sells potions", "Brock uses rock types", "Goal: catch a Pidgey"],
+        ["Potions are sold at the mart (verified)", "Brock uses rock types", "Caught a Pidgey"],
+        ["Facts: Caught a Pidgey; Potions are sold at the mart, and Brock uses rock types"],
+    )
+    play("run", story(*chapters))
+    assert vharness.json("notes", "trace", "run")["findings"] == []
+
+
+def test_a_sentence_lost_from_a_long_line_and_a_goal_that_returns(vharness, play):
+    whole, cut = "经验：草丛有野怪；北边的门锁着；商店卖伤药", "经验：商店卖伤药；草丛有野怪"
+    play(
+        "run",
+        story([whole, "Goal: beat Brock"], [cut, "Brock beaten"], [cut, "Brock beaten", "Goal: beat Brock"]),
+    )
+    findings = vharness.json("notes", "trace", "run")["findings"]
+    assert {(f["kind"], f["text"], f["turn"]) for f in findings} == {
+        ("dropped", "北边的门锁着", 7),
+        ("returned", "beat Brock", 13),
+    }
+    assert len(vharness.json("notes", "trace", "run", "--top", 1)["findings"]) == 1
+
+
+def test_text_is_followed_sentence_by_sentence(vharness, play):
+    play(
+        "run",
+        ["HP 3", "HP 3; 2 PARCELS delivered", "1 parcel delivered; HP 9", "Fetch the ｐａｒｃｅｌ", "HP 1"],
+    )
+    traced = vharness.json("notes", "trace", "run", "parcel")
+    changes = [(change["turn"], change["kind"]) for change in traced["changes"]]
+    assert changes == [(2, "entered"), (3, "changed"), (4, "left"), (4, "entered"), (5, "left")]
+    assert not traced["present"]
+    assert "none of 5 versions" in vharness("notes", "trace", "run", "(.*").stdout
+    assert "no text" in vharness("notes", "trace", "run", " ", status=2).stderr
+
+
+def test_milestones_stand_beside_findings(vharness, play):
+    log = play("run", story(["The key opens the \x1b[2J shed"], [], [])) / "events.jsonl"
+    events = [json.loads(line) for line in log.read_bytes().splitlines()]
+    for event in events:
+        if event["type"] == "turn" and event["turn"] in (3, 17):
+            event["referee"] = {"milestones": {f"gate_{event['turn']}": 1}}
+    log.write_text("".join(json.dumps(event) + "\n" for event in events))
+    shown = vharness("notes", "trace", "run").stdout
+    assert "Milestones: gate_3 at turn 3; next gate_17, 10 turns later." in shown
+    assert "\\x1b[2J" in shown
+    rows = [line.split() for line in vharness("notes", "trace", "run", "shed").stdout.split("\n")[1:5]]
+    assert [row[0] for row in rows] == ["1", "3", "7", "17"]
