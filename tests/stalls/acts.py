@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import cycle
 
 from harness.backends.solver.pilot import Pilot
-from tests.errand.play import TIMING
+from tests.errand.play import TIMING, reading
 
 DOORMAT_NOTES = "The white box is a chest. Keep pressing A. \x1b[31m[bold]"
 
@@ -18,7 +18,7 @@ class Act:
 
 
 class Actor:
-    """Keeps its own account of the last turn that reached a new tile, to hold the detector against."""
+    """Keeps its own account of the last turn with a new tile or milestone, to hold the detector against."""
 
     def __init__(self, pilot):
         self.pilot, self.lines, self.seen, self.last_new = pilot, [], set(), 0
@@ -34,8 +34,9 @@ class Actor:
     def _pressed(self, button):
         self._press(button)
         self._turn.append(button)
-        if self.place not in self.seen:
-            self.seen.add(self.place)
+        now = {self.place, *reading(self.pilot).milestones}
+        if not now <= self.seen:
+            self.seen |= now
             self.last_new = len(self.lines) + 1
         if len(self._turn) == self.presses_a_turn:
             self.end_turn()
