@@ -34,11 +34,13 @@ class Worlds:
         if not runs:
             raise HarnessError("No scored run has played that ROM.")
         with self._lock:
-            world, deadline = self._worlds[rom], time.monotonic() + PATIENCE_SECONDS
+            world = self._worlds[rom]
+            behind = sum(self._turns_added.get(index, 0) < index.turns for index in runs)
+            share = PATIENCE_SECONDS / max(behind, 1)  # so that one long run does not hold up the rest
             reading, marks = False, {}
             for index in runs:
                 with suppress(*FAULTS):  # what a damaged run gave so far stays
-                    reading |= not self._catch_up(world, index, deadline)
+                    reading |= not self._catch_up(world, index, time.monotonic() + share)
                     marks[index.name] = {"at": world.positions.get(index.name), "stalls": stalls(index)}
             maps = [
                 {

@@ -24,12 +24,23 @@ function notesDiff(a, b, signal) {
   const load = oneAtATime(async () => {
     const [old, now] = [a.view, b.view];
     if (!old || !now) return;
-    const captions = [a, b].map(({ name, view }) => `${name} ${notesCaption(view.notes) || "has no notes yet"}`);
+    const captions = [a, b].map(
+      ({ name, view }) => `${name} ${notesCaption(view.notes) || "has no notes yet"}`,
+    );
     if (shown === captions.join()) return;
-    const diff = await get("diff", { old_run: a.name, old_turn: old.turn, new_run: b.name, new_turn: now.turn }, signal);
+    const diff = await get(
+      "diff",
+      { old_run: a.name, old_turn: old.turn, new_run: b.name, new_turn: now.turn },
+      signal,
+    );
     shown = captions.join();
-    verdict.textContent = diff.every(([kind]) => kind === "same") ? "the same" : "what only one has is marked";
-    put(body, ["added", "removed"].map((without, i) => h("div", h("p.muted", captions[i]), marked(diff, without))));
+    verdict.textContent = diff.every(([kind]) => kind === "same")
+      ? "the same"
+      : "what only one has is marked";
+    put(
+      body,
+      ["added", "removed"].map((without, i) => h("div", h("p.muted", captions[i]), marked(diff, without))),
+    );
   }, signal);
   for (const follower of [a, b]) follower.onChange(load);
   return h("section.panel.notes-diff", h("header", h("h2", "Notebooks"), verdict), h("div.scroll", body));
@@ -48,7 +59,9 @@ function show(main, runs, query, signal) {
     const onchange = ({ target }) => {
       location.hash = link("compare", { ...state(), [key]: target.value, [`${key}_turn`]: null });
     };
-    const options = runs.map((run) => h("option", { value: run.name, selected: run.name === follower.name }, plainTitle(run)));
+    const options = runs.map((run) =>
+      h("option", { value: run.name, selected: run.name === follower.name }, plainTitle(run)),
+    );
     let pinned = follower.pinned;
     follower.onChange(() => {
       const moved = pinned !== follower.pinned;
@@ -56,7 +69,12 @@ function show(main, runs, query, signal) {
       remember("compare", state());
       if (!other.run) return;
       const unlike = differences(follower.run, other.run);
-      redraw(warning, unlike, () => unlike.length > 0 && h("span.tag.caveat", `not like for like: they differ in ${unlike.join(", ")}`));
+      redraw(
+        warning,
+        unlike,
+        () =>
+          unlike.length > 0 && h("span.tag.caveat", `not like for like: they differ in ${unlike.join(", ")}`),
+      );
       // A shorter run that has stopped at its end must not pull the longer one back.
       const inStep = other.pinned === pinned || (pinned === follower.run.turns && other.pinned > pinned);
       if (moved && together.checked && !inStep) other.go(pinned);
@@ -85,13 +103,16 @@ function show(main, runs, query, signal) {
 
 export function comparePage(main, query, signal) {
   const found = new AbortController();
-  poll(async () => {
-    const { runs } = await get("runs", {}, signal);
-    if (runs.some((run) => run.status === "reading")) return 50;
-    const whole = inOrder(runs.filter((run) => run.player));
-    if (!whole.length) return put(main, h("div.empty", h("h2", "No runs to compare yet"))) && 1500;
-    found.abort();
-    show(main, whole, query, signal);
-    return 0;
-  }, AbortSignal.any([signal, found.signal]));
+  poll(
+    async () => {
+      const { runs } = await get("runs", {}, signal);
+      if (runs.some((run) => run.status === "reading")) return 50;
+      const whole = inOrder(runs.filter((run) => run.player));
+      if (!whole.length) return put(main, h("div.empty", h("h2", "No runs to compare yet"))) && 1500;
+      found.abort();
+      show(main, whole, query, signal);
+      return 0;
+    },
+    AbortSignal.any([signal, found.signal]),
+  );
 }

@@ -36,13 +36,16 @@ const drawnFrom = new WeakMap();
 /** Redraws only if the data has changed, so that a selection or a click outlives a poll. */
 export function redraw(element, data, draw) {
   const key = JSON.stringify(data);
-  if (drawnFrom.get(element) !== key) put(element, draw());
+  if (drawnFrom.get(element) === key) return false;
   drawnFrom.set(element, key);
+  put(element, draw());
+  return true;
 }
 
 /** Makes these the children, without touching any if they already are. */
 export function arrange(parent, children) {
-  const same = children.length === parent.children.length && children.every((c, i) => c === parent.children[i]);
+  const same =
+    children.length === parent.children.length && children.every((c, i) => c === parent.children[i]);
   if (!same) put(parent, children);
 }
 

@@ -48,7 +48,9 @@ export class Follower {
 
   jump(kind, forwards) {
     const marks = this.marks(kind);
-    const turn = forwards ? marks.find((mark) => mark > this.turn) : marks.findLast((mark) => mark < this.turn);
+    const turn = forwards
+      ? marks.find((mark) => mark > this.turn)
+      : marks.findLast((mark) => mark < this.turn);
     if (turn !== undefined) this.go(turn);
   }
 

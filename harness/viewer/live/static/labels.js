@@ -12,11 +12,15 @@ export function dollars(amount) {
 }
 
 export function cost(run) {
-  return run.cost_usd == null && run.known_cost_usd ? `at least ${dollars(run.known_cost_usd)}` : dollars(run.cost_usd);
+  return run.cost_usd == null && run.known_cost_usd
+    ? `at least ${dollars(run.known_cost_usd)}`
+    : dollars(run.cost_usd);
 }
 
 export function score(run) {
-  return run.scored ? `${Object.keys(run.milestones).length} of ${Object.keys(run.ladder).length}` : "unscored";
+  return run.scored
+    ? `${Object.keys(run.milestones).length} of ${Object.keys(run.ladder).length}`
+    : "unscored";
 }
 
 export const game = (run) => `${run.rom.name}, seed ${run.seed}`;
@@ -40,7 +44,8 @@ export function player(run) {
 const STOPS = { goal: "reached the goal", max_turns: "turn cap", max_cost: "cost cap" };
 
 export function status(run) {
-  if (run.status === "playing") return run.wait ? h("span.tag.caveat", "waiting") : h("span.tag.live", "playing");
+  if (run.status === "playing")
+    return run.wait ? h("span.tag.caveat", "waiting") : h("span.tag.live", "playing");
   if (run.status === "reading") return h("span.tag", "reading…");
   const reason = run.status === "stopped" ? run.stop.reason : run.status;
   const tone = reason === "goal" ? "good" : STOPS[reason] ? "plain" : "bad";

@@ -24,7 +24,12 @@ function details(run) {
   return [
     h("div.tags", player(run)),
     h("p.muted", `${game(run)} · ${run.protocol.label}`),
-    h("div.figures", figure("Turns", number(run.turns)), figure("Milestones", score(run)), figure("Cost", cost(run))),
+    h(
+      "div.figures",
+      figure("Turns", number(run.turns)),
+      figure("Milestones", score(run)),
+      figure("Cost", cost(run)),
+    ),
     ladderBar(run),
     h(
       "div.tags",
@@ -37,7 +42,12 @@ function details(run) {
 
 export function listPage(main, _, signal) {
   const summary = h("span.muted");
-  const filter = h("input", { type: "search", placeholder: "Filter", "aria-label": "Filter runs", oninput: draw });
+  const filter = h("input", {
+    type: "search",
+    placeholder: "Filter",
+    "aria-label": "Filter runs",
+    oninput: draw,
+  });
   const grid = h("div.cards");
   const empty = h("div.empty", { hidden: true });
   put(main, h("header.page-head", h("h1", "Runs"), summary, filter), grid, empty);
@@ -46,13 +56,17 @@ export function listPage(main, _, signal) {
 
   function draw() {
     const wanted = filter.value.toLowerCase();
-    const words = (run) => [run.name, run.player?.name, run.protocol?.label, run.rom?.name, run.status].join(" ");
+    const words = (run) =>
+      [run.name, run.player?.name, run.protocol?.label, run.rom?.name, run.status].join(" ");
     const shown = runs.filter((run) => words(run).toLowerCase().includes(wanted));
     for (const run of shown) {
       if (!cards.has(run.name)) cards.set(run.name, makeCard(run.name));
       cards.get(run.name).show(run);
     }
-    arrange(grid, shown.map((run) => cards.get(run.name).element));
+    arrange(
+      grid,
+      shown.map((run) => cards.get(run.name).element),
+    );
   }
 
   poll(async () => {

@@ -7,7 +7,9 @@ import { listPage } from "./list.js";
 import { runPage } from "./run.js";
 import { worldPage } from "./world.js";
 
-const PAGES = new Map(Object.entries({ runs: listPage, run: runPage, compare: comparePage, world: worldPage }));
+const PAGES = new Map(
+  Object.entries({ runs: listPage, run: runPage, compare: comparePage, world: worldPage }),
+);
 let leaving = new AbortController();
 
 function route() {

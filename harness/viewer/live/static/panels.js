@@ -27,7 +27,8 @@ export function heading(follower) {
           h("span.muted", { title: run.protocol.fingerprint }, `${game(run)} · ${run.protocol.label}`),
           run.official && h("span.tag.good", "official"),
           run.scored && !run.verified && h("span.tag.caveat", "unverified ROM"),
-          run.parent && h("span.muted", `forked from ${run.parent.run} after turn ${number(run.parent.turn)}`),
+          run.parent &&
+            h("span.muted", `forked from ${run.parent.run} after turn ${number(run.parent.turn)}`),
         ),
       ),
       h(
@@ -43,23 +44,41 @@ export function heading(follower) {
 }
 
 export function stage(follower) {
-  const caption = bound("div.caption", follower, ({ view }) => view.turn, ({ view }) => {
-    const end = ending(view);
-    if (!end) return h("span", "Before the first turn");
-    const sofar = end.totals.cost_usd == null ? "cost unknown" : dollars(end.totals.cost_usd);
-    return [
-      h("span", `After turn ${number(view.turn)}`, end.referee?.place && ` · ${end.referee.place}`),
-      h("span", { title: "Up to this turn" }, `${number(end.totals.presses)} pressed · ${sofar}`),
-    ];
-  });
+  const caption = bound(
+    "div.caption",
+    follower,
+    ({ view }) => view.turn,
+    ({ view }) => {
+      const end = ending(view);
+      if (!end) return h("span", "Before the first turn");
+      const sofar = end.totals.cost_usd == null ? "cost unknown" : dollars(end.totals.cost_usd);
+      return [
+        h("span", `After turn ${number(view.turn)}`, end.referee?.place && ` · ${end.referee.place}`),
+        h("span", { title: "Up to this turn" }, `${number(end.totals.presses)} pressed · ${sofar}`),
+      ];
+    },
+  );
   return h("section.stage", follower.screen.element, caption);
 }
 
 export function turnPanel(follower, ...below) {
-  const title = bound("h2", follower, ({ view }) => view.turn, ({ name, view }) =>
-    h("a", { href: link("run", { name, turn: view.turn }), title: "A link to this turn" }, `Turn ${number(view.turn)}`),
+  const title = bound(
+    "h2",
+    follower,
+    ({ view }) => view.turn,
+    ({ name, view }) =>
+      h(
+        "a",
+        { href: link("run", { name, turn: view.turn }), title: "A link to this turn" },
+        `Turn ${number(view.turn)}`,
+      ),
   );
-  const story = bound("div.story", follower, ({ view }) => view.events, ({ run, view }) => turnStory(run, view));
+  const story = bound(
+    "div.story",
+    follower,
+    ({ view }) => view.events,
+    ({ run, view }) => turnStory(run, view),
+  );
   const sent = h("button", { onclick: () => follower.view && openSent(follower) }, "What was sent");
   const body = h("div.scroll", story, below);
   let shown;

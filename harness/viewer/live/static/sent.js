@@ -10,7 +10,11 @@ const folded = (title, ...body) => h("details", h("summary", title), body);
 
 function part(run, each) {
   if (each.type !== "image") return each.type === "text" ? h("pre", each.text) : json(each);
-  const image = h("img", { src: frameUrl(run, each.frame), alt: "A screenshot that was sent", loading: "lazy" });
+  const image = h("img", {
+    src: frameUrl(run, each.frame),
+    alt: "A screenshot that was sent",
+    loading: "lazy",
+  });
   return h("figure", image, h("figcaption", `sent enlarged ${each.scale} times`));
 }
 
@@ -53,8 +57,13 @@ function request(run, call) {
 }
 
 function callTitle(call, index, calls) {
-  const attempt = calls.slice(0, index + 1).filter((c) => c.purpose === call.purpose && c.turn === call.turn).length;
-  return (call.purpose === "handoff" ? "Handoff" : `Turn ${number(call.turn)}`) + (attempt > 1 ? `, try ${attempt}` : "");
+  const attempt = calls
+    .slice(0, index + 1)
+    .filter((c) => c.purpose === call.purpose && c.turn === call.turn).length;
+  return (
+    (call.purpose === "handoff" ? "Handoff" : `Turn ${number(call.turn)}`) +
+    (attempt > 1 ? `, try ${attempt}` : "")
+  );
 }
 
 export async function openSent({ run, view, signal }) {
@@ -79,7 +88,10 @@ export async function openSent({ run, view, signal }) {
       [...tabs.children].forEach((tab, index) => (tab.ariaPressed = index === chosen));
       put(body, h("p.muted", plainTitle(run)), request(run.name, calls[chosen]));
     };
-    put(tabs, calls.map((call, i) => h("button", { onclick: () => choose(i) }, callTitle(call, i, calls))));
+    put(
+      tabs,
+      calls.map((call, i) => h("button", { onclick: () => choose(i) }, callTitle(call, i, calls))),
+    );
     if (calls.length) choose(0);
     else put(body, h("p.muted", "Nothing was sent before the first turn."));
   } catch (error) {

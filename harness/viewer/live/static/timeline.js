@@ -1,6 +1,6 @@
 // The strip to scrub along, its buttons, and the keys that do the same.
 
-import { h, redraw } from "./dom.js";
+import { h } from "./dom.js";
 import { counted, number } from "./labels.js";
 
 const KINDS = { m: "milestones", r: "rewrites", h: "handoffs", s: "stalls" };
@@ -21,7 +21,10 @@ function paint(canvas, follower) {
   for (const stall of follower.stalls ?? []) {
     pen.fillRect(at(stall.first_turn), 0, Math.max(at(stall.last_turn) - at(stall.first_turn), 2), HEIGHT);
   }
-  for (const [kind, top] of [["rewrites", 22], ["handoffs", 34]]) {
+  for (const [kind, top] of [
+    ["rewrites", 22],
+    ["handoffs", 34],
+  ]) {
     const columns = new Set(follower.marks(kind).map((turn) => Math.round(at(turn) / 2) * 2));
     use(kind);
     pen.globalAlpha = columns.size > width / 6 ? 0.45 : 1; // a crowded lane must not outshine the rest
@@ -70,7 +73,10 @@ export function makeTimeline(follower) {
   const total = h("span.muted");
   const counts = Object.entries(KINDS).map(([key, kind]) => {
     const title = `Next (${key.toUpperCase()}), or with Shift the previous`;
-    return [kind, h(`button.legend.${kind}`, { title, onclick: (click) => follower.jump(kind, !click.shiftKey) })];
+    return [
+      kind,
+      h(`button.legend.${kind}`, { title, onclick: (click) => follower.jump(kind, !click.shiftKey) }),
+    ];
   });
   const element = h(
     "section.timeline.panel",
@@ -82,11 +88,15 @@ export function makeTimeline(follower) {
       box,
       total,
       latest,
-      h("div.legends", counts.map(([, legend]) => legend)),
+      h(
+        "div.legends",
+        counts.map(([, legend]) => legend),
+      ),
     ),
     h("div.strip", canvas, slider, tip),
   );
 
+  let painted;
   const repaint = () => follower.run && paint(canvas, follower);
   new ResizeObserver(repaint).observe(canvas);
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", repaint, { signal: follower.signal });
@@ -103,7 +113,8 @@ export function makeTimeline(follower) {
       if (kind === "milestones" && !run.scored) legend.textContent = "unscored";
       if (kind === "stalls" && !stalls) legend.textContent = "looking for stalls…";
     }
-    redraw(canvas, [run.revision, stalls], repaint);
+    if (painted?.run !== run || painted.stalls !== stalls) repaint();
+    painted = { run, stalls };
   });
   return element;
 }

@@ -25,20 +25,29 @@ export function buttons(pressed) {
   return h("div.buttons", runs.map(key));
 }
 
-export const thumbnail = (run, frame, alt) => h("img.thumbnail", { src: frameUrl(run, frame), alt, title: alt });
+export const thumbnail = (run, frame, alt) =>
+  h("img.thumbnail", { src: frameUrl(run, frame), alt, title: alt });
 export const toolCall = (call) => h("pre.call", h("b", call.name), " ", call.arguments);
 const notice = (tone, title, text) => h(`div.notice.${tone}`, h("b", title), text && h("p.prose", text));
 
 function reasoning(text) {
   const ontoggle = ({ target }) => (reasoningOpen = target.open);
-  return h("details.reasoning", { open: reasoningOpen, ontoggle }, h("summary", "Reasoning"), h("p.prose", text));
+  return h(
+    "details.reasoning",
+    { open: reasoningOpen, ontoggle },
+    h("summary", "Reasoning"),
+    h("p.prose", text),
+  );
 }
 
 function reply(event, view) {
   const what = event.purpose === "handoff" ? "the handoff" : `turn ${number(event.turn)}`;
   if (event.rejected) return notice("bad", `The request for ${what} was turned down`, event.receipt.error);
   if (!event.text.trim() && !event.calls.length) {
-    return [notice("bad", `An empty reply for ${what}`, event.receipt.error), event.reasoning && reasoning(event.reasoning)];
+    return [
+      notice("bad", `An empty reply for ${what}`, event.receipt.error),
+      event.reasoning && reasoning(event.reasoning),
+    ];
   }
   if (event.purpose === "handoff" || event.turn !== view.turn) return null;
   return [event.text.trim() && h("p.prose.words", event.text), event.reasoning && reasoning(event.reasoning)];
@@ -65,10 +74,16 @@ function story(run, view) {
       case "result": {
         const call = calls.shift();
         if (event.ok && SHOWN_ELSEWHERE.includes(event.name)) return null;
-        return h(event.ok ? "div.notice" : "div.notice.bad", call && toolCall(call), h("p.prose", event.text));
+        return h(
+          event.ok ? "div.notice" : "div.notice.bad",
+          call && toolCall(call),
+          h("p.prose", event.text),
+        );
       }
       case "turn":
-        return Object.keys(event.referee?.milestones ?? {}).map((id) => notice("milestones", `◆ ${run.ladder[id] ?? id}`));
+        return Object.keys(event.referee?.milestones ?? {}).map((id) =>
+          notice("milestones", `◆ ${run.ladder[id] ?? id}`),
+        );
       case "handoff":
         return notice("handoffs", `Handoff ${handoffTitle(event)}`, event.text);
       case "wait":
@@ -101,12 +116,18 @@ function receipt(view) {
 export const ending = (view) => view.events.find((event) => event.type === "turn");
 
 export function turnStory(run, view) {
-  const prompt = view.events.find((event) => event.purpose === "turn" && event.turn === view.turn && event.message);
+  const prompt = view.events.find(
+    (event) => event.purpose === "turn" && event.turn === view.turn && event.message,
+  );
   const seen = (prompt?.message.content ?? []).filter((part) => part.type === "image");
   const pressed = ending(view)?.buttons;
   return [
     seen.length > 0 &&
-      h("figure.seen", seen.map((part) => thumbnail(run.name, part.frame, "What it saw")), h("figcaption", "What it saw")),
+      h(
+        "figure.seen",
+        seen.map((part) => thumbnail(run.name, part.frame, "What it saw")),
+        h("figcaption", "What it saw"),
+      ),
     pressed && (pressed.length ? buttons(pressed) : h("p.muted", "Pressed nothing.")),
     story(run, view),
     receipt(view),

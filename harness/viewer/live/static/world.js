@@ -21,18 +21,40 @@ function makeMap(rom, id, signal) {
   let steps = {};
 
   function trail(run, { colour, centre }) {
-    const d = steps[run.name].map(([x, y, toX, toY]) => `M${x + centre} ${y + centre}L${toX + centre} ${toY + centre}`).join("");
-    return svg("g", { class: "trail" }, svg("title", {}, plainTitle(run)), svg("path", { d, class: "casing" }), svg("path", { d, stroke: colour }));
+    const d = steps[run.name]
+      .map(([x, y, toX, toY]) => `M${x + centre} ${y + centre}L${toX + centre} ${toY + centre}`)
+      .join("");
+    return svg(
+      "g",
+      { class: "trail" },
+      svg("title", {}, plainTitle(run)),
+      svg("path", { d, class: "casing" }),
+      svg("path", { d, stroke: colour }),
+    );
   }
 
   function pinsOf(run, { colour, centre }, marks) {
     const pin = ([, x, y], turn, title, shape) =>
-      svg("a", { href: link("run", { name: run.name, turn }), transform: `translate(${x + centre} ${y + centre})` }, svg("title", {}, title), shape);
+      svg(
+        "a",
+        { href: link("run", { name: run.name, turn }), transform: `translate(${x + centre} ${y + centre})` },
+        svg("title", {}, title),
+        shape,
+      );
     const stalls = marks.stalls.filter((stall) => stall.map === id);
-    const dot = svg("circle", { r: 0.55, fill: colour, class: run.status === "playing" ? "walker moving" : "walker" });
+    const dot = svg("circle", {
+      r: 0.55,
+      fill: colour,
+      class: run.status === "playing" ? "walker moving" : "walker",
+    });
     return [
       stalls.map((stall) =>
-        pin([id, stall.x, stall.y], stall.first_turn, `Stall, turns ${stallTurns(stall)}: ${stall.title} · ${plainTitle(run)}`, svg("circle", { r: 1.1, class: "stall" })),
+        pin(
+          [id, stall.x, stall.y],
+          stall.first_turn,
+          `Stall, turns ${stallTurns(stall)}: ${stall.title} · ${plainTitle(run)}`,
+          svg("circle", { r: 1.1, class: "stall" }),
+        ),
       ),
       marks.at?.[0] === id && pin(marks.at, null, plainTitle(run), dot),
     ];
@@ -53,22 +75,44 @@ function makeMap(rom, id, signal) {
     walked = map.walked;
     const here = runs.filter(([run]) => Object.hasOwn(steps, run.name) && marks[run.name]);
     redraw(trails, [walked, here.map(([run]) => run.name)], () => here.map((each) => trail(...each)));
-    redraw(pins, here.map(([run]) => [run.status, marks[run.name]]), () => here.map(([run, style]) => pinsOf(run, style, marks[run.name])));
+    redraw(
+      pins,
+      here.map(([run]) => [run.status, marks[run.name]]),
+      () => here.map(([run, style]) => pinsOf(run, style, marks[run.name])),
+    );
   }
   return { element, show };
 }
 
 export function worldPage(main, query, signal) {
-  const picker = h("select", { "aria-label": "Game", onchange: () => (location.hash = link("world", { rom: picker.value })) });
-  const zoom = h("input", { type: "range", min: 4, max: 40, step: 4, value: innerWidth > 1500 ? 16 : 8, oninput: scale });
+  const picker = h("select", {
+    "aria-label": "Game",
+    onchange: () => (location.hash = link("world", { rom: picker.value })),
+  });
+  const zoom = h("input", {
+    type: "range",
+    min: 4,
+    max: 40,
+    step: 4,
+    value: innerWidth > 1500 ? 16 : 8,
+    oninput: scale,
+  });
   function scale() {
     main.style.setProperty("--tile", `${zoom.value}px`);
     main.classList.toggle("reduced", zoom.value * devicePixelRatio < 16);
   }
   scale();
+  const progress = h("span.muted");
   const [legend, atlas] = [h("aside.panel.walkers"), h("div.atlas")];
-  const empty = h("div.empty", h("h2", "No scored runs yet"), h("p.muted", "A map needs a game that a referee can read."));
-  const page = [h("header.page-head", h("h1", "World"), picker, h("label", "Zoom", zoom)), h("div.world", legend, atlas)];
+  const empty = h(
+    "div.empty",
+    h("h2", "No scored runs yet"),
+    h("p.muted", "A map needs a game that a referee can read."),
+  );
+  const page = [
+    h("header.page-head", h("h1", "World"), picker, progress, h("label", "Zoom", zoom)),
+    h("div.world", legend, atlas),
+  ];
   const [maps, rows, styles, hidden] = [new Map(), new Map(), new Map(), new Set()];
   let rom = query.get("rom");
   let draw;
@@ -83,7 +127,11 @@ export function worldPage(main, query, signal) {
       const box = h("input", { type: "checkbox", checked: true, "aria-label": `Show ${run.name}`, onchange });
       rows.set(run.name, h("div.walker-row", { "--colour": styles.get(run.name).colour }, box, h("div")));
     }
-    const facts = [counted(run.turns, "turn"), `◆ ${score(run)}`, run.stalls > 0 && counted(run.stalls, "stall")];
+    const facts = [
+      counted(run.turns, "turn"),
+      `◆ ${score(run)}`,
+      run.stalls > 0 && counted(run.stalls, "stall"),
+    ];
     redraw(rows.get(run.name).lastChild, [facts, run.status], () => [
       h("div.tags", h("a", { href: link("run", { name: run.name }) }, run.name), status(run)),
       h("div.tags", player(run)),
@@ -99,11 +147,17 @@ export function worldPage(main, query, signal) {
     if (!games.has(rom) && !maps.size) rom = scored[0]?.rom.sha256;
     arrange(main, games.has(rom) ? page : [empty]);
     if (!games.has(rom)) return 1000;
-    const choices = [...games].map(([hash, runs]) => [hash, `${game(runs[0])} · ${counted(runs.length, "run")}`]);
-    redraw(picker, choices, () => choices.map(([value, title]) => h("option", { value, selected: value === rom }, title)));
+    const choices = [...games].map(([hash, runs]) => [
+      hash,
+      `${game(runs[0])} · ${counted(runs.length, "run")}`,
+    ]);
+    redraw(picker, choices, () =>
+      choices.map(([value, title]) => h("option", { value, selected: value === rom }, title)),
+    );
 
     const runs = games.get(rom);
     const world = await get("world", { rom }, signal);
+    progress.textContent = world.reading ? "Stitching…" : "";
     arrange(legend, [...runs.map(row), key]);
     for (const { id } of world.maps) if (!maps.has(id)) maps.set(id, makeMap(rom, id, signal));
     draw = () => {
@@ -111,7 +165,10 @@ export function worldPage(main, query, signal) {
       return Promise.all(world.maps.map((map) => maps.get(map.id).show(map, shown, world.runs)));
     };
     await draw();
-    arrange(atlas, world.maps.map(({ id }) => maps.get(id).element));
+    arrange(
+      atlas,
+      world.maps.map(({ id }) => maps.get(id).element),
+    );
     return world.reading ? 50 : runs.some((run) => run.status === "playing") ? 700 : 2000;
   }, signal);
 }
