@@ -1,0 +1,212 @@
+"""What a suite prints: its plan, its progress on standard error, and how it ended."""
+
+import contextlib
+import shlex
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+from rich.console import Console, Group, RenderableType
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from harness.cli._display import cost_so_far
+from harness.cli._options import aligned, print_json, print_table, tell
+from harness.experiments.dispatch import Dispatcher, Progress
+from harness.experiments.estimate import Estimate, estimate_runs, estimate_total
+from harness.experiments.failure import FAILED
+from harness.experiments.job import Job, Json
+from harness.experiments.plan import Plan
+from harness.experiments.play import TOTAL_COST
+from harness.text import counted, dollars, duration, one_line, printable
+
+ROWS_SHOWN = 16
+PLAIN_EVERY_SECONDS = 60
+WHY_STOPPED = {
+    TOTAL_COST: "Reached max_total_cost. To go on, raise it in the file or with --max-total-cost.",
+    "interrupted": "Interrupted. The same command goes on from here.",
+    "cluster_lost": "The scheduler no longer answers. The same command goes on from here.",
+}
+
+
+def announce(plan: Plan, slots: int) -> None:
+    click.echo(_overview(plan, estimate_total(plan, estimate_runs(plan), slots), slots), err=True)
+    _warn(plan)
+
+
+def print_dry_run(plan: Plan, slots: int, as_json: bool) -> None:
+    estimates = estimate_runs(plan)
+    total = estimate_total(plan, estimates, slots)
+    if as_json:
+        left = {name: asdict(estimate) for name, estimate in estimates.items()}
+        runs = [_record(plan, job, {}) | {"forecast": left.get(job.name)} for job in plan.jobs]
+        print_json({"folder": str(plan.out), "runs": runs, "forecast": asdict(total), "jobs": slots})
+    else:
+        rows = []
+        for job in plan.jobs:
+            rest = estimates.get(job.name, Estimate(0, 0, 0, 0))
+            figures = [f"{rest.turns:,}", dollars(rest.cost_usd), duration(rest.seconds)]
+            rows.append([job.name, _record(plan, job, {})["status"], *figures])
+        print_table(("Run", "Status", "Turns left", "Cost", "Time"), rows, ("Turns left", "Cost", "Time"))
+        click.echo(f"\n{_overview(plan, total, slots)}")
+    _warn(plan)
+
+
+def _warn(plan: Plan) -> None:
+    for notice in plan.notices:
+        tell(f"Warning: {notice}")
+
+
+def _overview(plan: Plan, rest: Estimate, slots: int) -> str:
+    suite, cap = plan.suite, plan.suite.grid.max_total_cost
+    arms, finished = len({job.arm for job in plan.jobs}), len(plan.jobs) - len(plan.unfinished)
+    is_paid = any(job.provider for job in plan.jobs)
+    if rest.cost_usd is None:
+        cost = "unknown: a model has no known price. Set `prices` in its config."
+    else:
+        cost = (
+            f"about {dollars(rest.cost_usd)} with short replies, "
+            f"or {dollars(rest.uncached_cost_usd)} if the cache never hits"
+        )
+    falls_short = cap is not None and plan.spent + (rest.cost_usd or 0) > cap
+    at_once = f"{slots} at once" + (f", {suite.grid.max_per_provider} a provider" if is_paid else "")
+    lines = [
+        ("Suite", suite.path),
+        ("Game", ", ".join(dict.fromkeys(Path(job.config["rom"] or "errand").name for job in plan.jobs))),
+        ("Runs", f"{counted(arms, 'arm')} × {counted(len(suite.seeds), 'seed')}; {finished:,} finished"),
+        ("Turns", f"up to {rest.turns:,} more; the forecasts assume them all"),
+        ("Cost", cost if is_paid else "free"),
+        ("Time", f"about {duration(rest.seconds)}, with {at_once}"),
+        ("Spent", _total_cost(plan.summaries.values()) if is_paid and plan.summaries else None),
+        ("Cap", None if not is_paid else "none" if cap is None else f"{dollars(cap)} in all"),
+        (
+            "Beware",
+            "the forecast is above the cap, so later seeds may not be played" if falls_short else None,
+        ),
+        ("Folder", _nearby(plan.out)),
+    ]
+    return aligned(lines)
+
+
+def _nearby(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
+def _total_cost(runs: Iterable[Json]) -> str:
+    runs = list(runs)
+    return cost_so_far({key: sum(run[key] for run in runs) for key in ("known_cost_usd", "unpriced_calls")})
+
+
+def _record(plan: Plan, job: Job, faults: dict[str, str]) -> Json:
+    summary = plan.summaries.get(job.name, {})
+    status = "finished" if plan.is_finished(job) else "unfinished" if summary else "new"
+    return {
+        "name": job.name,
+        "run": str(job.folder),
+        "seed": job.config["seed"],
+        "status": "fault" if job.name in faults or job.name in plan.damaged else status,
+        "fault": faults.get(job.name) or plan.damaged.get(job.name),
+        **{key: summary.get(key) for key in ("stop_reason", "turns", "cost_usd", "last_frame")},
+    }
+
+
+class _Follower:
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self._dispatcher, self._plan = dispatcher, dispatcher.plan
+        self._progress = Progress([], 0, {})
+        self._began = self._last_told = time.monotonic()
+        console = Console(stderr=True)
+        self.live = Live(console=console, transient=True) if sys.stderr.isatty() else None
+
+    def on_progress(self, progress: Progress) -> None:
+        self._progress = progress
+        if self.live:
+            self.live.update(self._panel())
+        elif time.monotonic() - self._last_told > PLAIN_EVERY_SECONDS:
+            self.say(self._headline())
+
+    def on_end(self, job: Job) -> None:
+        if fault := self._dispatcher.faults.get(job.name):
+            self.say(f"{job.name}: {one_line(fault, 500)}", "red")
+            return
+        run = self._plan.summaries[job.name]
+        how = f"{run['stop_reason']} at turn {run['turns']:,}"
+        if run["stop_reason"] == FAILED:
+            how = f"failed at turn {run['turns']:,}. {run['stop_message']}"
+        cost = f", {cost_so_far(run)}" if job.provider else ""
+        self.say(f"{job.name}: {how}{cost}", "green" if run["stop_reason"] == "goal" else "")
+
+    def say(self, line: str, style: str = "yellow") -> None:
+        self._last_told = time.monotonic()
+        with contextlib.suppress(OSError, RuntimeError):  # a lost terminal is no reason to end paid runs
+            if self.live:
+                self.live.console.print(Text(printable(line), style))
+            else:
+                tell(line)
+
+    def _headline(self) -> str:
+        progress, plan, cap = self._progress, self._plan, self._plan.suite.grid.max_total_cost
+        parts = [
+            f"{len(plan.jobs) - len(plan.unfinished):,} of {counted(len(plan.jobs), 'run')} finished",
+            f"{len(progress.running)} playing",
+            self._dispatcher.faults and counted(len(self._dispatcher.faults), "fault"),
+            counted(sum(post["turns"] for post in progress.posts.values()), "turn"),
+            f"cost {_total_cost(progress.posts.values())}" + ("" if cap is None else f" of {dollars(cap)}"),
+            duration(time.monotonic() - self._began),
+        ]
+        return " · ".join(str(part) for part in parts if part)
+
+    def _panel(self) -> RenderableType:
+        table = Table.grid(padding=(0, 2))
+        for job in self._progress.running[:ROWS_SHOWN]:
+            post, cap = self._progress.posts.get(job.name), job.config["max_turns"]
+            turns = post["turns"] if post else 0
+            table.add_row(
+                Text(printable(job.name), no_wrap=True),
+                ProgressBar(cap, turns, width=16),
+                Text(f"{turns:,}/{cap:,}" if post else "starting"),
+                Text(cost_so_far(post) if post and job.provider else ""),
+                Text(one_line((post and post["milestone"]) or ""), "dim"),
+            )
+        return Group(Text(self._headline(), "bold"), table)
+
+
+@contextlib.contextmanager
+def following(dispatcher: Dispatcher) -> Iterator[None]:
+    follower = _Follower(dispatcher)
+    dispatcher.on_progress, dispatcher.on_end = follower.on_progress, follower.on_end
+    dispatcher.on_notice = follower.say
+    if follower.live:
+        follower.live.start()
+    try:
+        yield
+    finally:
+        if follower.live:
+            with contextlib.suppress(OSError):
+                follower.live.stop()
+
+
+def print_ending(dispatcher: Dispatcher, as_json: bool) -> None:
+    plan, faults = dispatcher.plan, dispatcher.faults
+    finished = len(plan.jobs) - len(plan.unfinished)
+    if as_json:
+        runs = [_record(plan, job, faults) for job in plan.jobs]
+        print_json({"folder": str(plan.out), "stopped_by": dispatcher.stopped_by, "runs": runs})
+    else:
+        if finished and dispatcher.stopped_by in (None, TOTAL_COST):
+            from harness.cli._report_text import report_on
+
+            report_on([_nearby(plan.out)], None)
+        cost = _total_cost(plan.summaries.values())
+        click.echo(f"{finished:,} of {counted(len(plan.jobs), 'run')} finished, cost {cost}.")
+    if faults:
+        tell(f"{counted(len(faults), 'run')} met a fault. The same command tries again where each stopped.")
+    if dispatcher.stopped_by:
+        tell(WHY_STOPPED[dispatcher.stopped_by])
+        if finished and dispatcher.stopped_by != TOTAL_COST:
+            tell(f"For what there is so far: vharness report {shlex.quote(str(_nearby(plan.out)))}")

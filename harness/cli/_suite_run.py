@@ -1,0 +1,20 @@
+"""The process that plays one run of a suite. It is here because only the command line may name the viewer."""
+
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from harness.experiments.child import serve
+
+if TYPE_CHECKING:
+    from harness.experiments.play import Listener
+
+
+def make_webhook(url: str, folder: Path, manifest: dict[str, Any]) -> AbstractContextManager["Listener"]:
+    from harness.viewer.webhook import Webhook
+
+    return Webhook(url, folder, manifest)
+
+
+if __name__ == "__main__":
+    serve(make_webhook)
