@@ -36,7 +36,7 @@ class Request:
     picture: Callable[[Part], Image]
     tools_off: bool  # the tools stay listed, but may not be called
     history_edited: bool  # earlier messages change, so signatures over them are void
-    purpose: Purpose  # this and the turn are for scripted players, and are never sent
+    purpose: Purpose  # this and the turn are for the backend, and are never sent
     turn: int
 
 

@@ -19,6 +19,7 @@ Whole = Annotated[int, BeforeValidator(lambda value: parse_number(value, whole=T
 Dollars = Annotated[float, BeforeValidator(lambda value: parse_number(value, whole=False)), Field(ge=0)]
 PATH_KEYS = ("gba_core", "state", "save", "notes")
 BUILT_IN_ROMS = ("errand", "testcard-gb", "testcard-gba")
+KEYLESS_PLAYERS = ("random", "solver", "explorer")
 Record = TypeVar("Record", bound=BaseModel)
 
 
@@ -118,6 +119,8 @@ def anchored(values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
         if not isinstance(value, str):
             continue
         if key == "rom" and value.lower() in BUILT_IN_ROMS:
+            result[key] = value.lower()
+        elif key == "game" or (key == "model" and value.lower() in KEYLESS_PLAYERS):
             result[key] = value.lower()
         elif key in (*PATH_KEYS, "rom") or (key == "protocol" and names_a_file(value)):
             result[key] = str(user_path(value, folder))

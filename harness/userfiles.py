@@ -140,6 +140,8 @@ _Loader.add_constructor(f"{_TAG}float", _decimal)
 
 def read_settings(path: Path, what: str) -> Settings:
     text = read_text(path, what)
+    if fenced := re.fullmatch(r"(\s*)```\w*(\n.*\n)```\s*", text, re.S):  # pasted from a page or a chat
+        text = fenced[1] + fenced[2]
     # Spaces from a web page or a Chinese keyboard, where they can only be layout.
     text = re.sub(r"(?m)^(\w[\w -]*:)[\xa0\u3000]", r"\1 ", text)
     text = QUOTED_WINDOWS_PATH.sub(lambda m: m[0] if "\\\\" in m[2] else m[0].replace("\\", "\\\\"), text)

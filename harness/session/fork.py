@@ -104,7 +104,9 @@ def _origin(replay: Replay, turn: int, continues: bool) -> Origin:
     state: Json = (
         _continued(rig.state) if continues else {"handoff": _last_handoff(replay), "kit": rig.state.kit}
     )
-    event: Json = {"type": "start", "turn": 0, "state": state, "idle_frames": 0, "inheriting": False}
+    # Without a referee of its own, the parent cannot tell whether its save has been loaded yet.
+    inheriting = parent.manifest["start"]["kind"] != "power-on"
+    event: Json = {"type": "start", "turn": 0, "state": state, "idle_frames": 0, "inheriting": inheriting}
     if rig.referee:
         record = rig.referee.record
         event["inheriting"] = record.inheriting

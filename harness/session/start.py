@@ -201,7 +201,7 @@ def _opening_notes(config: Config, rules: Rules, origin: Origin) -> list[Event]:
             raise BadInput(
                 "This protocol has no notebook, so the notes would never be shown. Leave them out."
             )
-        text = read_text(config.notes, "notes file").rstrip("\n")
+        text = read_text(config.notes, "notes file").rstrip()
         events.append(notes_event(State(notes=text, notes_version=1), 0) | {"source": "user"})
     if events and (size := count_tokens(events[-1]["text"])) > rules.notes_limit:
         whose, mend = (

@@ -25,6 +25,7 @@ BOMB = "params:\n  a0: &a0 [x, x, x]\n" + "".join(
     [
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
+        f"```yaml\n{CLEAN}```\n".encode(),
         CLEAN.encode("utf-16-le"),
         CLEAN.encode("utf-16-be"),
         *(
@@ -41,6 +42,7 @@ BOMB = "params:\n  a0: &a0 [x, x, x]\n" + "".join(
                 ("max_turns", "Max-Turns"),
                 ("max_turns", "max turns"),
                 ("input", "Input"),
+                ("random", "Random"),
                 ("2000", '"2,000"'),
                 ("2000", "2_000"),
                 ("2000", "02000"),
