@@ -4,9 +4,8 @@ import re
 import threading
 from array import array
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pydantic_core import from_json
 
@@ -16,12 +15,13 @@ from harness.runlog.events import BEGINNING, DamagedLog, Event, Position, read_e
 from harness.runlog.files import EVENTS, LOCK, MANIFEST
 from harness.runlog.run import Run
 from harness.runlog.summary import Score
-from harness.runlog.totals import Totals
 
 # What a file of the wrong shape can raise, wherever it is read.
 FAULTS = (HarnessError, OSError, LookupError, TypeError, ValueError, AttributeError, RecursionError)
-_HEAD = re.compile(rb'\{"type":"(prompt|reply|result|turn|notes|handoff)","turn":(\d+),')
-_RECEIPT = b'"receipt":{'
+_PASSED_OVER = (b'{"type":"prompt",', b'{"type":"result",')
+_HEAD = re.compile(rb'\{"type":"(reply|turn|notes|handoff)","turn":(\d+),')
+# A model's words cannot imitate these, since quotes within a string are escaped.
+_RECEIPT, _COST = b'"receipt":{', re.compile(rb'"cost_usd": ?([-+.0-9eE]+)')
 
 
 def own_file(folder: Path, *parts: str) -> Path:
@@ -54,7 +54,8 @@ class RunIndex:
         self.end = BEGINNING
         self.rewrites: list[Mark] = []
         self.handoffs: list[Mark] = []
-        self.score, self.bill = Score(), Totals()
+        self.score = Score()
+        self.known_cost_usd, self.all_priced = 0.0, True
         self.config = dict(self.run.manifest["config"])
         self.damage: str | None = None
         self.playing = False
@@ -127,15 +128,17 @@ class RunIndex:
                 for line in file:
                     if not line.endswith(b"\n"):
                         break
-                    head = _HEAD.match(line) if line.endswith(b"}\n") else None
-                    if head is None or not self._skim(head, line, number, offset):
+                    if not line.startswith(_PASSED_OVER) and not self._skim(line, number, offset):
                         self._add(self.event_at(Position(number, offset)), Position(number, offset))
                     last, number, offset = offset, number + 1, offset + len(line)
         finally:
             self.end, self._last_start = Position(number, offset), Position(max(number - 1, 0), last)
 
-    def _skim(self, head: re.Match[bytes], line: bytes, number: int, offset: int) -> bool:
+    def _skim(self, line: bytes, number: int, offset: int) -> bool:
         """False if the line must be parsed whole."""
+        head = _HEAD.match(line)
+        if head is None or not line.endswith(b"}\n"):
+            return False
         kind = head[1]
         if kind == b"turn":
             first_reading = not self.score.scored and b'"referee"' in line
@@ -143,11 +146,11 @@ class RunIndex:
                 return False
             self._add_turn(int(head[2]), number, offset)
         elif kind == b"reply":
-            tail = _tail_from_receipt(line)
-            if tail is None:
+            if (receipt := line.rfind(_RECEIPT)) < 0:
                 return False
-            self.bill.add(tail)
-        elif kind in (b"notes", b"handoff"):
+            cost = _COST.search(line, receipt)
+            self._add_cost(float(cost[1]) if cost else None)
+        else:
             marks = self.rewrites if kind == b"notes" else self.handoffs
             marks.append(Mark(int(head[2]), Position(number, offset)))
         return True
@@ -158,7 +161,7 @@ class RunIndex:
             case "turn":
                 self._add_turn(event["turn"], *start)
             case "reply":
-                self.bill.add(event)
+                self._add_cost(event["receipt"].get("cost_usd"))
             case "notes":
                 self.rewrites.append(Mark(event["turn"], start))
             case "handoff":
@@ -166,15 +169,14 @@ class RunIndex:
             case "resume":
                 self.config |= event["config"]
 
+    def _add_cost(self, cost: float | None) -> None:
+        if cost is None:
+            self.all_priced = False
+        else:
+            self.known_cost_usd += cost
+
     def _add_turn(self, turn: int, number: int, offset: int) -> None:
         if turn != len(self._turn_offsets):
             raise DamagedLog(self.run.log, number + 1, f"turn {turn} follows turn {self.turns}")
         self._turn_lines.append(number)
         self._turn_offsets.append(offset)
-
-
-def _tail_from_receipt(line: bytes) -> Any:
-    """A reply without the words that come before its receipt. Within a string, quotes are escaped."""
-    with suppress(ValueError):
-        return from_json(b'{"type":"reply",' + line[line.rindex(_RECEIPT) :])
-    return None
