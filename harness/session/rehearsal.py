@@ -1,6 +1,7 @@
 """A canned conversation on a toy console, whose hash pins the loop and the button timing.
 
 Each frozen protocol stores this hash, so nothing that this file feeds the loop may ever change.
+A yardstick plays it through its own kit, after some turns in a toy world.
 """
 
 import hashlib
@@ -10,12 +11,14 @@ from pathlib import Path
 
 from PIL import Image
 
-from agent import Reply, Request, play
+from agent import Kit, Reply, Request, play
 from harness.consoles.pad import Pad
 from harness.errors import BadInput
 from harness.protocols import Protocol, frozen, load_protocol
 from harness.runlog.frames import FrameStore, frame_hash
 from harness.session.rig import request_hash, timing_of
+from harness.session.toy_world import ToyWorld
+from harness.yardsticks.kits import Access, make_kit
 from prompts import Rules
 from tools import Call, State, VisionKit
 
@@ -116,6 +119,12 @@ def _turn_replies(rules: Rules) -> list[Reply]:
     ]
 
 
+def _yardstick_replies(protocol: Protocol) -> list[Reply]:
+    """They show the kit the toy world in each of its modes."""
+    tour = (["a"], ["start"], ["b", "up"], ["a", "up"], ["a", "up"], ["wait"])
+    return [_calls(_press(buttons)) for buttons in tour] if protocol.yardstick else []
+
+
 def _handoff_replies() -> list[Reply]:
     return [
         Reply(rejected="too_large"),
@@ -128,9 +137,10 @@ def _handoff_replies() -> list[Reply]:
 
 
 class CannedModel:
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, protocol: Protocol) -> None:
         self.heard = hashlib.sha256()
-        self.script_length = len(turns := _turn_replies(rules))
+        turns = _yardstick_replies(protocol) + _turn_replies(protocol.rules)
+        self.script_length = len(turns)
         self._replies = {
             "turn": itertools.chain(turns, itertools.repeat(_calls(_press(["right"])))),
             "handoff": itertools.chain(_handoff_replies(), itertools.repeat(Reply("All is well."))),
@@ -143,11 +153,19 @@ class CannedModel:
         return next(self._replies[request.purpose])
 
 
+def _kit(protocol: Protocol, pad: Pad, console: ToyConsole) -> Kit:
+    album = FrameStore(Path())
+    if not protocol.yardstick:
+        return VisionKit(protocol.rules, pad, album)
+    world = ToyWorld(pad)
+    return make_kit(Access(protocol.rules, protocol.mapping["yardstick"], world, album, world, console.read))
+
+
 def rehearse(protocol: Protocol) -> str:
     rules, console = protocol.rules, ToyConsole()
-    pad, model = Pad(console, timing_of(rules)), CannedModel(rules)
+    pad, model = Pad(console, timing_of(rules)), CannedModel(protocol)
     pad.power_on(3)
-    kit = VisionKit(rules, pad, FrameStore(Path()))
+    kit = _kit(protocol, pad, console)
     last_turn = model.script_length + min(rules.handoff_every, LONGEST_CONVERSATION)
     for event in play(rules, State(), model, kit):
         if event["type"] == "halt":
@@ -161,11 +179,13 @@ def verify_frozen(name: str) -> str | None:
     """What is wrong with a frozen protocol in this install, if anything."""
     try:
         protocol = load_protocol(name)
+        played = rehearse(protocol)
     except BadInput as error:
         return str(error)
-    if rehearse(protocol) != frozen()[name].get("rehearsal"):
+    if played != frozen()[name].get("rehearsal"):
+        kit = f", the {protocol.yardstick} kit" if protocol.yardstick else ""
         return (
-            f"{name} no longer plays as it did when it was frozen: agent.py, tools.py or the button timing "
-            f"has changed. Undo that, or install the tag frozen-protocol-{name}."
+            f"{name} no longer plays as it did when it was frozen: agent.py, tools.py{kit} or the button "
+            f"timing has changed. Undo that, or install the tag frozen-protocol-{name}."
         )
     return None
