@@ -27,7 +27,7 @@ WRAP_AT = 110
 # The folders of a path within other text. Their names may hold a few spaces; a URL is left alone.
 FOLDERS = re.compile(
     r"""(?:(?<![\w/\\.~\]])(?:file://|~\w*|\.\.?|[A-Za-z]:(?!//))?|(?<=\w/))
-    (?:/(?!/)|\\{1,4})(?:[^\s/\\"]+(?:(?<![.,:;])\ [^\s/\\"]+){0,4}[/\\]+)+""",
+    (?:/(?!/)|\\{1,4})(?:[^\s/\\"]+(?:(?<![.,:;])\ (?![~.]|\w+:)[^\s/\\"]+){0,4}[/\\]+)+""",
     re.X,
 )
 ABSOLUTE = re.compile(r"(script:)?(?:[A-Za-z]:[/\\]|/|\\\\)")

@@ -11,7 +11,7 @@ from tests.notes import phrases
 
 VERSIONS, TURNS = 160, 2000
 # Seeds below this one were used to tune the tracer. From it on, the errands are other ones too.
-FIRST_REPORTING_SEED = 1000
+FIRST_REPORTING_SEED = 2000
 GOALS, DEEDS, FACTS = 1, 2, 3
 
 
@@ -50,7 +50,8 @@ class Story:
 class Player:
     def __init__(self, seed):
         self.dice = dice = random.Random(seed)
-        self.errands = list(phrases.REPORTING if seed >= FIRST_REPORTING_SEED else phrases.TUNING)
+        tuning = phrases.TUNING if seed < 1000 else phrases.LATER_TUNING
+        self.errands = list(phrases.REPORTING if seed >= FIRST_REPORTING_SEED else tuning)
         dice.shuffle(self.errands)
         self.chinese = dice.choice([0.1, 0.5, 0.9])
         self.headings = dice.choice(phrases.HEADINGS)

@@ -44,7 +44,7 @@ TUNING = [
         "Took the helix fossil / [x] fossil from Mt Moon // 选了贝壳化石 / 化石已入手",
     ),
 ]
-REPORTING = [
+LATER_TUNING = [
     errand(
         "Carry the letter to Steven in the cave / Steven is waiting for a letter / Deliver Mr Stone's letter"
         " // 把信送给洞窟里的大吾 / 大吾还在等信",
@@ -86,6 +86,40 @@ REPORTING = [
         "Return the lost doll to Copycat / Copycat is missing her doll"
         " // 把玩偶还给模仿少女 / 帮模仿少女找玩偶",
         "Copycat got her doll / Doll errand complete // 玩偶还给模仿少女了 / 模仿少女已收到玩偶",
+    ),
+]
+REPORTING = [
+    errand(
+        "Take the meteorite back to Cozmo / Cozmo is after his meteorite // 把陨石还给索蓝斯 / 追回陨石",
+        "Cozmo has his meteorite / Meteorite recovered // 陨石已物归原主 / 索蓝斯拿回了陨石",
+    ),
+    errand(
+        "Cut down the tree by the gym / A small tree is in the way // 砍掉道馆前的树 / 小树挡路，得砍",
+        "The gym tree is cut / Chopped the tree // 树砍掉了 / 道馆前的树已砍",
+    ),
+    errand(
+        "Feed berries to the sick Miltank / Miltank needs berries // 给大奶罐喂树果 / 治好牧场的牛",
+        "Miltank is well again / Fed the Miltank ✓ // 大奶罐康复 / 牛已经治好",
+    ),
+    errand(
+        "Show the coupons to the Poketch man / Gather three coupons // 集齐三张奖券 / 找小丑领奖券",
+        "All coupons turned in / Swapped the coupons for a Poketch // 奖券交齐了 / 奖券已换成手表",
+    ),
+    errand(
+        "Water the odd tree with the bottle / Deal with Sudowoodo // 用水壶浇树才怪 / 处理树才怪",
+        "Sudowoodo is out of the way / Watered Sudowoodo // 树才怪解决了 / 已浇过树才怪",
+    ),
+    errand(
+        "Help the seasick captain / Visit the captain for HM01 // 上船找船长 / 帮船长揉背",
+        "Captain feels better / HM01 received from the captain // 见过船长 / 船长给了秘传机",
+    ),
+    errand(
+        "Chase the thief who has Peeko / Free Peeko // 追小偷救小皮 / 把小皮带回来",
+        "Peeko is home / Peeko freed // 小皮平安回家 / 小皮已救出",
+    ),
+    errand(
+        "Hand Grandma's charm to the elder / Bring the old charm over // 把护符带给长老 / 送古代护符",
+        "Elder accepted the charm / Charm: handed over // 护符送达 / 长老收了护符",
     ),
 ]
 

@@ -9,7 +9,7 @@ from harness.config import Config, validate
 from harness.consoles.cartridge import builtin_cartridge
 from harness.runlog.conversation import digest
 from harness.runlog.run import Run
-from harness.session import new_run
+from harness.session.start import new_run
 from harness.viewer import publish
 
 MARKUP = "```\n````\n</details><script>x</script> ![a](http://example.com/a.png)\n# Big \x1b[2J 包裹"
@@ -52,7 +52,7 @@ def test_paths_in_messages_are_cut_to_their_last_name(vharness, play):
         r"Cannot open 'C:\\Users\\Jo Smith\\x.gba'": "Cannot open 'x.gba'",
         r"See \\nas\jo\x.gba, ~/jo/y and ../jo/z": "See x.gba, y and z",
         "openai//home/jo/m.gguf at file:///home/jo/m": "openai/m.gguf at m",
-        "https://example.com/v1/chat said 1/2/3 and/or no": "https://example.com/v1/chat said 1/2/3 and/or no",
+        "https://example.com/v1/a said 1/2/3 and/or no": "https://example.com/v1/a said 1/2/3 and/or no",
     }
     run = play("run", [None])
     edit_log(run, lambda events: events.extend([events[-1] | {"message": text} for text in messages]))

@@ -131,11 +131,11 @@ def _stance(text: str) -> Stance:
 
 
 def _terms(text: str) -> frozenset[str]:
-    """Stems of words, and pairs of characters where there are no spaces."""
+    """Stems of words. Where there are no spaces, each character and each pair: a word may be either."""
     terms: set[str] = set()
     for word in _TERM.finditer(_PARTICLES.sub(" ", text)):
         if word[1]:
-            terms.update(word[0][start : start + 2] for start in range(max(len(word[0]) - 1, 1)))
+            terms.update(word[0], (word[0][start : start + 2] for start in range(len(word[0]) - 1)))
         elif not _GRAMMAR.fullmatch(word[0]):
             terms.add(_ENDING.sub("", word[0]))
     return frozenset(terms)

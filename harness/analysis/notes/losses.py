@@ -130,10 +130,11 @@ class _Reading:
         if lost.last.stance == "goal":
             return best
         retired = self._retired_by(lost)
+        known = lost.terms.union(*(old.terms for old in retired))
         for delay in range(AFTERMATH):
             for goal in self.born[end + delay]:
                 stance = goal.wordings[0].stance
-                if stance == "done" or lost in goal.stays():
+                if stance == "done" or known.isdisjoint(goal.terms) or lost in goal.stays():
                     continue
                 same_subject = self._subject(lost, goal)
                 # This needs no word in common with the lost claim, so it holds across languages.
@@ -175,7 +176,7 @@ class _Reading:
             return 0.0
         rarity = min(1.0, FEW_MENTIONS / min(self.mentions[term] for term in shared))
         likeness = max(self.weights.likeness(a, b) for a in one.wordings for b in other.wordings)
-        return math.pow(rarity, 0.75) * math.pow(min(1.0, 1.5 * likeness), 0.25)
+        return math.pow(rarity, 0.75) * math.pow(min(1.0, 1.5 * likeness), 0.15)
 
     def _described(self, goal: Thread, lost: Thread) -> Revival:
         version = self.versions[goal.start]

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from harness.analysis.notes.claims import Claim, read_claims
 
@@ -31,8 +32,9 @@ class Thread:
     def last(self) -> Claim:
         return self.wordings[-1]
 
-    @property
+    @cached_property
     def terms(self) -> frozenset[str]:
+        """Of every wording. Read it only once the thread has stopped growing."""
         return frozenset().union(*(wording.terms for wording in self.wordings))
 
     def stays(self) -> "Iterator[Thread]":
