@@ -122,7 +122,37 @@ def _turn_replies(rules: Rules) -> list[Reply]:
 def _yardstick_replies(protocol: Protocol) -> list[Reply]:
     """They show the kit the toy world in each of its modes."""
     tour = (["a"], ["start"], ["b", "up"], ["a", "up"], ["a", "up"], ["wait"])
-    return [_calls(_press(buttons)) for buttons in tour] if protocol.yardstick else []
+    replies = [_calls(_press(buttons)) for buttons in tour] if protocol.yardstick else []
+    return replies + (_assisted_replies(protocol.rules) if protocol.yardstick == "assisted" else [])
+
+
+def _assisted_replies(rules: Rules) -> list[Reply]:
+    """Every way in which a walk can end, and every answer of the knowledge base."""
+
+    def go(x: object, y: object) -> tuple[str, object]:
+        return "navigate_to", {"x": x, "y": y}
+
+    def know(action: str, section: str, text: str | None = None) -> tuple[str, object]:
+        return "update_knowledge_base", {"action": action, "section": section, "text": text}
+
+    return [
+        _calls(know("add", "Gate", "{text} → 北の町\n## . ##"), know(" ADD", "## To  do", "\nRest.\n")),
+        _calls(know("add", "gate", "Again."), know("edit", "Wall", "High."), know("read", "Gate")),
+        _calls(
+            know("add", "Empty"),
+            know("add", " ", "No name."),
+            know("add", "Big", "word " * rules.notes_limit),
+        ),
+        _calls(
+            know("edit", "GATE", "Shut."), know("delete", "To do"), go("left", 1), ("navigate_to", [4, 1])
+        ),
+        _calls(go(4, 1), go(0, 0), go(6, 2), go(4, 5), go(4, 7), go(1, 1), go(1, 4)),
+        _calls(go("4", 2.0), go(5, 1), _press(["a"]), go(4, 3), _press(["a"]), go(4, 6), go(7, 6)),
+        _calls(go(6, 6)),
+        _calls(go(8, 4), go(4, 1)),
+        _calls(go(5, 1), go(5, 4), go(3, 4), go(3, 6), go(1, 6), go(1, 7), _press(["a"]), go(5, 7)),
+        _calls(go(8, 7), _press(["b"] * min(rules.max_buttons - 4, 100)), go(7, 4)),
+    ]
 
 
 def _handoff_replies() -> list[Reply]:

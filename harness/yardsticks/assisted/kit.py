@@ -1,0 +1,176 @@
+"""The vision-only kit with the aids that a protocol switches on. All its words are the protocol's."""
+
+import re
+from dataclasses import replace
+
+from harness.errors import BadInput
+from harness.games.reading import Adapter, Reading
+from harness.yardsticks.assisted.knowledge import KnowledgeBase
+from harness.yardsticks.assisted.navigation import Limits, Sight, Walk
+from harness.yardsticks.assisted.overlay import draw_overlay
+from harness.yardsticks.assisted.reminders import Tally, is_due
+from harness.yardsticks.assisted.settings import Settings, read_settings
+from harness.yardsticks.kits import Access
+from tools import Json, Part, Refused, Result, State, VisionKit, parse_json, schema, text_part
+
+GAMES = ("errand", "red", "blue")
+BADGE = re.compile(r"badge\d?")
+
+
+def make_kit(access: Access) -> "AssistedKit":
+    settings = read_settings(access.settings)
+    if access.adapter is None:
+        reason = "this run has no referee to read the game's memory"
+    elif access.adapter.name not in GAMES:
+        reason = f"vharness does not know which tiles can be walked on in {access.adapter.name}"
+    else:
+        return AssistedKit(access, access.adapter, settings)
+    raise BadInput(
+        f"The assisted protocol works only on Errand and the English Red and Blue: {reason}. "
+        "Use one of those, or a vision-only protocol such as blank-page-v1."
+    )
+
+
+class AssistedKit(VisionKit):
+    def __init__(self, access: Access, adapter: Adapter, settings: Settings) -> None:
+        rules = access.rules
+        self.adapter, self.memory, self.settings = adapter, access.memory, settings
+        self.knowledge: KnowledgeBase | None = None
+        if settings.knowledge_base and rules.notes_shown != "never":
+            rules = replace(
+                rules, notes_text=settings.knowledge_text, notes_empty_text=settings.knowledge_empty_text
+            )
+            self.knowledge = KnowledgeBase(rules, settings)
+        super().__init__(rules, access.game, access.album)
+        # navigate_to is of no use to a model that is never told a coordinate.
+        self.tells_position = settings.navigate and not (settings.overlay or settings.reading)
+        self.system = self._system_prompt()
+
+        if self.knowledge:
+            self.tools = [tool for tool in self.tools if tool["name"] != "update_notes"]
+            self.tools.append(self.knowledge.tool())
+            del self.handlers["update_notes"]
+            self.handlers["update_knowledge_base"] = self.update_knowledge_base
+        if settings.navigate:
+            x = {"type": "integer", "description": self.say(settings.navigate_x_argument)}
+            y = {"type": "integer", "description": self.say(settings.navigate_y_argument)}
+            self.tools.append(schema("navigate_to", self.say(settings.navigate_description), x=x, y=y))
+            self.handlers["navigate_to"] = self.navigate_to
+
+    def _system_prompt(self) -> str:
+        settings = self.settings
+        applies = {
+            "tiles_help": settings.overlay or settings.reading or settings.navigate,
+            "overlay_help": settings.overlay,
+            "reading_help": settings.reading,
+            "position_help": self.tells_position,
+            "navigate_help": settings.navigate,
+            "knowledge_help": self.knowledge is not None,
+            "notebook_help": "update_notes" in self.handlers and self.knowledge is None,
+            "game_facts_help": settings.game_facts,
+            "nicknames_help": settings.nicknames,
+        }
+        parts = {name: self.say(getattr(settings, name)) if on else "" for name, on in applies.items()}
+        return re.sub(r"\n{3,}", "\n\n", self.say(self.rules.system_prompt, **parts)).strip()
+
+    def look(self) -> Sight:
+        reading = self.adapter.read(self.memory)
+        is_free = reading is not None and reading.mode == "world"
+        return Sight(reading, (is_free and self.adapter.terrain(self.memory)) or {})
+
+    def observe(self, state: State) -> list[Part]:
+        sight = self.look()
+        parts = super().observe(self.knowledge.as_shown(state) if self.knowledge else state)
+        if self.settings.overlay:
+            parts += self._overlay(sight)
+        remarks = [self._reading(sight.reading), *self._reminders(state, sight.reading)]
+        return [*parts, *(text_part(remark) for remark in remarks if remark)]
+
+    def _overlay(self, sight: Sight) -> list[Part]:
+        settings = self.settings
+        if not (sight.reading and sight.terrain):
+            return [text_part(self.say(settings.no_overlay_text))]
+        picture = draw_overlay(self.game.screen(), sight.reading, sight.terrain, self.adapter.player_at)
+        image = self.image_part(picture) | {"scale": settings.overlay_scale}
+        return [text_part(self.say(settings.overlay_text)), image]
+
+    def _reading(self, now: Reading | None) -> str:
+        words = self.settings
+        if self.tells_position and now:
+            return self.say(words.position_text, x=now.x, y=now.y)
+        if not words.reading:
+            return ""
+        if now is None:
+            return self.say(words.no_reading_text)
+        party = [
+            self.say(words.member_text, species=one.species, level=one.level, hp=one.hp, max_hp=one.max_hp)
+            for one in now.party
+        ]
+        bag = [self.say(words.item_text, item=item, count=count) for item, count in now.bag]
+        return self.say(
+            words.reading_text,
+            place=now.place,
+            x=now.x,
+            y=now.y,
+            party=words.listed(party),
+            bag=words.listed(bag),
+            badges=sum(1 for milestone in now.milestones if BADGE.fullmatch(milestone)),
+        )
+
+    def _reminders(self, state: State, now: Reading | None) -> list[str]:
+        settings, tally = self.settings, Tally.of(state)
+        tally.count(state.turn, now)
+        tally.keep(state)
+        due = []
+        if settings.stuck_reminder and is_due(tally.still, settings.stuck_turns):
+            due.append(self.say(settings.stuck_text, turns=tally.still))
+        if (
+            self.knowledge
+            and settings.knowledge_reminder
+            and is_due(tally.unedited, settings.knowledge_turns)
+        ):
+            due.append(self.say(settings.knowledge_unused_text, turns=tally.unedited))
+        return due
+
+    def update_knowledge_base(self, state: State, arguments: str) -> Result:
+        assert self.knowledge
+        result = self.knowledge.update(state, _object_in(arguments))
+        replace(Tally.of(state), unedited=0).keep(state)
+        return result
+
+    def navigate_to(self, state: State, arguments: str) -> Result:
+        """Like a press against a wall, a well-formed call is valid even when it leads nowhere."""
+        settings, asked = self.settings, _object_in(arguments)
+        x, y = _whole(asked.get("x")), _whole(asked.get("y"))
+        if x is None or y is None or len(asked) != 2:
+            raise Refused(self.say(settings.navigate_arguments_error))
+
+        def press(button: str) -> None:
+            state.pressed.append(button)
+            self.game.press(button)
+
+        presses_left = self.rules.max_buttons - len(state.pressed)
+        limits = Limits(
+            presses_left, settings.navigate_tries, settings.navigate_barriers, settings.navigate_waits
+        )
+        walk = Walk(self.look, press, limits)
+        outcome = walk.to((x, y))
+        tiles = {"x": x, "y": y, "here_x": walk.here[0], "here_y": walk.here[1]}
+        told = self.say(getattr(settings, f"outcome_{outcome}"), **tiles)
+        template = settings.navigate_result if walk.pressed else settings.navigate_unmoved_result
+        text = self.say(template, outcome=told, pressed=", ".join(walk.pressed))
+        return Result(text, details={"outcome": outcome})
+
+
+def _object_in(arguments: str) -> Json:
+    """Empty if there is none."""
+    value = parse_json(arguments)
+    if isinstance(value, str):  # encoded twice
+        value = parse_json(value)
+    return value if isinstance(value, dict) else {}
+
+
+def _whole(value: object) -> int | None:
+    """12, 12.0 and "12" each have one reading."""
+    written = re.fullmatch(r"\s*(-?[0-9]{1,6})(?:\.0+)?\s*", str(value))
+    return int(written[1]) if written else None

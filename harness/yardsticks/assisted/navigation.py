@@ -1,0 +1,142 @@
+"""Walks to a tile one press at a time, looking again after each, as people move and maps mislead."""
+
+from collections import Counter, deque
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from harness.games.reading import Direction, Ground, Reading, Tile
+
+Outcome = Literal[
+    "arrived", "not_free", "off_screen", "wall", "ledge", "occupied", "people_in_way", "no_route",
+    "barrier", "out_of_presses", "text", "battle", "scene", "new_map", "displaced",
+]  # fmt: skip
+Step = tuple[Direction, Tile]  # a press, and where it leads
+STEPS: dict[Direction, Tile] = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
+
+
+@dataclass(frozen=True)
+class Sight:
+    """One look at the game. `terrain` is empty unless the player is free to walk."""
+
+    reading: Reading | None
+    terrain: Mapping[Tile, Ground]
+
+
+@dataclass(frozen=True)
+class Limits:
+    presses: int
+    tries: int
+    barriers: int
+    waits: int
+
+
+class Chart:
+    """What one walk has seen. Tiles that scroll out of view are remembered, so it cannot dither."""
+
+    def __init__(self) -> None:
+        self.terrain: dict[Tile, Ground] = {}
+        self.people: set[Tile] = set()
+        self.barriers: set[tuple[Tile, Direction]] = set()
+
+    def add(self, terrain: Mapping[Tile, Ground], people: tuple[Tile, ...]) -> None:
+        self.terrain.update(terrain)
+        self.people = self.people.difference(terrain).union(people)
+
+    def first_step(self, start: Tile, target: Tile, *, through_people: bool = False) -> Step | None:
+        """Of a route with the fewest presses."""
+        first: dict[Tile, Step | None] = {start: None}
+        queue = deque([start])
+        while queue and target not in first:
+            tile = queue.popleft()
+            for direction in STEPS:
+                landing = self._landing(tile, direction)
+                if landing and landing not in first and (through_people or landing not in self.people):
+                    first[landing] = first[tile] or (direction, landing)
+                    queue.append(landing)
+        return first.get(target)
+
+    def _landing(self, tile: Tile, direction: Direction) -> Tile | None:
+        (x, y), (right, down) = tile, STEPS[direction]
+        reach = 2 if self.terrain.get((x + right, y + down)) == f"ledge_{direction}" else 1
+        landing = (x + reach * right, y + reach * down)
+        passable = self.terrain.get(landing) == "floor" and (tile, direction) not in self.barriers
+        return landing if passable else None
+
+
+class Walk:
+    """`here` is the player's last known tile, and `pressed` what this walk has pressed."""
+
+    def __init__(self, look: Callable[[], Sight], press: Callable[[str], None], limits: Limits) -> None:
+        self.here: Tile = (0, 0)
+        self.pressed: list[str] = []
+        self._look, self._press_button, self._limits = look, press, limits
+        self._chart = Chart()
+        self._failures: Counter[tuple[Tile, Direction]] = Counter()
+
+    def to(self, target: Tile) -> Outcome:
+        sight = self._see()
+        if not (sight.reading and sight.terrain):
+            return "not_free"
+        start_map = sight.reading.map
+        if self.here != target and (fault := self._fault_of(target)):
+            return fault
+        while self.here != target:
+            if len(self._chart.barriers) >= self._limits.barriers:  # or it would feel along a whole cliff
+                return "barrier"
+            step = self._chart.first_step(self.here, target)
+            if step is None:
+                return self._why_no_route(target)
+            if len(self.pressed) >= self._limits.presses:
+                return "out_of_presses"
+            if interruption := self._take(step, start_map):
+                return interruption
+        return "arrived"
+
+    def _fault_of(self, target: Tile) -> Outcome | None:
+        ground = self._chart.terrain.get(target)
+        if ground is None:
+            return "off_screen"
+        if target in self._chart.people:
+            return "occupied"
+        if ground == "floor":
+            return None
+        return "wall" if ground == "wall" else "ledge"
+
+    def _why_no_route(self, target: Tile) -> Outcome:
+        if self._chart.first_step(self.here, target, through_people=True):
+            return "occupied" if target in self._chart.people else "people_in_way"
+        return "barrier" if self._chart.barriers else "no_route"
+
+    def _take(self, step: Step, start_map: str) -> Outcome | None:
+        (direction, landing), origin = step, self.here
+        sight = self._press(direction)
+        for _ in range(min(self._limits.waits, self._limits.presses - len(self.pressed))):
+            if sight.reading and sight.reading.mode != "busy":
+                break
+            sight = self._press("wait")
+
+        now = sight.reading
+        if now is None or now.mode == "busy":
+            return "scene"
+        if now.mode != "world":
+            return "battle" if now.mode == "battle" else "text"
+        if now.map != start_map:
+            return "new_map"
+        if self.here == origin:  # the first failure may have been a turn on the spot, or a passer-by
+            self._failures[origin, direction] += 1
+            if self._failures[origin, direction] >= self._limits.tries:
+                self._chart.barriers.add((origin, direction))
+        return None if self.here in (origin, landing) else "displaced"
+
+    def _press(self, button: str) -> Sight:
+        self.pressed.append(button)
+        self._press_button(button)
+        return self._see()
+
+    def _see(self) -> Sight:
+        sight = self._look()
+        if sight.reading:
+            self.here = (sight.reading.x, sight.reading.y)
+            self._chart.add(sight.terrain, sight.reading.people)
+        return sight
