@@ -10,8 +10,9 @@ from dataclasses import dataclass, field
 from tests.notes import phrases
 
 VERSIONS, TURNS = 160, 2000
-# Seeds below this one were used to tune the tracer. From it on, the errands are other ones too.
-FIRST_REPORTING_SEED = 2000
+# Seeds below this one were used to tune the tracer.
+FIRST_REPORTING_SEED = 3000
+EVERY_ERRAND = [errand for errands in phrases.ERRANDS for errand in errands]
 GOALS, DEEDS, FACTS = 1, 2, 3
 
 
@@ -50,8 +51,7 @@ class Story:
 class Player:
     def __init__(self, seed):
         self.dice = dice = random.Random(seed)
-        tuning = phrases.TUNING if seed < 1000 else phrases.LATER_TUNING
-        self.errands = list(phrases.REPORTING if seed >= FIRST_REPORTING_SEED else tuning)
+        self.errands = list(phrases.ERRANDS[seed // 1000] if seed < FIRST_REPORTING_SEED else EVERY_ERRAND)
         dice.shuffle(self.errands)
         self.chinese = dice.choice([0.1, 0.5, 0.9])
         self.headings = dice.choice(phrases.HEADINGS)

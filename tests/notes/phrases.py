@@ -1,4 +1,4 @@
-"""The words that generated notebooks are made of. Tuning and reporting have separate errands."""
+"""The words that generated notebooks are made of."""
 
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ def errand(goals, deeds):
     return Errand(*(tuple(side.split(" / ") for side in text.split(" // ")) for text in (goals, deeds)))
 
 
-TUNING = [
+FIRST = [
     errand(
         "Fetch the parcel from the Viridian mart / Need to pick up Oak's parcel / Go get the package for Oak"
         " // 去常青市商店取包裹 / 需要帮博士拿包裹",
@@ -44,7 +44,7 @@ TUNING = [
         "Took the helix fossil / [x] fossil from Mt Moon // 选了贝壳化石 / 化石已入手",
     ),
 ]
-LATER_TUNING = [
+SECOND = [
     errand(
         "Carry the letter to Steven in the cave / Steven is waiting for a letter / Deliver Mr Stone's letter"
         " // 把信送给洞窟里的大吾 / 大吾还在等信",
@@ -88,7 +88,7 @@ LATER_TUNING = [
         "Copycat got her doll / Doll errand complete // 玩偶还给模仿少女了 / 模仿少女已收到玩偶",
     ),
 ]
-REPORTING = [
+THIRD = [
     errand(
         "Take the meteorite back to Cozmo / Cozmo is after his meteorite // 把陨石还给索蓝斯 / 追回陨石",
         "Cozmo has his meteorite / Meteorite recovered // 陨石已物归原主 / 索蓝斯拿回了陨石",
@@ -122,6 +122,8 @@ REPORTING = [
         "Elder accepted the charm / Charm: handed over // 护符送达 / 长老收了护符",
     ),
 ]
+# One set for each thousand tuning seeds.
+ERRANDS = [FIRST, SECOND, THIRD]
 
 
 def pairs(text):

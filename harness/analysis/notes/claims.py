@@ -39,7 +39,7 @@ _GOAL = re.compile(
 # A bare verb and then its object or a preposition, as in an order.
 _ORDER = re.compile(r"(?!no)[a-z]*(?:[a-rt-z]|ss) (?:the|an?|some|more|for|up|to|back|out)\b")
 _DONE = re.compile(
-    r"\[x\]|[✓✔✅☑]|\b(?:done|complete|already|progress|[a-z]{2,}[a-df-z]ed"
+    r"\[x\]|[✓✔✅☑]|\b(?:done|complete|already|progress|[a-z]{2,}(?:[a-df-z]|re)ed"
     r"|got|gave|given|took|taken|won|beaten|found|[a-z]+[ao]ught|met|made|sent|went)\b|已|了|完成|进度",
     re.ASCII,
 )

@@ -64,7 +64,7 @@ class _Reading:
         self.born: dict[int, list[Thread]] = defaultdict(list)
         self.ended: dict[int | None, list[Thread]] = defaultdict(list)
         for thread in self.threads:
-            if thread not in self.status or thread.last.stance != "plain":
+            if thread not in self.status or (thread.last.stance != "plain" and thread.last.section):
                 self.born[thread.start].append(thread)
                 self.ended[thread.end].append(thread)
 
@@ -93,7 +93,7 @@ class _Reading:
     def _dropped(self, thread: Thread, end: int, evidence: float, goal: Thread | None) -> Finding:
         claim, version = thread.last, self.versions[end]
         score = self._length(thread.start, end) * {"done": 1.0, "plain": 0.8, "goal": 0.5}[claim.stance]
-        score /= len(self.ended[end]) ** 0.25  # one of many is a tidying-up
+        score /= max(len(self.ended[end]), 1) ** 0.25  # one of many is a tidying-up
         score += 0.3 * bool(thread.later) + 6 * evidence
         return Finding(
             "dropped",
@@ -144,10 +144,21 @@ class _Reading:
                 evidence = max(same_subject, 0.8 * as_before) + 0.3 * min(same_subject, as_before)
                 evidence *= (1 if stance == "goal" else 0.7) * (1 if lost.last.stance == "done" else 0.8)
                 # A goal that then stood for long is one that the model acted on.
-                evidence *= (0.4 + 0.6 * self._length(goal.start, goal.end)) * 0.97**delay
+                evidence *= (0.3 + 0.7 * self._length(goal.start, self._pursued_until(goal))) * 0.97**delay
                 if evidence > max(best[0], LEAST_EVIDENCE):
                     best = evidence, goal
         return best
+
+    def _pursued_until(self, goal: Thread) -> int | None:
+        """A goal goes on through free rewordings and translations."""
+        while goal.end is not None:
+            news = self.born[goal.end]
+            related = [new for new in news if self._subject(goal, new) >= RELATED]
+            heirs = related or [new for new in news if goal in self._translated_from(new)]
+            if not heirs or any(heir.wordings[0].stance != "goal" for heir in heirs):
+                break
+            goal = heirs[0]
+        return goal.end
 
     def _retired_by(self, record: Thread, translations: int = 2) -> list[Thread]:
         """What left as this was written: the goal that it settled, or itself in another language."""
@@ -183,7 +194,11 @@ class _Reading:
         was_retired = any(self._subject(old, goal) >= CLOSE for old in self._retired_by(lost))
         retired = lost.start if was_retired else goal.earlier.end if goal.earlier else None
         return Revival(
-            goal.wordings[0].text, version.number, version.turn, self._turn(goal.end), self._turn(retired)
+            goal.wordings[0].text,
+            version.number,
+            version.turn,
+            self._turn(self._pursued_until(goal)),
+            self._turn(retired),
         )
 
     def _was_replaced(self, thread: Thread) -> bool:

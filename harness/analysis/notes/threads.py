@@ -119,9 +119,9 @@ def _carry_over(
 
 def _link_to_earlier(thread: Thread, gone: dict[str, list[Thread]], weights: Weights) -> None:
     claim = thread.last
-    candidates = {
-        old: None for term in sorted(claim.terms) for old in gone.get(term, [])[-30:] if not old.later
-    }
+    # Most of the weight must be shared, so one of the rarest terms will be.
+    rarest = sorted(claim.terms & gone.keys(), key=lambda term: (-weights.of(frozenset([term])), term))[:5]
+    candidates = {old: None for term in rarest for old in gone[term][-30:] if not old.later}
     alike = [
         (likeness, old)
         for old in candidates
