@@ -1,0 +1,66 @@
+# Frozen: never edit this file.
+name: explorer-v1
+description: 'A yardstick that reads game memory: position, people, text and menus for the rule-based explorer, and no terrain.'
+fingerprint: 74508b024d72bed2f2bb97a9fd274a5150f1609864c2787df9d0402ca32fb6cb
+rehearsal: 86dfc9498d1bb9870f0b762e5448c5c61c9c4d56754a0579ae3ae3cb0f337d33
+
+yardstick:
+  kind: explorer
+  reading_text: |-
+    A reading of the game's memory:
+    {reading}
+  no_reading_text: There is no reading of the game's memory, since no game is under way.
+system_prompt: |-
+  You are playing a video game on a handheld console. Your goal is to finish the game.
+
+  You play in turns. Each turn you are shown one screenshot of the game as it is now, and a reading of the game's memory in JSON: the map, your tile (y grows downwards), the way you face, the mode, the tiles of the people on screen, any open text or menu, your party, your bag and the milestones that you have reached. It says nothing of walls or doors. You answer with one or more tool calls, which run in order.
+
+  Controls
+  press_buttons presses buttons one after another, up to {max_buttons} in a turn. The buttons are: {buttons}. Each is pressed and released, and the game gets a moment to respond before the next. "wait" presses nothing and lets the game run for {wait_frames} frames, at 60 frames a second. You see the outcome in the next turn.
+
+  Memory
+  This conversation is cleared every {handoff_every} turns. Just before that, you are asked to write a handoff, which opens the next conversation.
+summary_prompt: This conversation is about to be cleared, along with any earlier handoff in it. Write your handoff now. Your reply will open the next conversation, and it will be the only record of what you have learned. Answer in text, without calling a tool.
+handoff_text: |
+  Your handoff from the previous conversation:
+  <handoff>
+  {handoff}
+  </handoff>
+notes_text: |
+  Your notebook:
+  <notebook>
+  {notes}
+  </notebook>
+notes_empty_text: |
+  Your notebook is empty.
+screen_text: 'The screen now:'
+screen_dropped_text: (This screenshot is no longer shown.)
+notes_shown: never
+screenshots_kept: null
+image_scale: 3
+press_description: Press buttons on the console, one after another.
+press_argument: The buttons to press, in order. At most {max_buttons} in a turn.
+notes_description: Replace the whole notebook with new text.
+notes_argument: The complete new text of the notebook.
+pressed_result: 'Pressed: {pressed}.'
+notes_result: Notebook replaced.
+unknown_tool_error: 'Nothing was done. There is no tool called {tool}. You can call: {tools}.'
+arguments_error: Nothing was done. The arguments must be a complete JSON object with one key, "{key}".
+buttons_type_error: Nothing was pressed. "buttons" must be a list of one or more button names.
+unknown_button_error: 'Nothing was pressed. {button} is not a button. The buttons are: {buttons}.'
+too_many_buttons_error: Nothing was pressed by this call. It would bring this turn to {count} buttons, and the limit is {max_buttons}.
+notes_type_error: The notebook is unchanged. "notes" must be a string.
+notes_size_error: The notebook is unchanged. This text is about {size} tokens long, and there is room for about {notes_budget}.
+max_buttons: 20
+notes_budget: 1000
+notes_limit: 1250
+handoff_every: 50
+empty_retries: 2
+idle_limit: 10
+boot_frames: 120
+hold_frames: 12
+wait_frames: 60
+look_every: 4
+rest_frames: 16
+settle_limit: 600
+fixed_wait: null

@@ -1,0 +1,50 @@
+"""The vision-only kit, with a reading of game memory after each screenshot. It never shows terrain."""
+
+from pydantic import BaseModel, ConfigDict
+
+from harness.config import validate
+from harness.errors import BadInput
+from harness.yardsticks.explorer.sight import describe
+from harness.yardsticks.kits import Access
+from tools import Part, State, VisionKit, text_part
+
+GAMES = ("errand", "red", "blue")
+
+
+class Texts(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    kind: str
+    reading_text: str
+    no_reading_text: str
+
+
+class ExplorerKit(VisionKit):
+    def __init__(self, access: Access) -> None:
+        super().__init__(access.rules, access.game, access.album)
+        self._adapter, self._memory = access.adapter, access.memory
+        if self._adapter is None or self._adapter.name not in GAMES:
+            found = f"this game is {self._adapter.name}" if self._adapter else "this game has no referee"
+            raise BadInput(
+                "The explorer needs the position, text and menus from game memory, which it can read only in "
+                f"Errand and the English Red and Blue, and {found}. Choose one of those, or another player."
+            )
+        self._read = self._adapter.read
+        try:
+            self._texts = validate(Texts, access.settings)
+        except BadInput as error:
+            raise BadInput(f"In the protocol's yardstick: {error}") from None
+        if "{reading}" not in self._texts.reading_text:
+            raise BadInput("The yardstick's reading_text must hold {reading}, or the player would be blind.")
+        self.tools[0]["parameters"]["properties"]["buttons"]["maxItems"] = self.rules.max_buttons
+
+    def observe(self, state: State) -> list[Part]:
+        if reading := self._read(self._memory):
+            text = self.say(self._texts.reading_text, reading=describe(reading))
+        else:
+            text = self.say(self._texts.no_reading_text)
+        return [*super().observe(state), text_part(text)]
+
+
+def make_kit(access: Access) -> ExplorerKit:
+    return ExplorerKit(access)
