@@ -15,7 +15,7 @@ function part(run, each) {
     alt: "A screenshot that was sent",
     loading: "lazy",
   });
-  return h("figure", image, h("figcaption", `sent enlarged ${each.scale} times`));
+  return h("figure", image, each.scale > 1 && h("figcaption", `sent enlarged ${each.scale} times`));
 }
 
 function message(run, each) {
@@ -48,7 +48,7 @@ function request(run, call) {
   const earlier = messages.slice(0, -1).map((each) => message(run, each));
   return [
     h("div.tags", verdict(call), toolsOff && h("span.tag.caveat", "tools switched off")),
-    message(run, { role: "system", text: system }),
+    folded("System prompt", message(run, { role: "system", text: system })),
     folded(`Tools: ${tools.map((tool) => tool.name).join(", ")}`, json(tools)),
     earlier.length > 0 && folded(counted(earlier.length, "earlier message"), earlier),
     message(run, messages.at(-1)),
