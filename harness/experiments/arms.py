@@ -52,7 +52,10 @@ def marks(record: Record) -> list[str]:
     """What keeps a player from being a vision-only model."""
     kind = record.manifest["player"]["kind"]
     reads_memory = record.manifest["protocol"]["yardstick"] or record.manifest["player"]["name"] == "solver"
-    return [*([] if kind == "model" else [kind]), *(["reads memory"] if reads_memory else [])]
+    parent = record.manifest["parent"] or {}
+    was_helped = not reads_memory and (parent.get("yardstick") or parent.get("player") == "solver")
+    found = {kind: kind != "model", "reads memory": reads_memory, "forked from a memory reader": was_helped}
+    return [mark for mark, applies in found.items() if applies]
 
 
 def protocol_name(record: Record) -> str:
@@ -118,7 +121,7 @@ def _name(arms: list[Arm]) -> None:
 
 def describe(arm: Arm, milestones: Sequence[str]) -> Json:
     summaries, record = [run.summary for run in arm.runs], arm.first
-    costs = [summary["cost_usd"] for summary in summaries]
+    costs = [run.summary["cost_usd"] for run in arm.runs + arm.apart]  # the bill, whatever counts
     return {
         "label": arm.label,
         "model": record.summary["model"],

@@ -10,11 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
+from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_fixed
 
 from harness.errors import BadInput
 
 Json = dict[str, Any]
 POSTED = ("turns", "known_cost_usd", "unpriced_calls", "dearest_call_usd")
+# On NFS and on Windows, replacing a file while another process reads it can fail for an instant.
+_patient = retry(
+    retry=retry_if_exception_type(OSError), stop=stop_after_attempt(5), wait=wait_fixed(0.05), reraise=True
+)
 
 
 class Board:
@@ -70,6 +75,7 @@ class Board:
         record = {"run": run, "milestone": milestone} | {key: totals[key] for key in POSTED}
         _replace(self._posts / f"{_key(run)}.json", json.dumps(record))
 
+    @_patient
     def posts(self) -> dict[str, Json]:
         """What each run has played and spent so far."""
         records = (json.loads(path.read_bytes()) for path in self._posts.glob("*.json"))
@@ -80,6 +86,7 @@ def _key(run: str) -> str:
     return hashlib.sha256(run.encode()).hexdigest()[:24]
 
 
+@_patient
 def _replace(path: Path, text: str) -> None:
     partial = path.with_name(f"{uuid.uuid4().hex}.part")
     partial.write_text(text, encoding="utf-8")

@@ -42,10 +42,10 @@ def ask_child(entry: str, request: str) -> Json:
         finally:
             RUNNING.discard(process)
     try:
-        answer: Json = json.loads(output.splitlines()[-1])
+        said: Json = json.loads(output.splitlines()[-1])
     except (IndexError, ValueError):
         return {"killed": True, "error": f"Its process ended with status {process.returncode}."}
-    return answer
+    return said
 
 
 def signal_children() -> None:
@@ -56,12 +56,19 @@ def signal_children() -> None:
 def serve(make_webhook: "MakeWebhook") -> None:
     request = json.loads(sys.stdin.buffer.readline())
     threading.Thread(target=_follow_parent, daemon=True).start()
+    said = answer(request, make_webhook)
+    with contextlib.suppress(OSError):
+        print(f"\n{json.dumps(said)}", flush=True)
+
+
+def answer(request: Json, make_webhook: "MakeWebhook") -> Json:
+    """Plays one job in a sitting. Without a sitting, checks several."""
     from harness.config import load_env_files
     from harness.experiments.job import Job
     from harness.experiments.play import check_jobs, play_job
 
     jobs = [Job.model_validate(job) for job in request["jobs"]]
-    answer: Json = {}
+    said: Json = {}
     try:
         with contextlib.suppress(OSError):  # every path is absolute; only a .env file is looked for there
             os.chdir(jobs[0].working_folder)
@@ -69,14 +76,13 @@ def serve(make_webhook: "MakeWebhook") -> None:
         if request["sitting"]:
             play_job(jobs[0], request["sitting"], make_webhook)
         else:
-            answer["warnings"] = check_jobs(jobs)
+            said["warnings"] = check_jobs(jobs)
     except HarnessError as error:
-        answer["error"] = str(error)
+        said["error"] = str(error)
     except Exception as error:  # its text might quote a key, and the answer may pass through a scheduler
         detail = f": {error.strerror} ({error.filename})" if isinstance(error, OSError) else ""
-        answer["error"] = one_line(f"Unexpected {type(error).__name__}{detail}.")
-    with contextlib.suppress(OSError):
-        print(f"\n{json.dumps(answer)}", flush=True)
+        said["error"] = one_line(f"Unexpected {type(error).__name__}{detail}.")
+    return said
 
 
 def _follow_parent() -> None:

@@ -45,6 +45,10 @@ def compare(arms: Sequence[Arm], milestone: str, cap: int) -> list[Json]:
             "verdict": verdict if arrived else "not_reached",
         }
         cautions = _cautions(pair, paired, len(a))
+        low, high = difference.interval.low, difference.interval.high
+        spans_zero = low is None or high is None or low <= 0 <= high
+        if low is not None and verdict == ("different" if spans_zero else "unclear"):
+            cautions.append("The interval is approximate and uncorrected, so here the test decides.")
         comparisons.append(comparison | {"words": _in_words(comparison, len(pairs)), "cautions": cautions})
     return comparisons
 

@@ -9,7 +9,7 @@ from harness.backends.registry import is_hosted
 from harness.config import Config
 from harness.experiments.job import Job, spent
 from harness.experiments.plan import Plan
-from harness.protocols import load_protocol
+from harness.protocols import protocol_for
 from harness.session.cartridges import cartridge_for
 
 # Until the arm has played enough turns to show its own pace.
@@ -71,7 +71,7 @@ def _forecast(config: Config, turns: int) -> Forecast | None:
     if not is_hosted(config.model):
         return None
     screen = (240, 160) if cartridge_for(config).console == "gba" else (160, 144)
-    return forecast(config, load_protocol(config.protocol).rules, screen, turns)
+    return forecast(config, protocol_for(config).rules, screen, turns)
 
 
 def _pace(plan: Plan, job: Job) -> float:

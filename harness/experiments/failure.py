@@ -25,7 +25,7 @@ class Judge:
         fail, milestones = self._scenario["fail"], report.get("milestones", {})
         for place, _, _ in report.get("path", ()):
             came_from, self._map = self._map, place
-            if place == fail["enters"] and came_from not in (None, place):
+            if place.lower() == fail["enters"] and came_from not in (None, place):
                 return f"Entered {place}."
         if fail["reaches"] in milestones:
             return f"Reached {fail['reaches']}."

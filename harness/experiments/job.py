@@ -12,7 +12,7 @@ from harness.experiments.failure import FAILED
 from harness.experiments.files import file_hash
 from harness.experiments.scenario import Scenario
 from harness.experiments.suite import load_suite
-from harness.protocols import load_protocol
+from harness.protocols import protocol_for
 from harness.secrets import HIDDEN
 from harness.session.cartridges import ERRAND, cartridge_for, rom_name
 from harness.session.stored_config import secrets_of, without_secrets
@@ -88,7 +88,7 @@ def settings_of(config: Config, shown: Json, scenario: Scenario | None, mileston
     return {
         "model": model,
         "params": shown["params"],
-        "protocol": load_protocol(config.protocol).fingerprint,
+        "protocol": protocol_for(config).fingerprint,
         "rom": rom,
         "game": config.game,
         **{key: path and file_hash(path, f"{key} file") for key, path in files.items()},

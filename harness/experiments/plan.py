@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from harness.backends.registry import BUILT_IN, is_hosted
+from harness.backends.registry import is_hosted, is_scripted
 from harness.config import BUILT_IN_ROMS, Config, names_a_file, validate
 from harness.errors import BadInput, HarnessError
 from harness.experiments.job import Job, Json, first_difference, settings_of, shown_config, spent
@@ -80,7 +80,8 @@ def _arm(suite: Suite, out: Path, scenario: Scenario | None, player: Player, pro
     config = validate(Config, values)
     if config.max_turns is None:
         raise BadInput(f"{suite.path} sets no max_turns. Add it: runs are compared under a common cap.")
-    rule = Path(protocol).stem if protocol and names_a_file(protocol) else protocol or "working"
+    own = "own" if config.model == "explorer" else "working"
+    rule = Path(protocol).stem if protocol and names_a_file(protocol) else protocol or own
     parts = [folder_name(scenario.name)] if scenario else []
     name = "/".join([*parts, f"{folder_name(player.name)}+{folder_name(rule)}"])
     shown = shown_config(config, player.config_file)
@@ -116,9 +117,8 @@ def _scenario_keys(scenario: Scenario, config: Config) -> Json:
 
 
 def _provider(config: Config) -> str | None:
-    kind = config.model.partition(":")[0]
     if not is_hosted(config.model):
-        return None if kind in BUILT_IN else kind
+        return None if is_scripted(config.model) else config.model.partition(":")[0]
     if config.api_base:
         return urlsplit(config.api_base).netloc.rpartition("@")[2]
     return config.model.partition("/")[0]

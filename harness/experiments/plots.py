@@ -39,7 +39,7 @@ def plots_of(group: Json) -> Iterator[tuple[str, str, bytes | None]]:
     runs = group["runs"]
     ends = "A line is one run. It ends in a dot at its goal, a cross at a failure, or a bar at its cap."
     with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
-        caption = "A dot is one run, hollow if it did not get there and counts as the cap. A bar is the mean."
+        caption = "A dot is one run, hollow if it did not get there. A bar is the arm's mean."
         yield f"Turns to {group['milestone']}", caption, _svg(_primary(group))
         yield "Milestones against turns", ends, _svg(_ladder(group, "turns", "Turns"))
         unknown = sum(run["cost_usd"] is None for run in runs)
@@ -89,7 +89,7 @@ def _primary(group: Json) -> Axes:
             axes.plot(run["capped_turns"], height, "o", color=colour, markerfacecolor=face, clip_on=False)
         axes.vlines(arm["mean_turns"], row - 0.33, row + 0.33, color=colour, linewidth=2.5)
     axes.axvline(group["cap"], color="#888888", linestyle=":", zorder=1)
-    axes.set_yticks(range(len(colours)), [f"arm {number + 1}" for number in range(len(colours))])
+    axes.set_yticks(range(len(colours)), [f"Arm {number + 1}" for number in range(len(colours))])
     axes.set_ylim(len(colours) - 0.5, -0.5)
     return axes
 

@@ -17,6 +17,8 @@ from harness.userfiles import read_settings, read_text, user_path
 SCENARIOS = CONFIGS / "scenarios"
 PASSWORD = "{password}"
 Positive = Annotated[Whole, Field(ge=1)]
+# A map's id may look like a number, and 3.10 is not 3.1.
+Id = Annotated[str, BeforeValidator(lambda value: str(getattr(value, "written", value)).lower())]
 
 
 class _Strict(BaseModel):
@@ -37,8 +39,8 @@ class _Strict(BaseModel):
 class Start(_Strict):
     """With none of `solver`, `state` and `run`, power-on."""
 
-    solver: str | None = None  # the milestone that it plays to
-    talk_to: str | None = None  # and whom it then hears out
+    solver: Id | None = None  # the milestone that it plays to
+    talk_to: Id | None = None  # and whom it then hears out
     state: str | None = None
     run: Annotated[str, BeforeValidator(str)] | None = None
     turn: Whole | None = None
@@ -58,8 +60,8 @@ class Start(_Strict):
 
 
 class Fail(_Strict):
-    enters: str | None = None  # a map's id
-    reaches: str | None = None  # a milestone
+    enters: Id | None = None  # a map's id
+    reaches: Id | None = None  # a milestone
 
 
 class Scenario(_Strict):
@@ -71,7 +73,7 @@ class Scenario(_Strict):
     notes: str = ""
     handoff: str = ""  # opens the first conversation, as if the player had written it
     handoff_after: Positive | None = None  # turns until the first handoff is asked for
-    goal: str
+    goal: Id
     fail: Fail = Field(default_factory=lambda: Fail())
     max_turns: Positive
 

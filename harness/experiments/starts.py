@@ -13,7 +13,7 @@ from harness.errors import BadInput, suggest
 from harness.experiments.board import Board
 from harness.experiments.job import Job
 from harness.experiments.scenario import PASSWORD, Scenario, Start
-from harness.protocols import load_protocol
+from harness.protocols import load_protocol, protocol_for
 from harness.runlog.conversation import digest
 from harness.runlog.files import OWN_CARTRIDGE, write_whole
 from harness.runlog.run import open_run
@@ -39,7 +39,7 @@ class Moment:
 
 def open_session(job: Job, config: Config, *, trial: bool = False) -> Session:
     """A `trial` is only for checking: it has no folder, and saves the solver's time."""
-    scenario, protocol = job.scenario, load_protocol(config.protocol)
+    scenario, protocol = job.scenario, protocol_for(config)
     moment = _moment(job, config, trial)
     origin = _origin(config, moment.cartridge)
     if moment.console:
@@ -81,7 +81,11 @@ def _label(job: Job, session: Session) -> None:
     }
     if job.scenario:
         reading = session.rig.referee and session.rig.referee.read()
-        record = job.scenario.model_dump(mode="json", exclude={"notes", "handoff"})
+        record = job.scenario.model_dump(mode="json", exclude={"notes", "handoff", "rom"})
+        # Names without their folders, since a run may be published.
+        record["start"] |= {
+            key: Path(path).name for key in ("state", "run") if (path := record["start"][key])
+        }
         session.manifest["scenario"] = record | {"starts_in": reading and reading.map}
         session.manifest["config"]["notes"] = None  # the scratch file is gone, and the log has its text
 

@@ -41,7 +41,7 @@ def share(reached: int, runs: int) -> Interval:
     return Interval(reached / runs, float(low), float(high))
 
 
-def survival(reached: Sequence[float], censored: Sequence[float]) -> tuple[Numbers, Numbers]:
+def _survival(reached: Sequence[float], censored: Sequence[float]) -> tuple[Numbers, Numbers]:
     """Kaplan-Meier: each value seen, and the share that is still on its way after it."""
     curve = stats.ecdf(stats.CensoredData(uncensored=reached, right=censored)).sf
     return curve.quantiles, curve.probabilities
@@ -68,7 +68,7 @@ def median(reached: Sequence[float], censored: Sequence[float]) -> Interval:
 def _halfway(reached: Sequence[float], censored: Sequence[float]) -> float | None:
     if not reached:
         return None
-    values, left = survival(reached, censored)
+    values, left = _survival(reached, censored)
     at_half, below_half = values[left <= 0.5 + 1e-9], values[left < 0.5 - 1e-9]
     if not len(at_half):
         return None

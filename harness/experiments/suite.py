@@ -13,7 +13,7 @@ from harness.bundled import SUITES
 from harness.config import Config, Dollars, anchored, find_config, load_env_files, names_a_file, validate
 from harness.errors import BadInput, suggest
 from harness.experiments.files import find_file, with_plain_keys
-from harness.experiments.scenario import Positive, Scenario, load_scenario
+from harness.experiments.scenario import Id, Positive, Scenario, load_scenario
 from harness.userfiles import Settings, parse_number, plain_key, read_settings
 
 MAX_SEEDS = 10_000
@@ -56,7 +56,7 @@ class Grid(BaseModel):
     protocols: Names | None = None
     scenarios: Names | None = None
     seeds: Annotated[list[int], BeforeValidator(_seeds)] | None = None
-    milestone: str | None = None  # the one that arms are compared on; default: the goal
+    milestone: Id | None = None  # the one that arms are compared on; default: the goal
     max_total_cost: Dollars | None = None
     max_per_provider: Positive = 4
 
@@ -153,7 +153,7 @@ def _player(entry: object, shared: Json, flags: Json, suite: Settings) -> Player
 
 
 def _is_config_name(entry: str) -> bool:
-    if entry.startswith("script:") or not is_hosted(entry):
+    if entry.startswith("script:") or not is_hosted(entry.lower()):
         return False
     return entry.lower().endswith((".yaml", ".yml")) or not names_a_file(entry)
 

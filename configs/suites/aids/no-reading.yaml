@@ -1,0 +1,2 @@
+extends: assisted-v1
+yardstick: {reading: false}
