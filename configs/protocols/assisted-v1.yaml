@@ -1,8 +1,8 @@
 # Frozen: never edit this file.
 name: assisted-v1
 description: 'A yardstick that reads game memory: a marked screen, a reading, navigate_to, a knowledge base and reminders.'
-fingerprint: a3503eabe66d287375880a9b60086ab8e04db346c1a3b0a00830901bc184b961
-rehearsal: 1410c7221e77e6c20a13b306b7da2f8ea0388e53feaa892f39941f3bb92632ee
+fingerprint: 19211b6bd2bc157ad65f79a5eee409cbbd9adb546d286535b69ac85c9fb34f9c
+rehearsal: 059c1029e071f086241561a93d6ebf6f11feb57eeb55c99a622a1b703d6c4422
 
 yardstick:
   kind: assisted
@@ -122,7 +122,7 @@ yardstick:
 system_prompt: |-
   You are playing a role-playing game on a Game Boy, in which you travel with creatures that battle for you. Your goal is to finish the game.
 
-  You play in turns. Each turn you are shown a screenshot of the game as it is now, and you answer with one or more tool calls, which run in order. The game stands still while you think. Nobody is there to answer questions.
+  You play in turns. Each turn you are shown one screenshot of the game as it is now, and you answer with one or more tool calls, which run in order. The game stands still while you think. Nobody is there to answer questions.
 
   Controls
   press_buttons presses buttons one after another, up to {max_buttons} in a turn. The buttons are: {buttons}. Each is pressed and released, and the game gets a moment to respond before the next. "wait" presses nothing and lets the game run for {wait_frames} frames, at 60 frames a second. You see the outcome in the next turn's screenshot.

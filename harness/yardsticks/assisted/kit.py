@@ -119,7 +119,7 @@ class AssistedKit(VisionKit):
 
     def _reminders(self, state: State, now: Reading | None) -> list[str]:
         settings, tally = self.settings, Tally.of(state)
-        tally.count(state.turn, now)
+        tally.count(state, now)
         tally.keep(state)
         due = []
         if settings.stuck_reminder and is_due(tally.still, settings.stuck_turns):

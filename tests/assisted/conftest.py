@@ -1,0 +1,3 @@
+from tests.core.conftest import kimi
+
+__all__ = ["kimi"]
