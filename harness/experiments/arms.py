@@ -133,7 +133,7 @@ def describe(arm: Arm, milestones: Sequence[str]) -> Json:
         "runs": len(arm.runs),
         "runs_apart": len(arm.apart),
         "failed": sum(bool(run.failure) for run in arm.runs),
-        "max_turns": sorted({summary["max_turns"] for summary in summaries if summary["max_turns"]}),
+        "max_turns": sorted({run.cap for run in arm.runs if run.cap}),
         "cost_usd": None if None in costs else sum(costs),
         "served_models": dict(Counter(name for summary in summaries for name in summary["served_models"])),
         "starters": dict(Counter(filter(None, (summary["facts"].get("starter") for summary in summaries)))),
@@ -170,5 +170,5 @@ def observations(runs: Sequence[Record], name: str, measure: str) -> tuple[list[
     if None in reached + ends:
         return None
     # A failed run will never get there, so it stays among those on their way for as long as any other.
-    furthest = max(reached + ends + [run.summary["max_turns"] or 0 for run in short if measure == "turns"])
+    furthest = max(reached + ends + [run.cap or 0 for run in short if measure == "turns"])
     return reached, [furthest if run.failure else end for run, end in zip(short, ends, strict=True)]

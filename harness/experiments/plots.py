@@ -37,7 +37,7 @@ def colours_of(group: Json) -> dict[str, str]:
 def plots_of(group: Json) -> Iterator[tuple[str, str, bytes | None]]:
     """Each one's title, caption and picture. Without a picture, the caption says why."""
     runs = group["runs"]
-    ends = "A line is one run. It ends in a dot at its goal, a cross at a failure, or a bar at its cap."
+    ends = "A line is one run, ending at its goal (dot), cap (bar) or failure (cross)."
     with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
         caption = "A dot is one run, hollow if it did not get there. A bar is the arm's mean."
         yield f"Turns to {group['milestone']}", caption, _svg(_primary(group))

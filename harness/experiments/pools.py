@@ -78,7 +78,8 @@ class DaskPool:
             from distributed import Client
         except ImportError:
             raise BadInput("--cluster needs Dask. Install the extra: vharness[cluster].") from None
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # faults are reported run by run
+        for name in ("distributed", "distributed.client"):  # faults are reported in a line, not a traceback
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         self._entry, self._limit = entry, limit
         try:
             self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)

@@ -34,6 +34,12 @@ class Record:
         return str(self.summary["run"])
 
     @property
+    def cap(self) -> int | None:
+        """A resume may have set one below what was already played."""
+        limit: int | None = self.summary["max_turns"]
+        return limit and max(limit, int(self.summary["turns"]))
+
+    @property
     def ladder(self) -> dict[str, str]:
         return dict(self.manifest["game"]["ladder"]) if self.manifest["game"] else {}
 

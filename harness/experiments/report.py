@@ -44,13 +44,13 @@ def _group(records: list[Record], asked: str | None, cap_asked: int | None) -> J
             return f"began with {milestone}"
         if record.ends_before(milestone):
             return f"its goal, {record.goal}, comes before {milestone}"
-        is_short = cap_asked and (record.summary["max_turns"] or cap_asked) < cap_asked
+        is_short = cap_asked and (record.cap or cap_asked) < cap_asked
         return f"its cap is under {cap_asked:,} turns" if is_short else None
 
     every_arm = sort_into_arms(records, lambda record: not why_apart(record))
     arms = [arm for arm in every_arm if arm.runs]
     runs = [run for arm in arms for run in arm.runs]
-    caps = {run.summary["max_turns"] for run in runs} - {None}
+    caps = {run.cap for run in runs if run.cap}
     cap = cap_asked or min(caps, default=max((run.summary["turns"] for run in runs), default=0))
     if len(caps) > 1 and not cap_asked:
         cautions.append(
@@ -119,15 +119,23 @@ def _title(record: Record) -> str:
 
 
 def _not_pooled(group: Json, groups: list[Json]) -> list[str]:
-    """How each other group differs. That two scenarios do goes without saying."""
-    lines = []
-    for other in groups:
-        mine, theirs = group["conditions"], other["conditions"]
-        differing = [key for key in mine if mine[key] != theirs[key]]
+    """How the other groups differ. That two scenarios do goes without saying."""
+    mine, lines = group["conditions"], []
+
+    def differing(other: Json) -> list[str]:
         titles = {group["title"], other["title"]}
-        if differing and not (len(titles) == 2 and all(title.startswith("Scenario ") for title in titles)):
-            how = "; ".join(f"{key} ({mine[key][:24]} here, {theirs[key][:24]} there)" for key in differing)
-            lines.append(f"Not pooled with group {other['number']}, which has another {how}.")
+        if len(titles) == 2 and all(title.startswith("Scenario ") for title in titles):
+            return []
+        return [key for key in mine if mine[key] != other["conditions"][key]]
+
+    for others in grouped(filter(differing, groups), differing):
+        keys, theirs = differing(others[0]), others[0]["conditions"]
+        numbers = ", ".join(str(other["number"]) for other in others)
+        if len(others) == 1:
+            how = "; ".join(f"{key} ({mine[key][:24]} here, {theirs[key][:24]} there)" for key in keys)
+            lines.append(f"Not pooled with group {numbers}, which has another {how}.")
+        else:
+            lines.append(f"Not pooled with groups {numbers}, which have another {' and '.join(keys)}.")
     return lines
 
 

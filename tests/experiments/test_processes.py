@@ -53,6 +53,19 @@ def plug_in(vharness, monkeypatch):
 
 
 @pytest.mark.usefixtures("plug_in")
+def test_a_second_ctrl_c_drops_the_call_in_flight(vharness, suite, launch, until):
+    file, with_key = suite(models=["counting"], max_turns=5), os.environ | {"WORKER_KEY": KEY}
+    parent = launch("vharness", "suite", file, env=with_key, stderr=subprocess.PIPE)
+    until(Path("held-0").exists)
+    parent.send_signal(signal.SIGINT)
+    assert any("Ctrl-C again" in line for line in parent.stderr)
+    parent.send_signal(signal.SIGINT)
+    assert parent.wait() == 1
+    run = vharness.json("show", "logs/trial/counting+quick/seed-0")
+    assert (run["stop_reason"], run["turns"], run["unanswered_calls"]) == ("interrupted", 3, 1)
+
+
+@pytest.mark.usefixtures("plug_in")
 def test_a_cluster_that_loses_a_worker_ends_like_one_machine(vharness, suite, launch, until, request):
     Path("quick.yaml").write_text("extends: blank-page-v1\nfixed_wait: 1\nhandoff_every: 2\n")
     file = suite(models=["counting"], seeds=2, max_turns=5)

@@ -47,7 +47,7 @@ class Attempt:
             self.folder / EVENTS, self._position, ("start", "turn", "handoff")
         ):
             self._position = position
-            self._add(event)
+            self.add(event)
 
     def record(self) -> dict[str, Any]:
         return {
@@ -61,7 +61,7 @@ class Attempt:
             "ending": self.ending,
         }
 
-    def _add(self, event: Event) -> None:
+    def add(self, event: Event) -> None:
         goal = self.goal
         self.score.add(event)
         if event["type"] == "turn":
