@@ -20,7 +20,9 @@ def sections(command: click.Command, name: str, parent: click.Context | None = N
 
 
 def reference() -> str:
-    return "\n".join(["# Commands\n\n`make docs` writes this page from the code.\n", *sections(main, "vharness")])
+    return "\n".join(
+        ["# Commands\n\n`make docs` writes this page from the code.\n", *sections(main, "vharness")]
+    )
 
 
 if __name__ == "__main__":

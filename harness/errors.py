@@ -16,6 +16,10 @@ class BadInput(HarnessError):
     exit_code = 2
 
 
+class MissingKey(BadInput):
+    """A dry run, or one that a cluster's workers will play, can do without."""
+
+
 class Stop(HarnessError):
     """Ends a run in a way that `resume` can go on from. `reason` becomes its `stop_reason`."""
 

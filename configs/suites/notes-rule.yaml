@@ -7,4 +7,4 @@ protocols: [checklist-v1, blank-page-v1, no-notes-v1]
 seeds: 10
 max_turns: 2000
 max_per_provider: 6
-max_total_cost: 1200
+max_total_cost: 800

@@ -67,11 +67,11 @@ def announce(session: "Session") -> None:
 def _forecast(session: "Session") -> str:
     if not session.hosted:
         return "free" if session.player_kind == "scripted" else "unknown"
-    from harness.backends.hosted.forecast import forecast
+    from harness.session.forecasts import forecast_under
 
     cap, rig = session.config.max_turns, session.rig
     turns = max(cap - rig.totals.turns, 1) if cap else FORECAST_TURNS
-    bill = forecast(session.config, rig.protocol.rules, rig.pad.screen().size, turns)
+    bill = forecast_under(rig.protocol, session.config, rig.pad.screen().size, turns)
     if bill is None:
         return "unknown: this model has no known price. Set `prices` in the config."
     return (

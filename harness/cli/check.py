@@ -57,8 +57,8 @@ def command(config_name: str | None, sheet: Path | None, as_json: bool, **flags:
 
 
 def _model_report(config: "Config", session: "Session", result: "ModelCheck") -> Json:
-    from harness.backends.hosted.forecast import forecast
     from harness.cli._playing import FORECAST_TURNS
+    from harness.session.forecasts import forecast_under
 
     turns, totals, rules = config.max_turns or FORECAST_TURNS, result.totals, session.rig.protocol.rules
     report = {
@@ -73,7 +73,7 @@ def _model_report(config: "Config", session: "Session", result: "ModelCheck") ->
     }
     if result.turns:
         output = round(totals.output_tokens / totals.calls)
-        bill = forecast(config, rules, session.rig.pad.screen().size, turns, output_tokens=output)
+        bill = forecast_under(session.rig.protocol, config, session.rig.pad.screen().size, turns, output)
         calls = turns + (turns - 1) // rules.handoff_every
         report["forecast"] = {
             "turns": turns,

@@ -1,5 +1,6 @@
 import difflib
 import sys
+from typing import Any
 
 import click
 
@@ -69,7 +70,7 @@ def diff(old: str, new: str, as_json: bool) -> None:
     """Show what differs between two protocols: by default, blank-page-v1 and prompts.py."""
     from harness.session.replay import find_protocol
 
-    before, after = find_protocol(old).mapping, find_protocol(new).mapping
+    before, after = _flat(find_protocol(old).mapping), _flat(find_protocol(new).mapping)
     changed = {
         key: (before.get(key), after.get(key)) for key in before | after if before.get(key) != after.get(key)
     }
@@ -84,6 +85,12 @@ def diff(old: str, new: str, as_json: bool) -> None:
         ]:
             if not line.startswith("@@"):
                 click.secho(printable(line), fg="red" if line[0] == "-" else "green")
+
+
+def _flat(mapping: dict[str, Any]) -> dict[str, Any]:
+    """With each of a yardstick's settings as a key of its own."""
+    settings = {f"yardstick.{key}": value for key, value in mapping.get("yardstick", {}).items()}
+    return {key: value for key, value in mapping.items() if key != "yardstick"} | settings
 
 
 @command.command("freeze")

@@ -45,7 +45,8 @@ def command(
 ) -> None:
     """Play every model under every protocol on every seed, and report.
 
-    FILE is a suite file, or a bundled one: demo.yaml (needs no key), notes-rule.yaml or scenarios.yaml.
+    FILE is a suite file, or a bundled one: demo.yaml (needs no key), notes-rule.yaml, aids.yaml
+    or scenarios.yaml.
     The same command again continues what is unfinished, and repeats nothing.
     """
     from harness.cli import _suite_display as display

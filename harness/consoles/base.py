@@ -23,7 +23,7 @@ class Console(Protocol):
         """Advance with one button down, or none, and draw the last frame."""
 
     def pixels(self) -> bytes:
-        """The last frame in the emulator's own layout: cheap, and only good for comparing."""
+        """The last frame in the emulator's own colours, row by row: cheap, and only good for comparing."""
 
     def screen(self) -> Image:
         """The last frame, in RGB at native size."""

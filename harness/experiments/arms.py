@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
+from pathlib import PureWindowsPath
 from statistics import fmean
 from typing import TypeVar
 
@@ -60,11 +61,11 @@ def marks(record: Record) -> list[str]:
 
 def protocol_name(record: Record) -> str:
     protocol = record.manifest["protocol"]
-    return (
-        f"unfrozen {protocol['fingerprint'][:8]}"
-        if protocol["label"] == "unfrozen"
-        else str(protocol["label"])
-    )
+    if protocol["label"] != "unfrozen":
+        return str(protocol["label"])
+    file = PureWindowsPath(protocol["source"] or "")  # which reads either kind of slash
+    stem = f"{file.stem}, " if file.suffix in (".yaml", ".yml") else ""
+    return f"{stem}unfrozen {protocol['fingerprint'][:8]}"
 
 
 def sort_into_arms(records: Sequence[Record], counts: Callable[[Record], bool]) -> list[Arm]:

@@ -4,13 +4,14 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
 
-from harness.backends.hosted.forecast import Forecast, forecast
+from harness.backends.hosted.forecast import Forecast
 from harness.backends.registry import is_hosted
 from harness.config import Config
 from harness.experiments.job import Job, spent
 from harness.experiments.plan import Plan
 from harness.protocols import protocol_for
 from harness.session.cartridges import cartridge_for
+from harness.session.forecasts import forecast_under
 
 # Until the arm has played enough turns to show its own pace.
 HOSTED_TURN_SECONDS, SCRIPTED_TURN_SECONDS, ENOUGH_TURNS = 30.0, 0.1, 20
@@ -71,7 +72,7 @@ def _forecast(config: Config, turns: int) -> Forecast | None:
     if not is_hosted(config.model):
         return None
     screen = (240, 160) if cartridge_for(config).console == "gba" else (160, 144)
-    return forecast(config, protocol_for(config).rules, screen, turns)
+    return forecast_under(protocol_for(config), config, screen, turns)
 
 
 def _pace(plan: Plan, job: Job) -> float:

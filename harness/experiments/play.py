@@ -8,7 +8,7 @@ from filelock import Timeout
 
 from harness.backends.registry import is_hosted
 from harness.config import Config
-from harness.errors import BadInput, Stop
+from harness.errors import BadInput, MissingKey, Stop
 from harness.experiments.board import Board
 from harness.experiments.failure import FAILED, Judge
 from harness.experiments.job import Job, Json, first_difference, settings_of, spent
@@ -37,7 +37,7 @@ def check_jobs(jobs: Sequence[Job], *, need_keys: bool = True) -> list[str]:
             with open_session(job, config, trial=True) as session:
                 warnings += session.warnings
         except BadInput as error:
-            if need_keys or "needs an API key" not in str(error):
+            if need_keys or not isinstance(error, MissingKey):
                 raise BadInput(f"{job.arm}: {error}") from None
             warnings.append(str(error))
     return list(dict.fromkeys(warnings))

@@ -22,7 +22,7 @@ from harness.session.cartridges import ERRAND, cartridge_for, rom_name
 from harness.session.fork import fork_run
 from harness.session.live import Session
 from harness.session.rig import timing_of
-from harness.session.start import MAX_IDLE_FRAMES, _origin, begin_session
+from harness.session.start import MAX_IDLE_FRAMES, begin_session, origin_of
 from harness.userfiles import read_bytes
 
 # The solver always plays under this one, so that every arm gets the same start.
@@ -41,7 +41,7 @@ def open_session(job: Job, config: Config, *, trial: bool = False) -> Session:
     """A `trial` is only for checking: it has no folder, and saves the solver's time."""
     scenario, protocol = job.scenario, protocol_for(config)
     moment = _moment(job, config, trial)
-    origin = _origin(config, moment.cartridge)
+    origin = origin_of(config, moment.cartridge)
     if moment.console:
         origin.console_state, origin.event["inheriting"] = moment.console, True
     if config.state or (scenario and scenario.start.run):

@@ -10,6 +10,7 @@ from agent import Kit, Model, Reply, Request, play
 from harness.consoles import open_console
 from harness.consoles.cartridge import Cartridge
 from harness.consoles.pad import Pad, Timing
+from harness.errors import BadInput
 from harness.games.reading import Adapter
 from harness.games.referee import Record, Referee
 from harness.protocols import Protocol
@@ -55,9 +56,13 @@ class Rig:
         self.kit: Kit = VisionKit(protocol.rules, self.pad, frames)
         if protocol.yardstick:
             settings = protocol.mapping["yardstick"]
-            self.kit = make_kit(
-                Access(protocol.rules, settings, self.pad, frames, adapter, self.console.read)
-            )
+            try:
+                self.kit = make_kit(
+                    Access(protocol.rules, settings, self.pad, frames, adapter, self.console.read)
+                )
+            except BadInput:
+                self.close()
+                raise
 
     def begin(self, start: Event, console_state: bytes | None) -> None:
         """Puts everything where a start event says."""

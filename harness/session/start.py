@@ -61,7 +61,7 @@ def new_run(
     if official:
         _require_official(config, protocol)
     cartridge = cartridge_for(config)
-    origin = _origin(config, cartridge)
+    origin = origin_of(config, cartridge)
     session = begin_session(config, protocol, cartridge, origin, out=out, config_file=config_file)
     if official and session.player_kind != "model":
         session.rig.close()
@@ -160,7 +160,7 @@ def _require_official(config: Config, protocol: Protocol) -> None:
         raise BadInput(f"--official needs a protocol that verifies. {fault}")
 
 
-def _origin(config: Config, cartridge: Cartridge) -> Origin:
+def origin_of(config: Config, cartridge: Cartridge) -> Origin:
     idle_frames = 0 if rom_name(config) == ERRAND else config.seed
     if idle_frames > MAX_IDLE_FRAMES:
         raise BadInput(

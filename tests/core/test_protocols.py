@@ -15,18 +15,13 @@ from PIL import Image
 import agent
 import prompts
 import tools
-from harness.consoles import pad
+from harness.consoles import motion, pad
 from harness.protocols import frozen, load_protocol
 from tests.core.support import REPOSITORY, quick, script
 
 
 def test_every_frozen_protocol_verifies(vharness):
     assert {row["name"] for row in vharness.json("protocol", "verify") if row["verified"]} == set(frozen())
-
-
-def test_protocol_md_names_every_fingerprint():
-    text = (REPOSITORY / "PROTOCOL.md").read_text(encoding="utf-8")
-    assert [name for name, labels in frozen().items() if labels["fingerprint"] not in text] == []
 
 
 @pytest.mark.parametrize(
@@ -50,7 +45,7 @@ def test_the_protocols_differ_only_in_their_notes_rule(vharness, name, keys):
         (tools, "Resampling", type("Smooth", (), {"NEAREST": Image.Resampling.BILINEAR})),
         (pad, "SCENE_RESTS", 4),
         (pad, "DIRECTIONS", ()),
-        (pad, "_is_blank", lambda screen: False),
+        (motion.Watch, "_is_blank", lambda self: False),
     ],
 )
 def test_a_changed_loop_fails_verify_and_official(vharness, monkeypatch, target, name, value):

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from harness.backends.hosted.library import load_litellm, model_table
 from harness.config import Config
-from harness.errors import BadInput
+from harness.errors import BadInput, MissingKey
 from harness.secrets import HIDDEN, Secrets
 
 # Sent to a server that needs no key. Given none, litellm would fall back on OPENAI_API_KEY.
@@ -174,7 +174,7 @@ def find_key(config: Config, provider: str, base: str | None) -> tuple[str | Non
 
 
 def missing_key(config: Config, variable: str) -> NoReturn:
-    raise BadInput(
+    raise MissingKey(
         f"{config.model} needs an API key, and {variable} is not set. "
         f"Set it in the environment, or put {variable}=... in a .env file in this folder."
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from math import ceil
 
 from harness.backends.base import Receipt
@@ -10,6 +11,7 @@ from harness.config import Config
 from prompts import Rules
 from tools import count_tokens
 
+OUTPUT_TOKENS = 200
 HANDOFF_TOKENS = 300
 TURNS_PER_REWRITE = 5
 SCHEMA_TOKENS = 70  # a tool's JSON, without its descriptions
@@ -23,14 +25,27 @@ class Forecast:
     uncached_usd: float
 
 
+@dataclass(frozen=True)
+class Extras:
+    """Tokens that the rules alone do not tell of."""
+
+    fixed: int = 0
+    a_turn: int = 0
+    usual_notes: int = 500  # a higher limit, as the checklist has, is not a size that models aim for
+
+
+NO_EXTRAS = Extras()
+
+
 def forecast(
     config: Config,
     rules: Rules,
     screen_size: tuple[int, int],
     turns: int,
     *,
-    output_tokens: int = 200,
+    output_tokens: int = OUTPUT_TOKENS,
     image_tokens: int | None = None,
+    extras: Extras = NO_EXTRAS,
 ) -> Forecast | None:
     """None without a price. `output_tokens` is a turn's mean, with reasoning and notes."""
     if (base := prices_for(config)) is None:
@@ -39,16 +54,17 @@ def forecast(
         image_tokens = picture_tokens(config.model, *(side * rules.image_scale for side in screen_size))
     # A handoff comes only when another turn follows it.
     handoffs = max(0, turns - 1) // rules.handoff_every
+    conversation = partial(Conversation, rules, image_tokens, output_tokens, extras)
     conversations = [
-        (min(1, handoffs), Conversation(rules, image_tokens, output_tokens, rules.handoff_every, first=True)),
-        (max(0, handoffs - 1), Conversation(rules, image_tokens, output_tokens, rules.handoff_every)),
+        (min(1, handoffs), conversation(rules.handoff_every, first=True)),
+        (max(0, handoffs - 1), conversation(rules.handoff_every)),
     ]
     rest = turns - handoffs * rules.handoff_every
-    conversations += [(1, Conversation(rules, image_tokens, output_tokens, rest, not handoffs, last=True))]
+    conversations += [(1, conversation(rest, not handoffs, last=True))]
 
     cached = uncached = 0.0
-    for times, conversation in conversations:
-        for size, repeated, lasting, output in conversation.requests() if times else ():
+    for times, one in conversations:
+        for size, repeated, lasting, output in one.requests() if times else ():
             prices = prices_for(config, size) or base
             receipt = Receipt(input_tokens=size, output_tokens=output)
             uncached += times * cost_of(prices, receipt)
@@ -70,6 +86,7 @@ class Conversation:
     rules: Rules
     image_tokens: int
     output_tokens: int
+    extras: Extras
     turns: int
     first: bool = False
     last: bool = False
@@ -82,7 +99,7 @@ class Conversation:
         settled = [size]  # the input up to each turn's end, once its picture is gone
         repeated = 0
         for turn in range(1, self.turns + 1):
-            shown = self.notes_tokens(turn) + count_tokens(rules.screen_text)
+            shown = self.notes_tokens(turn) + count_tokens(rules.screen_text) + self.extras.a_turn
             size += shown + self.image_tokens
             settled.append(settled[-1] + shown + stand_in + self.output_tokens + FRAMING_TOKENS)
             if kept is not None and turn > kept:
@@ -100,9 +117,11 @@ class Conversation:
         tools = [rules.press_description + rules.press_argument]
         if rules.notes_shown != "never":
             tools.append(rules.notes_description + rules.notes_argument)
-        return count_tokens(rules.system_prompt) + sum(SCHEMA_TOKENS + count_tokens(tool) for tool in tools)
+        system = count_tokens(rules.system_prompt) + self.extras.fixed
+        return system + sum(SCHEMA_TOKENS + count_tokens(tool) for tool in tools)
 
     def notes_tokens(self, turn: int) -> int:
         rules = self.rules
         due = {"every_turn": True, "on_change": turn % TURNS_PER_REWRITE == 1, "never": False}
-        return rules.notes_budget // 2 + count_tokens(rules.notes_text) if due[rules.notes_shown] else 0
+        size = min(rules.notes_budget // 2, self.extras.usual_notes)
+        return size + count_tokens(rules.notes_text) if due[rules.notes_shown] else 0

@@ -59,7 +59,7 @@ class Solver:
                 return self._pilot
             self._pilot.console.close()
         pad = self._private_game()
-        self._pilot = Pilot(pad, getattr(pad, "console", None) or pad._console, self._world)
+        self._pilot = Pilot(pad, pad.console, self._world)
         return self._pilot
 
     def _remark(self, state: GameState | None) -> str:

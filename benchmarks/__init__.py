@@ -1,0 +1,1 @@
+"""Each figure in docs/performance.md, beside its baseline: `python -m benchmarks`."""

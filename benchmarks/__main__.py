@@ -1,0 +1,49 @@
+"""Prints the table in docs/performance.md, and exits 1 if a target is missed."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+
+from benchmarks import bill, long_run, many_runs, overhead
+from benchmarks.workload import Figure
+
+PARTS = ("overhead", "bill", "long", "many")
+
+
+def measure(part: str, folder: Path, gba_rom: str) -> Iterator[Figure]:
+    if part == "overhead":
+        yield from overhead.figures(folder, gba_rom)
+    elif part == "bill":
+        yield from bill.figures(folder)
+        yield from long_run.reader_figures(folder / "blank-page-v1")
+    else:
+        yield from {"long": long_run, "many": many_runs}[part].figures(folder)
+
+
+@click.command()
+@click.argument("parts", nargs=-1, type=click.Choice(PARTS))
+@click.option("--gba-rom", default="testcard-gba", help="A GBA game. Default: our test card.")
+def main(parts: tuple[str, ...], gba_rom: str) -> None:
+    """Measure each figure beside its baseline. Use an idle machine."""
+    click.echo("| Figure | Measured | Baseline | Target | Holds |\n| --- | --- | --- | --- | --- |")
+    missed = False
+    with TemporaryDirectory() as folder:
+        for part in parts or PARTS:
+            for figure in measure(part, Path(folder), gba_rom):
+                cells = [
+                    figure.name,
+                    figure.measured,
+                    figure.baseline,
+                    figure.target,
+                    "yes" if figure.holds else "NO",
+                ]
+                click.echo(f"| {' | '.join(cells)} |")
+                missed |= not figure.holds
+    sys.exit(int(missed))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,29 @@
+"""A forecast for a protocol, with whatever a yardstick adds to each request."""
+
+from harness.backends.hosted.forecast import OUTPUT_TOKENS, Extras, Forecast, forecast, picture_tokens
+from harness.config import Config
+from harness.protocols import Protocol
+from tools import count_tokens
+
+READING_TOKENS = 100
+
+
+def forecast_under(
+    protocol: Protocol,
+    config: Config,
+    screen: tuple[int, int],
+    turns: int,
+    output_tokens: int = OUTPUT_TOKENS,
+) -> Forecast | None:
+    aids, rules, extras = protocol.mapping.get("yardstick"), protocol.rules, Extras()
+    if aids:
+        scale = rules.image_scale + 1  # the marked screen is sent a little larger
+        overlay = (
+            picture_tokens(config.model, screen[0] * scale, screen[1] * scale) if aids.get("overlay") else 0
+        )
+        extras = Extras(
+            fixed=sum(count_tokens(text) for key, text in aids.items() if key.endswith("_help")),
+            a_turn=overlay + READING_TOKENS,
+            usual_notes=rules.notes_budget // 2,
+        )
+    return forecast(config, rules, screen, turns, output_tokens=output_tokens, extras=extras)
