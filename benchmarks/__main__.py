@@ -7,10 +7,10 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from benchmarks import bill, long_run, many_runs, overhead
+from benchmarks import bill, long_run, many_runs, overhead, viewer
 from benchmarks.workload import Figure
 
-PARTS = ("overhead", "bill", "long", "many")
+PARTS = ("overhead", "bill", "long", "many", "viewer")
 
 
 def measure(part: str, folder: Path, gba_rom: str) -> Iterator[Figure]:
@@ -19,6 +19,9 @@ def measure(part: str, folder: Path, gba_rom: str) -> Iterator[Figure]:
     elif part == "bill":
         yield from bill.figures(folder)
         yield from long_run.reader_figures(folder / "blank-page-v1")
+    elif part == "viewer":
+        seconds = viewer.seconds_to_open()["whole_page"]
+        yield Figure("The viewer opens 50,000 turns", f"{seconds:.2f} s", "", "2 s", seconds < 2)
     else:
         yield from {"long": long_run, "many": many_runs}[part].figures(folder)
 
@@ -38,10 +41,10 @@ def main(parts: tuple[str, ...], gba_rom: str) -> None:
                     figure.measured,
                     figure.baseline,
                     figure.target,
-                    "yes" if figure.holds else "NO",
+                    {True: "yes", False: "no", None: ""}[figure.holds],
                 ]
                 click.echo(f"| {' | '.join(cells)} |")
-                missed |= not figure.holds
+                missed |= figure.holds is False
     sys.exit(int(missed))
 
 

@@ -31,6 +31,11 @@ def steps_of(run: Run) -> tuple[Cartridge, Steps]:
     return replay.rig.cartridge, steps
 
 
+def drawing_every_frame(steps: Steps) -> Steps:
+    """The harness has PyBoy draw only the frames that it looks at. mGBA always draws them all."""
+    return [(1, held) for frames, held in steps for _ in range(frames)]
+
+
 def emulator_seconds(cartridge: Cartridge, steps: Steps) -> float:
     return _mgba(cartridge, steps) if cartridge.console == "gba" else _pyboy(cartridge, steps)
 

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 from benchmarks import bare
 from benchmarks.workload import MODEL, Figure, Player, Turns, ratio, serving, single_presses, solver_turns
@@ -18,32 +19,40 @@ SINGLE_PRESS_TURNS = 300
 GBA_TURNS = 31
 
 
+class Round(NamedTuple):
+    """Seconds."""
+
+    play: float
+    verify: float
+    litellm: float
+    emulator: float  # drawing every frame
+    lazy_emulator: float  # drawing only those that the harness looks at
+
+
 def figures(folder: Path, gba_rom: str) -> Iterator[Figure]:
-    single = single_presses()[:SINGLE_PRESS_TURNS]
-    gba_name = Path(gba_rom).stem
-    for number, (label, rom, turns) in enumerate(
-        [
-            ("Errand", "errand", solver_turns()),
-            ("Errand, one press a turn", "errand", single),
-            (f"GBA ({gba_name})", gba_rom, solver_turns()[:GBA_TURNS]),
-        ]
-    ):
+    workloads = {
+        "Errand": ("errand", solver_turns()),
+        "Errand, one press a turn": ("errand", single_presses()[:SINGLE_PRESS_TURNS]),
+        "GBA": (gba_rom, solver_turns()[:GBA_TURNS]),
+    }
+    for label, (rom, turns) in workloads.items():
         # Interleaved, so that a slow spell of the machine falls on both sides.
-        rounds = [_round(folder / f"overhead-{number}-{i}", rom, turns) for i in range(REPEATS)]
-        play, floor, replay, emulator = (
-            1000 * median(times) / len(turns) for times in zip(*rounds, strict=True)
-        )
-        yield ratio(f"Time a turn: {label}", play, floor, "ms", 1.3)
-        if turns is not single:
-            yield ratio(f"`verify` a turn: {label}", replay, emulator, "ms", 1.5)
-    size = _bytes_beyond_replies(Run(folder / "overhead-0-0")) / len(solver_turns())
-    yield Figure(
-        "File bytes a turn beyond the replies: Errand", f"{size / 1000:.1f} kB", "", "6 kB", size < 6000
-    )
+        rounds = [_round(folder / f"{label} {i}", rom, turns) for i in range(REPEATS)]
+        ms = Round(*(1000 * median(times) / len(turns) for times in zip(*rounds, strict=True)))
+        yield ratio(f"Time a turn: {label}", ms.play, ms.emulator + ms.litellm, "ms", 1.3)
+        if label == "Errand":
+            yield ratio(
+                "The same, against the lazy floor", ms.play, ms.lazy_emulator + ms.litellm, "ms", None
+            )
+        if "one press" not in label:
+            yield ratio(f"`verify` a turn: {label}", ms.verify, ms.emulator, "ms", 1.5)
+        if label == "Errand":
+            yield ratio("The same, against the lazy floor", ms.verify, ms.lazy_emulator, "ms", None)
+    size = _bytes_beyond_replies(Run(folder / "Errand 0")) / len(solver_turns())
+    yield Figure("File bytes a turn beyond the replies", f"{size / 1000:.1f} kB", "", "6 kB", size < 6000)
 
 
-def _round(folder: Path, rom: str, turns: Turns) -> tuple[float, float, float, float]:
-    """Seconds to play, for the bare emulator and litellm, to verify, and for the bare emulator alone."""
+def _round(folder: Path, rom: str, turns: Turns) -> Round:
     install_tap.cache_clear()
     with serving(Player(turns), keep=True) as served:
         with new_run(Config(model=MODEL, rom=rom, max_turns=len(turns)), out=folder) as session:
@@ -54,10 +63,16 @@ def _round(folder: Path, rom: str, turns: Turns) -> tuple[float, float, float, f
         served.server.play(Player(turns))
         served.seconds = 0
         litellm = bare.litellm_seconds(MODEL, bodies) - served.seconds
-    emulator = bare.emulator_seconds(*bare.steps_of(Run(folder)))
+    cartridge, steps = bare.steps_of(Run(folder))
+    lazy = bare.emulator_seconds(cartridge, steps)
+    full = (
+        lazy
+        if cartridge.console == "gba"
+        else bare.emulator_seconds(cartridge, bare.drawing_every_frame(steps))
+    )
     started = time.perf_counter()
     verify_run(Run(folder))
-    return play, emulator + litellm, time.perf_counter() - started, emulator
+    return Round(play, time.perf_counter() - started, litellm, full, lazy)
 
 
 def _bytes_beyond_replies(run: Run) -> int:

@@ -33,13 +33,14 @@ class Figure:
     measured: str
     baseline: str
     target: str
-    holds: bool
+    holds: bool | None
 
 
-def ratio(name: str, measured: float, baseline: float, unit: str, at_most: float) -> Figure:
+def ratio(name: str, measured: float, baseline: float, unit: str, at_most: float | None) -> Figure:
     times = measured / baseline
     shown = f"{measured:,.1f} {unit}, {times:.2f} times"
-    return Figure(name, shown, f"{baseline:,.1f} {unit}", f"{at_most} times", times <= at_most)
+    target, holds = (f"{at_most} times", times <= at_most) if at_most else ("none", None)
+    return Figure(name, shown, f"{baseline:,.1f} {unit}", target, holds)
 
 
 @cache

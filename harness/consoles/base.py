@@ -43,6 +43,8 @@ def read_regions(regions: Iterable[Region], address: int, length: int) -> bytes:
     """Exactly `length` bytes, with zeros wherever no region lies."""
     result = bytearray(max(length, 0))
     for base, size, fetch in regions:
+        if base <= address < address + length <= base + size:
+            return fetch(address - base, address + length - base).ljust(length, b"\0")
         start, stop = max(address, base), min(address + length, base + size)
         if start < stop:
             result[start - address : stop - address] = fetch(start - base, stop - base)

@@ -29,12 +29,24 @@ class Referee:
         self._memory, self._presses = memory, presses
         self._previous: Reading | None = None
         self._news: dict[str, Any] = {}
+        self._bytes_read: dict[tuple[int, int], bytes] = {}
+        self._reading: Reading | None = None
 
     def read(self) -> Reading | None:
-        try:
-            return self.adapter.read(self._memory)
-        except Exception:  # a fault in an adapter must never cost a paid run
-            return None
+        """At most looks nothing has changed, and the bytes are quicker to compare than to read again."""
+        if not self._bytes_read or any(
+            self._memory(*span) != data for span, data in self._bytes_read.items()
+        ):
+            self._bytes_read = {}
+            try:
+                self._reading = self.adapter.read(self._noted_memory)
+            except Exception:  # a fault in an adapter must never cost a paid run
+                self._reading = None
+        return self._reading
+
+    def _noted_memory(self, address: int, length: int) -> bytes:
+        data = self._bytes_read[address, length] = self._memory(address, length)
+        return data
 
     def open(self) -> None:
         """For a loaded state: what is true before the first press is inherited."""

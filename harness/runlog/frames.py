@@ -4,7 +4,9 @@ import hashlib
 import io
 import re
 from collections import OrderedDict
+from functools import partial
 from pathlib import Path
+from typing import cast
 
 from PIL import Image
 
@@ -21,15 +23,27 @@ def frame_hash(image: Image.Image) -> str:
 
 
 def encode_png(image: Image.Image) -> bytes:
-    """With an exact palette where 256 colours are enough."""
-    colours = image.getcolors(256)
-    if colours is not None:
-        indexed = image.quantize(len(colours), Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
-        if sorted(indexed.convert("RGB").getcolors(256) or []) == sorted(colours):
-            image = indexed
     buffer = io.BytesIO()
-    image.save(buffer, "PNG")
+    _with_exact_palette(image).save(buffer, "PNG")
     return buffer.getvalue()
+
+
+def _with_exact_palette(image: Image.Image) -> Image.Image:
+    """Or as it is, where 256 colours are not enough."""
+    counts = image.getcolors(256) if image.mode == "RGB" else None
+    if counts is None:
+        return image
+    palette = Image.new("P", (1, 1))
+    palette.putpalette([level for _, colour in counts for level in cast(tuple[int, ...], colour)])
+    # The first way is four times quicker, but confuses colours that are very close.
+    for way in (
+        partial(image.quantize, palette=palette),
+        partial(image.quantize, len(counts), Image.Quantize.MAXCOVERAGE),
+    ):
+        indexed = way(dither=Image.Dither.NONE)
+        if indexed.convert("RGB").tobytes() == image.tobytes():
+            return indexed
+    return image
 
 
 class FrameStore:
