@@ -17,16 +17,8 @@ from harness.consoles.base import Console
 from harness.consoles.cartridge import Cartridge, load_cartridge
 from harness.consoles.pad import Pad, Timing
 from harness.errors import BadInput
+from harness.games.par import TIMING
 
-TIMING = Timing(
-    boot_frames=120,
-    hold_frames=12,
-    wait_frames=60,
-    look_every=4,
-    rest_frames=16,
-    settle_limit=600,
-    fixed_wait=None,
-)
 # Roughly what a player of a turn-based game presses.
 WEIGHTS = {"a": 6, "up": 3, "down": 3, "left": 3, "right": 3, "b": 1, "start": 1}
 SKIPPED_FRAMES = 120

@@ -29,3 +29,12 @@ def duration(seconds: float) -> str:
 
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def player_mark(kind: str) -> str | None:
+    """What to say beside a player that is not known to be a model."""
+    return {"scripted": "scripted, not a model", "plug-in": "a plug-in"}.get(kind)
+
+
+def marked_player(name: str, kind: str) -> str:
+    return f"{name} ({mark})" if (mark := player_mark(kind)) else name

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 
 import pytest
 from click.testing import CliRunner
@@ -28,6 +29,18 @@ def vharness(tmp_path, monkeypatch):
     """Runs in an empty folder. `vharness("run", ...)` asserts the exit status; `.json(...)` adds --json."""
     monkeypatch.chdir(tmp_path)
     return Command()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    from benchmarks.viewer import launch_chromium
+
+    if not shutil.which("chromium"):
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield launch_chromium(playwright)
 
 
 @pytest.fixture(autouse=True)

@@ -13,12 +13,22 @@ from harness.cli._display import Display, cost_so_far
 from harness.cli._options import aligned, tell
 from harness.errors import Stop
 from harness.runlog.events import Event
-from harness.text import counted, dollars, printable
+from harness.text import counted, dollars, marked_player, printable
 
 if TYPE_CHECKING:
     from harness.session.live import Session
 
 FORECAST_TURNS = 2000
+# A run keeps its model and params, so these may need a fork.
+NEED_OTHER_SETTINGS = (
+    "bad_parameter",
+    "unknown_model",
+    "no_vision",
+    "no_tools",
+    "request_rejected",
+    "empty_replies",
+    "no_tool_calls",
+)
 
 
 def changes_from(flags: dict[str, Any]) -> dict[str, Any]:
@@ -35,7 +45,6 @@ def changes_from(flags: dict[str, Any]) -> dict[str, Any]:
 def announce(session: "Session") -> None:
     manifest, config = session.manifest, session.config
     protocol, rom, game = manifest["protocol"], manifest["rom"], manifest["game"]
-    kind = {"scripted": " (scripted, not a model)", "plug-in": " (a plug-in)"}.get(session.player_kind, "")
     scoring = f"scored as {game['name']}" if game else "unscored"
     yardstick = ", a yardstick that reads game memory" if protocol["yardstick"] else ""
     caps = [
@@ -44,7 +53,7 @@ def announce(session: "Session") -> None:
     ]
     lines = [
         ("Config", manifest["config_file"] or "none"),
-        ("Player", manifest["player"]["name"] + kind),
+        ("Player", marked_player(manifest["player"]["name"], session.player_kind)),
         ("Game", f"{rom['name']} ({rom['console']}), seed {config.seed}, {scoring}"),
         (
             "Protocol",
@@ -124,3 +133,5 @@ def report(session: "Session", stop: Stop) -> None:
     if stop.reason != "goal":
         raise_cap = {"max_turns": " --max-turns N", "max_cost": " --max-cost USD"}.get(stop.reason, "")
         tell(f"To go on: vharness resume {folder}{raise_cap}")
+    if stop.reason in NEED_OTHER_SETTINGS:
+        tell(f"Or, with other settings: vharness fork {folder} --turn {totals.turns} --config FILE")

@@ -36,6 +36,8 @@ def command(
     config_file = find_config(config_name) if config_name else None
     config = load_config(config_file, changes_from(flags))
     with new_run(config, out=out and out.expanduser(), config_file=config_file, official=official) as session:
+        if flags["model"] and config.prices and session.hosted:
+            session.warnings.append(f"The prices in {config_file} will be used for {config.model}.")
         announce(session)
         if (
             config.rom is None

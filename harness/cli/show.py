@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from harness.cli import _options as options
-from harness.text import counted, duration, one_line
+from harness.text import counted, duration, marked_player, one_line
 
 
 @click.command("show")
@@ -40,7 +40,7 @@ def _lines(run: dict[str, Any]) -> list[tuple[str, object]]:
             if run["stop_message"]
             else run["status"],
         ),
-        ("Player", run["model"] + ("" if run["player"] == "model" else f" ({run['player']}, not a model)")),
+        ("Player", marked_player(run["model"], run["player"])),
         ("Served as", one_line(", ".join(run["served_models"])) or None),
         ("Protocol", ", ".join(filter(None, [f"{run['protocol']} ({run['fingerprint'][:12]})", *marks]))),
         ("Game", f"{run['rom']}, seed {run['seed']}, from {start}"),

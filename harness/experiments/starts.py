@@ -21,8 +21,9 @@ from harness.runlog.states import MAX_STATE_BYTES, StateFile, is_state_file, unp
 from harness.session.cartridges import ERRAND, cartridge_for, rom_name
 from harness.session.fork import fork_run
 from harness.session.live import Session
+from harness.session.origin import MAX_IDLE_FRAMES, origin_of
 from harness.session.rig import timing_of
-from harness.session.start import MAX_IDLE_FRAMES, begin_session, origin_of
+from harness.session.start import begin_session
 from harness.userfiles import read_bytes
 
 # The solver always plays under this one, so that every arm gets the same start.

@@ -16,6 +16,19 @@ def digest(value: object) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
+def reply_digest(reply: Event) -> str:
+    """Lets `verify` see a change to a reply that no later request repeats, such as the last one."""
+    return digest({key: reply[key] for key in reply.keys() - {"time", "request", "digest"}})[:16]
+
+
+def frames_named(event: Event) -> list[str]:
+    if event["type"] == "turn":
+        return [event["frame"]]
+    messages = [event["message"]] if event["type"] == "prompt" else event.get("state", {}).get("messages", ())
+    parts = (part for message in messages for part in message.get("content", ()))
+    return [part["frame"] for part in parts if part["type"] == "image"]
+
+
 def neutral_request(system: str, tools: list[Json], messages: list[Json], tools_off: bool) -> Json:
     """All that a model is given and nothing else. A picture stands as its frame's hash and scale."""
     plain = [

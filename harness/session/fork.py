@@ -9,15 +9,16 @@ from typing import Any
 from harness.config import Config, validate
 from harness.errors import BadInput
 from harness.protocols import load_protocol
-from harness.runlog.conversation import digest
+from harness.runlog.conversation import digest, frames_named
 from harness.runlog.events import DamagedLog, read_events
 from harness.runlog.files import FRAMES
 from harness.runlog.frames import encode_png
 from harness.runlog.run import Run
 from harness.session.live import Session
+from harness.session.origin import Origin
 from harness.session.replay import Replay
 from harness.session.resume import config_file_of
-from harness.session.start import Origin, begin_session
+from harness.session.start import begin_session
 from harness.session.stored_config import with_secrets
 from tools import State
 
@@ -112,14 +113,12 @@ def _origin(replay: Replay, turn: int, continues: bool) -> Origin:
         event["inheriting"] = record.inheriting
         if record.latched:
             event["referee"] = {"inherited": record.latched, "facts": record.facts}
-    shown = [part for message in state.get("messages", ()) for part in message.get("content", ())]
-    frames = {part["frame"] for part in shown if part["type"] == "image"}
     return Origin(
         identity={"kind": "fork", "sha256": digest([parent.manifest["id"], turn])},
         event=event,
         console_state=rig.console.save_state(),
         inherited_notes=rig.state.notes,
-        files={f"{FRAMES}/{frame}.png": encode_png(rig.frames.get(frame)) for frame in frames},
+        files={f"{FRAMES}/{frame}.png": encode_png(rig.frames.get(frame)) for frame in frames_named(event)},
         parent={
             "run": parent.name,
             "id": parent.manifest["id"],

@@ -14,7 +14,7 @@ from harness.errors import BadInput
 from harness.games.reading import Adapter
 from harness.games.referee import Record, Referee
 from harness.protocols import Protocol
-from harness.runlog.conversation import digest, neutral_request, notes_by_reference
+from harness.runlog.conversation import digest, neutral_request, notes_by_reference, reply_digest
 from harness.runlog.events import Event
 from harness.runlog.frames import FrameStore
 from harness.runlog.states import StateFile
@@ -115,7 +115,7 @@ class Rig:
                 case "prompt":
                     event["message"] = notes_by_reference(event["message"], self.state.notes)
                 case "reply":
-                    event |= {"request": self._request, "digest": digest(event)[:16]}
+                    event |= {"request": self._request, "digest": reply_digest(event)}
                 case "turn":
                     event |= {
                         "frame": self.frames.keep(self.pad.screen()),

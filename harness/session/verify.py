@@ -9,7 +9,7 @@ from pathlib import Path
 from harness.errors import HarnessError
 from harness.games import referee
 from harness.protocols import UNFROZEN, frozen
-from harness.runlog.events import Event
+from harness.runlog.conversation import frames_named
 from harness.runlog.files import MANIFEST, OWN_CARTRIDGE
 from harness.runlog.run import Run
 from harness.session.replay import Replay
@@ -45,7 +45,7 @@ def verify_run(
             )
         checked: set[str] = set()
         for logged, replayed in replay:
-            for frame in _frames_named(logged) - checked:
+            for frame in set(frames_named(logged)) - checked:
                 try:
                     rig.frames.load(frame)
                 except HarnessError as error:
@@ -86,15 +86,3 @@ def _check_manifest(replay: Replay) -> list[str]:
             f"Played on {manifest['versions']['emulator']}, and replayed on {rig.console.emulator}."
         )
     return remarks
-
-
-def _frames_named(event: Event) -> set[str]:
-    if event["type"] == "turn":
-        return {event["frame"]}
-    messages = [event["message"]] if event["type"] == "prompt" else event.get("state", {}).get("messages", ())
-    return {
-        part["frame"]
-        for message in messages
-        for part in message.get("content", ())
-        if part["type"] == "image"
-    }

@@ -3,27 +3,19 @@
 import json
 import re
 import shutil
-import textwrap
-from collections.abc import Iterator
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from harness.analysis.notes.files import file_name, require_empty, write_versions
-from harness.analysis.notes.history import Version, versions
+from harness.analysis.notes.files import require_empty, write_versions
+from harness.analysis.notes.history import versions
 from harness.errors import HarnessError
-from harness.runlog.conversation import digest
+from harness.runlog.conversation import frames_named, reply_digest
 from harness.runlog.events import Event
 from harness.runlog.files import EVENTS, FRAMES, MANIFEST, OWN_CARTRIDGE, START_SAVE, START_STATE
 from harness.runlog.run import Run
-from harness.runlog.summary import summarize
 from harness.runlog.writer import now
-from harness.text import counted, dollars, one_line, printable
+from harness.viewer.transcript import NOTES, write_transcript
 
-NOTES = "notes"
-# Code hosts stop rendering Markdown at about 500 kB, and browsers slow down under many pictures.
-PAGE_BYTES, PAGE_TURNS = 400_000, 200
-WRAP_AT = 110
 # The folders of a path within other text. Their names may hold a few spaces; a URL is left alone.
 FOLDERS = re.compile(
     r"""(?:(?<![\w/\\.~\]])(?:file://|~\w*|\.\.?|[A-Za-z]:(?!//))?|(?<=\w/))
@@ -43,7 +35,7 @@ def export_folder(run: Run, folder: Path) -> None:
         # From the copy, which neither grows meanwhile nor holds a path.
         copy = Run(folder)
         write_versions(versions(copy), folder / NOTES)
-        _write_transcript(copy, run.name)
+        write_transcript(copy, run.name)
     except BaseException:
         for path in list(folder.iterdir()) if existed else [folder]:
             shutil.rmtree(path) if path.is_dir() else path.unlink()
@@ -98,14 +90,10 @@ class _Scrubber:
                 return {key: self.text(value) for key, value in event.items()}
             case "reply":  # a local server may report its model, or a fault, by path
                 cleaned = event | {"receipt": self.setting(event["receipt"])}
-                if cleaned != event and event.get("digest") == _digest_of(event):
-                    cleaned["digest"] = _digest_of(cleaned)
+                if cleaned != event and event.get("digest") == reply_digest(event):
+                    cleaned["digest"] = reply_digest(cleaned)
                 return cleaned
         return event
-
-
-def _digest_of(reply: Event) -> str:
-    return digest({key: reply[key] for key in reply.keys() - {"time", "request", "digest"}})[:16]
 
 
 def _copy_run(run: Run, folder: Path) -> None:
@@ -117,7 +105,7 @@ def _copy_run(run: Run, folder: Path) -> None:
         turns = 0
         for event in run.events():
             log.write(_json_line(scrubber.event(event), separators=(",", ":")))
-            frames.update(_frames_of(event))
+            frames.update(frames_named(event))
             turns = event["turn"] if event["type"] == "turn" else turns
         if playing and event.get("type") != "stop":  # or else the copy would pass for a killed run
             stop = {"type": "stop", "turn": turns, "time": now(), "reason": "exported"}
@@ -137,117 +125,3 @@ def _copy_run(run: Run, folder: Path) -> None:
 
 def _json_line(value: Event, **layout: Any) -> bytes:
     return f"{json.dumps(value, ensure_ascii=False, **layout)}\n".encode(errors="backslashreplace")
-
-
-def _frames_of(event: Event) -> list[str]:
-    if event["type"] == "turn":
-        return [event["frame"]]
-    messages = [event["message"]] if event["type"] == "prompt" else event.get("state", {}).get("messages", ())
-    parts = (part for message in messages for part in message.get("content", ()))
-    return [part["frame"] for part in parts if part["type"] == "image"]
-
-
-def _write_transcript(run: Run, name: str) -> None:
-    summary = summarize(run)
-    page, turns, blocks = 1, 0, list(_heading(run, name, summary))
-
-    def write() -> None:
-        (run.folder / _page_name(page)).write_bytes("\n\n".join(blocks).encode() + b"\n")
-
-    for turn, events in groupby(run.events(), key=lambda event: event["turn"]):
-        told = "\n\n".join(block for event in events for block in _told(event, run))
-        if not told:
-            continue
-        if turns >= PAGE_TURNS or (turns and len("".join([*blocks, told]).encode()) > PAGE_BYTES):
-            blocks.append(f"[Next page, from turn {turn:,}]({_page_name(page + 1)})")
-            write()
-            page, turns, blocks = page + 1, 0, [f"# {_code(name)}", f"[Previous page]({_page_name(page)})"]
-        blocks += [f"## Turn {turn:,}" if turn else "## Before the first turn", told]
-        turns += bool(turn)
-    if summary["last_frame"]:
-        blocks += ["## The last screen", _picture(summary["last_frame"], run)]
-    write()
-
-
-def _page_name(page: int) -> str:
-    return "transcript.md" if page == 1 else f"transcript-{page}.md"
-
-
-def _heading(run: Run, name: str, summary: Event) -> Iterator[str]:
-    rom, parent = run.manifest["rom"], summary["parent"]
-    marks = "" if summary["player"] == "model" else f" ({_code(summary['player'])}, not a model)"
-    marks += ", a yardstick that reads game memory" if summary["yardstick"] else ""
-    reached = ", ".join(f"{_code(name)} (turn {turn:,})" for name, turn in summary["milestones"].items())
-    facts = {
-        "Player": _code(summary["model"]) + marks,
-        "Protocol": f"{_code(summary['protocol'])}, fingerprint {_code(summary['fingerprint'][:12])}",
-        "Game": f"{_code(rom['name'])}, SHA-256 {_code(rom['sha256'])}, seed {summary['seed']}",
-        "Forked from": parent and f"{_code(parent['run'])}, after turn {parent['turn']:,}",
-        "Played": f"{counted(summary['turns'], 'turn')}, stopped by {_code(summary['stop_reason'])}",
-        "Cost": dollars(summary["cost_usd"]),
-        "Notes": counted(summary["notes_versions"], "version"),
-        "Milestones": (reached or "none") if summary["scored"] else "unscored",
-    }
-    yield f"# {_code(name)}"
-    yield "\n".join(f"- **{label}:** {fact}" for label, fact in facts.items() if fact)
-    check = "vharness verify ." if rom["stored"] else "vharness verify . --rom FILE"
-    yield f"Each turn shows the screen that the player saw, then its reply. `{check}` replays this folder."
-    yield from _folded("System prompt", run.manifest["system"])
-
-
-def _told(event: Event, run: Run) -> Iterator[str]:
-    match event["type"]:
-        case "prompt" if event["purpose"] == "turn":
-            yield from (_picture(frame, run) for frame in _frames_of(event))
-        case "reply":
-            if event["reasoning"].strip():
-                yield from _folded("Reasoning", event["reasoning"])
-            if event["purpose"] == "turn" and event["text"].strip():
-                yield _fenced(event["text"])
-            if event["rejected"]:
-                yield f"The provider turned the request down: {_code(event['rejected'])}"
-        case "result" if not event["ok"]:
-            yield f"**Refused** {_code(event['name'])}: {_code(event['text'])}"
-        case "notes":
-            given = " (given to the run)" if not event["turn"] else ""
-            link = f"[version {event['version']}]({NOTES}/{file_name(Version.of(event))})"
-            yield f"**Notes**, {link}{given}, {counted(event['tokens'], 'token')}"
-            yield from _folded("The notebook", event["text"])
-        case "turn":
-            yield f"**Pressed** {_code(' '.join(event['buttons'])) if event['buttons'] else 'nothing'}"
-            for name in event.get("referee", {}).get("milestones", ()):
-                yield f"**Milestone** {_code(name)}, which the player is not told"
-        case "handoff":
-            marks = " (forced)" * event["forced"] + " (carried over)" * event.get("carried_over", False)
-            yield from (f"### Handoff{marks}", _fenced(event["text"]))
-        case "stop":
-            yield f"**Stopped:** {_code(event['message'])}"
-        case "resume":
-            yield "**Resumed.**"
-
-
-def _picture(frame: str, run: Run) -> str:
-    return f"![The screen]({FRAMES}/{run.frames().path(frame).name})"
-
-
-def _ticks(text: str, least: int) -> str:
-    """More backticks in a row than the text has, so that it cannot close them."""
-    return "`" * max([least, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
-
-
-def _code(text: str) -> str:
-    line = one_line(text, 1000)
-    ticks, gap = _ticks(line, 1), " " * ("`" in line or not line)
-    return f"{ticks}{gap}{line}{gap}{ticks}"
-
-
-def _fenced(text: str) -> str:
-    """Long lines are wrapped, since a code block would only scroll."""
-    lines = printable(text.replace("\r\n", "\n")).split("\n")
-    body = "\n".join(textwrap.fill(line, WRAP_AT) if len(line) > WRAP_AT else line for line in lines)
-    fence = _ticks(body, 3)
-    return f"{fence}text\n{body}\n{fence}"
-
-
-def _folded(title: str, text: str) -> tuple[str, ...]:
-    return f"<details><summary>{title}</summary>", _fenced(text), "</details>"

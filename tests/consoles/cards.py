@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.settle import TIMING
 from harness.consoles import headers
 from harness.consoles.cartridge import builtin_cartridge, load_cartridge, parse_cartridge
 from harness.consoles.pad import Pad
+from harness.games.par import TIMING
 
 GB = builtin_cartridge("testcard-gb")
 GBA = builtin_cartridge("testcard-gba")

@@ -88,6 +88,8 @@ def shell(*arguments, cwd=".", status=0, typed="", **variables):
 def install(source, folder):
     """The package alone, in a new environment that borrows this one's libraries."""
     uv = os.environ.get("UV") or shutil.which("uv")
+    if not uv:
+        pytest.skip("needs uv")
     shell(uv, "venv", "--quiet", "--python", sys.executable, folder)
     shell(uv, "pip", "install", "--quiet", "--no-deps", "--python", f"{folder}/bin/python", source)
     (site,) = Path(folder).glob("lib/*/site-packages")

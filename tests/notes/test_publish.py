@@ -10,7 +10,7 @@ from harness.consoles.cartridge import builtin_cartridge
 from harness.runlog.conversation import digest
 from harness.runlog.run import Run
 from harness.session.start import new_run
-from harness.viewer import publish
+from harness.viewer import transcript as transcript_module
 
 MARKUP = "```\n````\n</details><script>x</script> ![a](http://example.com/a.png)\n# Big \x1b[2J 包裹"
 
@@ -78,7 +78,7 @@ def test_a_model_served_by_path_is_cut_without_hiding_an_edit(vharness, play, ta
 
 
 def test_model_text_stays_text_and_pictures_show(vharness, play, monkeypatch):
-    monkeypatch.setattr(publish, "PAGE_TURNS", 20)
+    monkeypatch.setattr(transcript_module, "PAGE_TURNS", 20)
     said = dict.fromkeys(("text", "reasoning", "notes", "handoff"), MARKUP)
     play("run", [{"calls": [{"name": "`<script>`"}]}, *[None] * 28, said, None])
     vharness("export", "run", "copy")

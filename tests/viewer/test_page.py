@@ -4,22 +4,13 @@ import re
 import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from benchmarks.viewer import launch_chromium
 from harness.analysis.stalls.detector import find_stalls
 from harness.runlog.run import Run
 from tests.viewer.runs import HOSTILE, edit_events, edit_manifest, play_script, script_session, walk
 
 expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not shutil.which("chromium"):
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield launch_chromium(playwright)
 
 
 @pytest.fixture

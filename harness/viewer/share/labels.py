@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any, Self
 
-from harness.text import one_line
+from harness.text import one_line, player_mark
 
 # The folders before a local model's file name.
 _FOLDERS = re.compile(r"(?:^|(?<=/))(?:/|~/|[A-Za-z]:[/\\])(?:.*[/\\])?")
@@ -22,7 +22,7 @@ class Labels:
     def of(cls, manifest: dict[str, Any]) -> Self:
         player, protocol, rom = manifest["player"], manifest["protocol"], manifest["rom"]
         marks = [
-            {"scripted": "scripted, not a model", "plug-in": "a plug-in"}.get(player["kind"]),
+            player_mark(player["kind"]),
             protocol["yardstick"] and "yardstick, reads game memory",
         ]
         game = re.split(r"[/\\]", rom["name"])[-1]
