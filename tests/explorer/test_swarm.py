@@ -37,6 +37,7 @@ def test_explorers_take_shifts_and_share_their_map(vharness, monkeypatch):
     (rested, _), (resumed,) = first.events("stop"), first.events("resume")
     assert rested["time"] < next(second.events())["time"] < handoff["time"] < resumed["time"]
     vharness("verify", second.folder)
+    assert vharness.json("show", first.folder)["model"] == "explorer-in-swarm"
     assert "in 2 runs" in vharness("stalls", "s").stdout
 
 

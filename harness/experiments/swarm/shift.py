@@ -41,8 +41,12 @@ def _open_session(orders: Orders, detector: StallDetector) -> Session:
     changes = {"max_turns": orders.until_turn, "params": {"temperament": orders.temperament}}
     if orders.fork:
         parent, turn = orders.fork
-        return fork_run(Run(parent), turn, changes, out=orders.folder)
-    return new_run(orders.config.model_copy(update=changes), out=orders.folder)
+        session = fork_run(Run(parent), turn, changes, out=orders.folder)
+    else:
+        session = new_run(orders.config.model_copy(update=changes), out=orders.folder)
+    # It is told the map, so it must not pass for a lone explorer in a report.
+    session.manifest["player"]["name"] = "explorer-in-swarm"
+    return session
 
 
 def main() -> None:
