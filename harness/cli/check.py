@@ -32,10 +32,10 @@ def command(config_name: str | None, sheet: Path | None, as_json: bool, **flags:
     A model gets two turns, for about a cent. A cartridge gets a few dozen presses, drawn on a contact
     sheet, and needs no key.
     """
-    from harness.backends.registry import is_scripted
     from harness.cli._playing import changes_from
     from harness.config import find_config, load_config
     from harness.session.check import check_model
+    from harness.session.players import is_scripted
     from harness.session.start import new_run
 
     config_file = find_config(config_name) if config_name else None

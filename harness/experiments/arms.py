@@ -90,7 +90,7 @@ def sort_into_arms(records: Sequence[Record], counts: Callable[[Record], bool]) 
 
 def _player(record: Record) -> object:
     suite, model = record.manifest.get("suite"), record.manifest["config"]["model"]
-    return [suite["settings"]["model"] if suite else model, record.params]
+    return [suite["settings"]["model"] if suite else model, record.manifest["player"]["name"], record.params]
 
 
 def _suite_name(record: Record) -> str | None:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cache
 
 from harness.backends.hosted.forecast import Forecast
-from harness.backends.registry import is_hosted
 from harness.config import Config
 from harness.experiments.job import Job, spent
 from harness.experiments.plan import Plan
 from harness.protocols import protocol_for
 from harness.session.cartridges import cartridge_for
 from harness.session.forecasts import forecast_under
+from harness.session.players import is_hosted
 
 # Until the arm has played enough turns to show its own pace.
 HOSTED_TURN_SECONDS, SCRIPTED_TURN_SECONDS, ENOUGH_TURNS = 30.0, 0.1, 20

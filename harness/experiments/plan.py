@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from harness.backends.registry import is_hosted, is_scripted
 from harness.config import BUILT_IN_ROMS, Config, names_a_file, validate
 from harness.errors import BadInput, HarnessError
 from harness.experiments.job import Job, Json, first_difference, settings_of, shown_config, spent
@@ -17,6 +16,7 @@ from harness.runlog.files import MANIFEST
 from harness.runlog.run import LOGS, Run, find_run_folders, open_run
 from harness.runlog.summary import summarize
 from harness.runlog.writer import refuse_used_folder
+from harness.session.players import is_hosted, is_scripted
 from harness.session.resume import CHANGEABLE
 from harness.text import counted
 

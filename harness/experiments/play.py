@@ -6,7 +6,6 @@ from pathlib import Path
 
 from filelock import Timeout
 
-from harness.backends.registry import is_hosted
 from harness.config import Config
 from harness.errors import BadInput, MissingKey, Stop
 from harness.experiments.board import Board
@@ -19,6 +18,7 @@ from harness.runlog.files import MANIFEST
 from harness.runlog.run import Run
 from harness.runlog.summary import summarize
 from harness.session.live import Session
+from harness.session.players import is_hosted
 from harness.session.resume import resume_run
 from harness.text import dollars
 

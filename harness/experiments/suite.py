@@ -8,12 +8,12 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from harness.backends.registry import is_hosted
 from harness.bundled import SUITES
 from harness.config import Config, Dollars, anchored, find_config, load_env_files, names_a_file, validate
 from harness.errors import BadInput, suggest
 from harness.experiments.files import find_file, with_plain_keys
 from harness.experiments.scenario import Id, Positive, Scenario, load_scenario
+from harness.session.players import is_hosted
 from harness.userfiles import Settings, parse_number, plain_key, read_settings
 
 MAX_SEEDS = 10_000

@@ -10,7 +10,6 @@ from PIL import Image, ImageDraw, ImageFont
 
 from agent import play
 from harness.backends.base import Setup, Wait
-from harness.backends.registry import make_backend
 from harness.config import Config
 from harness.consoles.contact_sheet import contact_sheet
 from harness.errors import Stop
@@ -19,6 +18,7 @@ from harness.runlog.events import Event
 from harness.runlog.frames import FrameStore
 from harness.runlog.totals import Totals
 from harness.secrets import Secrets
+from harness.session.players import make_backend
 from harness.session.rig import Rig
 from harness.text import duration
 from tools import State, VisionKit

@@ -11,7 +11,6 @@ from typing import Any, Self
 
 from agent import Reply, Request
 from harness.backends.base import Setup, Wait
-from harness.backends.registry import is_hosted, make_backend
 from harness.config import Config
 from harness.errors import HarnessError, Stop
 from harness.runlog.events import Event, shape_fault
@@ -21,6 +20,7 @@ from harness.runlog.writer import NO_SPACE, LogWriter
 from harness.secrets import Secrets
 from harness.session.cache_watch import CacheWatch
 from harness.session.interrupts import Interrupts
+from harness.session.players import is_hosted, make_backend
 from harness.session.rig import Rig
 from harness.text import dollars, one_line
 

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -65,6 +66,7 @@ def test_shown_notes_start_another_run(vharness, run, play):
     assert "0, after given notes" in vharness("notes", "stats", "next").stdout
 
 
+@pytest.mark.skipif(not shutil.which("patch"), reason="needs patch")
 def test_patch_applies_the_piped_diff(vharness, run):
     for old, new in [(0, 1), (1, 2), (2, 3), (3, 1), (2, 0)]:
         Path("file").write_bytes(vharness("notes", "show", f"run@v{old}").stdout_bytes)
