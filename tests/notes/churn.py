@@ -32,7 +32,6 @@ class Story:
     notes: dict = field(default_factory=dict)  # turn to text
     lost_text: str = ""
     lost_turn: int = 0
-    revived_in_other_language: bool = False
 
     def is_the_loss(self, finding):
         """The right rewrite and the right words, not merely a long line that holds them."""
@@ -180,6 +179,5 @@ def generate(seed, revive=True):
         if version == revived_at and revive:
             language = deed.language if player.chance(0.8) else player.protected[0].language
             player.protected.append(player.add_goal(errand, version + dice.randint(25, 50), language))
-            story.revived_in_other_language = language != deed.language
         story.notes[turn] = player.written(version)
     return story

@@ -5,11 +5,13 @@ map facts make way for new ones. One record is lost on purpose, and its goal is 
 """
 
 import random
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import yaml
+
+from tests.notes.churn import Story
 
 VERSIONS = 160
 STYLES = ("checklist", "free", "run-on")
@@ -40,14 +42,11 @@ class Note:
 
 
 @dataclass
-class Journey:
-    style: str
-    language: str
-    goal_was_noted: bool
-    record_returns: bool
-    notes: dict = field(default_factory=dict)  # turn to text
-    lost_turn: int = 0
-    lost_text: str = ""
+class Journey(Story):
+    style: str = ""
+    language: str = ""
+    goal_was_noted: bool = True
+    record_returns: bool = False
     revived_text: str = ""
 
 
@@ -57,7 +56,10 @@ class Player:
         self.words = wording(half)
         self.revive = revive
         self.journey = Journey(
-            STYLES[seed % 3], LANGUAGES[seed // 3 % 3], self.chance(0.75), self.chance(0.5)
+            style=STYLES[seed % 3],
+            language=LANGUAGES[seed // 3 % 3],
+            goal_was_noted=self.chance(0.75),
+            record_returns=self.chance(0.5),
         )
         self.tagged = self.chance(0.5)
         self.head_language = self.pick_language()
@@ -103,7 +105,7 @@ class Player:
                     self.goals = [each for each in self.goals if each is not goals[index]]
                     self.records.append(records[index])
             if self.version == lost_at:
-                self.journey.lost_turn, self.journey.lost_text = turn, record.text
+                self.journey.lost_turn, self.journey.lost_text = turn, self.shown([record])[0]
                 self.records.remove(record)
             self.churn(spared=record)
             if self.version == revived_at and self.revive:

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from benchmarks.notes_trace import findings_of, rank
-from tests.notes.churn import FIRST_REPORTING_SEED, generate
+from benchmarks.notes_trace import GENERATORS, findings_of, rank
+from tests.notes.churn import FIRST_REPORTING_SEED, Story
 
 TIPS = ["Ledges only go down", "The nurse heals for free", "按B关闭菜单"]
 PLACES = ["Pallet Town", "Viridian Forest", "常青市", "Oak's lab"]
@@ -19,8 +19,9 @@ def story(*chapters):
     return [notebook(6 * i + turn, *lines) for i, lines in enumerate(chapters) for turn in range(6)]
 
 
-def test_the_planted_loss_is_among_the_first_five_in_generated_notes():
-    stories = [generate(FIRST_REPORTING_SEED + seed) for seed in range(20)]
+@pytest.mark.parametrize("generator", GENERATORS)
+def test_the_planted_loss_is_among_the_first_five_in_generated_notes(generator):
+    stories = [GENERATORS[generator](FIRST_REPORTING_SEED + seed, True) for seed in range(20)]
     assert sum(rank(each, findings_of(each)) <= 5 for each in stories) >= 19
 
 
@@ -40,6 +41,42 @@ def test_a_loss_is_told_with_the_goal_that_it_revived(vharness, play, goal, deed
     assert (first["since_turn"], first["turn"], first["back_turn"]) == (7, 19, 25)
     assert again.endswith(first["revived"]["text"])
     assert f"Dropped at turn 19 (v19): {deed}" in vharness("notes", "trace", "run").stdout
+
+
+def first_finding(*chapters):
+    return findings_of(Story({20 * i: text for i, text in enumerate(story(*chapters), 1)}))[0]
+
+
+def test_a_goal_is_known_by_its_section_whatever_that_is_called():
+    goals = ["## Focus", "Talk to the clerk", "Open the red door"]
+    deed, again = "The old lamp is lit", "Light lamp"
+    first = first_finding([*goals, "## Log", deed], [*goals, again, "## Log"])
+    assert (first["text"], first["revived"]["text"]) == (deed, again)
+
+
+def test_a_loss_is_tied_to_its_goal_through_a_rewording():
+    first = first_finding(
+        ["Gave the ferryman his lantern"], ["Lantern returned, boat crosses daily"], ["Goal: visit ferryman"]
+    )
+    assert (first["text"], first["revived"]["text"]) == (
+        "Lantern returned, boat crosses daily",
+        "visit ferryman",
+    )
+
+
+def test_a_clause_lost_from_a_sentence():
+    first = first_finding(
+        ["Lantern returned, got the compass"], ["Got the compass", "Goal: find the lantern"]
+    )
+    assert (first["text"], first["revived"]["text"]) == ("Lantern returned", "find the lantern")
+
+
+def test_a_record_cut_short_beside_a_new_goal_is_no_loss():
+    long = (
+        "Got the lantern in Oxbow (north), bring to the ferryman (Reedham, south; west gate shut by a miller)"
+    )
+    short = "Lantern done. Goal: medal at the hall on Heather Hill, west from Reedham through Bramble Wood"
+    assert findings_of(Story({10: long, 200: short})) == []
 
 
 def test_reworded_moved_merged_and_status_lines_are_not_losses(vharness, play):

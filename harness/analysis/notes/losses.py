@@ -1,27 +1,29 @@
 """Finds what a notebook lost and what came back to it, and ranks them by how much they tell."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from harness.analysis.notes.history import Version
+from harness.analysis.notes.lineage import RELATED, Lineage, Links
 from harness.analysis.notes.threads import Thread, follow
-from harness.analysis.notes.words import is_unspaced
 
 # A claim is long-standing once it has outlived this many rewrites, or this many turns.
 LONG_VERSIONS, LONG_TURNS = 3, 60
-# A goal that enters within this many rewrites of a loss may be its consequence.
-AFTERMATH = 3
+# A stretch counts for most of what it can once it lasts an eighth of the run, or this many turns.
+AGE = 200
+# A goal that enters within this many rewrites of a loss may be its consequence. So many are weighed.
+AFTERMATH, SUSPECTS = 3, 6
 # A status line is edited in this share of its versions, comes and goes this often, or has a label that
 # takes this many values.
 STATUS_EDITS, STATUS_STAYS, STATUS_VALUES = 0.4, 5, 3
-# A word that no more claims than this have, over the whole run, names one subject.
-FEW_MENTIONS = 5
-# Below these, two claims are not taken to share a subject, nor a goal to have been revived.
-RELATED, LEAST_EVIDENCE = 0.35, 0.25
+# Below this, a goal is not said to have been revived. From that on, it is even if the claim has an heir.
+LEAST_EVIDENCE, STRONG_EVIDENCE = 0.12, 0.6
+# What a sure revival adds to a score. A loss alone is worth 1 or so.
+REVIVAL = 7
 # From this on, a claim that takes the place of another of its kind only rewords it.
-CLOSE = 0.6
+CLOSE = 0.7
 
 
 @dataclass
@@ -53,33 +55,37 @@ def find_losses(versions: list[Version], last_turn: int) -> list[Finding]:
     return _Reading(versions, last_turn).findings()
 
 
+class _Goal(NamedTuple):
+    line: list[Thread]  # as it entered, and then each free rewording
+    weight: float  # how surely it is a goal, and one that the model went on to act on
+
+
 class _Reading:
     def __init__(self, versions: list[Version], last_turn: int) -> None:
         self.versions, self.last_turn = versions, last_turn
-        threads, self.weights = follow([version.text for version in versions])
-        self.slots = Counter(thread.last.slot for thread in threads if thread.last.slot)
-        self.threads = threads
-        self.status = {thread for thread in threads if self._is_status(thread)}
-        self.mentions = Counter(term for thread in threads for term in thread.terms)
-        self.born: dict[int, list[Thread]] = defaultdict(list)
-        self.ended: dict[int | None, list[Thread]] = defaultdict(list)
-        for thread in self.threads:
-            if thread not in self.status or (thread.last.stance != "plain" and thread.last.section):
-                self.born[thread.start].append(thread)
-                self.ended[thread.end].append(thread)
+        self.threads, weights = follow([version.text for version in versions])
+        self.slots = Counter(thread.last.slot for thread in self.threads if thread.last.slot)
+        self.status = {thread for thread in self.threads if self._is_status(thread)}
+        self.lineage = Lineage(self.threads, weights)
+        self.goals = [self._goals_set(version) for version in range(len(versions))]
 
     def findings(self) -> list[Finding]:
         found: list[Finding] = []
         passed_over: set[Thread | None] = set(self.status)
         for thread in self.threads:
-            if thread.end is None or thread.merged or self._was_replaced(thread):
+            if thread.end is None or thread.merged:
                 continue
-            evidence, goal = self._revival(thread, thread.end)
+            kin = self.lineage.ancestors(thread)
+            evidence, goal = self._revival(thread, thread.end, kin)
+            if evidence < STRONG_EVIDENCE and self._was_replaced(thread):
+                continue
             if thread in self.status and not (goal and thread.last.stance == "done"):
                 continue
             if goal or self._is_long(thread.start, thread.end):
-                found.append(self._dropped(thread, thread.end, evidence, goal))
-                passed_over |= {thread.later, goal}
+                score = self._worth(thread, thread.end, kin) + REVIVAL * evidence
+                revived = self._described(goal, kin) if goal else None
+                found.append(self._dropped(thread, thread.end, revived, score))
+                passed_over |= {thread.later, goal.line[0] if goal else None}
         for thread in self.threads:
             earlier = thread.earlier
             if not earlier or earlier.end is None or earlier.merged or thread in passed_over:
@@ -90,11 +96,8 @@ class _Reading:
                 found.append(self._returned(thread, earlier.end))
         return sorted(found, key=lambda finding: (-finding.score, finding.turn))
 
-    def _dropped(self, thread: Thread, end: int, evidence: float, goal: Thread | None) -> Finding:
+    def _dropped(self, thread: Thread, end: int, revived: Revival | None, score: float) -> Finding:
         claim, version = thread.last, self.versions[end]
-        score = self._length(thread.start, end) * {"done": 1.0, "plain": 0.8, "goal": 0.5}[claim.stance]
-        score /= max(len(self.ended[end]), 1) ** 0.25  # one of many is a tidying-up
-        score += 0.3 * bool(thread.later) + 6 * evidence
         return Finding(
             "dropped",
             claim.text,
@@ -103,14 +106,15 @@ class _Reading:
             version.turn,
             since_turn=self.versions[thread.start].turn,
             back_turn=self._turn(thread.later.start) if thread.later else None,
-            revived=self._described(goal, thread) if goal else None,
+            revived=revived,
             score=round(score, 2),
         )
 
     def _returned(self, thread: Thread, left: int) -> Finding:
         claim, version = thread.wordings[0], self.versions[thread.start]
         score = min(self._length(left, thread.start), self._length(thread.start, thread.end))
-        score *= 1.5 if claim.stance == "goal" else 0.7
+        score *= claim.as_goal + 0.3
+        score *= self.lineage.distinctness(thread.terms)
         since = self.versions[left].turn
         return Finding(
             "returned",
@@ -124,92 +128,96 @@ class _Reading:
             round(score, 2),
         )
 
-    def _revival(self, lost: Thread, end: int) -> tuple[float, Thread | None]:
-        """The goal that the loss most likely brought back, and how strongly that shows, from 0 to about 1."""
-        best: tuple[float, Thread | None] = (0.0, None)
+    def _worth(self, lost: Thread, end: int, kin: Links) -> float:
+        """How much a loss tells by itself, whatever goals followed it."""
+        worth = (0.3 + 0.7 * lost.last.as_record) * self.lineage.distinctness(lost.terms)
+        stood = self._stood(kin)
+        worth *= (0.2 + 0.8 * stood) * self._rarity(lost)
+        settled = [sure * old.last.as_goal for old, sure in kin.items() if old is not lost]
+        worth *= 1 + 0.5 * max(settled, default=0)
+        worth *= 1 - 0.7 * max(self.lineage.heirs[lost].values(), default=0)
+        if lost.later:  # soon, it only flickered; late, it had to be learned again
+            worth *= 0.3 + 1.7 * self._length(end, lost.later.start) * stood**0.5
+        return worth / math.pow(len(self.lineage.ended[end]), 0.1)  # one of many is a tidying-up
+
+    def _stood(self, kin: Links) -> float:
+        """The longest of a claim's stays, in whatever words. The goal that it settled does not count."""
+        stays = [old for old, sure in kin.items() if sure >= RELATED and old.last.stance != "goal"]
+        return max((self._length(old.start, old.end) for old in stays), default=0.0)
+
+    def _rarity(self, thread: Thread) -> float:
+        """Less than 1 for a routine, which leaves for long and returns, over and over."""
+        while thread.later:
+            thread = thread.later
+        fresh = sum(
+            all(old.last.stance != stay.wordings[0].stance for old in self.lineage.parents[stay])
+            for stay in thread.stays()
+        )
+        return 0.7 ** max(fresh - 2, 0)
+
+    def _goals_set(self, version: int) -> list[_Goal]:
+        goals = []
+        for thread in self.lineage.born[version]:
+            line = self.lineage.rewordings(thread)
+            weight = max(wording.as_goal for wording in thread.wordings)
+            weight *= 0.35 + 0.65 * self._length(version, line[-1].end)
+            weight *= self._rarity(thread)
+            # One that only rewords a standing goal is nothing new.
+            parents = self.lineage.parents[thread].items()
+            weight *= 1 - 0.5 * max((sure for old, sure in parents if old.last.stance == "goal"), default=0)
+            if weight > LEAST_EVIDENCE:
+                goals.append(_Goal(line, weight))
+        return sorted(goals, key=lambda goal: -goal.weight)[:SUSPECTS]
+
+    def _revival(self, lost: Thread, end: int, kin: Links) -> tuple[float, _Goal | None]:
+        """The goal that the loss most likely brought back, and how strongly that shows, from 0 to 1."""
+        best: tuple[float, _Goal | None] = (0.0, None)
         if lost.last.stance == "goal":
             return best
-        retired = self._retired_by(lost)
-        known = lost.terms.union(*(old.terms for old in retired))
-        for delay in range(AFTERMATH):
-            for goal in self.born[end + delay]:
-                stance = goal.wordings[0].stance
-                if stance == "done" or known.isdisjoint(goal.terms) or lost in goal.stays():
-                    continue
-                same_subject = self._subject(lost, goal)
-                # This needs no word in common with the lost claim, so it holds across languages.
-                as_before = max((self._subject(old, goal) for old in retired), default=0.0)
-                if not same_subject and is_unspaced(lost.last.text) == is_unspaced(goal.last.text):
-                    as_before /= 2
-                evidence = max(same_subject, 0.8 * as_before) + 0.3 * min(same_subject, as_before)
-                evidence *= (1 if stance == "goal" else 0.7) * (1 if lost.last.stance == "done" else 0.8)
-                # A goal that then stood for long is one that the model acted on.
-                evidence *= (0.3 + 0.7 * self._length(goal.start, self._pursued_until(goal))) * 0.97**delay
-                if evidence > max(best[0], LEAST_EVIDENCE):
+        as_record = max(wording.as_record for wording in lost.wordings)
+        as_record *= self._rarity(lost) * (0.7 + 0.3 * self._stood(kin))
+        for delay, goals in enumerate(self.goals[end : end + AFTERMATH]):
+            for goal in goals:
+                ceiling, to_beat = as_record * goal.weight * 0.95**delay, max(best[0], LEAST_EVIDENCE)
+                if ceiling > to_beat and (evidence := ceiling * self._tie(lost, kin, goal)) > to_beat:
                     best = evidence, goal
         return best
 
-    def _pursued_until(self, goal: Thread) -> int | None:
-        """A goal goes on through free rewordings and translations."""
-        while goal.end is not None:
-            news = self.born[goal.end]
-            related = [new for new in news if self._subject(goal, new) >= RELATED]
-            heirs = related or [new for new in news if goal in self._translated_from(new)]
-            if not heirs or any(heir.wordings[0].stance != "goal" for heir in heirs):
-                break
-            goal = heirs[0]
-        return goal.end
-
-    def _retired_by(self, record: Thread, translations: int = 2) -> list[Thread]:
-        """What left as this was written: the goal that it settled, or itself in another language."""
-        retired = []
-        for old in (old for stay in record.stays() for old in self.ended[stay.start]):
-            if old.last.stance == "goal" or self._subject(old, record) >= RELATED:
-                retired += [old, *self._translated_from(old)]
-        for original in self._translated_from(record) if translations else ():
-            retired += [original, *self._retired_by(original, translations - 1)]
-        return retired
-
-    def _translated_from(self, thread: Thread) -> list[Thread]:
-        """What it may translate: claims of its kind, in another script, that left as it came."""
-        first = thread.wordings[0]
-        return [
-            old
-            for old in self.ended[thread.start]
-            if (old.last.section, old.last.stance) == (first.section, first.stance)
-            and is_unspaced(old.last.text) != is_unspaced(first.text)
-        ]
-
-    def _subject(self, one: Thread, other: Thread) -> float:
-        """From 0 to 1: how far they have words in common, and words that few other claims have."""
-        shared = one.terms & other.terms
-        if not shared:
+    def _tie(self, lost: Thread, kin: Links, goal: _Goal) -> float:
+        """From 0 to 1. Through its forerunners, the lost claim needs no word in common with the goal."""
+        if lost in goal.line[0].stays():
             return 0.0
-        rarity = min(1.0, FEW_MENTIONS / min(self.mentions[term] for term in shared))
-        likeness = max(self.weights.likeness(a, b) for a in one.wordings for b in other.wordings)
-        return math.pow(rarity, 0.75) * math.pow(min(1.0, 1.5 * likeness), 0.15)
+        tie = max(sure * self.lineage.subject(old, new) for old, sure in kin.items() for new in goal.line)
+        if tie and lost.later and lost.later.start == goal.line[-1].end:
+            tie += 0.3 * (1 - tie)  # the goal left just as the claim came back
+        return tie
 
-    def _described(self, goal: Thread, lost: Thread) -> Revival:
-        version = self.versions[goal.start]
-        was_retired = any(self._subject(old, goal) >= CLOSE for old in self._retired_by(lost))
-        retired = lost.start if was_retired else goal.earlier.end if goal.earlier else None
+    def _described(self, goal: _Goal, kin: Links) -> Revival:
+        first = goal.line[0]
+        version = self.versions[first.start]
+        before = [
+            old for old in kin if old.last.stance == "goal" and self.lineage.subject(old, first) >= CLOSE
+        ]
+        retired = before[0] if before else first.earlier
         return Revival(
-            goal.wordings[0].text,
+            first.wordings[0].text,
             version.number,
             version.turn,
-            self._turn(self._pursued_until(goal)),
-            self._turn(retired),
+            self._turn(goal.line[-1].end),
+            self._turn(retired.end if retired else None),
         )
 
     def _was_replaced(self, thread: Thread) -> bool:
         """A goal that gives way to the record of its being met is no loss, nor is a free rewording."""
-        assert thread.end is not None
-        old = thread.last.stance
-        return any(
-            self._subject(thread, new) >= (RELATED if old != "done" == new.wordings[0].stance else CLOSE)
-            for new in self.born[thread.end]
-            if new.wordings[0].stance in (old, "done") or old == "goal"
-        )
+        old = thread.last
+        for heir in self.lineage.heirs[thread]:
+            new = heir.wordings[0]
+            in_its_place = new.section == old.section and new.as_goal <= 0.5
+            if new.stance in (old.stance, "done") or old.stance == "goal" or in_its_place:
+                settled = new.stance == "done" != old.stance
+                if self.lineage.subject(thread, heir) >= (RELATED if settled else CLOSE):
+                    return True
+        return False
 
     def _is_status(self, thread: Thread) -> bool:
         if thread.last.stance == "plain" and self.slots[thread.last.slot] >= STATUS_VALUES:
@@ -227,9 +235,9 @@ class _Reading:
         )
 
     def _length(self, start: int, end: int | None) -> float:
-        """A stretch of the run, from 0 for a moment to nearly 1 for a quarter of it or more."""
+        """A stretch of the run, from 0 for a moment to nearly 1."""
         turns = (self.last_turn if end is None else self.versions[end].turn) - self.versions[start].turn
-        return 1 - math.exp(-8 * (turns + 1) / (self.last_turn + 1))
+        return 1 - math.exp(-(turns + 1) / min(AGE, (self.last_turn + 1) / 8))
 
     def _turn(self, index: int | None) -> int | None:
         return None if index is None else self.versions[index].turn

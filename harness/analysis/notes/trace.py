@@ -81,7 +81,7 @@ def _passages(notes: str, wanted: str) -> dict[object, str]:
             continue
         claims = [claim for claim in claims_of(line) if wanted in _comparable(claim.text)]
         for claim in claims:
-            key = claim.terms, claim.stance
+            key = claim.terms, claim.mood
             found[claim.text if key in found else key] = claim.text
         if not claims:
             found[line.strip()] = line.strip()
