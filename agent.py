@@ -81,11 +81,10 @@ def play(rules: Rules, state: State, model: Model, kit: Kit) -> Iterator[Event]:
         request = build_request(rules, kit, [*state.messages, message], "turn", turn)
         reply = yield from ask_until_answered(rules, model, request)
 
-        if reply.rejected and state.messages:
-            yield from hand_off(rules, state, model, kit, forced=True)
-        elif reply.rejected:
-            yield {"type": "halt", "turn": state.turn, "reason": "request_rejected"}
+        if reply.rejected:
+            yield from recover(rules, state, model, kit, unexplained=reply.rejected == "unexplained")
         else:
+            state.history_in_doubt &= not state.messages
             state.messages += [message, assistant_message(reply)]
             acted = yield from run_calls(state, kit, reply.calls, turn)
             state.turn = turn
@@ -130,6 +129,16 @@ def run_calls(state: State, kit: Kit, calls: list[Call], turn: int) -> Generator
         if state.notes_version != version:
             yield notes_event(state, turn)
     return acted
+
+
+def recover(rules: Rules, state: State, model: Model, kit: Kit, *, unexplained: bool) -> Iterator[Event]:
+    """A handoff shortens a request or rids it of a bad message, unless the last one already failed to."""
+    tried = unexplained and state.history_in_doubt
+    state.history_in_doubt = unexplained and not tried
+    if state.messages and not tried:
+        yield from hand_off(rules, state, model, kit, forced=True)
+    else:
+        yield {"type": "halt", "turn": state.turn, "reason": "request_rejected"}
 
 
 def hand_off(rules: Rules, state: State, model: Model, kit: Kit, *, forced: bool) -> Iterator[Event]:

@@ -118,9 +118,11 @@ def anchored(values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     for key, value in result.items():
         if not isinstance(value, str):
             continue
-        if key == "rom" and value.lower() in BUILT_IN_ROMS:
-            result[key] = value.lower()
-        elif key == "game" or (key == "model" and value.lower() in KEYLESS_PLAYERS):
+        if (
+            (key == "rom" and value.lower() in BUILT_IN_ROMS)
+            or key == "game"
+            or (key == "model" and value.lower() in KEYLESS_PLAYERS)
+        ):
             result[key] = value.lower()
         elif key in (*PATH_KEYS, "rom") or (key == "protocol" and names_a_file(value)):
             result[key] = str(user_path(value, folder))
@@ -159,6 +161,9 @@ def load_config(path: Path | None, flags: Mapping[str, Any], *, use_environment:
         **anchored(written.values, written.path.parent),
         **overrides,
     }
+    swapped = written.values.get("model") not in (None, values.get("model")) and "model" in overrides
+    if swapped and not values.get("api_base"):  # the file's prices were its own model's
+        values.pop("prices", None)
     written.values = {key: value for key, value in written.values.items() if key not in overrides}
     return validate(Config, values, written)
 

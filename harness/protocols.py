@@ -39,6 +39,7 @@ REQUIRED_NAMES = {"notes_text": "{notes}", "handoff_text": "{handoff}"}
 class Protocol:
     mapping: Mapping  # after `extends`, without labels
     source: str  # where it was read from
+    rehearsal: str | None = None  # how the loop played it when it was frozen, or in a run
 
     @cached_property
     def fingerprint(self) -> str:
@@ -56,9 +57,14 @@ class Protocol:
 
     @cached_property
     def label(self) -> str:
-        """The frozen name whose fingerprint this has."""
-        matches = (name for name, labels in frozen().items() if labels.get("fingerprint") == self.fingerprint)
-        return next(matches, UNFROZEN)
+        """The frozen name whose fingerprint this has, unless an edited loop plays it differently."""
+        for name, labels in frozen().items():
+            if labels.get("fingerprint") == self.fingerprint and self.rehearsal in (
+                None,
+                labels.get("rehearsal"),
+            ):
+                return name
+        return UNFROZEN
 
     @property
     def yardstick(self) -> str | None:
@@ -107,7 +113,9 @@ def load_protocol(name: str | None, folder: Path = Path(), _children: tuple[Path
         values = _extended(base, values)
     elif missing := [f.name for f in fields(Rules) if f.default is MISSING and f.name not in values]:
         raise BadInput(f"{path} does not set {missing[0]}. Begin it with `extends: blank-page-v1`.")
-    protocol = Protocol(_checked(values, written), str(path))
+    protocol = Protocol(
+        _checked(values, written), str(path), written.values.get("rehearsal") if is_frozen else None
+    )
     if is_frozen and protocol.fingerprint != written.values.get("fingerprint"):
         raise BadInput(
             f"{path} was edited after it was frozen. Restore it, and give your version a new name."

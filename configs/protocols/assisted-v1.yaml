@@ -2,7 +2,7 @@
 name: assisted-v1
 description: 'A yardstick that reads game memory: a marked screen, a reading, navigate_to, a knowledge base and reminders.'
 fingerprint: 19211b6bd2bc157ad65f79a5eee409cbbd9adb546d286535b69ac85c9fb34f9c
-rehearsal: 059c1029e071f086241561a93d6ebf6f11feb57eeb55c99a622a1b703d6c4422
+rehearsal: 381694101c9e66e6a5ae693197ce26afddd8fc7683dedb025e01a2f87c84ba9f
 
 yardstick:
   kind: assisted

@@ -2,7 +2,7 @@
 name: blank-page-lean-v1
 description: The default, with the notes sent only when a conversation opens and after a rewrite.
 fingerprint: bbac0a38b2ac5244f413e0e4744afb12f5156539bae003e149a58efc35854d55
-rehearsal: 92c7e9cf5ac2cdcbb45bbbde14da96d971f95c5d6ad8d25018042ee5be62641b
+rehearsal: a9d19549f788cf0e5302833c817cbe943dd6c869d01de6d43de3ec66b3c9bfc0
 
 system_prompt: |-
   You are playing a video game on a handheld console. Your goal is to finish the game.

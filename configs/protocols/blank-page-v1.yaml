@@ -2,7 +2,7 @@
 name: blank-page-v1
 description: Default and official. The notebook has a budget and no prescribed form.
 fingerprint: d98a300383e1c20d8a38e8fc2c18cd3044c34944fe73f83c65b53e2bc4da86ab
-rehearsal: b2a8571686043e1e224d5b71f54b8071b31837c8a0e80b84d6ab118003513395
+rehearsal: 44d4cb1f24ddd4e0c89b088d1b230b1d3f5f10b0f21b092a9ba02867d5fc67ea
 
 system_prompt: |-
   You are playing a video game on a handheld console. Your goal is to finish the game.

@@ -2,7 +2,7 @@
 name: checklist-v1
 description: Short notes under four fixed heads, and a handoff with a fixed outline.
 fingerprint: 056b780de024683139161ee5e1834dd65fbc6f36a984306ceb8215fdc7843f74
-rehearsal: 59197e60a27e96d905fff3a5b0ada95d5b4cc9c6f11568ba8da9cc25de858f34
+rehearsal: 2ea601fb0abcf33eb68ab63f83cc45a498eb7a813335adf5f112ef818e471fd2
 
 system_prompt: |-
   You are playing a video game on a handheld console. Your goal is to finish the game.

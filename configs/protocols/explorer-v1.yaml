@@ -2,7 +2,7 @@
 name: explorer-v1
 description: 'A yardstick that reads game memory: position, people, text and menus for the rule-based explorer, and no terrain.'
 fingerprint: 74508b024d72bed2f2bb97a9fd274a5150f1609864c2787df9d0402ca32fb6cb
-rehearsal: 86dfc9498d1bb9870f0b762e5448c5c61c9c4d56754a0579ae3ae3cb0f337d33
+rehearsal: 1a10d41db3ee396d2b3d4b99078a508b39e86e54f3f8eef3efda29d53082643a
 
 yardstick:
   kind: explorer

@@ -2,7 +2,7 @@
 name: no-notes-v1
 description: 'The control: no notebook, only the handoff.'
 fingerprint: 523c7c1ca39c28f9728e15cf94f0e035b9a8ae00c6c5c307e5f3b0cfefe312f2
-rehearsal: 5ad355d5eb7a07aa268c32330d1846620a41455bf680a73553e38b514a6b609f
+rehearsal: 98f438337947480c4019a87dca5ae3d36ec8f6de01e2d9d9440665b1daee3b87
 
 system_prompt: |-
   You are playing a video game on a handheld console. Your goal is to finish the game.

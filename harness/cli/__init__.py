@@ -39,6 +39,8 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except HarnessError as error:
             message, status = str(error), error.exit_code
+        except SyntaxError as error:  # prompts.py is there to be edited
+            message, status = f"{error.filename}, line {error.lineno}: {error.msg}. Mend that line.", 2
         except OSError as error:
             if error.errno == errno.EPIPE:
                 raise  # click ends quietly

@@ -54,6 +54,8 @@ class Display:
 
     def __call__(self, event: Event) -> None:
         match event["type"]:
+            case "reply" if event["rejected"] and event["purpose"] == "turn":
+                self._say(f"Turned down: {one_line(str(event['receipt'].get('error')), 300)}", "yellow")
             case "reply" if event["purpose"] == "turn":
                 self._words = event["text"] or event["reasoning"]
             case "notes":

@@ -58,6 +58,7 @@ def print_stats(runs: list[Json]) -> None:
 
 def _column(run: Json, tags: list[str], bars: str) -> dict[str, str]:
     marks = [run["player"]] * (run["player"] != "model") + ["reads game memory"] * bool(run["yardstick"])
+    marks += ["forked from a memory reader"] * run["forked_from_memory_reader"]
     gaps = (run[f"{which}_turns_between"] for which in ("mean", "median", "most"))
     return {
         "Player": one_line(run["model"]) + (f" * ({', '.join(marks)})" if marks else ""),

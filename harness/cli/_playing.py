@@ -11,7 +11,7 @@ import click
 
 from harness.cli._display import Display, cost_so_far
 from harness.cli._options import aligned, tell
-from harness.errors import Stop
+from harness.errors import BadInput, Stop
 from harness.runlog.events import Event
 from harness.text import counted, dollars, marked_player, printable
 
@@ -35,6 +35,9 @@ def changes_from(flags: dict[str, Any]) -> dict[str, Any]:
     """The flags that were given, as config values. A cap of "none" removes the cap."""
     from harness.config import anchored
 
+    for key, value in flags.items():
+        if value is not None and not value.strip():  # such as a shell variable that was never set
+            raise BadInput(f"--{key.replace('_', '-')} is empty. Give it a value, or leave it out.")
     given = anchored(flags, Path())
     return {
         key: None if key.startswith("max_") and value.lower() == "none" else value
@@ -54,6 +57,7 @@ def announce(session: "Session") -> None:
     lines = [
         ("Config", manifest["config_file"] or "none"),
         ("Player", marked_player(manifest["player"]["name"], session.player_kind)),
+        ("Endpoint", session.endpoint),
         ("Game", f"{rom['name']} ({rom['console']}), seed {config.seed}, {scoring}"),
         (
             "Protocol",
@@ -131,7 +135,11 @@ def report(session: "Session", stop: Stop) -> None:
             "Warning: the game's memory has never made sense to the referee, so this run is unscored so far."
         )
     if stop.reason != "goal":
-        raise_cap = {"max_turns": " --max-turns N", "max_cost": " --max-cost USD"}.get(stop.reason, "")
+        raise_cap = {
+            "max_turns": " --max-turns N",
+            "max_cost": " --max-cost USD",
+            "cost_unknown": " --max-cost none",
+        }.get(stop.reason, "")
         tell(f"To go on: vharness resume {folder}{raise_cap}")
     if stop.reason in NEED_OTHER_SETTINGS:
         tell(f"Or, with other settings: vharness fork {folder} --turn {totals.turns} --config FILE")

@@ -70,7 +70,10 @@ def diff(old: str, new: str, as_json: bool) -> None:
     """Show what differs between two protocols: by default, blank-page-v1 and prompts.py."""
     from harness.session.replay import find_protocol
 
-    before, after = _flat(find_protocol(old).mapping), _flat(find_protocol(new).mapping)
+    first, second = find_protocol(old), find_protocol(new)
+    before, after = _flat(first.mapping), _flat(second.mapping)
+    if before == after and first.rehearsal and second.rehearsal:  # then only the loop's code can differ
+        before, after = {"rehearsal": first.rehearsal}, {"rehearsal": second.rehearsal}
     changed = {
         key: (before.get(key), after.get(key)) for key in before | after if before.get(key) != after.get(key)
     }

@@ -31,6 +31,7 @@ def _lines(run: dict[str, Any]) -> list[tuple[str, object]]:
     unanswered = f", and {counted(run['unanswered_calls'], 'unanswered call')} that may have been billed"
     code = [versions["vharness"], versions["tag"], versions["commit"] and versions["commit"][:12]]
     code.append(versions["modified"] and "(modified)")
+    helped = "; forked from a memory reader" if parent and parent["read_memory"] else ""
     start = "power-on" if run["start"]["kind"] == "power-on" else f"a {run['start']['kind']}"
     return [
         ("Run", run["run"]),
@@ -44,7 +45,7 @@ def _lines(run: dict[str, Any]) -> list[tuple[str, object]]:
         ("Served as", one_line(", ".join(run["served_models"])) or None),
         ("Protocol", ", ".join(filter(None, [f"{run['protocol']} ({run['fingerprint'][:12]})", *marks]))),
         ("Game", f"{run['rom']}, seed {run['seed']}, from {start}"),
-        ("Parent", parent and f"{parent['run']}, after turn {parent['turn']}"),
+        ("Parent", parent and f"{parent['run']}, after turn {parent['turn']}" + helped),
         ("Turns", f"{run['turns']:,} in {duration(run['playing_seconds'])}"),
         ("Presses", f"{run['presses']:,}, with {counted(run['refused_calls'], 'refused call')}"),
         (

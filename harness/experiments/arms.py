@@ -54,7 +54,7 @@ def marks(record: Record) -> list[str]:
     kind = record.manifest["player"]["kind"]
     reads_memory = record.manifest["protocol"]["yardstick"] or record.manifest["player"]["name"] == "solver"
     parent = record.manifest["parent"] or {}
-    was_helped = not reads_memory and (parent.get("yardstick") or parent.get("player") == "solver")
+    was_helped = not reads_memory and parent.get("read_memory")
     found = {kind: kind != "model", "reads memory": reads_memory, "forked from a memory reader": was_helped}
     return [mark for mark, applies in found.items() if applies]
 
@@ -76,16 +76,21 @@ def sort_into_arms(records: Sequence[Record], counts: Callable[[Record], bool]) 
         twins = any(len(set(map(_suite_name, runs))) > 1 for runs in by_suite)
         for same in grouped(alike, _suite_name) if twins else [alike]:
             player = digest([_player(same[0]), twins and _suite_name(same[0])])
-            for runs in grouped(same, lambda record: [record.summary["fingerprint"], record.given_notes]):
+            for runs in grouped(same, lambda record: [_rules(record), record.given_notes]):
                 factors = {
                     "player": player,
-                    "protocol": runs[0].summary["fingerprint"],
+                    "protocol": _rules(runs[0]),
                     "opening notes": runs[0].given_notes or "",
                 }
                 runs.sort(key=lambda record: (record.summary["seed"], record.folder))
                 arms.append(Arm(factors, [*filter(counts, runs)], [run for run in runs if not counts(run)]))
     _name(arms)
     return sorted(arms, key=lambda arm: arm.label)
+
+
+def _rules(record: Record) -> str:
+    """An edit to the loop's code changes the rehearsal, though not the fingerprint."""
+    return f"{record.summary['fingerprint']} {record.summary['rehearsal']}"
 
 
 def _player(record: Record) -> object:

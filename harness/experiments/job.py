@@ -12,7 +12,7 @@ from harness.experiments.failure import FAILED
 from harness.experiments.files import file_hash
 from harness.experiments.scenario import Scenario
 from harness.experiments.suite import load_suite
-from harness.protocols import protocol_for
+from harness.protocols import Protocol
 from harness.secrets import HIDDEN
 from harness.session.cartridges import ERRAND, cartridge_for, rom_name
 from harness.session.stored_config import secrets_of, without_secrets
@@ -30,6 +30,7 @@ class Job(BaseModel):
     player: str
     config: Json
     config_file: Path | None
+    protocol: Protocol  # as the suite read it, so that a later edit of its file fails no run
     scenario: Scenario | None
     milestone: str | None
     settings: Json  # all that must stay the same for a run to be continued
@@ -73,7 +74,9 @@ def shown_config(config: Config, config_file: Path | None) -> Json:
     return without_secrets(config, secrets_of(config, config_file))
 
 
-def settings_of(config: Config, shown: Json, scenario: Scenario | None, milestone: str | None) -> Json:
+def settings_of(
+    config: Config, protocol: Protocol, shown: Json, scenario: Scenario | None, milestone: str | None
+) -> Json:
     """Files count by their content, so a suite may be moved but a file in it may not be edited."""
     model, rom = shown["model"], rom_name(config)
     if config.model.startswith("script:"):
@@ -88,7 +91,7 @@ def settings_of(config: Config, shown: Json, scenario: Scenario | None, mileston
     return {
         "model": model,
         "params": shown["params"],
-        "protocol": protocol_for(config).fingerprint,
+        "protocol": protocol.fingerprint,
         "rom": rom,
         "game": config.game,
         **{key: path and file_hash(path, f"{key} file") for key, path in files.items()},

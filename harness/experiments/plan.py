@@ -12,6 +12,7 @@ from harness.errors import BadInput, HarnessError
 from harness.experiments.job import Job, Json, first_difference, settings_of, shown_config, spent
 from harness.experiments.scenario import Scenario
 from harness.experiments.suite import Player, Suite, folder_name
+from harness.protocols import protocol_for
 from harness.runlog.files import MANIFEST
 from harness.runlog.run import LOGS, Run, find_run_folders, open_run
 from harness.runlog.summary import summarize
@@ -85,6 +86,7 @@ def _arm(suite: Suite, out: Path, scenario: Scenario | None, player: Player, pro
     parts = [folder_name(scenario.name)] if scenario else []
     name = "/".join([*parts, f"{folder_name(player.name)}+{folder_name(rule)}"])
     shown = shown_config(config, player.config_file)
+    rules = protocol_for(config)
     return Job(
         suite_file=suite.path,
         flags=suite.flags,
@@ -95,9 +97,10 @@ def _arm(suite: Suite, out: Path, scenario: Scenario | None, player: Player, pro
         player=player.name,
         config=shown,
         config_file=player.config_file,
+        protocol=rules,
         scenario=scenario,
         milestone=suite.grid.milestone,
-        settings=settings_of(config, shown, scenario, suite.grid.milestone),
+        settings=settings_of(config, rules, shown, scenario, suite.grid.milestone),
         provider=_provider(config),
         max_total_cost=suite.grid.max_total_cost,
         worlds=[0, *suite.seeds[:100]],
@@ -134,7 +137,7 @@ def _compare_with_folder(plan: Plan) -> None:
     for job in plan.unfinished:
         if job.name in plan.summaries:
             stored = Run(job.folder).config()
-            for key in CHANGEABLE:
+            for key in (*CHANGEABLE, "max_turns", "max_cost"):
                 if stored.get(key) != job.config[key]:
                     is_cap = key.startswith("max_")
                     changes[f"{key} {job.config[key]}, not {stored[key]}" if is_cap else f"a new {key}"] += 1

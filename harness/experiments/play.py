@@ -58,7 +58,9 @@ def _require_price(job: Job, config: Config) -> None:
 
 def _unchanged_config(job: Job) -> Config:
     config = job.full_config()
-    if key := first_difference(job.settings, settings_of(config, job.config, job.scenario, job.milestone)):
+    if key := first_difference(
+        job.settings, settings_of(config, job.protocol, job.config, job.scenario, job.milestone)
+    ):
         raise BadInput(
             f"The {key} here is not the one that the suite began with. Undo the edit, "
             "and on a cluster give every worker the same vharness and the same files."
@@ -86,7 +88,8 @@ def play_job(job: Job, sitting: str, make_webhook: MakeWebhook) -> None:
         config = _unchanged_config(job)
         if run:
             require_same_settings(run, job)
-            session = resume_run(run, {"rom": config.rom}, config=config, config_file=job.config_file)
+            changes = config.model_dump(include={"rom", "max_turns", "max_cost"})
+            session = resume_run(run, changes, config=config, config_file=job.config_file)
         else:
             session = open_session(job, config)
         stack.enter_context(session)

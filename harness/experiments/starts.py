@@ -13,7 +13,7 @@ from harness.errors import BadInput, suggest
 from harness.experiments.board import Board
 from harness.experiments.job import Job
 from harness.experiments.scenario import PASSWORD, Scenario, Start
-from harness.protocols import load_protocol, protocol_for
+from harness.protocols import load_protocol
 from harness.runlog.conversation import digest
 from harness.runlog.files import OWN_CARTRIDGE, write_whole
 from harness.runlog.run import open_run
@@ -40,7 +40,7 @@ class Moment:
 
 def open_session(job: Job, config: Config, *, trial: bool = False) -> Session:
     """A `trial` is only for checking: it has no folder, and saves the solver's time."""
-    scenario, protocol = job.scenario, protocol_for(config)
+    scenario, protocol = job.scenario, job.protocol
     moment = _moment(job, config, trial)
     origin = origin_of(config, moment.cartridge)
     if moment.console:

@@ -38,7 +38,7 @@ def summarize(run: Run) -> dict[str, Any]:
     served: dict[str, None] = {}
     counts = dict.fromkeys(("forced_handoffs", "carried_handoffs", "refused_calls", "unanswered_calls"), 0)
     stop: Event = {}
-    last_frame = updated = None
+    last_frame = updated = kind = None
     notes_tokens, playing_seconds, previous = 0, 0.0, 0.0
 
     for event in run.events():
@@ -68,6 +68,10 @@ def summarize(run: Run) -> dict[str, Any]:
             case "stop":
                 stop = event
 
+    # Killed with a call in flight. A resume will log that.
+    counts["unanswered_calls"] += (
+        kind == "prompt" and not playing and manifest["player"]["kind"] != "scripted"
+    )
     return {
         "run": str(run.folder),
         "status": "playing" if playing else "stopped" if stop else "killed",
@@ -75,9 +79,11 @@ def summarize(run: Run) -> dict[str, Any]:
         "stop_message": stop.get("message"),
         "model": manifest["player"]["name"],
         "player": manifest["player"]["kind"],
+        "endpoint": manifest["endpoint"],
         "served_models": list(served),
         "protocol": manifest["protocol"]["label"],
         "fingerprint": manifest["protocol"]["fingerprint"],
+        "rehearsal": manifest["protocol"]["rehearsal"],
         "yardstick": manifest["protocol"]["yardstick"],
         "official": manifest["official"],
         "rom": manifest["rom"]["name"],

@@ -124,10 +124,16 @@ def _origin(replay: Replay, turn: int, continues: bool) -> Origin:
             "id": parent.manifest["id"],
             "turn": turn,
             "continues": continues,
-            "player": parent.manifest["player"]["name"],
-            "yardstick": rig.protocol.yardstick,
+            "read_memory": _knows_more_than_the_screen(parent),
         },
     )
+
+
+def _knows_more_than_the_screen(run: Run) -> bool:
+    """Whether it, or any run that it descends from, read the game's memory."""
+    manifest = run.manifest
+    inherited = manifest["parent"] and manifest["parent"]["read_memory"]
+    return bool(manifest["protocol"]["yardstick"] or manifest["player"]["name"] == "solver" or inherited)
 
 
 def _continued(state: State) -> Json:

@@ -22,7 +22,7 @@ from harness.session.cache_watch import CacheWatch
 from harness.session.interrupts import Interrupts
 from harness.session.players import is_hosted, make_backend
 from harness.session.rig import Rig
-from harness.text import dollars, one_line
+from harness.text import counted, dollars, one_line
 
 # The stops that a user asked for. Any other is a fault.
 PLANNED_STOPS = ("max_turns", "max_cost", "goal")
@@ -71,9 +71,12 @@ class Session:
         )
         self.backend, self.player_kind = make_backend(setup)
         self.hosted = is_hosted(config.model)
+        self.endpoint: str | None = None  # the host, which may have come from the environment
         if self.hosted:
             from harness.backends.hosted import expects_cache
+            from harness.backends.hosted.endpoint import find_endpoint
 
+            self.endpoint = find_endpoint(config, secrets).host
             self._cache_watch = CacheWatch() if expects_cache(config) else None
 
     def play(
@@ -112,7 +115,7 @@ class Session:
         if self.reached_goal:
             return Stop("goal", f"Reached the goal, {self.goal}.")
         if config.max_turns is not None and totals.turns >= config.max_turns:
-            return Stop("max_turns", f"Reached the cap of {config.max_turns:,} turns.")
+            return Stop("max_turns", f"Reached the cap of {counted(config.max_turns, 'turn')}.")
         if (
             config.max_cost is not None
             and totals.cost_towards_cap >= config.max_cost
@@ -219,9 +222,9 @@ class Session:
                 if self._last_reply.get("rejected") == "too_large"
                 else "`vharness check` tries the model and its params."
             )
-            return f"The request was turned down even in a fresh conversation. {mend}{detail}"
+            return f"The request was turned down, and a handoff cannot mend that. {mend}{detail}"
         if receipt.get("finish") == "length":
-            cause = "The last was cut off at max_tokens: fork the run with a higher params.max_tokens."
+            cause = "The last was cut off at max_tokens. Fork with a config that raises params.max_tokens."
         elif self._last_reply.get("calls"):
             cause = "The model's calls are refused; the log's result events say why."
         elif reason == "no_tool_calls":

@@ -41,6 +41,7 @@ def manifest_of(
             "kind": session.player_kind,
             "turns_before": origin.turns_before,
         },
+        "endpoint": session.endpoint,
         "rom": {
             "name": cartridge.name,
             "title": cartridge.title,
@@ -61,6 +62,7 @@ def manifest_of(
         "protocol": {
             "label": protocol.label,
             "fingerprint": protocol.fingerprint,
+            "rehearsal": protocol.rehearsal,
             "yardstick": protocol.yardstick,
             "source": protocol.source,
             "mapping": protocol.mapping,

@@ -7,6 +7,7 @@ A yardstick plays it through its own kit, after some turns in a toy world.
 import hashlib
 import itertools
 import json
+from dataclasses import replace
 from pathlib import Path
 
 from PIL import Image
@@ -23,6 +24,7 @@ from prompts import Rules
 from tools import Call, State, VisionKit
 
 LONGEST_CONVERSATION = 100
+LONGEST_NOTES = 8000
 
 
 class ToyConsole:
@@ -109,11 +111,14 @@ def _turn_replies(rules: Rules) -> list[Reply]:
         _calls(("press_buttons", '{"buttons": ["a"], "buttons": ["b"]}'), _press(["up"])),
         _calls(_press(["up"] * min(rules.max_buttons, 100)), _press(["up"])),
         *[Reply(reasoning="Only thoughts.")] * (rules.empty_retries + 2),
-        _calls(_write("word " * rules.notes_limit)),
-        _calls(_write("wordiest 1234 ...! привет 町\n\n" * rules.notes_limit), _write("")),
+        _calls(_write("word " * min(rules.notes_limit, LONGEST_NOTES))),
+        _calls(
+            _write("wordiest 1234 ...! привет 町\n\n" * min(rules.notes_limit, LONGEST_NOTES)), _write("")
+        ),
         Reply(rejected="too_large"),
         Reply(rejected="unexplained"),
         _calls(_write("Second thoughts."), _press(["right"])),
+        Reply(rejected="unexplained"),
         Reply(rejected="unexplained"),
         *[Reply("No call.")] * min(rules.idle_limit + 1, LONGEST_CONVERSATION),
     ]
@@ -141,7 +146,7 @@ def _assisted_replies(rules: Rules) -> list[Reply]:
         _calls(
             know("add", "Empty"),
             know("add", " ", "No name."),
-            know("add", "Big", "word " * rules.notes_limit),
+            know("add", "Big", "word " * min(rules.notes_limit, LONGEST_NOTES)),
         ),
         _calls(
             know("edit", "GATE", "Shut."), know("delete", "To do"), go("left", 1), ("navigate_to", [4, 1])
@@ -203,6 +208,16 @@ def rehearse(protocol: Protocol) -> str:
         if event["type"] == "turn" and event["turn"] == last_turn:
             break
     return hashlib.sha256(model.heard.digest() + console.save_state()).hexdigest()
+
+
+_REHEARSED: dict[str, str] = {}
+
+
+def as_played_here(protocol: Protocol) -> Protocol:
+    """With the rehearsal hash that this install's loop gives it."""
+    if protocol.fingerprint not in _REHEARSED:
+        _REHEARSED[protocol.fingerprint] = rehearse(protocol)
+    return replace(protocol, rehearsal=_REHEARSED[protocol.fingerprint])
 
 
 def verify_frozen(name: str) -> str | None:

@@ -16,6 +16,7 @@ from harness.runlog.files import MANIFEST, START_SAVE, START_STATE
 from harness.runlog.run import LOGS, Run, open_run
 from harness.runlog.states import Checkpoints, unpack_state
 from harness.session.cartridges import cartridge_of
+from harness.session.rehearsal import as_played_here
 from harness.session.rig import Rig
 
 LOOP_EVENTS = {"prompt", "reply", "result", "notes", "turn", "handoff", "halt"}
@@ -40,13 +41,18 @@ class Mismatch(HarnessError):
 
 def protocol_of(run: Run) -> Protocol:
     stored = run.manifest["protocol"]
-    protocol = Protocol(stored["mapping"], str(run.folder / MANIFEST))
+    protocol = Protocol(stored["mapping"], str(run.folder / MANIFEST), stored["rehearsal"])
     if protocol.fingerprint != stored["fingerprint"]:
         raise HarnessError(
             f"Turn 1 differs, like every other: the protocol in {protocol.source} no longer has its "
             "fingerprint. Restore that file; to play under another protocol, use `vharness fork`."
         )
     return protocol
+
+
+def code_of(run: Run) -> str:
+    versions = run.manifest["versions"]
+    return f"vharness {versions['commit'] or versions['vharness']}"
 
 
 def find_protocol(name: str) -> Protocol:
@@ -103,7 +109,18 @@ class Replay:
         if self.position == BEGINNING:
             raise DamagedLog(self.run.log, 1, "the log is empty")
 
+    def changed_code(self) -> str | None:
+        """Says so if this install's loop is not the one that played the run."""
+        if as_played_here(self.rig.protocol).rehearsal == self.rig.protocol.rehearsal:
+            return None
+        return (
+            "agent.py, tools.py or the button timing has changed since this run began. "
+            f"Undo that, or use {code_of(self.run)}"
+        )
+
     def mismatch(self, problem: str) -> Mismatch:
+        if changed := self.changed_code():
+            problem += f". The log may be sound: {changed}"
         return Mismatch(self.run, self._logged["turn"], self.position.line, problem)
 
     def _stream(self) -> Iterator[Event]:

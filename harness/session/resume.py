@@ -11,11 +11,11 @@ from harness.runlog.run import Run
 from harness.runlog.writer import LogWriter
 from harness.session.live import Session
 from harness.session.provenance import versions
-from harness.session.replay import Mismatch, Replay
+from harness.session.replay import Mismatch, Replay, code_of
 from harness.session.stored_config import secrets_of, with_secrets, without_secrets
 
-# What a config may change without making it another experiment.
-CHANGEABLE = ("api_base", "api_key_env", "prices", "max_wait", "webhook", "gba_core", "max_turns", "max_cost")
+# What a config may change without making it another experiment. Not the caps, which a flag may have set.
+CHANGEABLE = ("api_base", "api_key_env", "prices", "max_wait", "webhook", "gba_core")
 
 
 def resume_run(
@@ -43,7 +43,7 @@ def resume_run(
         if rom and not run.manifest["rom"]["stored"]:
             changes["rom"] = rom
         config = validate(Config, values | changes)
-        _require_same_emulator(run, replay)
+        _require_same_code(run, replay)
         last_step, stopped = _catch_up(replay, on_replay)
 
         goal = config.goal or (run.manifest["game"] or {}).get("goal")
@@ -62,6 +62,13 @@ def resume_run(
         "config": {key: value for key, value in now_stored.items() if value != stored.get(key)},
         "versions": versions(replay.rig.console.emulator),
     }
+    resumes = (earlier for earlier in run.events("resume") if "endpoint" in earlier)
+    *_, endpoint = (earlier["endpoint"] for earlier in (run.manifest, *resumes))
+    if session.endpoint != endpoint:
+        event["endpoint"] = session.endpoint
+        session.warnings.append(
+            f"This run was talking to {endpoint}, and will now talk to {session.endpoint}."
+        )
     session.owes_work = last_step in ("reply", "result", "notes")
     if last_step == "prompt" and not stopped and session.player_kind != "scripted":
         event["maybe_billed"] = True  # killed with a call in flight
@@ -91,13 +98,12 @@ def _reconfigured(stored: dict[str, Any], config: Config, config_file: Path | No
     return stored | {key: values[key] for key in ("model", "params", *given)}
 
 
-def _require_same_emulator(run: Run, replay: Replay) -> None:
+def _require_same_code(run: Run, replay: Replay) -> None:
     then, now = run.manifest["versions"]["emulator"], replay.rig.console.emulator
     if then != now:
-        version = run.manifest["versions"]["commit"] or run.manifest["versions"]["vharness"]
-        raise BadInput(
-            f"This run was played on {then}, and this is {now}. Resume it with vharness {version}."
-        )
+        raise BadInput(f"This run was played on {then}, and this is {now}. Resume it with {code_of(run)}.")
+    if changed := replay.changed_code():
+        raise BadInput(f"{changed}.")
 
 
 def _catch_up(replay: Replay, on_replay: Callable[[int], None] | None) -> tuple[str, bool]:

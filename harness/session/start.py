@@ -21,7 +21,7 @@ from harness.session.live import Session
 from harness.session.manifest import manifest_of
 from harness.session.origin import Origin, opening_notes, origin_of
 from harness.session.provenance import edits_not_in_effect
-from harness.session.rehearsal import verify_frozen
+from harness.session.rehearsal import as_played_here, verify_frozen
 from harness.session.rig import Rig
 from harness.session.stored_config import secrets_of
 
@@ -55,6 +55,7 @@ def begin_session(
 ) -> Session:
     if out:
         refuse_used_folder(out)
+    named, protocol = protocol.label, as_played_here(protocol)
     game = identify(cartridge, config.game)
     goal = goal_of(config, game)
     notes = opening_notes(config, protocol.rules, origin)
@@ -90,6 +91,10 @@ def begin_session(
     session.manifest = manifest_of(session, game, origin, files, config_file)
     session.stream = rig.events(session.answer)
     session.warnings += edits_not_in_effect(Path()) + _scoring_warnings(config, cartridge, game)
+    if protocol.label == UNFROZEN != named:
+        session.warnings.append(
+            f"The loop's code no longer plays {named} as frozen, so this run is unfrozen."
+        )
     if config.state and not origin.rom_checked:
         session.warnings.append(
             f"{config.state} does not name its ROM. Make sure that it is from {cartridge.name}."

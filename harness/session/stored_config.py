@@ -36,7 +36,7 @@ def with_secrets(stored: dict[str, Any], config_file: Path | None) -> dict[str, 
     values, shown = config.model_dump(mode="json"), without_secrets(config, secrets_of(config, config_file))
     for key in hidden:
         if key != "webhook" and shown[key] != stored[key]:
-            where = f"{config_file} no longer has it" if config_file else "no file is known to have it"
+            where = f"it is not in {config_file}" if config_file else "no file is known to have it"
             raise BadInput(
                 f"This run's {key} held a secret, which is never stored, and {where}. Add --config FILE."
             )

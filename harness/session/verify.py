@@ -76,9 +76,18 @@ def _check_manifest(replay: Replay) -> list[str]:
     if (manifest["system"], manifest["tools"]) != (rig.kit.system, rig.kit.tools):
         raise HarnessError(f"Turn 1 differs: the system prompt or tools in {path} are not its protocol's.")
     label, remarks = manifest["protocol"]["label"], []
-    mislabelled = label in frozen() and frozen()[label].get("fingerprint") != rig.protocol.fingerprint
+    mislabelled = label in frozen() and rig.protocol.label != label
     if mislabelled or manifest["protocol"]["yardstick"] != rig.protocol.yardstick:
         raise HarnessError(f"{path} labels its protocol {label}, but holds another.")
+    given_notes = any(event["turn"] == 0 for event in replay.run.events("notes"))
+    unofficial = [
+        label == UNFROZEN,
+        rig.protocol.yardstick,
+        manifest["parent"],
+        manifest["player"]["kind"] != "model",
+    ]
+    if manifest["official"] and (given_notes or any(unofficial)):
+        raise HarnessError(f"{path} calls this run official, but it does not meet the rules of --official.")
     if label != UNFROZEN and label not in frozen():
         remarks.append(f"This install does not have the protocol {label}, so that label was not checked.")
     if manifest["versions"]["emulator"] != rig.console.emulator:

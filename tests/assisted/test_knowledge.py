@@ -74,4 +74,4 @@ def test_forks_carry_notes_into_the_knowledge_base_and_out_again(vharness):
 
     vharness("fork", "in", "--turn", 1, "--protocol", "blank-page-v1", "--max-turns", 1, "--out", "out")
     assert f"<notebook>\n{whole}\n</notebook>" in texts(sent("out")[0]["messages"][-1])
-    assert open_run("out").manifest["parent"]["yardstick"] == "assisted"
+    assert open_run("out").manifest["parent"]["read_memory"]

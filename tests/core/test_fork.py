@@ -141,3 +141,11 @@ def test_a_battery_save_is_used_only_when_asked_and_never_changed(vharness):
         vharness.json("verify", run)["last_frame"] for run in ("clean", "beside", "saved")
     )
     assert clean == beside != saved
+
+
+def test_what_a_memory_reader_knew_is_marked_down_the_whole_line(vharness):
+    vharness("run", "--max-turns", 2, "--out", "solver")
+    vharness("fork", "solver", "--turn", 2, *RANDOM, "--max-turns", 1, "--out", "child")
+    vharness("fork", "child", "--turn", 0, "--out", "grandchild")
+    for command in (["show"], ["report"], ["notes", "stats"]):
+        assert "forked from a memory reader" in " ".join(vharness(*command, "grandchild").stdout.split())

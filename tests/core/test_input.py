@@ -125,6 +125,7 @@ REFUSALS = {
     "other currency": ({"c.yaml": "max_cost: €25"}, CONFIG, "US dollars"),
     "not a number": ({"c.yaml": "max_cost: .nan"}, CONFIG, "max_cost"),
     "yes": ({"c.yaml": "max_turns: yes"}, CONFIG, "must be a number"),
+    "empty flag": ({}, ["--max-cost", ""], "--max-cost is empty"),
     "negative": ({}, ["--max-turns", "-5"], "max_turns"),
     "no space": ({"c.yaml": "model:random"}, CONFIG, "space after the colon"),
     "broken yaml": ({"c.yaml": "seed: 1\nparams: {a: [}"}, CONFIG, "line 2"),

@@ -96,3 +96,28 @@ def test_a_placeholder_key_does_not_change_what_the_model_wrote(vharness, kimi, 
     kimi.play([Say(calls=[notes("The password is FERN.")])])
     vharness("run", *KIMI, *quick(), "--max-turns", 1, "--out", "r")
     assert events("r", "notes")[0]["text"] == "The password is FERN."
+
+
+def test_a_config_given_to_resume_moves_the_endpoint_but_not_the_cap(vharness, kimi):
+    config = write_yaml("c.yaml", model=kimi.model, max_cost=50)
+    vharness("run", "--config", config, *quick(), "--max-cost", 0.04, "--max-turns", 1, "--out", "r")
+    with Server("moonshot") as other:
+        write_yaml("c.yaml", **other.config, max_cost=50)
+        said = vharness("resume", "r", "--config", config, "--max-turns", 2).stderr
+    assert f"talking to 127.0.0.1:{kimi.port}, and will now talk to 127.0.0.1:{other.port}" in said
+    assert (vharness.json("show", "r")["max_cost"], other.count) == (0.04, 1)
+
+
+def test_one_models_prices_are_not_used_for_another(vharness, kimi):
+    config = write_yaml("c.yaml", model="moonshot/kimi-k2.6", prices={"input": 0.1, "output": 0.1})
+    vharness("run", "--config", config, "--model", kimi.model, *quick(), "--max-turns", 1, "--out", "r")
+    assert vharness.json("show", "r")["cost_usd"] == pytest.approx(kimi.bill.usd)
+
+
+def test_a_call_cut_off_by_a_kill_is_counted_once(vharness, kimi):
+    vharness("run", *KIMI, *quick(), "--max-turns", 1, "--out", "r")
+    log = Path("r/events.jsonl")
+    log.write_bytes(b"".join(log.read_bytes().splitlines(keepends=True)[:2]))
+    assert vharness.json("show", "r")["unanswered_calls"] == 1
+    vharness("resume", "r")
+    assert vharness.json("show", "r")["unanswered_calls"] == 1

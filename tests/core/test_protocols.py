@@ -17,6 +17,7 @@ import prompts
 import tools
 from harness.consoles import motion, pad
 from harness.protocols import frozen, load_protocol
+from harness.session import rehearsal
 from tests.core.support import REPOSITORY, quick, script
 
 
@@ -75,6 +76,9 @@ def test_an_official_run_is_marked_and_its_fork_is_not(vharness, kimi):
     vharness("run", "--config", "kimi-k3", *flags, "--official", "--out", "r")
     vharness("fork", "r", "--turn", 1, "--out", "f")
     assert [vharness.json("show", run)["official"] for run in ("r", "f")] == [True, False]
+    manifest = Path("f/run.json")
+    manifest.write_text(manifest.read_text().replace('"official": false', '"official": true'))
+    assert "does not meet the rules" in vharness("verify", "f", status=1).stderr
 
 
 def shell(*arguments, cwd=".", status=0, typed="", **variables):
@@ -127,6 +131,8 @@ def test_freeze_tag_and_install_from_the_tag(vharness, tmp_path):
     first = git("rev-parse", "HEAD")
 
     source = (clone / "prompts.py").read_text(encoding="utf-8")
+    (clone / "prompts.py").write_text(source.replace("finish the game", '"""'), encoding="utf-8")
+    assert "prompts.py, line" in protocol("list", status=2)
     (clone / "prompts.py").write_text(source.replace("finish the game", "win the game"), encoding="utf-8")
     assert "already frozen" in protocol("freeze", "blank-page-v1", status=2)
     protocol("freeze", "mine-v1")
@@ -150,3 +156,18 @@ def test_freeze_tag_and_install_from_the_tag(vharness, tmp_path):
     path = clone / "configs/protocols/mine-v1.yaml"
     path.write_text(path.read_text(encoding="utf-8").replace("win the", "beat the"), encoding="utf-8")
     assert "edited after it was frozen" in protocol("verify", "mine-v1", status=1)
+
+
+def test_a_run_under_an_edited_loop_is_not_passed_off_as_frozen(vharness, monkeypatch):
+    flags = ["--model", "random", "--protocol", "blank-page-v1", "--max-turns", 2]
+    vharness("run", *flags, "--out", "logs/plain")
+    observe = tools.VisionKit.observe
+    hint = [tools.text_part("Go down.")]
+    monkeypatch.setattr(tools.VisionKit, "observe", lambda kit, state: hint + observe(kit, state))
+    monkeypatch.setattr(rehearsal, "_REHEARSED", {})  # as in a new process
+    assert "no longer plays" in vharness("run", *flags, "--seed", 1, "--out", "logs/hinted").stderr
+    assert vharness.json("show", "hinted")["protocol"] == "unfrozen"
+    assert list(vharness.json("protocol", "diff", "plain", "hinted")) == ["rehearsal"]
+    assert [arm["runs"] for arm in vharness.json("report", "logs")["groups"][0]["arms"]] == [1, 1]
+    assert "has changed since" in vharness("resume", "plain", "--max-turns", 3, status=2).stderr
+    assert "The log may be sound" in vharness("verify", "plain", status=1).stderr

@@ -8,7 +8,7 @@ from PIL import Image
 from harness.runlog.conversation import digest, requests
 from harness.runlog.run import open_run
 from tests.core.support import events, quick, script, sent, texts
-from tests.servers import Fail, Say, notes, press
+from tests.servers import Fail, Raw, Say, notes, press
 from tools import count_tokens
 
 
@@ -176,3 +176,31 @@ def test_three_empty_replies_stop_the_run_and_all_are_billed(vharness, kimi):
     vharness("resume", "r")
     assert all(request.body == kimi.requests[0].body for request in kimi.requests)
     assert vharness.json("show", "r")["cost_usd"] == pytest.approx(kimi.bill.usd)
+
+
+def test_a_400_that_a_handoff_does_not_mend_stops_the_run(vharness, kimi):
+    kimi.play(lambda seen: Fail(400, "No history, please.") if len(seen.messages) > 1 else None)
+    result = vharness("run", "--config", "kimi-k3", *quick(), "--max-turns", 9, "--out", "r", status=1)
+    summary = vharness.json("show", "r")
+    assert (summary["turns"], summary["forced_handoffs"], summary["stop_reason"]) == (
+        2,
+        1,
+        "request_rejected",
+    )
+    assert "Turned down" in result.stderr and "No history, please." in summary["stop_message"]
+    kimi.play([])
+    vharness("resume", "r")
+
+
+def test_a_later_400_gets_a_handoff_of_its_own(vharness, kimi):
+    kimi.play([None, Fail(400), None, None, None, Fail(400)])
+    vharness("run", "--config", "kimi-k3", *quick(), "--max-turns", 4, "--out", "r")
+    assert vharness.json("show", "r")["forced_handoffs"] == 2
+
+
+def test_text_sent_as_a_list_of_parts_is_read(vharness, kimi):
+    parts = [{"type": "text", "text": "Hello "}, {"type": "text", "text": "there."}]
+    choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": parts}}
+    kimi.play([Raw({"id": "1", "model": "kimi-k3", "choices": [choice]})])
+    vharness("run", "--config", "kimi-k3", *quick(), "--max-turns", 1, "--out", "r")
+    assert events("r", "reply")[0]["text"] == "Hello there."

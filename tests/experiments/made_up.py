@@ -36,8 +36,14 @@ def write_run(name, reached=None, *, seed=0, cap=100, turns=None, stop="", cost=
         },
         "start": {"kind": "power-on"},
         "parent": None,
+        "endpoint": None,
         "versions": {"emulator": "pyboy 2.8.1"},
-        "protocol": {"label": "blank-page-v1", "fingerprint": "b" * 64, "yardstick": None},
+        "protocol": {
+            "label": "blank-page-v1",
+            "fingerprint": "b" * 64,
+            "rehearsal": "c" * 64,
+            "yardstick": None,
+        },
     }
     receipt = {"cost_usd": cost, "model": changes.pop("served", model)}
     for path, value in changes.items():

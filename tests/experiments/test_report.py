@@ -160,7 +160,7 @@ def test_unknown_cost_is_never_zero_and_text_stays_text(vharness):
 
 
 def test_a_fork_of_the_solver_is_marked(vharness):
-    parent = {"run": "demo", "turn": 9, "continues": False, "player": "solver", "yardstick": None}
+    parent = {"run": "demo", "turn": 9, "continues": False, "read_memory": True}
     write_run("fork", cap=1, parent=parent, start={"kind": "fork", "sha256": "abc"})
     assert group_of(vharness)["arms"][0]["label"] == "lab/one [forked from a memory reader]"
 

@@ -65,7 +65,9 @@ def test_a_missing_key_is_refused_without_loading_litellm():
         "try: hosted.make(setup_for(model='moonshot/kimi-k3'))\n"
         "except Exception as error: print(type(error).__name__, 'litellm' in sys.modules)"
     )
-    assert subprocess.check_output([sys.executable, "-c", program], cwd=ROOT, text=True) == "BadInput False\n"
+    assert (
+        subprocess.check_output([sys.executable, "-c", program], cwd=ROOT, text=True) == "MissingKey False\n"
+    )
 
 
 def test_a_mangled_key_is_refused_without_being_shown(monkeypatch):

@@ -26,12 +26,14 @@ def notes_stats(run: Run) -> dict[str, Any]:
     gaps = [later.turn - earlier.turn for earlier, later in pairwise(written)]
     tags = [confidence_tags(version.text) for version in written]
     player, protocol = run.manifest["player"], run.manifest["protocol"]
+    helped = bool(run.manifest["parent"] and run.manifest["parent"]["read_memory"])
     return {
         "run": str(run.folder),
         "model": player["name"],
         "player": player["kind"],
         "yardstick": protocol["yardstick"],
-        "vision_only_model": player["kind"] == "model" and not protocol["yardstick"],
+        "forked_from_memory_reader": helped,
+        "vision_only_model": player["kind"] == "model" and not protocol["yardstick"] and not helped,
         "protocol": protocol["label"],
         "fingerprint": protocol["fingerprint"],
         "rom": run.manifest["rom"]["name"],

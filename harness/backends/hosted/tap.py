@@ -12,6 +12,7 @@ from typing import Any
 import httpx
 
 from harness.backends.hosted.library import load_litellm
+from harness.backends.hosted.receipts import dig
 from tools import Json
 
 REPLY_LIMIT_MB = 8
@@ -69,8 +70,20 @@ class Tap(httpx.Client):
         exchange.status, exchange.headers = response.status_code, response.headers
         exchange.text = content.decode(errors="replace")
         exchange.body = json_object(exchange.text)
+        if join_text_parts(exchange.body):
+            content = json.dumps(exchange.body).encode()
         headers = unframed(response.headers)
         return httpx.Response(response.status_code, headers=headers, content=content, request=request)
+
+
+def join_text_parts(body: Json | None) -> bool:
+    """Some compatible servers send a reply's text as a list of parts, which litellm cannot read."""
+    message = dig(body, "choices", 0, "message")
+    parts = dig(message, "content")
+    if not isinstance(parts, list) or any(dig(part, "type") != "text" for part in parts):
+        return False
+    message["content"] = "".join(str(part.get("text", "")) for part in parts)
+    return True
 
 
 def unframed(headers: httpx.Headers) -> list[tuple[bytes, bytes]]:

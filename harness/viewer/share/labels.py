@@ -24,6 +24,7 @@ class Labels:
         marks = [
             player_mark(player["kind"]),
             protocol["yardstick"] and "yardstick, reads game memory",
+            (manifest.get("parent") or {}).get("read_memory") and "forked from a memory reader",
         ]
         game = re.split(r"[/\\]", rom["name"])[-1]
         if game == "errand":

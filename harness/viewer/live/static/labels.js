@@ -32,6 +32,7 @@ function caveats(run) {
   return [
     kind !== "model" && (kind === "scripted" ? "scripted, not a model" : kind),
     run.protocol.yardstick && "yardstick: reads game memory",
+    run.parent?.read_memory && "forked from a memory reader",
   ].filter(Boolean);
 }
 
