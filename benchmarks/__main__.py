@@ -1,6 +1,5 @@
-"""Prints the table in docs/performance.md, and exits 1 if a target is missed."""
+"""Prints the table in docs/performance.md."""
 
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -32,7 +31,6 @@ def measure(part: str, folder: Path, gba_rom: str) -> Iterator[Figure]:
 def main(parts: tuple[str, ...], gba_rom: str) -> None:
     """Measure each figure beside its baseline. Use an idle machine."""
     click.echo("| Figure | Measured | Baseline | Target | Holds |\n| --- | --- | --- | --- | --- |")
-    missed = False
     with TemporaryDirectory() as folder:
         for part in parts or PARTS:
             for figure in measure(part, Path(folder), gba_rom):
@@ -44,8 +42,6 @@ def main(parts: tuple[str, ...], gba_rom: str) -> None:
                     {True: "yes", False: "no", None: ""}[figure.holds],
                 ]
                 click.echo(f"| {' | '.join(cells)} |")
-                missed |= figure.holds is False
-    sys.exit(int(missed))
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from playwright.sync_api import Browser, Playwright, sync_playwright
+from playwright.sync_api import Browser, Page, Playwright, sync_playwright
 
 from harness.runlog.files import EVENTS
 from harness.runlog.run import Run
@@ -78,6 +78,16 @@ def generate_run(folder: Path, turns: int) -> None:
             log.write(json.dumps(stamped, ensure_ascii=False, separators=(",", ":")) + "\n")
 
 
+def wait_for(page: Page, selector: str, pattern: str) -> None:
+    """Playwright's own waits back off to half a second, which would be counted."""
+    found = "([s, p]) => [...document.querySelectorAll(s)].some((e) => new RegExp(p).test(e.textContent))"
+    deadline = time.monotonic() + 60
+    while not page.evaluate(found, [selector, pattern]):
+        if time.monotonic() > deadline:
+            raise SystemExit(f"The page never showed {selector}.")
+        time.sleep(0.03)
+
+
 def open_once(browser: Browser, folder: Path, turns: int) -> dict[str, float]:
     command = [VHARNESS, "view", str(folder), "--port", "0", "--no-open"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as viewer:
@@ -87,10 +97,10 @@ def open_once(browser: Browser, folder: Path, turns: int) -> dict[str, float]:
             page.request.get(url)  # the server is up, and has read no run
             started = time.perf_counter()
             page.goto(url, wait_until="commit")
-            page.wait_for_selector(f".words:text('turn {turns}.')")
-            page.wait_for_selector(".screen img")
+            wait_for(page, ".words", rf"turn {turns}\.")
+            wait_for(page, ".screen img", "")
             shown = time.perf_counter() - started
-            page.wait_for_selector(r".legend.stalls:text-matches('^\\d')")
+            wait_for(page, ".legend.stalls", r"^\s*\d")
             whole = time.perf_counter() - started
             page.close()
         finally:

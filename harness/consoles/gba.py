@@ -9,6 +9,7 @@ from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy
 from PIL import Image
 
 from harness.consoles import mgba_state
@@ -75,7 +76,7 @@ class GameBoyAdvance:
         if self._core.frame:
             address, pitch = self._core.frame
             rows = ctypes.string_at(address, pitch * (HEIGHT - 1) + ROW_BYTES)
-            self._pixels = b"".join([rows[start : start + ROW_BYTES] for start in range(0, len(rows), pitch)])
+            self._pixels = numpy.ndarray((HEIGHT, ROW_BYTES), numpy.uint8, rows, strides=(pitch, 1)).tobytes()
 
     def pixels(self) -> bytes:
         return self._pixels

@@ -25,6 +25,6 @@ def without_clock(machine: bytes) -> bytes:
 def restore(core: Core, machine: bytes) -> bool:
     """Whether the core took the state."""
     # mGBA 0.7 loses the sprites on a load that leaves their table unchanged, so a changed one goes first.
-    decoy = bytearray(machine)
-    decoy[SPRITE_TABLE] ^= 1
-    return core.unserialize(bytes(decoy)) and core.unserialize(machine)
+    changed = bytes([machine[SPRITE_TABLE] ^ 1])
+    decoy = b"".join([machine[:SPRITE_TABLE], changed, memoryview(machine)[SPRITE_TABLE + 1 :]])
+    return core.unserialize(decoy) and core.unserialize(machine)
