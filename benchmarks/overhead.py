@@ -16,7 +16,7 @@ from harness.session.verify import verify_run
 
 REPEATS = 3
 SINGLE_PRESS_TURNS = 300
-GBA_TURNS = 31
+GBA_TURNS = 61
 
 
 class Round(NamedTuple):

@@ -19,6 +19,9 @@ class Console(Protocol):
     buttons: tuple[str, ...]
     emulator: str  # name and version; runs compare only when this agrees
 
+    def align(self) -> None:
+        """Called before each press: from here on, a game that was just loaded plays like one that was not."""
+
     def run(self, frames: int, held: str | None = None) -> None:
         """Advance with one button down, or none, and draw the last frame."""
 

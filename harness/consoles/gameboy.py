@@ -62,6 +62,9 @@ class GameBoy:
             pyboy.tick(1, True, False)
         return pyboy
 
+    def align(self) -> None:
+        """PyBoy's states load exactly."""
+
     def run(self, frames: int, held: str | None = None) -> None:
         if frames < 1:
             return

@@ -57,22 +57,29 @@ class GameBoyAdvance:
             self._core.close()
             raise BadInput(f"mGBA cannot load {cartridge.name}. Check that it is a GBA cartridge.")
         self._write_save(battery.ljust(SAVE_BYTES, b"\xff"))  # as erased flash reads
-        self._machine = mgba_state.without_clock(mgba_state.capture(self._core))
+        # The machine's state, until the next frame outdates it.
+        self._machine: bytes | None = mgba_state.without_clock(mgba_state.capture(self._core))
+        self.align()
         self._pixels = bytes(ROW_BYTES * HEIGHT)
         self._regions: tuple[Region, ...] = (
             *((address, size, partial(self._work_ram, address)) for address, size in WORK_RAM.items()),
             (GBA_ROM_ADDRESS, len(cartridge.data), lambda start, stop: cartridge.data[start:stop]),
         )
 
+    def align(self) -> None:
+        """Loading a state shifts the sound timers a little, so an unbroken game loads one too."""
+        mgba_state.restore(self._core, self._captured())
+
+    def _captured(self) -> bytes:
+        self._machine = self._machine or mgba_state.capture(self._core)
+        return self._machine
+
     def run(self, frames: int, held: str | None = None) -> None:
         if frames < 1:
             return
-        # Loading a state shifts the sound timers a little. Every run starts with a load, so that an
-        # unbroken game takes the very same path as a resumed one.
-        mgba_state.restore(self._core, self._machine)
         self._core.held = BUTTON_IDS[held] if held else None
         self._core.run(frames)
-        self._machine = mgba_state.capture(self._core)
+        self._machine = None
         if self._core.frame:
             address, pitch = self._core.frame
             rows = ctypes.string_at(address, pitch * (HEIGHT - 1) + ROW_BYTES)
@@ -95,7 +102,7 @@ class GameBoyAdvance:
         ctypes.memmove(self._core.save_ram(), save, SAVE_BYTES)
 
     def save_state(self) -> bytes:
-        body = self._machine + ctypes.string_at(self._core.save_ram(), SAVE_BYTES) + self._pixels
+        body = self._captured() + ctypes.string_at(self._core.save_ram(), SAVE_BYTES) + self._pixels
         header = STATE_HEADER.pack(bytes.fromhex(self._cartridge.sha256), zlib.crc32(body))
         return GBA_STATE_MAGIC + header + body
 

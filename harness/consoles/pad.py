@@ -50,6 +50,7 @@ class Pad:
     def press(self, button: str) -> None:
         if button not in self.buttons:
             raise ValueError(f"This console has no button {button!r}.")
+        self.console.align()
         before = None if button in DIRECTIONS else self.console.pixels()
         if button == WAIT:
             self._run(self._timing.wait_frames)

@@ -38,6 +38,9 @@ class ToyConsole:
         self._scene = ""
         self._inputs = hashlib.sha256()
 
+    def align(self) -> None:
+        """It is never loaded."""
+
     def run(self, frames: int, held: str | None = None) -> None:
         self._inputs.update(f"{held},".encode() * frames)
         self._frame += frames

@@ -64,6 +64,7 @@ def digest(console):
 def trace(console, buttons):
     """A digest now, after one frame, and after each press."""
     digests = [digest(console)]
+    console.align()
     console.run(1)
     digests.append(digest(console))
     pad = Pad(console, TIMING)

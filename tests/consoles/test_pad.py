@@ -18,6 +18,9 @@ class Film:
         self.picture_at = picture_at
         self.frame = 0
 
+    def align(self):
+        pass
+
     def run(self, frames, held=None):
         self.frame += frames
 
