@@ -149,7 +149,7 @@ class Core:
 
 def _load_privately(binary: bytes, cleanup: ExitStack) -> ctypes.CDLL:
     """A core keeps its machine in globals, so each console loads a copy of its own."""
-    if sys.platform == "linux":
+    if sys.platform == "linux" and hasattr(os, "memfd_create"):  # portable Python builds lack it
         # A file in memory cannot outlive the process. It stays open so that no other copy gets its name.
         file = cleanup.enter_context(os.fdopen(os.memfd_create("mgba"), "wb"))
         file.write(binary)
@@ -158,7 +158,7 @@ def _load_privately(binary: bytes, cleanup: ExitStack) -> ctypes.CDLL:
         cleanup.callback(_ctypes.dlclose, library._handle)
     else:
         folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="vharness-"))
-        path = Path(folder, "core.dll" if sys.platform == "win32" else "core.dylib")
+        path = Path(folder, "core.dll" if sys.platform == "win32" else "core.so")
         path.write_bytes(binary)
         library = ctypes.CDLL(str(path))
         if sys.platform == "win32":

@@ -237,3 +237,11 @@ def test_a_missing_or_wrong_core_says_how_to_name_one(switch_on, tmp_path, monke
     for path, cause in causes.items():
         with pytest.raises(BadInput, match=f"{cause}.*gba_core"):
             switch_on(GBA, gba_core=path)
+
+
+def test_gba_consoles_keep_apart_on_a_python_without_files_in_memory(switch_on, monkeypatch):
+    monkeypatch.delattr("os.memfd_create", raising=False)
+    first, second = switch_on(GBA), switch_on(GBA)
+    play(first, "up")
+    play(second, "down")
+    assert digest(first) != digest(second)
