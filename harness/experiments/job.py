@@ -13,6 +13,7 @@ from harness.experiments.files import file_hash
 from harness.experiments.scenario import Scenario
 from harness.experiments.suite import load_suite
 from harness.protocols import Protocol
+from harness.runlog.totals import Totals
 from harness.secrets import HIDDEN
 from harness.session.cartridges import ERRAND, cartridge_for, rom_name
 from harness.session.stored_config import secrets_of, without_secrets
@@ -66,8 +67,9 @@ class Job(BaseModel):
 
 
 def spent(totals: Json) -> float:
-    """As a run's own cap counts it: a call of unknown cost is as dear as the dearest known."""
-    return float(totals["known_cost_usd"] + totals["unpriced_calls"] * totals["dearest_call_usd"])
+    """As a run's own cap counts it."""
+    costs = {key: totals[key] for key in ("known_cost_usd", "unpriced_calls", "dearest_call_usd")}
+    return float(Totals(**costs).cost_towards_cap)
 
 
 def shown_config(config: Config, config_file: Path | None) -> Json:
@@ -82,9 +84,9 @@ def settings_of(
     if config.model.startswith("script:"):
         model = file_hash(Path(config.model.removeprefix("script:")), "script", MAX_SCRIPT_BYTES)
     if rom == ERRAND:
-        from harness.games.errand import VERSION
+        from harness.games.errand import IDENTITY
 
-        rom = f"errand-v{VERSION}"
+        rom = IDENTITY
     elif rom not in BUILT_IN_ROMS:
         rom = cartridge_for(config).sha256
     files = {"state": config.state, "save": config.save, "notes": config.notes}

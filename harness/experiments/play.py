@@ -108,7 +108,7 @@ class Overseer:
         self.judge = Judge(session.manifest.get("scenario"))
         self.webhook: Listener = lambda event: None
         self._job, self._sitting, self._rig, self._board = job, sitting, session.rig, Board(job.out)
-        self._unpriced_before = session.rig.totals.unpriced_calls
+        self._session = session
         self._post()
 
     def hear(self, event: Event) -> None:
@@ -123,10 +123,10 @@ class Overseer:
         self._stop_if_failed()
         if not self._board.is_on(self._sitting):
             raise Stop("interrupted", "The suite was stopped.")
-        cap, totals = self._job.max_total_cost, self._rig.totals
+        cap = self._job.max_total_cost
         if cap is None or not self._job.provider:
             return
-        if totals.unpriced_calls > self._unpriced_before and not totals.dearest_call_usd:
+        if self._session.cost_is_unbounded:
             raise Stop(
                 "cost_unknown",
                 "A reply came without its token counts or cost, so max_total_cost cannot be kept. "

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from harness.consoles.pad import Timing
-from harness.games.errand import VERSION
+from harness.games.errand import IDENTITY
 from harness.runlog.run import Run
 
 TIMING = Timing(
@@ -24,7 +24,7 @@ KNOWN = (875, 866, 861, 858, 870, 851, 861, 861, 859, 867)
 def par_of(run: Run, solve: Callable[[int, Timing], int], tell: Callable[[str], None]) -> dict[str, Any]:
     """`par` is None unless the run is on this version of Errand."""
     manifest = run.manifest
-    if manifest["rom"]["identity"] != f"errand-v{VERSION}":
+    if manifest["rom"]["identity"] != IDENTITY:
         return {"par": None, "par_comparable": False}
     seed, rules = manifest["config"]["seed"], manifest["protocol"]["mapping"]
     if seed < len(KNOWN):

@@ -110,6 +110,12 @@ class Session:
             reply = self.backend.reply(request)
         return self._as_logged(reply)
 
+    @property
+    def cost_is_unbounded(self) -> bool:
+        """A call in this sitting had no cost, and there is no priced one to go by."""
+        totals = self.rig.totals
+        return totals.unpriced_calls > self._unpriced_before and not totals.dearest_call_usd
+
     def due_stop(self) -> Stop | None:
         totals, config = self.rig.totals, self.config
         if self.reached_goal:
@@ -122,8 +128,7 @@ class Session:
             and self.player_kind != "scripted"
         ):
             return Stop("max_cost", f"Reached the cap of {dollars(config.max_cost)}.")
-        never_priced = totals.unpriced_calls > self._unpriced_before and not totals.dearest_call_usd
-        if config.max_cost is not None and never_priced:
+        if config.max_cost is not None and self.cost_is_unbounded:
             return Stop(
                 "cost_unknown",
                 "A reply came without its token counts or cost, so max_cost cannot be kept. "

@@ -76,9 +76,9 @@ def _game_identity(config: Config, cartridge: Cartridge) -> str:
     """Errand's seeds are one game, though each has its own ROM."""
     if rom_name(config) != ERRAND:
         return cartridge.sha256
-    from harness.games.errand import VERSION
+    from harness.games.errand import IDENTITY
 
-    return f"errand-v{VERSION}"
+    return IDENTITY
 
 
 def _game_record(game: KnownGame) -> Json:

@@ -81,7 +81,8 @@ class Replay:
         self.rig = Rig(
             protocol, cartridge, game.adapter if game else None, run.frames(), save=save, gba_core=core
         )
-        self.stream = self._stream()
+        # Lazy: the loop takes the rig's state only at its first step, when that is in place.
+        self.stream = self.rig.events(self._answer)
 
     def skip_to_checkpoint(self, before_turn: int | None = None) -> None:
         position, checkpoint = self.checkpoints.latest(before_turn)
@@ -122,10 +123,6 @@ class Replay:
         if changed := self.changed_code():
             problem += f". The log may be sound: {changed}"
         return Mismatch(self.run, self._logged["turn"], self.position.line, problem)
-
-    def _stream(self) -> Iterator[Event]:
-        # A generator, so that the loop takes the rig's state only once that is in place.
-        yield from self.rig.events(self._answer)
 
     def _begin(self, start: Event) -> None:
         state = self._start_file(START_STATE)

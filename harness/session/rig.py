@@ -49,7 +49,6 @@ class Rig:
         self.state, self.totals = State(), Totals()
         self.on_look: Callable[[], None] | None = None
         self._gba_core = gba_core
-        self._request = ""
         self.console = open_console(cartridge, save=save, gba_core=gba_core)
         self.pad = Pad(self.console, timing_of(protocol.rules), self._look)
         self.referee = Referee(adapter, self.console.read, Record(), self._presses) if adapter else None
@@ -109,13 +108,14 @@ class Rig:
 
     def events(self, answer: Callable[[Request], Reply]) -> Iterator[Event]:
         """The loop's events, as the log holds them."""
-        for event in play(self.protocol.rules, self.state, _Asker(answer, self._note_request), self.kit):
+        asker = _Asker(answer)
+        for event in play(self.protocol.rules, self.state, asker, self.kit):
             self.totals.add(event)
             match event["type"]:
                 case "prompt":
                     event["message"] = notes_by_reference(event["message"], self.state.notes)
                 case "reply":
-                    event |= {"request": self._request, "digest": reply_digest(event)}
+                    event |= {"request": asker.last_request, "digest": reply_digest(event)}
                 case "turn":
                     event |= {
                         "frame": self.frames.keep(self.pad.screen()),
@@ -128,9 +128,6 @@ class Rig:
     def close(self) -> None:
         self.console.close()
 
-    def _note_request(self, request: Request) -> None:
-        self._request = request_hash(request)
-
     def _presses(self) -> int:
         return self.totals.presses + len(self.state.pressed)
 
@@ -142,9 +139,10 @@ class Rig:
 
 
 class _Asker(Model):
-    def __init__(self, answer: Callable[[Request], Reply], note: Callable[[Request], None]) -> None:
-        self._answer, self._note = answer, note
+    def __init__(self, answer: Callable[[Request], Reply]) -> None:
+        self._answer = answer
+        self.last_request = ""  # its hash
 
     def reply(self, request: Request) -> Reply:
-        self._note(request)
+        self.last_request = request_hash(request)
         return self._answer(request)

@@ -2,6 +2,7 @@
 
 # Raised whenever a seed would give other cartridge bytes. Runs compare only within a version.
 VERSION = 1
+IDENTITY = f"errand-v{VERSION}"  # what runs compare by, since each seed has a ROM of its own
 
 
 def build_rom(seed: int) -> bytes:

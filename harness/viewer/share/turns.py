@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from harness.errors import BadInput
+from harness.runlog.conversation import frames_named
 from harness.runlog.run import Run
 from harness.text import counted
 from harness.viewer.share.labels import Labels
@@ -48,7 +49,7 @@ def read_turns(run: Run, wanted: range) -> Iterator[Turn]:
     for event in run.events("prompt", "reply", "result", "handoff", "turn"):
         match event["type"]:
             case "prompt" if event["purpose"] == "turn":
-                frames = (part["frame"] for part in event["message"]["content"] if part["type"] == "image")
+                frames = iter(frames_named(event))
                 turn.seen = next(frames, "")
             case "reply" if event["purpose"] == "turn":
                 turn.words, turn.reasoning = event["text"], event["reasoning"]
