@@ -18,17 +18,17 @@ Steps = list[tuple[int, str | None]]  # frames, of which the last is drawn, and 
 def steps_of(run: Run) -> tuple[Cartridge, Steps]:
     replay = Replay(run, run.config())
     steps: Steps = []
-    advance = replay.rig.console.run
+    advance = replay.loop.console.run
 
     def recorded(frames: int, held: str | None = None) -> None:
         steps.append((frames, held))
         advance(frames, held)
 
-    replay.rig.console.run = recorded  # type: ignore[method-assign]
+    replay.loop.console.run = recorded  # type: ignore[method-assign]
     for _ in replay:
         pass
-    replay.rig.close()
-    return replay.rig.cartridge, steps
+    replay.loop.close()
+    return replay.loop.cartridge, steps
 
 
 def drawing_every_frame(steps: Steps) -> Steps:

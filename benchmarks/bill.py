@@ -37,7 +37,7 @@ def figures(folder: Path) -> Iterator[Figure]:
         bill, rates = served.server.bill, served.server.wire.rates
         uncached = (bill.input_tokens * rates.input + bill.output_tokens * rates.output) / 1e6
         least = uncached - repeats.tokens * (rates.input - rates.cached) / 1e6
-        logged = session.rig.totals.known_cost_usd
+        logged = session.loop.totals.known_cost_usd
         yield Figure(
             f"Bill for {TURNS:,} turns: `{protocol}`",
             f"${logged:.2f} (uncached: ${uncached:.2f})",

@@ -17,7 +17,7 @@ from harness.config import Config
 from harness.consoles.gameboy import GameBoy
 from harness.games.referee import Referee
 from harness.runlog import frames
-from harness.session import rig
+from harness.session import game_loop
 from harness.session.start import new_run
 
 
@@ -29,8 +29,8 @@ def figures(folder: Path) -> Iterator[Figure]:
         "encoding the picture that is sent": (outgoing, "encode_png"),
         "encoding the frame that is stored": (frames, "encode_png"),
         "the referee": (Referee, "look"),
-        "checkpoints": (rig.Rig, "checkpoint"),
-        "hashing the request": (rig, "request_hash"),
+        "checkpoints": (game_loop.GameLoop, "checkpoint"),
+        "hashing the request": (game_loop, "request_hash"),
     }
     spent: Counter[str] = Counter()
 

@@ -34,7 +34,7 @@ def play(seed: int, max_turns: int) -> Game:
     with tempfile.TemporaryDirectory() as scratch:
         folder, began = Path(scratch) / "run", time.process_time()
         with new_run(Config(model="explorer", seed=seed, max_turns=max_turns), out=folder) as session:
-            stop, totals = session.play(), session.rig.totals
+            stop, totals = session.play(), session.loop.totals
         cpu_seconds = time.process_time() - began
         size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
         seed_par = par_of(Run(folder), par, lambda _: None)["par"]

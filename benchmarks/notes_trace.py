@@ -1,6 +1,6 @@
 """How often `notes trace` ranks a planted loss among its first five, and how quick the notes commands are.
 
-The notebooks are generated (churn.py and journeys.py in tests/notes), and no model wrote them.
+The notebooks are generated (churn.py and journeys.py in tests/analysis/notes), and no model wrote them.
 Run it from the checkout: python -m benchmarks.notes_trace
 """
 
@@ -19,8 +19,8 @@ from typing import Any
 
 from harness.analysis.notes.history import Version
 from harness.analysis.notes.losses import find_losses
-from tests.notes.churn import FIRST_REPORTING_SEED, TURNS, VERSIONS, Story, generate
-from tests.notes.journeys import journey
+from tests.analysis.notes.churn import FIRST_REPORTING_SEED, TURNS, VERSIONS, Story, generate
+from tests.analysis.notes.journeys import journey
 
 VHARNESS = str(Path(sys.executable).with_name("vharness"))
 # Each takes a seed, and whether the lost record's goal comes back.

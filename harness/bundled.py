@@ -3,7 +3,8 @@
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parent
-ROOT = PACKAGE.parent  # holds agent.py, tools.py and prompts.py
+ROOT = PACKAGE.parent
+ROOT_MODULES = ("agent", "tools", "prompts")  # the files there that are the experiment
 # A wheel carries the configs inside the package; a checkout has them at its top.
 CONFIGS = PACKAGE / "configs" if (PACKAGE / "configs").is_dir() else ROOT / "configs"
 PROTOCOLS = CONFIGS / "protocols"

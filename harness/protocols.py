@@ -12,12 +12,11 @@ from typing import Annotated, Any
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
-import prompts
-from harness.bundled import PROTOCOLS
+from harness.bundled import PROTOCOLS, ROOT
 from harness.config import Config, Whole, names_a_file, validate
 from harness.errors import BadInput, suggest
+from harness.loop import WORKING, Rules
 from harness.userfiles import Settings, read_settings, user_path
-from prompts import Rules
 
 Mapping = dict[str, Any]
 
@@ -95,8 +94,8 @@ def load_protocol(name: str | None, folder: Path = Path(), _children: tuple[Path
     """A frozen name, a file, or the working version for None and "working"."""
     if name in (None, "working"):
         # A field that still has the old behaviour is left out, so the fingerprint does not move.
-        values = {f.name: v for f in fields(Rules) if (v := getattr(prompts.WORKING, f.name)) != f.default}
-        return Protocol(_checked(values, Settings(Path(prompts.__file__))), prompts.__file__)
+        values = {f.name: v for f in fields(Rules) if (v := getattr(WORKING, f.name)) != f.default}
+        return Protocol(_checked(values, Settings(ROOT / "prompts.py")), str(ROOT / "prompts.py"))
     assert name is not None
     is_frozen = not names_a_file(name)
     if is_frozen and name.lower() not in frozen():

@@ -37,8 +37,6 @@ def browser():
 
     from benchmarks.viewer import launch_chromium
 
-    if not shutil.which("chromium"):
-        pytest.skip("Chromium is not installed")
     with sync_playwright() as playwright:
         yield launch_chromium(playwright)
 
@@ -55,6 +53,16 @@ def _own_environment():
         if not name.startswith(("LITELLM_", "PYTEST_")):
             del os.environ[name]
     os.environ.update(before)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker(pytest.mark.needs("chromium"))
+        programs = [program for mark in item.iter_markers("needs") for program in mark.args]
+        if missing := [program for program in programs if not shutil.which(program)]:
+            item.add_marker(pytest.mark.skip(reason=f"needs {' and '.join(missing)} on the path"))
 
 
 @pytest.hookimpl(wrapper=True)

@@ -12,7 +12,7 @@ import pytest
 from harness.cli import main
 from harness.config import Config
 from harness.protocols import frozen
-from tests.core.support import REPOSITORY
+from tests.session.support import REPOSITORY
 
 PAGES = [REPOSITORY / "README.md", REPOSITORY / "PROTOCOL.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

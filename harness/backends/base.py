@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol, TypedDict
 
-from agent import Reply, Request
 from harness.config import Config
+from harness.loop import Reply, Request
+from harness.runlog.conversation import digest, neutral_request
 from harness.secrets import Secrets
 
 if TYPE_CHECKING:
@@ -54,3 +55,7 @@ class Setup:
 class Backend(Protocol):
     def reply(self, request: Request) -> Reply:
         """Must not change the request. Raises Stop when the run cannot go on."""
+
+
+def request_hash(request: Request) -> str:
+    return digest(neutral_request(request.system, request.tools, request.messages, request.tools_off))

@@ -3,8 +3,8 @@
 import hashlib
 import json
 
-from agent import Reply, Request
 from harness.backends.base import Backend, Setup
+from harness.loop import Reply, Request
 
 PRESSES_A_TURN = 5
 

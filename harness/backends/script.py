@@ -4,11 +4,10 @@ import json
 from pathlib import Path
 from typing import Any
 
-from agent import Reply, Request
 from harness.backends.base import Backend, Setup
 from harness.errors import BadInput, Stop, suggest
+from harness.loop import Call, Reply, Request, parse_json
 from harness.userfiles import read_text
-from tools import Call, parse_json
 
 MAX_SCRIPT_BYTES = 200_000_000
 KEYS = {"buttons": list, "notes": str, "text": str, "reasoning": str, "handoff": str, "calls": list}

@@ -27,14 +27,14 @@ def short_buttons(buttons: list[str]) -> str:
 
 class Display:
     def __init__(self, session: "Session") -> None:
-        from tools import count_tokens
+        from harness.loop import count_tokens
 
         self._session = session
         self._live: Live | None = None
         self._turn_times = deque([time.monotonic()], maxlen=60)
         self._buttons: list[str] = []
         self._words = self._place = ""
-        self._notes_tokens = count_tokens(session.rig.state.notes)
+        self._notes_tokens = count_tokens(session.loop.state.notes)
 
     @contextlib.contextmanager
     def shown(self) -> Iterator[None]:
@@ -87,10 +87,10 @@ class Display:
 
     def _turn_count(self) -> str:
         cap = self._session.config.max_turns
-        return f"turn {self._session.rig.totals.turns}" + (f"/{cap}" if cap else "")
+        return f"turn {self._session.loop.totals.turns}" + (f"/{cap}" if cap else "")
 
     def _figures(self) -> list[str]:
-        totals = self._session.rig.totals
+        totals = self._session.loop.totals
         figures = [f"notes {counted(self._notes_tokens, 'token')}", f"cost {cost_so_far(vars(totals))}"]
         if totals.cache_hit_rate is not None:
             figures.append(f"cache {totals.cache_hit_rate:.0%}")
@@ -101,7 +101,7 @@ class Display:
 
     def _turns_left(self) -> float | None:
         """Until the nearer cap."""
-        totals, config = self._session.rig.totals, self._session.config
+        totals, config = self._session.loop.totals, self._session.config
         left = [float(config.max_turns - totals.turns)] if config.max_turns else []
         if config.max_cost is not None and totals.cost_towards_cap:
             left.append(max(0, config.max_cost / totals.cost_towards_cap - 1) * totals.turns)

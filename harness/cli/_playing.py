@@ -82,9 +82,9 @@ def _forecast(session: "Session") -> str:
         return "free" if session.player_kind == "scripted" else "unknown"
     from harness.session.forecasts import forecast_under
 
-    cap, rig = session.config.max_turns, session.rig
-    turns = max(cap - rig.totals.turns, 1) if cap else FORECAST_TURNS
-    bill = forecast_under(rig.protocol, session.config, rig.pad.screen().size, turns)
+    cap, loop = session.config.max_turns, session.loop
+    turns = max(cap - loop.totals.turns, 1) if cap else FORECAST_TURNS
+    bill = forecast_under(loop.protocol, session.config, loop.pad.screen().size, turns)
     if bill is None:
         return "unknown: this model has no known price. Set `prices` in the config."
     return (
@@ -111,7 +111,7 @@ def play(session: "Session", *, watch: bool) -> None:
             page = stack.enter_context(watching(session.folder))
             tell(f"Watch at {page}" if page else "Warning: the viewer could not start. Try `vharness view`.")
         if session.config.webhook:
-            from harness.viewer.webhook import Webhook
+            from harness.webhook import Webhook
 
             listeners.append(
                 stack.enter_context(Webhook(session.config.webhook, session.folder, session.manifest))
@@ -125,11 +125,11 @@ def play(session: "Session", *, watch: bool) -> None:
 def report(session: "Session", stop: Stop) -> None:
     from harness.session.live import PLANNED_STOPS
 
-    totals, folder = session.rig.totals, shlex.quote(str(session.folder))
+    totals, folder = session.loop.totals, shlex.quote(str(session.folder))
     click.echo(printable(f"Stopped ({stop.reason}): {stop}"), err=stop.reason not in PLANNED_STOPS)
     played = f"{counted(totals.turns, 'turn')}, {counted(totals.presses, 'press', 'presses')}"
     click.echo(printable(f"{session.folder}: {played}, cost {cost_so_far(vars(totals))}"))
-    referee = session.rig.referee
+    referee = session.loop.referee
     if referee and totals.turns and referee.record.tile is None and not referee.record.latched:
         tell(
             "Warning: the game's memory has never made sense to the referee, so this run is unscored so far."

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def make_webhook(url: str, folder: Path, manifest: dict[str, Any]) -> AbstractContextManager["Listener"]:
-    from harness.viewer.webhook import Webhook
+    from harness.webhook import Webhook
 
     return Webhook(url, folder, manifest)
 

@@ -44,7 +44,7 @@ def command(config_name: str | None, sheet: Path | None, as_json: bool, **flags:
     report: Json = {}
     with new_run(config.model_copy(update={"model": "random"}), config_file=config_file) as session:
         if has_model:
-            result = check_model(config, session.rig, session.secrets, options.tell)
+            result = check_model(config, session.loop, session.secrets, options.tell)
             report["model"] = _model_report(config, session, result)
         if config.rom or sheet or not has_model:
             report["cartridge"] = _cartridge_report(session, sheet)
@@ -60,7 +60,7 @@ def _model_report(config: "Config", session: "Session", result: "ModelCheck") ->
     from harness.cli._playing import FORECAST_TURNS
     from harness.session.forecasts import forecast_under
 
-    turns, totals, rules = config.max_turns or FORECAST_TURNS, result.totals, session.rig.protocol.rules
+    turns, totals, rules = config.max_turns or FORECAST_TURNS, result.totals, session.loop.protocol.rules
     report = {
         "name": config.model,
         "passed": result.passed,
@@ -73,7 +73,7 @@ def _model_report(config: "Config", session: "Session", result: "ModelCheck") ->
     }
     if result.turns:
         output = round(totals.output_tokens / totals.calls)
-        bill = forecast_under(session.rig.protocol, config, session.rig.pad.screen().size, turns, output)
+        bill = forecast_under(session.loop.protocol, config, session.loop.pad.screen().size, turns, output)
         calls = turns + (turns - 1) // rules.handoff_every
         report["forecast"] = {
             "turns": turns,
@@ -118,7 +118,7 @@ def _cartridge_report(session: "Session", sheet: Path | None) -> Json:
     from harness.runlog.run import LOGS
     from harness.session.check import check_cartridge
 
-    result, cartridge = check_cartridge(session.rig), session.rig.cartridge
+    result, cartridge = check_cartridge(session.loop), session.loop.cartridge
     sheet = sheet or LOGS / f"check-{Path(cartridge.name).stem}.png"
     sheet.parent.mkdir(parents=True, exist_ok=True)
     result.sheet().save(sheet, "PNG")
@@ -126,7 +126,7 @@ def _cartridge_report(session: "Session", sheet: Path | None) -> Json:
     return {
         **{key: getattr(cartridge, key) for key in ("name", "title", "console", "sha256")},
         "passed": any(shot.screen.getcolors(1) is None for shot in result.shots),
-        "emulator": session.rig.console.emulator,
+        "emulator": session.loop.console.emulator,
         "game": session.manifest["game"] and session.manifest["game"]["name"],
         "warnings": session.warnings,
         "presses": len(result.shots) - 1,

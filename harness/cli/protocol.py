@@ -102,10 +102,10 @@ def _flat(mapping: dict[str, Any]) -> dict[str, Any]:
 @click.option("--description", default="", metavar="TEXT", help="One line for `protocol list`.")
 def freeze_protocol(name: str, file: str, description: str) -> None:
     """Write prompts.py, or FILE, to configs/protocols/NAME.yaml, for good."""
+    from harness.freezing.rehearsal import rehearse
+    from harness.freezing.tags import require_checkout
     from harness.protocols import freeze
-    from harness.session.rehearsal import rehearse
     from harness.session.replay import find_protocol
-    from harness.session.tags import require_checkout
 
     require_checkout()
     protocol = find_protocol(file)
@@ -120,7 +120,7 @@ def freeze_protocol(name: str, file: str, description: str) -> None:
 @click.option("--yes", is_flag=True, help="Move frozen-protocol without asking.")
 def tag(name: str, official: bool, yes: bool) -> None:
     """Make the annotated git tag frozen-protocol-NAME at the current commit."""
-    from harness.session.tags import OFFICIAL_TAG, tag_protocol
+    from harness.freezing.tags import OFFICIAL_TAG, tag_protocol
 
     def may_move(commit: str) -> bool:
         question = f"{OFFICIAL_TAG} is at {commit[:12]}, where others may have pinned it. Move it here?"
@@ -139,8 +139,8 @@ def tag(name: str, official: bool, yes: bool) -> None:
 @options.as_json
 def verify(names: tuple[str, ...], as_json: bool) -> None:
     """Check that frozen protocols still play here as they did when frozen."""
+    from harness.freezing.rehearsal import verify_frozen
     from harness.protocols import frozen
-    from harness.session.rehearsal import verify_frozen
 
     for name in names:
         if name not in frozen():

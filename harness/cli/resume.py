@@ -30,5 +30,5 @@ def command(run: str, config_name: str | None, watch: bool, **flags: str | None)
         open_run(run), changes, config=config, config_file=config_file, on_replay=on_replay
     ) as session:
         announce(session)
-        options.tell(f"Going on after turn {session.rig.totals.turns}.")
+        options.tell(f"Going on after turn {session.loop.totals.turns}.")
         play(session, watch=watch)

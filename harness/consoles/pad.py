@@ -5,12 +5,16 @@ absence means this one.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING
 
 from PIL.Image import Image
 
 from harness.consoles.base import Console
 from harness.consoles.motion import Watch
+
+if TYPE_CHECKING:
+    from harness.loop import Rules
 
 WAIT = "wait"
 DIRECTIONS = ("up", "down", "left", "right")
@@ -30,6 +34,10 @@ class Timing:
     rest_frames: int  # a picture that shows nothing new for this long is at rest
     settle_limit: int  # the longest settle, counted from the release
     fixed_wait: int | None  # replaces the settle rule
+
+
+def timing_of(rules: "Rules") -> Timing:
+    return Timing(**{field.name: getattr(rules, field.name) for field in fields(Timing)})
 
 
 class Pad:

@@ -107,7 +107,7 @@ class Overseer:
     def __init__(self, job: Job, sitting: str, session: Session) -> None:
         self.judge = Judge(session.manifest.get("scenario"))
         self.webhook: Listener = lambda event: None
-        self._job, self._sitting, self._rig, self._board = job, sitting, session.rig, Board(job.out)
+        self._job, self._sitting, self._loop, self._board = job, sitting, session.loop, Board(job.out)
         self._session = session
         self._post()
 
@@ -140,5 +140,5 @@ class Overseer:
             raise Stop(FAILED, self.judge.failure)
 
     def _post(self) -> None:
-        earned = self._rig.referee.record.earned if self._rig.referee else []
-        self._board.post(self._job.name, vars(self._rig.totals), earned[-1] if earned else None)
+        earned = self._loop.referee.record.earned if self._loop.referee else []
+        self._board.post(self._job.name, vars(self._loop.totals), earned[-1] if earned else None)

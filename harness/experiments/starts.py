@@ -9,6 +9,7 @@ from filelock import FileLock
 
 from harness.config import Config
 from harness.consoles.cartridge import Cartridge, load_cartridge, parse_cartridge
+from harness.consoles.pad import timing_of
 from harness.errors import BadInput, suggest
 from harness.experiments.board import Board
 from harness.experiments.job import Job
@@ -22,7 +23,6 @@ from harness.session.cartridges import ERRAND, cartridge_for, rom_name
 from harness.session.fork import fork_run
 from harness.session.live import Session
 from harness.session.origin import MAX_IDLE_FRAMES, origin_of
-from harness.session.rig import timing_of
 from harness.session.start import begin_session
 from harness.userfiles import read_bytes
 
@@ -81,7 +81,7 @@ def _label(job: Job, session: Session) -> None:
         "settings": job.settings,
     }
     if job.scenario:
-        reading = session.rig.referee and session.rig.referee.read()
+        reading = session.loop.referee and session.loop.referee.read()
         record = job.scenario.model_dump(mode="json", exclude={"notes", "handoff", "rom"})
         # Names without their folders, since a run may be published.
         record["start"] |= {
@@ -92,7 +92,7 @@ def _label(job: Job, session: Session) -> None:
 
 
 def _require_reachable(job: Job, session: Session) -> None:
-    referee, fail = session.rig.referee, job.scenario and job.scenario.fail
+    referee, fail = session.loop.referee, job.scenario and job.scenario.fail
     if not referee:
         if job.milestone:
             raise BadInput(f"The milestone {job.milestone} cannot be seen: this game has no referee.")
@@ -128,8 +128,8 @@ def _moment(job: Job, config: Config, trial: bool) -> Moment:
     if start.run:
         changes = {"model": "random", "rom": config.rom, "webhook": None}
         with fork_run(open_run(start.run), start.turn or 0, changes) as fork:
-            rig = fork.rig
-            return Moment(rig.cartridge, rig.console.save_state(), rig.state.notes, rig.state.handoff)
+            loop = fork.loop
+            return Moment(loop.cartridge, loop.console.save_state(), loop.state.notes, loop.state.handoff)
     if config.state and rom_name(config) == ERRAND:
         return Moment(_world_of(config.state, job.worlds) or cartridge_for(config))
     cartridge = cartridge_for(config)

@@ -8,20 +8,19 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
-from agent import play
 from harness.backends.base import Setup, Wait
 from harness.config import Config
 from harness.consoles.contact_sheet import contact_sheet
 from harness.errors import Stop
 from harness.games.reading import Reading
+from harness.loop import State, VisionKit, play
 from harness.runlog.events import Event
 from harness.runlog.frames import FrameStore
 from harness.runlog.totals import Totals
 from harness.secrets import Secrets
+from harness.session.game_loop import GameLoop
 from harness.session.players import make_backend
-from harness.session.rig import Rig
 from harness.text import duration
-from tools import State, VisionKit
 
 # Enough to get past most title screens, then walk a little.
 OPENING = ["wait", "start", "wait", "start", *["a"] * 13, "b", "b"]
@@ -67,24 +66,24 @@ class CartridgeCheck:
         return contact_sheet([(label(number, shot), shot.screen) for number, shot in enumerate(self.shots)])
 
 
-def check_cartridge(rig: Rig) -> CartridgeCheck:
+def check_cartridge(loop: GameLoop) -> CartridgeCheck:
     def shot(button: str) -> Shot:
-        return Shot(button, rig.pad.screen(), rig.referee.read() if rig.referee else None)
+        return Shot(button, loop.pad.screen(), loop.referee.read() if loop.referee else None)
 
-    shots, frames_before = [shot("(first screen)")], rig.pad.frames
+    shots, frames_before = [shot("(first screen)")], loop.pad.frames
     for button in SHEET_PRESSES:
-        rig.pad.press(button)
+        loop.pad.press(button)
         shots.append(shot(button))
-    return CartridgeCheck(shots, (rig.pad.frames - frames_before) / len(SHEET_PRESSES))
+    return CartridgeCheck(shots, (loop.pad.frames - frames_before) / len(SHEET_PRESSES))
 
 
 class CardThenGame:
     """Shows a card that names buttons to press, and after that a screen of the real game."""
 
-    def __init__(self, rig: Rig, seed: int) -> None:
-        self.buttons = rig.pad.buttons
+    def __init__(self, loop: GameLoop, seed: int) -> None:
+        self.buttons = loop.pad.buttons
         self.wanted = random.Random(seed).sample(CARD_BUTTONS, 4)
-        game = rig.pad.screen()
+        game = loop.pad.screen()
         self._screens = [_card(self.wanted, game.size), game]
 
     def press(self, button: str) -> None:
@@ -136,7 +135,7 @@ class ModelCheck:
         return self.sees and self.valid_calls > 0 and self.problem is None
 
 
-def check_model(config: Config, rig: Rig, secrets: Secrets, tell: Callable[[str], None]) -> ModelCheck:
+def check_model(config: Config, loop: GameLoop, secrets: Secrets, tell: Callable[[str], None]) -> ModelCheck:
     """Two turns of the real loop: the second shows that the provider takes its own reply back."""
 
     def wait(wait: Wait) -> None:
@@ -144,9 +143,9 @@ def check_model(config: Config, rig: Rig, secrets: Secrets, tell: Callable[[str]
         time.sleep(wait.seconds)
 
     impatient = config.model_copy(update={"max_wait": min(config.max_wait, MAX_WAIT_SECONDS)})
-    backend, _ = make_backend(Setup(impatient, rig.pad.buttons, rig.cartridge, wait=wait, secrets=secrets))
-    game = CardThenGame(rig, config.seed)
-    result, rules = ModelCheck(game.wanted), rig.protocol.rules
+    backend, _ = make_backend(Setup(impatient, loop.pad.buttons, loop.cartridge, wait=wait, secrets=secrets))
+    game = CardThenGame(loop, config.seed)
+    result, rules = ModelCheck(game.wanted), loop.protocol.rules
     asked_at = time.monotonic()
     try:
         for event in play(rules, State(), backend, VisionKit(rules, game, FrameStore(Path()))):

@@ -2,8 +2,8 @@
 
 from harness.backends.hosted.forecast import OUTPUT_TOKENS, Extras, Forecast, forecast, picture_tokens
 from harness.config import Config
+from harness.loop import count_tokens
 from harness.protocols import Protocol
-from tools import count_tokens
 
 READING_TOKENS = 100
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from harness.config import Config, validate
 from harness.errors import BadInput
+from harness.loop import State
 from harness.protocols import load_protocol
 from harness.runlog.conversation import digest, frames_named
 from harness.runlog.events import DamagedLog, read_events
@@ -20,7 +21,6 @@ from harness.session.replay import Replay
 from harness.session.resume import config_file_of
 from harness.session.start import begin_session
 from harness.session.stored_config import with_secrets
-from tools import State
 
 Json = dict[str, Any]
 ENDPOINT_KEYS = ("api_base", "api_key_env", "params")
@@ -44,20 +44,20 @@ def fork_run(
     rom = asked.pop("rom", None)
     values = _settings(parent, stored, asked)
     replay = Replay(parent, values, rom)
-    with contextlib.closing(replay.rig) as rig:
+    with contextlib.closing(replay.loop) as loop:
         _replay_to(replay, turn)
         if rom and not parent.manifest["rom"]["stored"]:
             values["rom"] = rom
-        protocol = load_protocol(asked["protocol"]) if asked.get("protocol") else rig.protocol
-        continues = values["model"] == stored["model"] and protocol.fingerprint == rig.protocol.fingerprint
+        protocol = load_protocol(asked["protocol"]) if asked.get("protocol") else loop.protocol
+        continues = values["model"] == stored["model"] and protocol.fingerprint == loop.protocol.fingerprint
         origin = _origin(replay, turn, continues)
         if values["model"] == stored["model"]:
             origin.turns_before = parent.manifest["player"]["turns_before"] + turn
-        if protocol.yardstick != rig.protocol.yardstick:
+        if protocol.yardstick != loop.protocol.yardstick:
             origin.event["state"].pop("kit", None)
     file = config_file or config_file_of(parent)
     session = begin_session(
-        validate(Config, values), protocol, rig.cartridge, origin, out=out, config_file=file
+        validate(Config, values), protocol, loop.cartridge, origin, out=out, config_file=file
     )
     session.manifest["rom"] = parent.manifest["rom"]
     return session
@@ -96,29 +96,29 @@ def _replay_to(replay: Replay, turn: int) -> None:
             return
     if turn:
         raise BadInput(
-            f"{replay.run.folder} has only {replay.rig.state.turn} turns. Choose --turn up to that."
+            f"{replay.run.folder} has only {replay.loop.state.turn} turns. Choose --turn up to that."
         )
 
 
 def _origin(replay: Replay, turn: int, continues: bool) -> Origin:
-    rig, parent = replay.rig, replay.run
+    loop, parent = replay.loop, replay.run
     state: Json = (
-        _continued(rig.state) if continues else {"handoff": _last_handoff(replay), "kit": rig.state.kit}
+        _continued(loop.state) if continues else {"handoff": _last_handoff(replay), "kit": loop.state.kit}
     )
     # Without a referee of its own, the parent cannot tell whether its save has been loaded yet.
     inheriting = parent.manifest["start"]["kind"] != "power-on"
     event: Json = {"type": "start", "turn": 0, "state": state, "idle_frames": 0, "inheriting": inheriting}
-    if rig.referee:
-        record = rig.referee.record
+    if loop.referee:
+        record = loop.referee.record
         event["inheriting"] = record.inheriting
         if record.latched:
             event["referee"] = {"inherited": record.latched, "facts": record.facts}
     return Origin(
         identity={"kind": "fork", "sha256": digest([parent.manifest["id"], turn])},
         event=event,
-        console_state=rig.console.save_state(),
-        inherited_notes=rig.state.notes,
-        files={f"{FRAMES}/{frame}.png": encode_png(rig.frames.get(frame)) for frame in frames_named(event)},
+        console_state=loop.console.save_state(),
+        inherited_notes=loop.state.notes,
+        files={f"{FRAMES}/{frame}.png": encode_png(loop.frames.get(frame)) for frame in frames_named(event)},
         parent={
             "run": parent.name,
             "id": parent.manifest["id"],
@@ -154,4 +154,4 @@ def _last_handoff(replay: Replay) -> str:
             if event["type"] == "handoff":
                 return str(event["text"])
             break
-    return replay.rig.state.handoff
+    return replay.loop.state.handoff

@@ -9,19 +9,19 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
-from agent import Reply, Request
 from harness.backends.base import Setup, Wait
 from harness.config import Config
 from harness.errors import HarnessError, Stop
+from harness.loop import Reply, Request
 from harness.runlog.events import Event, shape_fault
 from harness.runlog.files import FRAMES
 from harness.runlog.states import Checkpoints
 from harness.runlog.writer import NO_SPACE, LogWriter
 from harness.secrets import Secrets
 from harness.session.cache_watch import CacheWatch
+from harness.session.game_loop import GameLoop
 from harness.session.interrupts import Interrupts
 from harness.session.players import is_hosted, make_backend
-from harness.session.rig import Rig
 from harness.text import counted, dollars, one_line
 
 # The stops that a user asked for. Any other is a fault.
@@ -40,14 +40,14 @@ class Session:
         self,
         folder: Path,
         config: Config,
-        rig: Rig,
+        loop: GameLoop,
         secrets: Secrets,
         *,
         turns_before: int = 0,
         goal: str | None = None,
     ) -> None:
-        self.folder, self.config, self.rig, self.secrets, self.goal = folder, config, rig, secrets, goal
-        self.warnings: list[str] = list(rig.cartridge.warnings)
+        self.folder, self.config, self.loop, self.secrets, self.goal = folder, config, loop, secrets, goal
+        self.warnings: list[str] = list(loop.cartridge.warnings)
         self.writer: LogWriter | None = None
         self.checkpoints = Checkpoints(folder)
         self.reached_goal = False
@@ -56,16 +56,16 @@ class Session:
         self._guard: Callable[[], None] = lambda: None
         self._interrupts = Interrupts(self._notice)
         self._last_reply: Event = {}
-        self._unpriced_before = rig.totals.unpriced_calls
+        self._unpriced_before = loop.totals.unpriced_calls
         self._cache_watch: CacheWatch | None = None
         setup = Setup(
             config,
-            rig.pad.buttons,
-            rig.cartridge,
-            rig.private_copy,
-            rig.protocol.yardstick,
+            loop.pad.buttons,
+            loop.cartridge,
+            loop.private_copy,
+            loop.protocol.yardstick,
             turns_before,
-            answered_before=rig.totals.turns > 0,
+            answered_before=loop.totals.turns > 0,
             wait=self._wait,
             secrets=secrets,
         )
@@ -90,17 +90,22 @@ class Session:
         self._on_event, self._guard = on_event or self._on_event, guard or self._guard
         with self._interrupts.caught():
             self.writer = self.open_log()
-            self.rig.frames.writable = True
+            self.loop.frames.writable = True
             stop, more = self._play_until_stopped()
             stop = Stop(stop.reason, self.secrets.hide(str(stop)))
-            event = {"type": "stop", "turn": self.rig.state.turn, "reason": stop.reason, "message": str(stop)}
+            event = {
+                "type": "stop",
+                "turn": self.loop.state.turn,
+                "reason": stop.reason,
+                "message": str(stop),
+            }
             with contextlib.suppress(OSError):  # a log without it resumes all the same
                 self._store(event | more)
         return stop
 
     def move_to(self, folder: Path) -> None:
         """Before anything is written."""
-        self.folder, self.checkpoints, self.rig.frames.folder = folder, Checkpoints(folder), folder / FRAMES
+        self.folder, self.checkpoints, self.loop.frames.folder = folder, Checkpoints(folder), folder / FRAMES
 
     def answer(self, request: Request) -> Reply:
         assert self.writer
@@ -113,11 +118,11 @@ class Session:
     @property
     def cost_is_unbounded(self) -> bool:
         """A call in this sitting had no cost, and there is no priced one to go by."""
-        totals = self.rig.totals
+        totals = self.loop.totals
         return totals.unpriced_calls > self._unpriced_before and not totals.dearest_call_usd
 
     def due_stop(self) -> Stop | None:
-        totals, config = self.rig.totals, self.config
+        totals, config = self.loop.totals, self.config
         if self.reached_goal:
             return Stop("goal", f"Reached the goal, {self.goal}.")
         if config.max_turns is not None and totals.turns >= config.max_turns:
@@ -144,7 +149,7 @@ class Session:
     ) -> None:
         if self.writer:
             self.writer.close()
-        self.rig.close()
+        self.loop.close()
 
     def _play_until_stopped(self) -> tuple[Stop, Event]:
         try:
@@ -175,7 +180,7 @@ class Session:
             case "reply":
                 self._last_reply = event
             case "handoff":
-                self.checkpoints.save(event["turn"], self.writer.position, self.rig.checkpoint())
+                self.checkpoints.save(event["turn"], self.writer.position, self.loop.checkpoint())
             case "halt":
                 raise Stop(event["reason"], self._likely_cause(event["reason"]))
             case "turn":
@@ -187,7 +192,7 @@ class Session:
         self._on_event(self.writer.append(event))
 
     def _notice(self, message: str) -> None:
-        self._on_event({"type": "notice", "turn": self.rig.state.turn, "message": message})
+        self._on_event({"type": "notice", "turn": self.loop.state.turn, "message": message})
 
     def _stop_if_due(self) -> None:
         if stop := self.due_stop():
@@ -197,7 +202,7 @@ class Session:
 
     def _wait(self, wait: Wait) -> None:
         with self._interrupts.in_call(waiting=False):
-            self._store({"type": "wait", "turn": self.rig.state.turn, **self.secrets.hide_in(asdict(wait))})
+            self._store({"type": "wait", "turn": self.loop.state.turn, **self.secrets.hide_in(asdict(wait))})
             end = time.monotonic() + wait.seconds
             while True:
                 self._stop_if_due()
@@ -219,7 +224,7 @@ class Session:
         return Reply(**fields)
 
     def _likely_cause(self, reason: str) -> str:
-        receipt, rules = self._last_reply.get("receipt", {}), self.rig.protocol.rules
+        receipt, rules = self._last_reply.get("receipt", {}), self.loop.protocol.rules
         detail = f" The provider said: {one_line(receipt['error'], 400)}" if receipt.get("error") else ""
         if reason == "request_rejected":
             mend = (

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from harness.config import Config
 from harness.consoles.cartridge import Cartridge
+from harness.freezing.provenance import versions
 from harness.games import referee
 from harness.games.catalogue import KnownGame
 from harness.runlog.files import FORMAT, FRAMES, OWN_CARTRIDGE
@@ -13,7 +14,6 @@ from harness.runlog.writer import now
 from harness.session.cartridges import ERRAND, rom_name
 from harness.session.live import Session
 from harness.session.origin import Json, Origin
-from harness.session.provenance import versions
 from harness.session.stored_config import without_secrets
 
 
@@ -24,7 +24,7 @@ def manifest_of(
     files: dict[str, bytes],
     config_file: Path | None,
 ) -> Json:
-    rig, protocol, cartridge = session.rig, session.rig.protocol, session.rig.cartridge
+    loop, protocol, cartridge = session.loop, session.loop.protocol, session.loop.cartridge
     config = without_secrets(session.config, session.secrets)
     name = config["model"]
     return {
@@ -58,7 +58,7 @@ def manifest_of(
             for name, data in files.items()
             if not name.startswith(FRAMES)
         },
-        "versions": versions(rig.console.emulator),
+        "versions": versions(loop.console.emulator),
         "protocol": {
             "label": protocol.label,
             "fingerprint": protocol.fingerprint,
@@ -67,8 +67,8 @@ def manifest_of(
             "source": protocol.source,
             "mapping": protocol.mapping,
         },
-        "system": rig.kit.system,
-        "tools": rig.kit.tools,
+        "system": loop.kit.system,
+        "tools": loop.kit.tools,
     }
 
 

@@ -4,16 +4,14 @@ import hashlib
 from dataclasses import dataclass, field
 from typing import Any
 
-from agent import notes_event
 from harness.config import Config
 from harness.consoles.cartridge import Cartridge
 from harness.errors import BadInput
+from harness.loop import Rules, State, count_tokens, notes_event
 from harness.runlog.events import Event
 from harness.runlog.states import MAX_STATE_BYTES, is_state_file, unpack_state
 from harness.session.cartridges import ERRAND, rom_name
 from harness.userfiles import read_bytes, read_text
-from prompts import Rules
-from tools import State, count_tokens
 
 MAX_SAVE_BYTES = 1_000_000
 MAX_IDLE_FRAMES = 100_000

@@ -6,9 +6,10 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from agent import Reply, Request
 from harness.errors import BadInput, HarnessError
+from harness.freezing.rehearsal import as_played_here
 from harness.games.catalogue import identify
+from harness.loop import Reply, Request
 from harness.protocols import Protocol, frozen, load_protocol
 from harness.runlog.conversation import digest
 from harness.runlog.events import BEGINNING, DamagedLog, Event, read_events
@@ -16,8 +17,7 @@ from harness.runlog.files import MANIFEST, START_SAVE, START_STATE
 from harness.runlog.run import LOGS, Run, open_run
 from harness.runlog.states import Checkpoints, unpack_state
 from harness.session.cartridges import cartridge_of
-from harness.session.rehearsal import as_played_here
-from harness.session.rig import Rig
+from harness.session.game_loop import GameLoop
 
 LOOP_EVENTS = {"prompt", "reply", "result", "notes", "turn", "handoff", "halt"}
 # The referee may be newer than the log, and never affects the run.
@@ -62,7 +62,7 @@ def find_protocol(name: str) -> Protocol:
 
 
 class Replay:
-    """Iterate to replay, and stop anywhere: `rig` then stands just after the last event yielded.
+    """Iterate to replay, and stop anywhere: `loop` then stands just after the last event yielded.
 
     Yields (logged, replayed) for each event, with None as the second for those that are not the loop's.
     """
@@ -78,17 +78,17 @@ class Replay:
         game = identify(cartridge, config["game"])
         core = Path(config["gba_core"]) if config["gba_core"] else None
         save = self._start_file(START_SAVE)
-        self.rig = Rig(
+        self.loop = GameLoop(
             protocol, cartridge, game.adapter if game else None, run.frames(), save=save, gba_core=core
         )
-        # Lazy: the loop takes the rig's state only at its first step, when that is in place.
-        self.stream = self.rig.events(self._answer)
+        # Lazy: the loop takes the loop's state only at its first step, when that is in place.
+        self.stream = self.loop.events(self._answer)
 
     def skip_to_checkpoint(self, before_turn: int | None = None) -> None:
         position, checkpoint = self.checkpoints.latest(before_turn)
-        if checkpoint and checkpoint.about["emulator"] == self.rig.console.emulator:
+        if checkpoint and checkpoint.about["emulator"] == self.loop.console.emulator:
             try:
-                self.rig.restore(checkpoint)
+                self.loop.restore(checkpoint)
             except (BadInput, KeyError, TypeError):
                 return  # only a cache: the start event will set everything again
             self.position = position
@@ -103,7 +103,7 @@ class Replay:
             if logged["type"] == "start":
                 self._begin(logged)
             elif logged["type"] == "notes" and logged["turn"] == 0:
-                self.rig.give_notes(logged)
+                self.loop.give_notes(logged)
             elif logged["type"] in LOOP_EVENTS:
                 replayed = self._step(logged)
             yield logged, replayed
@@ -112,7 +112,7 @@ class Replay:
 
     def changed_code(self) -> str | None:
         """Says so if this install's loop is not the one that played the run."""
-        if as_played_here(self.rig.protocol).rehearsal == self.rig.protocol.rehearsal:
+        if as_played_here(self.loop.protocol).rehearsal == self.loop.protocol.rehearsal:
             return None
         return (
             "agent.py, tools.py or the button timing has changed since this run began. "
@@ -127,7 +127,7 @@ class Replay:
     def _begin(self, start: Event) -> None:
         state = self._start_file(START_STATE)
         try:
-            self.rig.begin(start, state and unpack_state(state, START_STATE).console)
+            self.loop.begin(start, state and unpack_state(state, START_STATE).console)
         except (KeyError, TypeError):
             raise DamagedLog(self.run.log, 1, "the start event is not whole") from None
 

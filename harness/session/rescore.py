@@ -22,8 +22,8 @@ def rescore_run(
     # Whoever asks for a score wants one, even if the run was played without a referee.
     name = game or (None if config["game"] == "none" else config["game"])
     replay, score = Replay(run, config | {"game": name}, rom), Score()
-    with contextlib.closing(replay.rig) as rig:
-        known = identify(rig.cartridge, name)
+    with contextlib.closing(replay.loop) as loop:
+        known = identify(loop.cartridge, name)
         if known is None:
             return scorecard(run, None, score, replayed=True)
         for logged, replayed in replay:

@@ -7,10 +7,10 @@ from typing import Any
 
 from harness.config import Config, validate
 from harness.errors import BadInput, HarnessError
+from harness.freezing.provenance import versions
 from harness.runlog.run import Run
 from harness.runlog.writer import LogWriter
 from harness.session.live import Session
-from harness.session.provenance import versions
 from harness.session.replay import Mismatch, Replay, code_of
 from harness.session.stored_config import secrets_of, with_secrets, without_secrets
 
@@ -39,7 +39,7 @@ def resume_run(
         values = _reconfigured(stored, config, config_file) if config else with_secrets(stored, config_file)
         rom = changes.pop("rom", None)
         replay = Replay(run, values, rom)
-        on_failure.callback(replay.rig.close)
+        on_failure.callback(replay.loop.close)
         if rom and not run.manifest["rom"]["stored"]:
             changes["rom"] = rom
         config = validate(Config, values | changes)
@@ -49,18 +49,18 @@ def resume_run(
         goal = config.goal or (run.manifest["game"] or {}).get("goal")
         secrets = secrets_of(config, config_file)
         turns_before = run.manifest["player"]["turns_before"]
-        session = Session(run.folder, config, replay.rig, secrets, turns_before=turns_before, goal=goal)
+        session = Session(run.folder, config, replay.loop, secrets, turns_before=turns_before, goal=goal)
         on_failure.pop_all()
 
     session.manifest, session.writer, session.checkpoints = run.manifest, writer, replay.checkpoints
     session.stream, replay.go_on_with = replay.stream, session.answer
-    session.reached_goal = bool(replay.rig.referee and goal in replay.rig.referee.record.earned)
+    session.reached_goal = bool(replay.loop.referee and goal in replay.loop.referee.record.earned)
     now_stored = without_secrets(config, secrets)
     event = {
         "type": "resume",
-        "turn": replay.rig.state.turn,
+        "turn": replay.loop.state.turn,
         "config": {key: value for key, value in now_stored.items() if value != stored.get(key)},
-        "versions": versions(replay.rig.console.emulator),
+        "versions": versions(replay.loop.console.emulator),
     }
     resumes = (earlier for earlier in run.events("resume") if "endpoint" in earlier)
     *_, endpoint = (earlier["endpoint"] for earlier in (run.manifest, *resumes))
@@ -99,7 +99,7 @@ def _reconfigured(stored: dict[str, Any], config: Config, config_file: Path | No
 
 
 def _require_same_code(run: Run, replay: Replay) -> None:
-    then, now = run.manifest["versions"]["emulator"], replay.rig.console.emulator
+    then, now = run.manifest["versions"]["emulator"], replay.loop.console.emulator
     if then != now:
         raise BadInput(f"This run was played on {then}, and this is {now}. Resume it with {code_of(run)}.")
     if changed := replay.changed_code():
@@ -112,13 +112,13 @@ def _catch_up(replay: Replay, on_replay: Callable[[int], None] | None) -> tuple[
     Returns the type of the loop's last event, and whether the log ends with a stop.
     """
     replay.skip_to_checkpoint()
-    replay.rig.frames.writable = True  # a frame that has gone missing comes back
+    replay.loop.frames.writable = True  # a frame that has gone missing comes back
     last_step, stopped = "", False
     try:
         for event, replayed in replay:
             last_step, stopped = event["type"] if replayed else last_step, event["type"] == "stop"
             if event["type"] == "handoff":
-                replay.checkpoints.save(event["turn"], replay.position, replay.rig.checkpoint())
+                replay.checkpoints.save(event["turn"], replay.position, replay.loop.checkpoint())
                 if on_replay:
                     on_replay(event["turn"])
     except Mismatch as mismatch:

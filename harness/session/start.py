@@ -10,6 +10,8 @@ from pathlib import Path
 from harness.config import Config
 from harness.consoles.cartridge import Cartridge
 from harness.errors import BadInput, suggest
+from harness.freezing.provenance import edits_not_in_effect
+from harness.freezing.rehearsal import as_played_here, verify_frozen
 from harness.games.catalogue import KnownGame, identify
 from harness.protocols import UNFROZEN, Protocol, protocol_for
 from harness.runlog.files import FRAMES, OWN_CARTRIDGE, START_SAVE, START_STATE
@@ -17,12 +19,10 @@ from harness.runlog.frames import FrameStore
 from harness.runlog.run import LOGS
 from harness.runlog.writer import LogWriter, refuse_used_folder
 from harness.session.cartridges import cartridge_for, is_our_own
+from harness.session.game_loop import GameLoop
 from harness.session.live import Session
 from harness.session.manifest import manifest_of
 from harness.session.origin import Origin, opening_notes, origin_of
-from harness.session.provenance import edits_not_in_effect
-from harness.session.rehearsal import as_played_here, verify_frozen
-from harness.session.rig import Rig
 from harness.session.stored_config import secrets_of
 
 
@@ -36,7 +36,7 @@ def new_run(
     origin = origin_of(config, cartridge)
     session = begin_session(config, protocol, cartridge, origin, out=out, config_file=config_file)
     if official and session.player_kind != "model":
-        session.rig.close()
+        session.loop.close()
         raise BadInput(
             f"--official needs a real model, and {config.model} is not one. Name one with --config."
         )
@@ -62,7 +62,7 @@ def begin_session(
     secrets = secrets_of(config, config_file)
     folder = out or next(_default_folders(config.model))
     frames = FrameStore(folder / FRAMES)
-    rig = Rig(
+    loop = GameLoop(
         protocol,
         cartridge,
         game.adapter if game else None,
@@ -71,25 +71,25 @@ def begin_session(
         gba_core=config.gba_core,
     )
     with contextlib.ExitStack() as on_failure:
-        on_failure.callback(rig.close)
+        on_failure.callback(loop.close)
         files = dict(origin.files)
         try:
-            rig.begin(origin.event, origin.console_state)
+            loop.begin(origin.event, origin.console_state)
         except BadInput as error:
             raise BadInput(f"{config.state or 'The starting state'}: {error}") from None
         for event in notes:
-            rig.give_notes(event)
-        session = Session(folder, config, rig, secrets, turns_before=origin.turns_before, goal=goal)
+            loop.give_notes(event)
+        session = Session(folder, config, loop, secrets, turns_before=origin.turns_before, goal=goal)
         on_failure.pop_all()
 
     if origin.console_state:
-        files[START_STATE] = rig.state_file(origin.console_state).pack()
+        files[START_STATE] = loop.state_file(origin.console_state).pack()
     if origin.save:
         files[START_SAVE] = origin.save
     if is_our_own(config):
         files[OWN_CARTRIDGE] = cartridge.data
     session.manifest = manifest_of(session, game, origin, files, config_file)
-    session.stream = rig.events(session.answer)
+    session.stream = loop.events(session.answer)
     session.warnings += edits_not_in_effect(Path()) + _scoring_warnings(config, cartridge, game)
     if protocol.label == UNFROZEN != named:
         session.warnings.append(

@@ -33,9 +33,9 @@ def verify_run(
     """Raises HarnessError, naming the first place that differs. Writes nothing."""
     _check_own_cartridge(run)
     replay = Replay(run, run.config() | ({"gba_core": gba_core} if gba_core else {}), rom)
-    with contextlib.closing(replay.rig) as rig:
+    with contextlib.closing(replay.loop) as loop:
         result = Verified(remarks=_check_manifest(replay))
-        game, now = run.manifest["game"], rig.referee and rig.referee.adapter
+        game, now = run.manifest["game"], loop.referee and loop.referee.adapter
         same_referee = (game and [game["name"], *game["version"]]) == (
             now and [now.name, referee.VERSION, now.version]
         )
@@ -47,7 +47,7 @@ def verify_run(
         for logged, replayed in replay:
             for frame in set(frames_named(logged)) - checked:
                 try:
-                    rig.frames.load(frame)
+                    loop.frames.load(frame)
                 except HarnessError as error:
                     raise replay.mismatch(str(error).rstrip(".")) from None
                 checked.add(frame)
@@ -58,8 +58,8 @@ def verify_run(
                 result.turns, result.last_frame = logged["turn"], logged["frame"]
                 if on_turn:
                     on_turn(result.turns)
-            if logged["type"] in ("stop", "resume") and logged["turn"] > rig.state.turn:
-                raise replay.mismatch(f"the log holds only {rig.state.turn} turns before this event")
+            if logged["type"] in ("stop", "resume") and logged["turn"] > loop.state.turn:
+                raise replay.mismatch(f"the log holds only {loop.state.turn} turns before this event")
     result.frames = len(checked)
     return result
 
@@ -72,17 +72,17 @@ def _check_own_cartridge(run: Run) -> None:
 
 def _check_manifest(replay: Replay) -> list[str]:
     """Readers trust these labels, so they must be what the replay finds."""
-    manifest, rig, path = replay.run.manifest, replay.rig, replay.run.folder / MANIFEST
-    if (manifest["system"], manifest["tools"]) != (rig.kit.system, rig.kit.tools):
+    manifest, loop, path = replay.run.manifest, replay.loop, replay.run.folder / MANIFEST
+    if (manifest["system"], manifest["tools"]) != (loop.kit.system, loop.kit.tools):
         raise HarnessError(f"Turn 1 differs: the system prompt or tools in {path} are not its protocol's.")
     label, remarks = manifest["protocol"]["label"], []
-    mislabelled = label in frozen() and rig.protocol.label != label
-    if mislabelled or manifest["protocol"]["yardstick"] != rig.protocol.yardstick:
+    mislabelled = label in frozen() and loop.protocol.label != label
+    if mislabelled or manifest["protocol"]["yardstick"] != loop.protocol.yardstick:
         raise HarnessError(f"{path} labels its protocol {label}, but holds another.")
     given_notes = any(event["turn"] == 0 for event in replay.run.events("notes"))
     unofficial = [
         label == UNFROZEN,
-        rig.protocol.yardstick,
+        loop.protocol.yardstick,
         manifest["parent"],
         manifest["player"]["kind"] != "model",
     ]
@@ -90,8 +90,8 @@ def _check_manifest(replay: Replay) -> list[str]:
         raise HarnessError(f"{path} calls this run official, but it does not meet the rules of --official.")
     if label != UNFROZEN and label not in frozen():
         remarks.append(f"This install does not have the protocol {label}, so that label was not checked.")
-    if manifest["versions"]["emulator"] != rig.console.emulator:
+    if manifest["versions"]["emulator"] != loop.console.emulator:
         remarks.append(
-            f"Played on {manifest['versions']['emulator']}, and replayed on {rig.console.emulator}."
+            f"Played on {manifest['versions']['emulator']}, and replayed on {loop.console.emulator}."
         )
     return remarks

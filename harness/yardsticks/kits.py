@@ -3,12 +3,10 @@
 from dataclasses import dataclass
 from importlib import import_module
 
-from agent import Kit
 from harness.consoles.base import Memory
 from harness.errors import BadInput, suggest
 from harness.games.reading import Adapter
-from prompts import Rules
-from tools import Album, Game, Json
+from harness.loop import Album, Game, Json, Kit, Rules
 
 KINDS = ("assisted", "explorer")
 

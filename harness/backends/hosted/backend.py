@@ -1,6 +1,5 @@
 """One request to a model: sent, tried again as needed, and billed."""
 
-from agent import Reply, Request
 from harness.backends.base import Receipt, Setup
 from harness.backends.hosted.endpoint import Endpoint
 from harness.backends.hosted.faults import Rejection, brief, error_in, judge, server_words
@@ -10,7 +9,7 @@ from harness.backends.hosted.outgoing import Translator
 from harness.backends.hosted.receipts import dig, receipt_for
 from harness.backends.hosted.tap import Exchange, ReplyTooLarge, install_tap, recording
 from harness.backends.hosted.waiting import Patience
-from tools import Json
+from harness.loop import Json, Reply, Request
 
 # These do not go through OpenAI's SDK, so they are handed the tap with each call.
 OWN_CLIENT = ("anthropic", "gemini", "openrouter", "hosted_vllm")

@@ -8,8 +8,7 @@ from math import ceil
 from harness.backends.base import Receipt
 from harness.backends.hosted.prices import cost_of, prices_for
 from harness.config import Config
-from prompts import Rules
-from tools import count_tokens
+from harness.loop import Rules, count_tokens
 
 OUTPUT_TOKENS = 200
 HANDOFF_TOKENS = 300

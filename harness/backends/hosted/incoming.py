@@ -3,11 +3,10 @@
 import json
 import re
 
-from agent import Reply
 from harness.backends.hosted.endpoint import Endpoint
 from harness.backends.hosted.native import BLOCK_FORMATS, pack
 from harness.backends.hosted.receipts import dig
-from tools import Call, Json
+from harness.loop import Call, Json, Reply
 
 # litellm appends Gemini's signature to the call's id. The stored blocks hold it already.
 SIGNATURE_IN_ID = "__thought__"

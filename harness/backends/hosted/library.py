@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from tools import Json
+from harness.loop import Json
 
 ENVIRONMENT = {
     # Otherwise it downloads price and header tables, and tokenizers.

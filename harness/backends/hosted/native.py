@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from harness.backends.hosted.receipts import dig
-from tools import Json
+from harness.loop import Json
 
 SHORTEST_REFERENCE = 40
 

@@ -7,11 +7,10 @@ from collections.abc import Callable
 from functools import partial
 from hashlib import sha256
 
-from agent import Request
 from harness.backends.hosted.endpoint import Endpoint
 from harness.backends.hosted.native import BLOCK_FORMATS, native_of, without_signed_thinking
+from harness.loop import Json, Part, Request
 from harness.runlog.frames import encode_png
-from tools import Json, Part
 
 # Pictures kept beyond those of the request at hand, since a game returns to the same screens.
 SPARE_PICTURES = 64

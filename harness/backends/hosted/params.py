@@ -4,7 +4,7 @@ from harness.backends.hosted.endpoint import PROVIDERS, Endpoint
 from harness.backends.hosted.library import load_litellm
 from harness.config import Config
 from harness.errors import BadInput
-from tools import Json
+from harness.loop import Json
 
 MAX_TOKENS = 8000
 SHORTEST_TIMEOUT = 600

@@ -5,7 +5,7 @@ import re
 from harness.backends.base import Receipt
 from harness.backends.hosted.library import table_entry
 from harness.config import Config, Prices
-from tools import Json
+from harness.loop import Json
 
 MILLION = 1_000_000
 CLAUDE_WRITE_FACTOR = 1.25

@@ -10,7 +10,7 @@ from typing import Any
 from harness.backends.base import Receipt
 from harness.backends.hosted.prices import cost_of, prices_for
 from harness.config import Config
-from tools import Json
+from harness.loop import Json
 
 
 def dig(value: Any, *path: str | int) -> Any:

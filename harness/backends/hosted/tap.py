@@ -13,7 +13,7 @@ import httpx
 
 from harness.backends.hosted.library import load_litellm
 from harness.backends.hosted.receipts import dig
-from tools import Json
+from harness.loop import Json
 
 REPLY_LIMIT_MB = 8
 CONNECT_SECONDS = 8

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential, wait_random
 
-from agent import Reply
 from harness.backends.base import Setup, Wait
 from harness.backends.hosted.faults import Transient
 from harness.errors import Stop
+from harness.loop import Reply
 
 BACKOFF = wait_exponential(multiplier=0.5, max=60) + wait_random(0, 0.25)
 FIRST_CONTACT_ATTEMPTS = 3

@@ -3,7 +3,6 @@
 import json
 import re
 
-from agent import Reply, Request
 from harness.backends.base import Setup
 from harness.backends.solver.pilot import Pilot
 from harness.backends.solver.plan import notes, objective
@@ -11,7 +10,7 @@ from harness.errors import BadInput
 from harness.games.errand import VERSION
 from harness.games.errand.state import Flag, GameState, read_stamp
 from harness.games.errand.world import make_world
-from tools import Call, Json
+from harness.loop import Call, Json, Reply, Request
 
 PRESSES_A_TURN = 12
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from agent import Reply, Request
 from harness.backends.base import Backend
+from harness.loop import Reply, Request
 from harness.runlog.files import write_whole
 from harness.yardsticks.explorer.atlas import Atlas
 from harness.yardsticks.explorer.player import memory_in

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from harness.runlog.run import Run
+from harness.session.game_loop import GameLoop
 from harness.session.replay import Replay
-from harness.session.rig import Rig
 from harness.viewer.share.labels import Labels
 from harness.viewer.share.reels import Reel
 from harness.viewer.share.stage import Stage
@@ -24,19 +24,19 @@ LAST_PAUSE = 1.5
 class _Camera:
     """Keeps the film's clock, and takes a picture whenever that passes a tick of the reel."""
 
-    def __init__(self, rig: Rig, stage: Stage, reel: Reel, speed: float) -> None:
-        self._rig, self._stage, self._reel, self._speed = rig, stage, reel, speed
+    def __init__(self, loop: GameLoop, stage: Stage, reel: Reel, speed: float) -> None:
+        self._loop, self._stage, self._reel, self._speed = loop, stage, reel, speed
         self._frames = 0
         self._seconds = self._turn_began = 0.0
         self.ticks = 0
 
     def begin(self, turn: Turn) -> None:
         self._stage.begin(turn)
-        self._frames, self._turn_began = self._rig.pad.frames, self._seconds
-        self._rig.on_look = self._look
+        self._frames, self._turn_began = self._loop.pad.frames, self._seconds
+        self._loop.on_look = self._look
 
     def end(self, turn: Turn) -> None:
-        self._rig.on_look = None
+        self._loop.on_look = None
         reading = min(
             SHORTEST_TURN + len(turn.words or turn.reasoning) / CHARACTERS_A_SECOND, LONGEST_READING
         )
@@ -46,12 +46,12 @@ class _Camera:
     def hold(self, seconds: float, pressing: int | None = None) -> None:
         self._seconds += seconds
         if (due := math.ceil(self._seconds * self._reel.rate) - self.ticks) > 0:
-            self._reel.add(self._stage.picture(self._rig.console.screen(), pressing), due)
+            self._reel.add(self._stage.picture(self._loop.console.screen(), pressing), due)
             self.ticks += due
 
     def _look(self) -> None:
-        passed, self._frames = self._rig.pad.frames - self._frames, self._rig.pad.frames
-        self.hold(passed / CONSOLE_RATE / self._speed, len(self._rig.state.pressed) - 1)
+        passed, self._frames = self._loop.pad.frames - self._frames, self._loop.pad.frames
+        self.hold(passed / CONSOLE_RATE / self._speed, len(self._loop.state.pressed) - 1)
 
 
 def write_video(
@@ -67,10 +67,10 @@ def write_video(
 ) -> float:
     """Returns its length in seconds. Each replayed turn is checked against the log."""
     replay = Replay(run, run.config(), rom)
-    with contextlib.closing(replay.rig) as rig:
-        stage = Stage(Labels.of(run.manifest), rig.console.screen().size, scale, speed)
+    with contextlib.closing(replay.loop) as loop:
+        stage = Stage(Labels.of(run.manifest), loop.console.screen().size, scale, speed)
         with contextlib.closing(open_reel(path, stage.size)) as reel:
-            camera = _Camera(rig, stage, reel, speed)
+            camera = _Camera(loop, stage, reel, speed)
             replay.skip_to_checkpoint(before_turn=wanted[0])
             events = (logged for logged, _ in replay)
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from harness.errors import BadInput
 from harness.games.reading import Adapter, Reading
+from harness.loop import Json, Part, Refused, Result, State, VisionKit, parse_json, schema, text_part
 from harness.yardsticks.assisted.knowledge import KnowledgeBase
 from harness.yardsticks.assisted.navigation import Limits, Sight, Walk
 from harness.yardsticks.assisted.overlay import draw_overlay
 from harness.yardsticks.assisted.reminders import Tally, is_due
 from harness.yardsticks.assisted.settings import Settings, read_settings
 from harness.yardsticks.kits import Access
-from tools import Json, Part, Refused, Result, State, VisionKit, parse_json, schema, text_part
 
 GAMES = ("errand", "red", "blue")
 BADGE = re.compile(r"badge\d?")

@@ -3,9 +3,8 @@
 import re
 from dataclasses import replace
 
+from harness.loop import Json, Refused, Result, Rules, State, count_tokens, schema
 from harness.yardsticks.assisted.settings import Settings
-from prompts import Rules
-from tools import Json, Refused, Result, State, count_tokens, schema
 
 ACTIONS = ("add", "edit", "delete")
 # The name must hold a letter or digit, since a row of a drawn map may begin with "##" too.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from harness.games.reading import Reading
-from tools import State
+from harness.loop import State
 
 
 @dataclass

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from harness.config import validate
 from harness.errors import BadInput
-from tools import Json
+from harness.loop import Json
 
 Count = Annotated[int, Field(ge=1, le=10**6)]
 Text = Annotated[str, Field(min_length=1)]

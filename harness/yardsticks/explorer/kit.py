@@ -4,9 +4,9 @@ from pydantic import BaseModel, ConfigDict
 
 from harness.config import validate
 from harness.errors import BadInput
+from harness.loop import Part, State, VisionKit, text_part
 from harness.yardsticks.explorer.sight import describe
 from harness.yardsticks.kits import Access
-from tools import Part, State, VisionKit, text_part
 
 GAMES = ("errand", "red", "blue")
 

@@ -4,15 +4,14 @@ import json
 import logging
 from random import Random
 
-from agent import Reply, Request
 from harness.backends.base import Setup
 from harness.errors import BadInput
 from harness.games.reading import Reading
+from harness.loop import Json, Reply, Request, parse_json
 from harness.yardsticks.explorer.memory import Memory
 from harness.yardsticks.explorer.menus import Choice, respond
 from harness.yardsticks.explorer.routes import Planner
 from harness.yardsticks.explorer.sight import json_from, reading_in
-from tools import Json, parse_json
 
 HANDOFF_OPENING = '{"explorer":'
 UNTRIED = (

@@ -1,0 +1,40 @@
+"""The names in agent.py, tools.py and prompts.py, even beside a user's own files of those names."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.machinery import PathFinder
+from pathlib import Path
+
+from harness.bundled import ROOT, ROOT_MODULES
+
+
+def _belongs_to_the_user(name: str) -> bool:
+    if name in sys.modules:
+        found = getattr(sys.modules[name], "__file__", None)
+    elif spec := PathFinder.find_spec(name):
+        found = spec.origin
+    else:
+        return False
+    return found is None or Path(found).resolve().parent != ROOT
+
+
+@contextmanager
+def _our_files_first() -> Iterator[None]:
+    """Afterwards the user's `import tools` means what it did before."""
+    theirs = {name: sys.modules.pop(name, None) for name in filter(_belongs_to_the_user, ROOT_MODULES)}
+    sys.path.insert(0, str(ROOT))
+    try:
+        yield
+    finally:
+        sys.path.remove(str(ROOT))
+        for name, module in theirs.items():
+            sys.modules.pop(name, None)
+            if module:
+                sys.modules[name] = module
+
+
+with _our_files_first():
+    from agent import *  # noqa: F403
+    from prompts import *  # noqa: F403
+    from tools import *  # noqa: F403

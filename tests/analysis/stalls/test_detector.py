@@ -1,0 +1,81 @@
+import pytest
+
+from harness.analysis.stalls.detector import StallDetector
+from tests.analysis.stalls.logs import Log
+
+
+def detector_of(log):
+    detector = StallDetector()
+    for event in log.events:
+        detector.add(event)
+    return detector
+
+
+def found(log):
+    return [
+        (stall.kind, stall.first_turn, stall.last_turn, stall.ongoing) for stall in detector_of(log).stalls
+    ]
+
+
+@pytest.mark.parametrize(("presses_a_turn", "turns"), [(0, 50), (1, 50), (2, 25), (20, 15)])
+def test_standing_still_takes_both_enough_turns_and_enough_presses(presses_a_turn, turns):
+    log = Log().walk([0]).mash(turns - 1, "a " * presses_a_turn)
+    assert found(log) == []
+    assert found(log.mash(1, "a " * presses_a_turn)) == [("stuck", 2, turns + 1, True)]
+
+
+def test_a_new_tile_or_a_milestone_ends_a_stall_and_the_count_of_presses():
+    log = Log().walk([0]).mash(20).notes(1, "Other events change nothing.")
+    assert detector_of(log).presses_without_progress == 80
+    log.walk([1]).mash(20).turn("a", milestones=["parcel"])
+    assert found(log) == [("stuck", 2, 21, False), ("stuck", 23, 42, False)]
+    assert detector_of(log).presses_without_progress == 0
+
+
+@pytest.mark.parametrize("presses_a_turn", [1, 20])
+def test_one_walk_back_is_left_alone_and_pacing_is_not(presses_a_turn):
+    log = Log().walk(range(250), presses_a_turn)
+    outward = log.turns
+    assert found(log.walk(range(248, -1, -1), presses_a_turn)) == []
+    assert found(log.walk(range(1, 100), presses_a_turn)) == [("backtrack", outward + 1, log.turns, True)]
+
+
+@pytest.mark.parametrize("presses_a_turn", [1, 20])
+def test_a_battle_is_a_stall_only_once_its_screens_repeat(presses_a_turn):
+    log = Log().walk([0])
+    for blow in range(200):
+        log.turn("a " * presses_a_turn, mode="battle", screen=f"blow {blow}")
+    assert found(log) == []
+    assert detector_of(log).presses_without_progress == 200 * presses_a_turn
+    for _ in range(50):
+        log.turn("b " * presses_a_turn, mode="battle", screen="blow 199")
+    assert found(log) == [("stuck", 2, 251, True)]
+
+
+def test_people_walking_past_do_not_hide_a_stall():
+    log = Log().walk([0])
+    for moment in range(20):
+        log.turn("up up up", screen=f"moment {moment}")
+    assert found(log) == [("stuck", 2, 21, True)]
+
+
+@pytest.mark.parametrize("ends_inside", [True, False])
+def test_a_door_has_one_name_whichever_side_turns_end_on(ends_inside):
+    sides = [("town", 4, 5), ("lodge", 2, 7)][:: 1 if ends_inside else -1]
+    log = Log()
+    for _ in range(30):
+        log.turn("up down", sides)
+    [stall] = detector_of(log).stalls
+    assert (stall.kind, stall.map, stall.x, stall.y) == ("door", "lodge", 2, 7)
+    assert (stall.buttons, stall.repeats) == (("up", "down"), 29)
+
+
+def test_an_unscored_game_is_judged_by_its_screens():
+    log = Log(scored=False)
+    for number in range(100):
+        log.turn("a a a a", screen=f"scene {number}")
+    assert found(log) == []
+    for number in range(20):
+        log.turn("a a a a", screen=f"scene {number % 2}")
+    assert found(log.turn("b", screen="at last")) == [("screen", 101, 120, False)]
+    assert detector_of(log).stalls[0].map is None

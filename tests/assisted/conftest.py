@@ -1,3 +1,0 @@
-from tests.core.conftest import kimi
-
-__all__ = ["kimi"]

@@ -1,0 +1,3 @@
+from tests.session.conftest import kimi
+
+__all__ = ["kimi"]
