@@ -35,7 +35,7 @@ def print_changes(traced: Json) -> None:
         click.echo(f"{quoted} is in none of {counted(traced['versions'], 'version')}.")
         return
     lines = [(reached["turn"], 0, "", "milestone", reached["id"]) for reached in traced["milestones"]]
-    lines += [(c["turn"], 1, f"v{c['version']}", c["kind"], c["text"]) for c in traced["changes"]]
+    lines += [(c["turn"], 1, c["name"], c["kind"], c["text"]) for c in traced["changes"]]
     click.secho(f"{'Turn':>6}  Version", bold=True)
     for turn, _, version, kind, text in sorted(lines, key=lambda line: line[:2]):
         label = click.style(f"{kind:<9}", fg=COLOURS.get(kind, "cyan"))

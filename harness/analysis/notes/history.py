@@ -1,8 +1,9 @@
-"""Every version of a run's notebook, and how a user names one."""
+"""Every version of a run's notebook and every handoff, and how a user names one."""
 
 import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from harness.errors import BadInput
 from harness.runlog.events import Event
@@ -10,10 +11,12 @@ from harness.runlog.files import MANIFEST
 from harness.runlog.run import LOGS, Run, open_run
 from harness.text import counted
 
+Channel = Literal["notes", "handoff"]
+
 
 class Version(NamedTuple):
     number: int
-    turn: int  # 0 for notes that the run was given, by a user or by its parent
+    turn: int  # 0 for what the run was given, by a user or by its parent
     time: str
     text: str
     tokens: int
@@ -22,15 +25,64 @@ class Version(NamedTuple):
     def of(cls, event: Event) -> "Version":
         return cls(event["version"], event["turn"], event["time"], event["text"], event["tokens"])
 
+    @property
+    def channel(self) -> Channel:
+        return "notes"
+
+    @property
+    def name(self) -> str:
+        """As it follows the @: v12 or h3."""
+        return f"v{self.number}"
+
     def record(self) -> dict[str, int | str]:
         """For JSON, without the text."""
         size = {"chars": len(self.text), "tokens": self.tokens}
-        return {"version": self.number, "turn": self.turn, "time": self.time, **size}
+        which = {"channel": self.channel, "name": self.name, "version": self.number}
+        return {**which, "turn": self.turn, "time": self.time, **size}
+
+
+class Handoff(Version):
+    """Numbered from 1, or 0 if the run began with it. Empty where a conversation was cleared without one."""
+
+    @classmethod
+    def numbered(cls, number: int, event: Event, text: str) -> "Handoff":
+        from harness.loop import count_tokens  # it loads Pillow, which a diff of notes can do without
+
+        return cls(number, event["turn"], event["time"], text, count_tokens(text))
+
+    @property
+    def channel(self) -> Channel:
+        return "handoff"
+
+    @property
+    def name(self) -> str:
+        return f"h{self.number}"
+
+
+def writings_in(events: Iterable[Event]) -> Iterator[Version]:
+    """Notes versions and handoffs, in the order written. Each replaces the last of its channel."""
+    count = 0
+    for event in events:
+        if event["type"] == "notes":
+            yield Version.of(event)
+        elif event["type"] == "handoff":
+            count += 1
+            yield Handoff.numbered(count, event, event["text"])
+        elif event["type"] == "start" and (inherited := event["state"].get("handoff")):
+            yield Handoff.numbered(0, event, inherited)
+
+
+def writings(run: Run) -> list[Version]:
+    return list(writings_in(run.events("start", "notes", "handoff")))
 
 
 def versions(run: Run) -> list[Version]:
     """Oldest first. The empty notebook that a run begins with is not among them."""
-    return [Version.of(event) for event in run.events("notes")]
+    return list(writings_in(run.events("notes")))
+
+
+def handoffs(run: Run) -> list[Version]:
+    return list(writings_in(run.events("start", "handoff")))
 
 
 def turns_played(run: Run) -> int:
@@ -42,16 +94,18 @@ def is_refused_rewrite(event: Event) -> bool:
 
 
 def find_version(name: str) -> tuple[Run, Version]:
-    """RUN, RUN@v12 or RUN@t340. Before the first rewrite, that is an empty version 0."""
+    """RUN, RUN@v12, RUN@t340 or RUN@h3. Before the first of its channel, there is an empty number 0."""
     run_name, selector = _split(name)
     run = open_run(run_name)
-    known = _from_version_zero(run)
     if selector is None:
-        return run, known[-1]
-    parts = re.fullmatch(r"([vt])([0-9]{1,12})", selector.lower())
+        return run, _from_zero(run, "notes")[-1]
+    parts = re.fullmatch(r"([vth])([0-9]{1,12})", selector.lower())
     if not parts:
-        raise BadInput(f"@{selector} names no version. Write @v12 for version 12, or @t340 for turn 340.")
-    wanted = int(parts[2])
+        raise BadInput(
+            f"@{selector} names no version. Write @v12 for version 12, @t340 for turn 340, "
+            "or @h3 for handoff 3."
+        )
+    known, wanted = _from_zero(run, "handoff" if parts[1] == "h" else "notes"), int(parts[2])
     if parts[1] == "t":
         if wanted > known[-1].turn and wanted > (played := turns_played(run)):
             raise BadInput(f"{run_name} has only {counted(played, 'turn')}. Choose one up to @t{played}.")
@@ -59,27 +113,29 @@ def find_version(name: str) -> tuple[Run, Version]:
     for version in known:
         if version.number == wanted:
             return run, version
-    raise BadInput(f"{run_name} has no version {wanted}. Its latest is @v{known[-1].number}.")
+    what = "handoff" if parts[1] == "h" else "version"
+    raise BadInput(f"{run_name} has no {what} {wanted}. Its latest is @{known[-1].name}.")
 
 
 def version_before(run: Run, version: Version) -> Version:
-    earlier = [other for other in versions(run) if other.number < version.number]
-    return earlier[-1] if earlier else _blank(run)
+    """Of the same channel."""
+    earlier = [other for other in _from_zero(run, version.channel) if other.number < version.number]
+    return earlier[-1] if earlier else _blank(run, version.channel)
 
 
-def _from_version_zero(run: Run) -> list[Version]:
-    known = versions(run)
-    return known if known and known[0].number == 0 else [_blank(run), *known]
+def _from_zero(run: Run, channel: Channel) -> list[Version]:
+    known = versions(run) if channel == "notes" else handoffs(run)
+    return known if known and known[0].number == 0 else [_blank(run, channel), *known]
 
 
-def _blank(run: Run) -> Version:
-    return Version(0, 0, run.manifest["created"], "", 0)
+def _blank(run: Run, channel: Channel) -> Version:
+    return (Version if channel == "notes" else Handoff)(0, 0, run.manifest["created"], "", 0)
 
 
 def _split(name: str) -> tuple[str, str | None]:
     """A folder may have an @ in its own name."""
     run_name, at, selector = name.rpartition("@")
-    if at and not _is_run(name) and (_is_run(run_name) or re.fullmatch("[vt][0-9]+", selector)):
+    if at and not _is_run(name) and (_is_run(run_name) or re.fullmatch("[vth][0-9]+", selector)):
         return run_name or ".", selector
     return name, None
 

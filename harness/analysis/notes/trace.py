@@ -3,11 +3,9 @@
 from dataclasses import asdict
 from typing import Any
 
-from harness.analysis.notes.claims import claims_of
-from harness.analysis.notes.history import Version
+from harness.analysis.notes.history import Version, writings
 from harness.analysis.notes.losses import find_losses
-from harness.analysis.notes.words import folded
-from harness.errors import BadInput
+from harness.analysis.notes.search import search
 from harness.runlog.run import Run
 from harness.runlog.summary import Score
 
@@ -51,44 +49,13 @@ def trace_losses(run: Run) -> Json:
 
 
 def trace_text(run: Run, text: str) -> Json:
-    """Follows the sentences that hold `text`, so that one leaving shows even as another enters."""
-    wanted = _comparable(text)
-    if not wanted:
-        raise BadInput("There is no text to look for. Give some, or leave it out to have losses found.")
-    course, changes = _Course(run), []
-    before: dict[object, str] = {}
-    for version in course.versions:
-        now = _passages(version.text, wanted)
-        news = [("left", passage) for key, passage in before.items() if key not in now]
-        news += [
-            ("changed" if key in before else "entered", passage)
-            for key, passage in now.items()
-            if before.get(key) != passage
-        ]
-        where = {"version": version.number, "turn": version.turn, "present": bool(now)}
-        changes += [
-            {"kind": kind, "text": passage, **where, **course.around(version.turn)} for kind, passage in news
-        ]
-        before = now
-    return course.about() | {"text": text, "present": bool(before), "changes": changes}
-
-
-def _passages(notes: str, wanted: str) -> dict[object, str]:
-    """The smallest pieces that hold it, each under a key that outlasts a change of numbers or marks."""
-    found: dict[object, str] = {}
-    for line in notes.split("\n"):
-        if wanted not in _comparable(line):
-            continue
-        claims = [claim for claim in claims_of(line) if wanted in _comparable(claim.text)]
-        for claim in claims:
-            key = claim.terms, claim.mood
-            found[claim.text if key in found else key] = claim.text
-        if not claims:
-            found[line.strip()] = line.strip()
-    if not found and wanted in _comparable(notes):  # across a line break
-        found[wanted] = wanted
-    return found
-
-
-def _comparable(text: str) -> str:
-    return " ".join(folded(text).split())
+    course = _Course(run)
+    found = list(search(writings(run), text))
+    changes = [
+        {"kind": kind, "text": passage, "channel": writing.channel, "name": writing.name}
+        | {"version": writing.number, "turn": writing.turn, "present": bool(held_in), "held_in": held_in}
+        | course.around(writing.turn)
+        for kind, passage, writing, held_in in found
+    ]
+    held_in = found[-1].held_in if found else []
+    return course.about() | {"text": text, "present": bool(held_in), "held_in": held_in, "changes": changes}
