@@ -12,6 +12,7 @@ Mode = Literal["world", "text", "menu", "battle", "busy"]
 # A ledge is named for the one direction in which it can be crossed.
 Ground = Literal["floor", "wall", "ledge_down", "ledge_left", "ledge_right"]
 Tile = tuple[int, int]
+Details = Mapping[str, str | int | float | bool | None]
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,16 @@ class Reading:
     text: str = ""  # the words in the open box, where the adapter can read them
     options: tuple[str, ...] = ()  # the entries of the open menu
     cursor: int | None = None
+    money: int | None = None
+    borrowed: bool = False  # the party or the bag is not the player's own, as in a catching lesson
+    # All that has happened so far, by ids of the adapter's choosing. The referee logs each id once, in order.
+    events: Mapping[str, Details] = field(default_factory=dict)
+    showing: tuple[str, ...] = ()  # ids of what the screen shows, logged as each turn leaves them
 
 
 class Adapter(Protocol):
+    """One that also has `logs_party = True` gets its party, bag, money and party wipes logged."""
+
     name: str  # the value of the `game` config key
     version: int  # raised whenever the same memory would score differently
     ladder: Mapping[str, str]  # milestone id to title, in the usual order of play
@@ -48,7 +56,7 @@ class Adapter(Protocol):
     player_at: tuple[int, int]  # screen pixel of the top left corner of the player's 16-pixel tile
 
     def read(self, memory: Memory) -> Reading | None:
-        """None unless a game is under way and its memory makes sense. Never raises."""
+        """None unless a game is under way and its memory makes sense. Depends on `memory` alone."""
 
     def terrain(self, memory: Memory) -> Mapping[Tile, Ground] | None:
         """The tiles on screen, by map position; None where the adapter cannot tell."""

@@ -1,14 +1,19 @@
 """Watches game memory for milestones. It can only read, and runs no frame."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+import traceback
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any
 
 from harness.consoles.base import Memory
-from harness.games.reading import Adapter, Reading
+from harness.games.reading import Adapter, Member, Reading
+from harness.text import one_line
 
-# Raised whenever the same readings would be reported differently.
+# Raised whenever the same readings would score differently.
 VERSION = 1
+_PARTY_KEYS = frozenset({"party", "bag", "money", "wipes"})
 
 
 @dataclass
@@ -21,6 +26,10 @@ class Record:
     tile: list[Any] | None = None
     # Set when the game came from a save or a state: what is true at first sight was not earned here.
     inheriting: bool = False
+    events: list[str] = field(default_factory=list)  # the ids already logged
+    belongings: dict[str, Any] = field(default_factory=dict)  # the party, bag and money, as last logged
+    wiped: bool = False
+    faults: list[str] = field(default_factory=list)  # the places in the adapter already logged
 
 
 class Referee:
@@ -31,6 +40,8 @@ class Referee:
         self._news: dict[str, Any] = {}
         self._bytes_read: dict[tuple[int, int], bytes] = {}
         self._reading: Reading | None = None
+        self._owner: Reading | None = None  # this turn's latest, of those whose belongings held still
+        self._noted_events: object = None
 
     def read(self) -> Reading | None:
         """At most looks nothing has changed, and the bytes are quicker to compare than to read again."""
@@ -40,8 +51,9 @@ class Referee:
             self._bytes_read = {}
             try:
                 self._reading = self.adapter.read(self._noted_memory)
-            except Exception:  # a fault in an adapter must never cost a paid run
+            except (Exception, SystemExit) as error:  # a fault in an adapter must never cost a paid run
                 self._reading = None
+                self._note_fault(error)
         return self._reading
 
     def _noted_memory(self, address: int, length: int) -> bytes:
@@ -62,14 +74,10 @@ class Referee:
         if before is None or now is None:
             return
         record = self.record
-        agreed = (before.milestones & now.milestones).difference(record.latched)
-        for name in filter(agreed.__contains__, self.adapter.ladder if agreed else ()):
-            record.latched.append(name)
-            if record.inheriting:
-                self._news.setdefault("inherited", []).append(name)
-            else:
-                record.earned.append(name)
-                self._news.setdefault("milestones", {})[name] = self._presses()
+        self._note_milestones(before, now)
+        self._note_events(before, now)
+        if logs_party(self.adapter):
+            self._note_party(before, now)
         record.inheriting &= before.milestones != now.milestones
         for name, value in now.facts.items():
             if name not in record.facts and before.facts.get(name) == value:
@@ -81,8 +89,100 @@ class Referee:
 
     def report(self) -> dict[str, Any]:
         """Where the player is, and what was new since the last report. Empty if there is no game to read."""
-        news, self._news = self._news, {}
         now = self._previous = self.read()
+        news, self._news = self._news | self._changed_belongings(), {}
         if now is None:
             return news
+        if now.showing:
+            news["showing"] = list(now.showing)
         return {"map": now.map, "place": now.place, "x": now.x, "y": now.y, "mode": now.mode, **news}
+
+    def _note_milestones(self, before: Reading, now: Reading) -> None:
+        record = self.record
+        agreed = (before.milestones & now.milestones).difference(record.latched)
+        for name in filter(agreed.__contains__, self.adapter.ladder if agreed else ()):
+            record.latched.append(name)
+            if record.inheriting:
+                self._news.setdefault("inherited", []).append(name)
+            else:
+                record.earned.append(name)
+                self._news.setdefault("milestones", {})[name] = self._presses()
+
+    def _note_events(self, before: Reading, now: Reading) -> None:
+        if not now.events or now.events is self._noted_events:
+            return
+        logged = set(self.record.events)
+        when = {"inherited": True} if self.record.inheriting else {"presses": self._presses()}
+        for name, details in now.events.items():
+            if name not in logged and before.events.get(name) == details:
+                self.record.events.append(name)
+                self._news.setdefault("events", []).append({**details, "id": name, **when})
+        if before.events is now.events:
+            self._noted_events = now.events
+
+    def _note_party(self, before: Reading, now: Reading) -> None:
+        if now.borrowed or (before.party, before.bag, before.money) != (now.party, now.bag, now.money):
+            return
+        self._owner, wiped = now, _all_fainted(now.party)
+        if wiped and not self.record.wiped and not self.record.inheriting:
+            self._news.setdefault("wipes", []).append({"presses": self._presses(), "place": now.place})
+        self.record.wiped = wiped
+
+    def _changed_belongings(self) -> dict[str, Any]:
+        owner, self._owner = self._owner, None
+        if owner is None:
+            return {}
+        bag = Counter[str]()
+        for item, count in owner.bag:
+            bag[item] += count
+        held = {"party": [asdict(member) for member in owner.party], "bag": dict(bag), "money": owner.money}
+        changed = {key: value for key, value in held.items() if value != self.record.belongings.get(key)}
+        self.record.belongings = held
+        return changed
+
+    def _note_fault(self, error: BaseException) -> None:
+        file, line = _place_of(error)
+        if f"{file}:{line}" not in self.record.faults:
+            self.record.faults.append(f"{file}:{line}")
+            message = one_line(f"{type(error).__name__}: {error}", 300)
+            self._news.setdefault("faults", []).append({"error": message, "file": file, "line": line})
+
+
+class BadReading(Exception):
+    """What an adapter's `read` returned is no reading. No traceback leads there, so this has the place."""
+
+    def __init__(self, message: str, file: str, line: int) -> None:
+        super().__init__(message)
+        self.place = Path(file).name, line
+
+
+def logs_party(adapter: Adapter) -> bool:
+    return bool(getattr(adapter, "logs_party", False))
+
+
+def same_report(logged: Mapping[str, Any] | None, replayed: Mapping[str, Any] | None, game: Any) -> bool:
+    """Whether a turn's entry is what a replay reports. `game` is the manifest's.
+
+    A run that began before parties were logged has them only from where it was resumed, if at all.
+    """
+    old, new = logged or {}, replayed or {}
+    ignored = {"faults"}  # their lines move with the code
+    if not game.get("logs_party"):
+        ignored |= _PARTY_KEYS - (old.keys() & new.keys())
+    return all(key in old and key in new and old[key] == new[key] for key in {*old, *new} - ignored)
+
+
+def _all_fainted(party: tuple[Member, ...]) -> bool:
+    """An egg has no health, and nor has a newcomer whose record is still being written."""
+    return any(member.max_hp for member in party) and not any(member.hp for member in party)
+
+
+def _place_of(error: BaseException) -> tuple[str, int]:
+    """The innermost line that is the adapter's own, rather than a library's. A log names no folder."""
+    if isinstance(error, BadReading):
+        return error.place
+    frames = traceback.extract_tb(error.__traceback__)
+    folders = [Path(frame.filename).parent for frame in frames]
+    adapters = next((folder for folder in folders if folder != folders[0]), folders[0])
+    frame = [frame for frame, folder in zip(frames, folders, strict=True) if folder == adapters][-1]
+    return Path(frame.filename).name, frame.lineno or 0

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from harness.games.catalogue import adapters
+from harness.games.reading import Reading
 from harness.games.referee import Record, Referee
 from harness.runlog.run import open_run
 from harness.runlog.states import Checkpoints
@@ -53,7 +54,22 @@ def test_a_fault_in_an_adapter_costs_only_the_reading():
         def read(self, memory):
             raise IndexError
 
-    assert reports(LAB, LAB, adapter=Broken()) == {}
+    line = Broken.read.__code__.co_firstlineno + 1
+    fault = {"error": "IndexError:", "file": "test_referee.py", "line": line}
+    assert reports(LAB, LAB, adapter=Broken()) == {"faults": [fault]}
+
+
+def test_an_event_is_logged_once_when_two_looks_agree_on_it():
+    class Teller:
+        def read(self, memory):
+            count, value = memory(0xC000, 2)
+            events = {f"told{number}": {"value": value} for number in range(count)}
+            return Reading("0", "Quay", 0, 0, None, "text", events=events, showing=tuple(events)[-1:])
+
+    torn, one, two = (BLANK.poked({0xC000: told}) for told in ((1, 9), (1, 5), (2, 5)))
+    report = reports(BLANK, torn, one, one, one, BLANK, two, two, adapter=Teller())
+    assert report["events"] == [{"id": name, "value": 5, "presses": 0} for name in ("told0", "told1")]
+    assert report["showing"] == ["told1"]
 
 
 def test_the_fade_at_a_door_leaves_no_false_step():
