@@ -7,7 +7,6 @@ has all its marks. The log is generated, on the manifest and first screen of a r
 import argparse
 import json
 import random
-import shutil
 import statistics
 import subprocess
 import sys
@@ -17,19 +16,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from playwright.sync_api import Browser, Page, Playwright, sync_playwright
+from playwright.sync_api import Browser, Page, sync_playwright
 
 from harness.runlog.files import EVENTS
 from harness.runlog.run import Run
+from tests.viewer.chromium import launch_chromium
 
 VHARNESS = str(Path(sys.executable).with_name("vharness"))
-QUIET = ("background-networking", "component-update", "sync", "quic")
 WORDS = ("the", "door", "is", "north", "of", '"LAB"', "so", "I", "should", "walk", "up,", "again.\n", "é")
-
-
-def launch_chromium(playwright: Playwright) -> Browser:
-    flags = [*(f"--disable-{feature}" for feature in QUIET), "--no-first-run"]
-    return playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
 
 
 def generated_events(frame: str, turns: int) -> Iterator[dict[str, Any]]:

@@ -68,7 +68,7 @@ def command(
 
             write_page(source, wanted, partial)
         else:
-            from harness.viewer.share.reels import Gif, Mp4
+            from harness.viewer.share.encoders import Gif, Mp4
             from harness.viewer.share.video import write_video
 
             if len(wanted) > MANY_TURNS and not turns:

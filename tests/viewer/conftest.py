@@ -21,7 +21,7 @@ def logs(tmp_path, walked):
 
 @pytest.fixture
 def url(logs, monkeypatch):
-    monkeypatch.setattr(serving, "FAREWELL_SECONDS", 0)
+    monkeypatch.setattr(serving, "LINGER_SECONDS", 0)
     with serving.in_background([logs]) as address:
         yield address
 

@@ -160,7 +160,7 @@ def test_only_our_own_host_is_answered_and_only_to_read(api):
 
 
 def test_watching_starts_before_the_folder_and_leaves_nothing_behind(tmp_path, walked, monkeypatch):
-    monkeypatch.setattr(serving, "FAREWELL_SECONDS", 0)
+    monkeypatch.setattr(serving, "LINGER_SECONDS", 0)
     handlers = [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)]
     with pytest.raises(ZeroDivisionError), watching(tmp_path / "not yet") as page:
         root, _, route = page.partition("#")

@@ -9,7 +9,7 @@ from harness.viewer.live.turns import frame_after
 
 Json = dict[str, Any]
 # A request that has this much behind it opens no further run: the next one will.
-PATIENCE_SECONDS = 0.4
+READING_SECONDS = 0.4
 
 
 def card(index: RunIndex) -> Json:
@@ -69,7 +69,7 @@ def stalls(index: RunIndex) -> list[Json]:
 
 
 def listing(library: Library) -> list[Json]:
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + READING_SECONDS
     cards: list[Json] = []
     for name in reversed(library.scan()):
         if time.monotonic() > deadline and not library.is_open(name):

@@ -18,7 +18,7 @@ from harness.viewer.live.library import Library
 HOST = "127.0.0.1"
 USUAL_PORT = 8642
 # Long enough for an open page to fetch the last turn of a run that has just ended.
-FAREWELL_SECONDS = 1.0
+LINGER_SECONDS = 1.0
 
 
 def listen(port: int | None) -> socket.socket:
@@ -66,9 +66,9 @@ def in_background(roots: Sequence[Path]) -> Iterator[str]:
     thread.start()
     try:
         yield url
-        if library.followed_within(FAREWELL_SECONDS):
+        if library.followed_within(LINGER_SECONDS):
             with suppress(KeyboardInterrupt):
-                time.sleep(FAREWELL_SECONDS)
+                time.sleep(LINGER_SECONDS)
     finally:
         server.should_exit = True
         thread.join(2)

@@ -16,7 +16,7 @@ from harness.errors import HarnessError
 from harness.runlog.files import FRAMES
 from harness.viewer.live.index import FAULTS, RunIndex, own_file
 from harness.viewer.live.library import Library
-from harness.viewer.live.overview import PATIENCE_SECONDS, stalls
+from harness.viewer.live.overview import READING_SECONDS, stalls
 
 Json = dict[str, Any]
 
@@ -36,7 +36,7 @@ class Worlds:
         with self._lock:
             world = self._worlds[rom]
             behind = sum(self._turns_added.get(index, 0) < index.turns for index in runs)
-            share = PATIENCE_SECONDS / max(behind, 1)  # so that one long run does not hold up the rest
+            share = READING_SECONDS / max(behind, 1)  # so that one long run does not hold up the rest
             reading, marks = False, {}
             for index in runs:
                 with suppress(*FAULTS):  # what a damaged run gave so far stays

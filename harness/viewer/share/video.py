@@ -8,9 +8,9 @@ from pathlib import Path
 from harness.runlog.run import Run
 from harness.session.game_loop import GameLoop
 from harness.session.replay import Replay
+from harness.viewer.share.encoders import Encoder
 from harness.viewer.share.labels import Labels
-from harness.viewer.share.reels import Reel
-from harness.viewer.share.stage import Stage
+from harness.viewer.share.layout import Layout
 from harness.viewer.share.turns import Turn, read_turns
 
 CONSOLE_RATE = 60
@@ -21,17 +21,17 @@ MILESTONE_PAUSE = 2.0
 LAST_PAUSE = 1.5
 
 
-class _Camera:
-    """Keeps the film's clock, and takes a picture whenever that passes a tick of the reel."""
+class _Recorder:
+    """Keeps the film's clock, and takes a picture whenever that passes a tick of the encoder."""
 
-    def __init__(self, loop: GameLoop, stage: Stage, reel: Reel, speed: float) -> None:
-        self._loop, self._stage, self._reel, self._speed = loop, stage, reel, speed
+    def __init__(self, loop: GameLoop, layout: Layout, encoder: Encoder, speed: float) -> None:
+        self._loop, self._layout, self._encoder, self._speed = loop, layout, encoder, speed
         self._frames = 0
         self._seconds = self._turn_began = 0.0
         self.ticks = 0
 
     def begin(self, turn: Turn) -> None:
-        self._stage.begin(turn)
+        self._layout.begin(turn)
         self._frames, self._turn_began = self._loop.pad.frames, self._seconds
         self._loop.on_look = self._look
 
@@ -45,8 +45,8 @@ class _Camera:
 
     def hold(self, seconds: float, pressing: int | None = None) -> None:
         self._seconds += seconds
-        if (due := math.ceil(self._seconds * self._reel.rate) - self.ticks) > 0:
-            self._reel.add(self._stage.picture(self._loop.console.screen(), pressing), due)
+        if (due := math.ceil(self._seconds * self._encoder.rate) - self.ticks) > 0:
+            self._encoder.add(self._layout.picture(self._loop.console.screen(), pressing), due)
             self.ticks += due
 
     def _look(self) -> None:
@@ -57,7 +57,7 @@ class _Camera:
 def write_video(
     run: Run,
     wanted: range,
-    open_reel: Callable[[Path, tuple[int, int]], Reel],
+    open_reel: Callable[[Path, tuple[int, int]], Encoder],
     path: Path,
     *,
     rom: str | None,
@@ -68,9 +68,9 @@ def write_video(
     """Returns its length in seconds. Each replayed turn is checked against the log."""
     replay = Replay(run, run.config(), rom)
     with contextlib.closing(replay.loop) as loop:
-        stage = Stage(Labels.of(run.manifest), loop.console.screen().size, scale, speed)
-        with contextlib.closing(open_reel(path, stage.size)) as reel:
-            camera = _Camera(loop, stage, reel, speed)
+        layout = Layout(Labels.of(run.manifest), loop.console.screen().size, scale, speed)
+        with contextlib.closing(open_reel(path, layout.size)) as encoder:
+            recorder = _Recorder(loop, layout, encoder, speed)
             replay.skip_to_checkpoint(before_turn=wanted[0])
             events = (logged for logged, _ in replay)
 
@@ -79,16 +79,16 @@ def write_video(
 
             for done, turn in enumerate(read_turns(run, wanted), 1):
                 play_to("reply", turn.number)
-                camera.begin(turn)
+                recorder.begin(turn)
                 play_to("turn", turn.number)
-                camera.end(turn)
+                recorder.end(turn)
                 if done % 20 == 0:
                     tell(f"Filmed {done:,} of {len(wanted):,} turns.")
-            camera.hold(LAST_PAUSE)
-            reel.finish()
-    if missing := "".join(sorted(stage.missing_characters)):
+            recorder.hold(LAST_PAUSE)
+            encoder.finish()
+    if missing := "".join(sorted(layout.missing_characters)):
         tell(
             f"Warning: no font on this system has {missing[:12]}{'…' * (len(missing) > 12)}, so boxes stand "
             "in their place. For Chinese, Japanese or Korean, install Noto Sans CJK and export again."
         )
-    return camera.ticks / reel.rate
+    return recorder.ticks / encoder.rate

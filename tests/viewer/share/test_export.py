@@ -7,12 +7,15 @@ import imageio_ffmpeg
 import pytest
 from PIL import Image, ImageSequence
 
+from harness.errors import HarnessError
 from harness.runlog.frames import frame_hash
 from harness.runlog.run import open_run
-from harness.viewer.share import lettering
+from harness.viewer.share import fonts
+from harness.viewer.share.encoders import Mp4
 from harness.viewer.share.labels import Labels
 from tests.analysis.stalls.logs import MANIFEST
 
+FIND_FONTS = "matplotlib.font_manager.findSystemFonts"
 SCREEN = (12, 12, 332, 300)
 
 
@@ -45,6 +48,13 @@ def test_an_mp4_plays_for_as_long_as_it_says(vharness, played):
     assert f"2 turns (1-2), {about['duration']:.0f} s" in result.stdout
 
 
+def test_a_video_that_ffmpeg_could_not_write_is_an_error(tmp_path):
+    video = Mp4(tmp_path / "no such folder" / "run.mp4", (16, 16))
+    with pytest.raises(HarnessError, match="ffmpeg could not"):
+        video.add(Image.new("RGB", (16, 16)), 1)
+        video.finish()
+
+
 def test_a_missing_extra_is_named(vharness, played, monkeypatch):
     monkeypatch.setitem(sys.modules, "imageio_ffmpeg", None)
     assert "vharness[video]" in vharness("export", played, "run.mp4", status=2).stderr
@@ -52,23 +62,23 @@ def test_a_missing_extra_is_named(vharness, played, monkeypatch):
 
 
 def test_characters_that_no_font_has_are_reported(vharness, played, monkeypatch):
-    monkeypatch.setattr(lettering, "FONT_FOLDERS", ())
+    monkeypatch.setattr(FIND_FONTS, list)
     warning = vharness("export", played, "run.gif", "--turns", "3").stderr
     assert "no font on this system" in warning
     assert "我" in warning
 
 
 def test_a_system_font_stands_in_for_characters_that_the_main_one_lacks(tmp_path, monkeypatch):
-    shutil.copy(lettering._bundled_font("STIXGeneral.ttf"), tmp_path / "NotoSansCJK-Regular.ttf")
-    monkeypatch.setattr(lettering, "FONT_FOLDERS", (str(tmp_path),))
-    text = lettering.Lettering(14)
+    font = shutil.copy(fonts._bundled_font("STIXGeneral.ttf"), tmp_path / "NotoSansCJK-Regular.ttf")
+    monkeypatch.setattr(FIND_FONTS, lambda: [font])
+    text = fonts.FontStack(14)
     text.width("Да 𝒜 我")
     assert text.missing == {"我"}
 
 
 @pytest.mark.parametrize("words", ["word " * 99, "x" * 300, "先往下走，然后出门。" * 30])
 def test_words_stay_inside_their_box(words):
-    text = lettering.Lettering(14)
+    text = fonts.FontStack(14)
     lines = text.wrap(words, 200, 4)
     assert len(lines) == 4
     assert lines[-1].endswith("…")

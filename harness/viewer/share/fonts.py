@@ -1,26 +1,15 @@
 """Draws text in whichever font has each character, which Pillow does not do by itself."""
 
-import os
 import re
 from collections.abc import Iterator
 from functools import cache
-from importlib.util import find_spec
 from itertools import count, groupby
 from pathlib import Path
 
+import matplotlib
 from PIL import Image, ImageDraw, ImageFont
 
 Font = ImageFont.FreeTypeFont
-FONT_FOLDERS = (
-    "/usr/share/fonts",
-    "/usr/local/share/fonts",
-    "~/.local/share/fonts",
-    "~/.fonts",
-    "/System/Library/Fonts",
-    "/Library/Fonts",
-    "~/Library/Fonts",
-    "$WINDIR/Fonts",
-)
 # File names, the best first.
 FALLBACKS = (
     r"NotoSans(CJK|SC)\w*(-Regular|-VF|\[wght\])?|SourceHanSans\w*(-Regular)?",
@@ -36,14 +25,14 @@ SHADES = [round(level / 51) * 51 for level in range(256)]
 
 def _bundled_font(name: str) -> Path:
     """Matplotlib carries DejaVu, so Latin, Greek and Cyrillic text looks the same on every system."""
-    spec = find_spec("matplotlib")
-    assert spec and spec.origin
-    return Path(spec.origin).parent / "mpl-data" / "fonts" / "ttf" / name
+    return Path(matplotlib.get_data_path(), "fonts", "ttf", name)
 
 
 def _system_fonts() -> list[Path]:
-    folders = (Path(os.path.expandvars(folder)).expanduser() for folder in FONT_FOLDERS)
-    paths = sorted(path for folder in folders for path in folder.rglob("*.[ot]t[fc]"))
+    """Not from matplotlib's cached list, which would miss a font installed after our warning."""
+    from matplotlib.font_manager import findSystemFonts
+
+    paths = sorted(map(Path, findSystemFonts()))
     return [path for names in FALLBACKS for path in paths if re.fullmatch(names, path.stem, re.IGNORECASE)]
 
 
@@ -65,7 +54,7 @@ def _has(font: Font, character: str) -> bool:
     return bytes(font.getmask(character)) != bytes(font.getmask(NO_SUCH_CHARACTER))
 
 
-class Lettering:
+class FontStack:
     """One size and weight. `missing` gathers the characters that no font has."""
 
     def __init__(self, size: int, *, bold: bool = False) -> None:

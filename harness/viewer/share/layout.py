@@ -5,8 +5,8 @@ from itertools import groupby
 from PIL import Image, ImageDraw
 
 from harness.text import dollars, one_line
+from harness.viewer.share.fonts import FontStack
 from harness.viewer.share.labels import Labels
-from harness.viewer.share.lettering import Lettering
 from harness.viewer.share.turns import Turn
 
 BACKGROUND, KEY = "#12151c", "#2e3646"
@@ -18,7 +18,7 @@ KEY_ROWS = 2
 MOST_CHARACTERS = 1000
 
 
-class Stage:
+class Layout:
     """Call `begin` for each turn, and then `picture` for each moment of it."""
 
     def __init__(self, labels: Labels, screen_size: tuple[int, int], scale: int, speed: float) -> None:
@@ -27,8 +27,8 @@ class Stage:
         self._left, self._width = self._screen_size[0] + 2 * self._margin, PANEL_WIDTH * scale
         self._bottom = self._margin + self._screen_size[1]
         self.size = (self._left + self._width + self._margin, self._bottom + FOOTER_HEIGHT * scale)
-        self._bold = Lettering(7 * scale, bold=True)
-        self._body, self._small = Lettering(7 * scale), Lettering(6 * scale)
+        self._bold = FontStack(7 * scale, bold=True)
+        self._body, self._small = FontStack(7 * scale), FontStack(6 * scale)
         self._key_height = self._small.line_height + 2 * scale
         self._keys_top = self._bottom - KEY_ROWS * (self._key_height + 2 * scale) + 2 * scale
         self._turn_top = self._margin + self._bold.line_height + len(labels.marks) * self._small.line_height
@@ -78,9 +78,9 @@ class Stage:
         self._small.draw(image, self._margin, self._bottom + 5 * self._scale, line, QUIET)
         return image
 
-    def _line(self, image: Image.Image, lettering: Lettering, top: int, text: str, colour: str) -> None:
-        [line] = lettering.wrap(one_line(text), self._width, 1)
-        lettering.draw(image, self._left, top, line, colour)
+    def _line(self, image: Image.Image, font: FontStack, top: int, text: str, colour: str) -> None:
+        [line] = font.wrap(one_line(text), self._width, 1)
+        font.draw(image, self._left, top, line, colour)
 
     def _draw_keys(self, image: Image.Image, pressing: int | None) -> None:
         """Where they fill more rows than there are, the rows follow the button being pressed."""

@@ -1,18 +1,17 @@
 """Writers that take a video one picture at a time, and hold no more than two."""
 
-import contextlib
-import subprocess
-import tempfile
+from contextlib import closing
 from pathlib import Path
 from typing import Protocol
 
 from PIL import GifImagePlugin, Image, ImageChops
 
 from harness.errors import BadInput, HarnessError
-from harness.text import one_line
+
+FFMPEG_FAILED = "ffmpeg could not write the video, and says why above. Check that the disk has room."
 
 
-class Reel(Protocol):
+class Encoder(Protocol):
     rate: int  # pictures a second
 
     def add(self, picture: Image.Image, ticks: int) -> None: ...
@@ -69,52 +68,45 @@ class Mp4:
     rate = 30
 
     def __init__(self, path: Path, size: tuple[int, int]) -> None:
-        source = f"-f rawvideo -pix_fmt rgb24 -s {size[0]}x{size[1]} -r {self.rate} -i pipe:0"
+        try:
+            import imageio_ffmpeg
+
+            imageio_ffmpeg.get_ffmpeg_exe()
+        except (ImportError, RuntimeError):
+            raise BadInput(
+                "An MP4 needs the video extra: install vharness as `vharness[video]`, or add imageio-ffmpeg "
+                "to its environment. A GIF needs nothing more."
+            ) from None
+        self._path, self._read_frames = str(path.absolute()), imageio_ffmpeg.read_frames
         # H.264 in yuv420p is what browsers, phones and chat apps all play.
-        encoding = "-c:v libx264 -preset veryfast -crf 20 -pix_fmt yuv420p -movflags +faststart -f mp4"
-        command = [_ffmpeg(), "-y", "-v", "error", *source.split(), *encoding.split(), str(path.absolute())]
-        self._complaints = tempfile.TemporaryFile()  # noqa: SIM115
-        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=self._complaints)
-        assert self._process.stdin
-        self._pipe = self._process.stdin
+        self._ffmpeg = imageio_ffmpeg.write_frames(
+            self._path,
+            size,
+            fps=self.rate,
+            codec="libx264",
+            quality=6,
+            macro_block_size=1,
+            ffmpeg_log_level="error",
+            output_params=["-preset", "veryfast", "-movflags", "+faststart", "-f", "mp4"],
+        )
+        next(self._ffmpeg)
 
     def add(self, picture: Image.Image, ticks: int) -> None:
         pixels = picture.tobytes()
         try:
             for _ in range(ticks):
-                self._pipe.write(pixels)
+                self._ffmpeg.send(pixels)
         except OSError:
-            raise self._failure() from None
+            raise HarnessError(FFMPEG_FAILED) from None
 
     def finish(self) -> None:
-        self._close_pipe()
-        if self._process.wait():
-            raise self._failure()
+        """imageio ignores ffmpeg's exit status, so this reads back the index, which is written last."""
+        self.close()
+        try:
+            with closing(self._read_frames(self._path)) as written:
+                next(written)
+        except OSError:
+            raise HarnessError(FFMPEG_FAILED) from None
 
     def close(self) -> None:
-        self._process.kill()
-        self._close_pipe()
-        self._process.wait()
-        self._complaints.close()
-
-    def _close_pipe(self) -> None:
-        with contextlib.suppress(OSError):
-            self._pipe.close()
-
-    def _failure(self) -> HarnessError:
-        self._process.wait()
-        self._complaints.seek(0)
-        said = one_line(self._complaints.read().decode(errors="replace"), 400)
-        return HarnessError(f"ffmpeg could not write the video: {said or 'it gave no reason'}")
-
-
-def _ffmpeg() -> str:
-    try:
-        import imageio_ffmpeg
-
-        return str(imageio_ffmpeg.get_ffmpeg_exe())
-    except (ImportError, RuntimeError):
-        raise BadInput(
-            "An MP4 needs the video extra: install vharness as `vharness[video]`, or add imageio-ffmpeg "
-            "to its environment. A GIF needs nothing more."
-        ) from None
+        self._ffmpeg.close()
