@@ -29,12 +29,15 @@ class Receipt(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Wait:
-    """A failed attempt that will be made again."""
+    """A failed attempt, and how long it is until the next."""
 
     seconds: float
     cause: str
     attempt: int
     maybe_billed: bool = False  # the request may have been served without our hearing the answer
+    estimate_usd: float | None = None  # the most that it then cost, where there is a price
+    status: int | None = None  # None if no answer came
+    last: bool = False  # the backend gives up after this one, which is told because it may have been billed
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,7 @@ class Setup:
     # Logs the wait and sleeps through it. Raises Stop if the user interrupts.
     wait: Callable[[Wait], None] = lambda wait: None
     secrets: Secrets = field(default_factory=Secrets)  # add any key that you read
+    repairs_before: frozenset[str] = frozenset()  # named in this run's receipts so far
 
 
 class Backend(Protocol):

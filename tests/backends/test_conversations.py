@@ -6,6 +6,7 @@ import os
 import socket
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import pairwise
 
 import pytest
@@ -88,6 +89,20 @@ def test_a_required_call_is_not_required_of_a_handoff(connect):
     server, rig = connect("openai", config=config, rules={"handoff_every": 1})
     rig.play(2)
     assert [seen.body.get("tool_choice") for seen in server.requests] == ["required", None, "required"]
+
+
+@every_wire
+@pytest.mark.parametrize("system", ["Answer briefly.", ""])
+def test_a_request_of_text_alone_carries_nothing_about_tools(connect, wire, system):
+    params = {"tool_choice": "auto"} | ({"parallel_tool_calls": True} if wire == "openai" else {})
+    server, rig = connect(wire, [Say("Four.", reasoning=THOUGHT), Say("Six.")], config={"params": params})
+    messages = [{"role": "user", "content": [{"type": "text", "text": "Two and two?"}]}]
+    request = agent.Request(system, [], messages, None, False, False, "turn", 1)
+    messages += [agent.assistant_message(rig.backend.reply(request)), messages[0]]
+    assert rig.backend.reply(replace(request, tools_off=True)).text == "Six."
+    assert [(seen.system, "tool" in json.dumps(seen.body)) for seen in server.requests] == [
+        (system, False)
+    ] * 2
 
 
 @every_wire

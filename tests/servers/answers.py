@@ -70,6 +70,8 @@ def autoplay(seen: Seen) -> Say:
     reasoning = f"I weigh what this screen shows against what I tried before ({mark})."
     if seen.is_handoff or seen.tools_off:
         return Say(f"I wandered for {seen.turn - 1} turns ({mark}).", reasoning=reasoning)
+    if not seen.tools:
+        return Say(f"I have no tool to call ({mark}).", reasoning=reasoning)
     chance = random.Random(mark)
     calls = [press(*chance.choices(["up", "down", "left", "right", "a", "b"], k=chance.randint(1, 3)))]
     if seen.turn % 5 == 2 and any(tool["name"] == "update_notes" for tool in seen.tools):

@@ -48,7 +48,7 @@ class Anthropic(Wire):
             {"name": tool["name"], "description": tool["description"], "parameters": tool["input_schema"]}
             for tool in body.get("tools", ())
         ]
-        system = read_blocks("system", body["system"])[0].text
+        system = read_blocks("system", body.get("system", []))[0].text
         return Seen(system, tools, messages, body["model"], body.get("tool_choice") == {"type": "none"})
 
     def check(self, seen: Seen) -> None:

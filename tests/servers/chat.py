@@ -14,9 +14,8 @@ class Chat(Wire):
     rates = Rates(1, 0.1, 5)
 
     def read(self, body: Json, path: str) -> Seen:
-        system, *messages = map(self.read_message, body["messages"])
-        if system.role != "system":
-            raise Broken("The system prompt must come first.")
+        messages = [self.read_message(message) for message in body["messages"]]
+        system = messages.pop(0) if messages[0].role == "system" else Message("system")
         tools = [tool["function"] for tool in body.get("tools", ())]
         return Seen(system.text, tools, messages, body["model"], body.get("tool_choice") == "none")
 

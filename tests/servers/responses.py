@@ -48,7 +48,7 @@ class Responses(Wire):
             {k: tool[k] for k in ("name", "description", "parameters")} for tool in body.get("tools", ())
         ]
         messages, tools_off = read_items(body["input"]), body.get("tool_choice") == "none"
-        system = body.get("instructions") or messages.pop(0).text
+        system = messages.pop(0).text if messages[0].role == "system" else body.get("instructions", "")
         return Seen(system, tools, messages, body["model"], tools_off)
 
     def check(self, seen: Seen) -> None:

@@ -9,7 +9,7 @@ OUR_IDS = "srv_"
 
 
 def check_conversation(seen: Seen) -> None:
-    if not seen.tools:
+    if not seen.tools and any(message.calls for message in seen.messages):
         raise Broken("A conversation with tools must list them in every request.")
     if not seen.messages or seen.messages[0].role != "user" or seen.messages[-1].role == "assistant":
         raise Broken("The conversation must begin with the user, and not end with the assistant.")

@@ -29,6 +29,7 @@ WIRES: dict[str, Wire] = {
     "gemini": Gemini(),
     "openrouter": OpenRouter(),
 }
+TOOL_SETTINGS = {"tools", "tool_choice", "parallel_tool_calls", "toolConfig"}
 Script = Iterable[Answer | None] | Callable[[Seen], Answer | None]
 
 
@@ -132,6 +133,8 @@ class Server:
         sent = [headers.get(name, "") for name in ("authorization", "x-api-key", "x-goog-api-key")]
         if self.key and self.key not in [value.removeprefix("Bearer ") for value in sent]:
             raise Broken("Invalid authentication.", 401)
+        if not seen.tools and (needless := body.keys() & TOOL_SETTINGS):
+            raise Broken(f"{min(needless)} is allowed only when there are tools.")
         check_conversation(seen)
         self.wire.check(seen)
         # Once the history is edited Claude's signatures are void, and it takes none in their place.

@@ -14,6 +14,8 @@ from harness.runlog.frames import encode_png
 
 # Pictures kept beyond those of the request at hand, since a game returns to the same screens.
 SPARE_PICTURES = 64
+# Servers refuse each of these in a request that offers no tool.
+TOOL_SETTINGS = ("tools", "tool_choice", "parallel_tool_calls")
 
 
 class Translator:
@@ -23,14 +25,18 @@ class Translator:
         self.pictures: OrderedDict[tuple[str, int], str] = OrderedDict()
 
     def arguments(self, request: Request) -> Json:
-        messages = [{"role": "system", "content": request.system}]
+        messages = [{"role": "system", "content": request.system}] if request.system else []
         messages += [self.message(message, request) for message in request.messages]
         while len(self.pictures) > len(request.messages) + SPARE_PICTURES:
             self.pictures.popitem(last=False)
         tools = [{"type": "function", "function": tool} for tool in request.tools]
         # A copy, because litellm may edit what it is given.
         arguments: Json = json.loads(json.dumps(self.params | {"tools": tools})) | {"messages": messages}
-        if request.tools_off:
+        if not tools:
+            for key in TOOL_SETTINGS:
+                arguments.pop(key, None)
+                arguments.get("extra_body", {}).pop(key, None)
+        elif request.tools_off:
             arguments["tool_choice"] = "none"
         elif request.purpose == "handoff":
             arguments.pop("tool_choice", None)
