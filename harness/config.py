@@ -6,20 +6,21 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
 from harness.bundled import CONFIGS
 from harness.errors import BadInput, suggest
+from harness.plugins import anchored_spec
 from harness.userfiles import Settings, parse_number, plain_key, read_settings, read_text, user_path
 
 Whole = Annotated[int, BeforeValidator(lambda value: parse_number(value, whole=True)), Field(ge=0)]
 Dollars = Annotated[float, BeforeValidator(lambda value: parse_number(value, whole=False)), Field(ge=0)]
-PATH_KEYS = ("gba_core", "state", "save", "notes")
-BUILT_IN_ROMS = ("errand", "testcard-gb", "testcard-gba")
-KEYLESS_PLAYERS = ("random", "solver", "explorer")
+PATH_KEYS = ("gba_core", "patch", "state", "save", "notes")
+BUILT_IN_ROMS = ("errand", "ledger", "testcard-gb", "testcard-gba")
+KEYLESS_PLAYERS = ("random", "solver", "explorer", "scribe", "human")
 Record = TypeVar("Record", bound=BaseModel)
 
 
@@ -44,6 +45,9 @@ class Config(BaseModel):
     prices: Prices | None = None
     max_wait: Whole = 4500  # seconds of outage to ride out: an hour, and a margin
     rom: str | None = None  # an absolute path, or a built-in cartridge's name
+    patch: Path | None = None
+    load: Annotated[Whole, Field(ge=5, le=200)] | None = None  # Ledger's facts to hold at once
+    clock: Literal["running", "stopped"] = "running"
     game: str | None = None
     gba_core: Path | None = None
     protocol: str | None = None  # a frozen name, or an absolute path
@@ -53,6 +57,7 @@ class Config(BaseModel):
     notes: Path | None = None
     max_turns: Annotated[Whole, Field(ge=1)] | None = None
     max_cost: Dollars | None = None
+    max_stall: Annotated[Whole, Field(ge=1)] | None = None
     goal: str | None = None  # a milestone that ends the run; default: the game's last
     webhook: str | None = None
 
@@ -120,7 +125,8 @@ def anchored(values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
             continue
         if (
             (key == "rom" and value.lower() in BUILT_IN_ROMS)
-            or key == "game"
+            or key == "clock"
+            or (key == "game" and ":" not in value)
             or (key == "model" and value.lower() in KEYLESS_PLAYERS)
         ):
             result[key] = value.lower()
@@ -128,7 +134,17 @@ def anchored(values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
             result[key] = str(user_path(value, folder))
         elif key == "model" and value.startswith("script:"):
             result[key] = f"script:{user_path(value.removeprefix('script:').strip(), folder)}"
+        elif key in ("model", "game"):
+            result[key] = anchored_spec(value, folder)
     return result
+
+
+def with_model(values: Mapping[str, Any], model: str) -> dict[str, Any]:
+    """The settings with `model` playing. Prices are one model's, unless they say that a server is free."""
+    prices = values.get("prices")
+    free_server = values.get("api_base") and isinstance(prices, dict) and not any(prices.values())
+    keeps_prices = free_server or values.get("model") in (None, model)
+    return {key: value for key, value in values.items() if key != "prices" or keeps_prices} | {"model": model}
 
 
 def names_a_file(protocol: str) -> bool:
@@ -159,11 +175,8 @@ def load_config(path: Path | None, flags: Mapping[str, Any], *, use_environment:
     values = {
         **anchored({"rom": os.environ.get("VHARNESS_ROM")} if use_environment else {}, Path()),
         **anchored(written.values, written.path.parent),
-        **overrides,
     }
-    swapped = written.values.get("model") not in (None, values.get("model")) and "model" in overrides
-    if swapped and not values.get("api_base"):  # the file's prices were its own model's
-        values.pop("prices", None)
+    values = (with_model(values, overrides["model"]) if overrides.get("model") else values) | overrides
     written.values = {key: value for key, value in written.values.items() if key not in overrides}
     return validate(Config, values, written)
 

@@ -33,7 +33,7 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 def player_mark(kind: str) -> str | None:
     """What to say beside a player that is not known to be a model."""
-    return {"scripted": "scripted, not a model", "plug-in": "a plug-in"}.get(kind)
+    return {"scripted": "scripted, not a model", "plug-in": "a plug-in", "human": "a person"}.get(kind)
 
 
 def marked_player(name: str, kind: str) -> str:

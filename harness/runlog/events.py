@@ -4,30 +4,16 @@ import json
 import re
 from collections.abc import Container, Iterator
 from datetime import datetime
+from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
+
+from pydantic import TypeAdapter, ValidationError
 
 from harness.errors import HarnessError
+from harness.runlog.records import Event as Event
 
-Event = dict[str, Any]
-
-# What every reader may rely on, besides a turn and a time.
-FIELDS: dict[str, dict[str, type]] = {
-    "start": {"state": dict},
-    "prompt": {"purpose": str, "after": int, "message": dict},
-    "reply": {"purpose": str, "text": str, "calls": list, "reasoning": str, "native": dict, "receipt": dict},
-    "result": {"id": str, "name": str, "text": str, "ok": bool},
-    "notes": {"version": int, "tokens": int, "text": str},
-    "turn": {"buttons": list, "frame": str, "totals": dict},
-    "handoff": {"text": str, "forced": bool},
-    "halt": {"reason": str},
-    "wait": {"seconds": object, "cause": str},
-    "warning": {"message": str},
-    "resume": {"config": dict},
-    "stop": {"reason": str, "message": str},
-}
-_EVERY_EVENT = {"turn": int, "time": str}
-_REQUIRED = {kind: list((_EVERY_EVENT | fields).items()) for kind, fields in FIELDS.items()}
+EVENT_TYPES = {kind: shape for shape in get_args(Event) for kind in get_args(shape.__annotations__["type"])}
 _TYPE_FIRST = re.compile(rb'\{"type":"([a-z]+)",')
 
 
@@ -55,7 +41,8 @@ def read_events(
 ) -> Iterator[tuple[Position, Event]]:
     """An unfinished last line is ignored: it is being written, or its writer was killed.
 
-    With `types`, other lines are skipped unparsed, which is several times quicker.
+    So is an event of a type that only a later release knows. With `types`, other lines are
+    skipped unparsed, which is several times quicker.
     """
     number, offset = after
     try:
@@ -70,10 +57,10 @@ def read_events(
             number, offset = number + 1, offset + len(line)
             if types is not None and (start := _TYPE_FIRST.match(line)):
                 kind = start[1].decode()
-                if kind not in types and kind in FIELDS and line.endswith(b"}\n"):
+                if kind not in types and kind in EVENT_TYPES and line.endswith(b"}\n"):
                     continue
             event = _parse(line, path, number)
-            if types is None or event["type"] in types:
+            if event["type"] in EVENT_TYPES and (types is None or event["type"] in types):
                 yield Position(number, offset), event
 
 
@@ -88,18 +75,26 @@ def _parse(line: bytes, path: Path, number: int) -> Event:
     return event
 
 
-def shape_fault(event: Event) -> str | None:
+def shape_fault(event: Any) -> str | None:
     """The first field that is missing or of the wrong type."""
-    kind = event["type"]
-    if kind not in _REQUIRED:
+    if not (isinstance(event["type"], str) and event["type"].isidentifier()):
         return "type"
-    for name, expected in _REQUIRED[kind]:
-        if name not in event or not isinstance(event[name], expected):
-            return name
-    for call in event["calls"] if kind == "reply" else ():
-        if not all(isinstance(call[key], str) for key in ("id", "name", "arguments")):
-            return "calls"
+    if "time" not in event:
+        return "time"
+    return first_fault(EVENT_TYPES[event["type"]], event) if event["type"] in EVENT_TYPES else None
+
+
+def first_fault(shape: type, value: object) -> str | None:
+    try:
+        _validator(shape).validate_python(value, strict=True)
+    except ValidationError as error:
+        return ".".join(map(str, error.errors()[0]["loc"]))
     return None
+
+
+@cache
+def _validator(shape: type) -> TypeAdapter[Any]:
+    return TypeAdapter(shape)
 
 
 def seconds(event: Event) -> float:

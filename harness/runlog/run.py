@@ -4,41 +4,48 @@ import json
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from harness.errors import BadInput, suggest
-from harness.runlog.events import Event, read_events
+from harness.runlog import records
+from harness.runlog.events import Event, first_fault, read_events
 from harness.runlog.files import EVENTS, FORMAT, FRAMES, LOCK, MANIFEST
+from harness.runlog.player import Player
 
 if TYPE_CHECKING:
     from harness.runlog.frames import FrameStore
 
 LOGS = Path("logs")
-SECTIONS = ("config", "player", "protocol", "rom", "start", "versions")
 
 
 class Run:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.log = folder / EVENTS
-        path = folder / MANIFEST
-        try:
-            self.manifest: dict[str, Any] = json.loads(path.read_bytes())
-            newer = self.manifest["format"] > FORMAT
-            whole = newer or all(isinstance(self.manifest[section], dict) for section in SECTIONS)
-        except OSError as error:
-            raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
-        except (ValueError, KeyError, TypeError):
-            whole = False
-        if not whole:
-            raise BadInput(f"{path} is damaged, or is not a vharness run's. Restore it from a copy.")
-        if newer:
-            raise BadInput(f"{folder} was written by a newer vharness. Upgrade to open it.")
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder)
+        self.log = self.folder / EVENTS
+        self.manifest = _read_manifest(self.folder / MANIFEST)
+        self.player = Player.of(self.manifest)
+
+    def __repr__(self) -> str:
+        return f"Run({str(self.folder)!r})"
 
     @property
     def name(self) -> str:
         return self.folder.resolve().name
 
+    @overload
+    def events(self, kind: Literal["start"], /) -> Iterator[records.StartEvent]: ...
+    @overload
+    def events(self, kind: Literal["reply"], /) -> Iterator[records.ReplyEvent]: ...
+    @overload
+    def events(self, kind: Literal["notes"], /) -> Iterator[records.NotesEvent]: ...
+    @overload
+    def events(self, kind: Literal["turn"], /) -> Iterator[records.TurnEvent]: ...
+    @overload
+    def events(self, kind: Literal["handoff"], /) -> Iterator[records.HandoffEvent]: ...
+    @overload
+    def events(self, kind: Literal["resume"], /) -> Iterator[records.ResumeEvent]: ...
+    @overload
+    def events(self, *types: str) -> Iterator[Event]: ...
     def events(self, *types: str) -> Iterator[Event]:
         """All of them, or only these types."""
         return (event for _, event in read_events(self.log, types=types or None))
@@ -68,6 +75,21 @@ class Run:
         except OSError as error:
             return isinstance(error, PermissionError if sys.platform == "win32" else BlockingIOError)
         return False
+
+
+def _read_manifest(path: Path) -> records.Manifest:
+    try:
+        manifest: records.Manifest = json.loads(path.read_bytes())
+        newer = manifest["format"] > FORMAT
+    except OSError as error:
+        raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise BadInput(f"{path} is damaged, or is not a vharness run's. Restore it from a copy.") from None
+    if newer:
+        raise BadInput(f"{path.parent} was written by a newer vharness. Upgrade to open it.")
+    if fault := first_fault(records.Manifest, manifest):
+        raise BadInput(f'{path} is damaged: it has no valid "{fault}". Restore it from a copy.')
+    return manifest
 
 
 def open_run(name: str | Path) -> Run:

@@ -1,34 +1,12 @@
 """A run in one record: what `vharness show --json` prints."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from typing import Any
 
 from harness.runlog.events import Event, seconds
 from harness.runlog.run import Run
+from harness.runlog.score import Score as Score
 from harness.runlog.totals import Totals
-
-
-@dataclass
-class Score:
-    """What the referee reported, gathered from turn events."""
-
-    scored: bool = False  # the game's memory made sense at least once
-    reached: dict[str, Event] = field(default_factory=dict)  # id to turn, presses and cost_usd
-    inherited: list[str] = field(default_factory=list)  # already true when the run started
-    facts: dict[str, str] = field(default_factory=dict)
-    place: str | None = None
-
-    def add(self, event: Event) -> None:
-        report = event.get("referee")
-        if not report:
-            return
-        self.scored = True
-        self.place = report.get("place", self.place)
-        self.facts |= report.get("facts", {})
-        self.inherited += [name for name in report.get("inherited", ()) if name not in self.inherited]
-        for name, presses in report.get("milestones", {}).items():
-            when = {"turn": event["turn"], "presses": presses, "cost_usd": event["totals"]["cost_usd"]}
-            self.reached.setdefault(name, when)
 
 
 def summarize(run: Run) -> dict[str, Any]:
