@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from benchmarks import bare
 from benchmarks.workload import MODEL, Figure, Player, Turns, ratio, serving, single_presses, solver_turns
-from harness.backends.hosted.tap import install_tap
+from harness.backends.hosted.exchange import install_client
 from harness.config import Config
 from harness.runlog.run import Run
 from harness.session.start import new_run
@@ -53,7 +53,7 @@ def figures(folder: Path, gba_rom: str) -> Iterator[Figure]:
 
 
 def _round(folder: Path, rom: str, turns: Turns) -> Round:
-    install_tap.cache_clear()
+    install_client.cache_clear()
     with serving(Player(turns), keep=True) as served:
         with new_run(Config(model=MODEL, rom=rom, max_turns=len(turns)), out=folder) as session:
             started = time.perf_counter()

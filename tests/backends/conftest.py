@@ -2,7 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.backends.rig import Rig
+from tests.backends.toy_run import ToyRun
 from tests.servers import Server
 
 
@@ -22,13 +22,13 @@ def serve(monkeypatch):
 
 @pytest.fixture
 def connect(serve):
-    """A server and a rig that talks to it. The test fails if the rig breaks one of the server's rules."""
+    """A server and a run that talks to it. The test fails if the run breaks one of the server's rules."""
     servers = []
 
     def start(wire, script=(), *, config=None, rules=None, answered=False, **options):
         server = serve(wire, script, **options)
         servers.append(server)
-        return server, Rig({"model": server.model, **(config or {})}, rules, answered)
+        return server, ToyRun({"model": server.model, **(config or {})}, rules, answered)
 
     yield start
     assert [refusal for server in servers for refusal in server.refusals] == []

@@ -14,7 +14,7 @@ import pytest
 import agent
 from harness.backends.hosted import outgoing
 from harness.bundled import ROOT
-from tests.backends.rig import Rig
+from tests.backends.toy_run import ToyRun
 from tests.servers import WIRES, Call, Fail, NoChoices, Raw, Say, Usage, notes, press
 
 every_wire = pytest.mark.parametrize("wire", WIRES)
@@ -31,21 +31,21 @@ def completion(**message):
 
 @every_wire
 def test_two_calls_get_their_text_results_and_then_the_picture(connect, wire):
-    server, rig = connect(wire, [BOTH])
-    rig.play(2)
+    server, run = connect(wire, [BOTH])
+    run.play(2)
     seen = server.requests[1]
     assert [message.role for message in seen.messages] == ["user", "assistant", "tool", "tool", "user"]
     assert [message.text for message in seen.messages[2:4]] == ["Pressed: up.", "Notebook replaced."]
     assert (seen.messages[1].text, seen.messages[1].reasoning) == (BOTH.text, THOUGHT)
-    assert (seen.system, seen.tools) == (rig.kit.system, rig.kit.tools)
-    shown = rig.kit.picture(rig.of("prompt")[1]["message"]["content"][-1])
+    assert (seen.system, seen.tools) == (run.kit.system, run.kit.tools)
+    shown = run.kit.picture(run.of("prompt")[1]["message"]["content"][-1])
     assert (seen.picture.size, seen.picture.tobytes()) == ((480, 432), shown.tobytes())
 
 
 @every_wire
 def test_a_reply_stores_each_long_text_once(connect, wire):
-    _, rig = connect(wire, [BOTH])
-    reply = rig.play(1).of("reply")[0]
+    _, run = connect(wire, [BOTH])
+    reply = run.play(1).of("reply")[0]
     assert reply["reasoning"] == THOUGHT
     assert [json.dumps(reply).count(text) for text in (THOUGHT, BOTH.text, "Door: north")] == [1, 1, 1]
     assert all(len(call["id"]) < 30 for call in reply["calls"])
@@ -53,18 +53,18 @@ def test_a_reply_stores_each_long_text_once(connect, wire):
 
 @every_wire
 def test_each_request_extends_the_last_until_a_handoff(connect, wire):
-    server, rig = connect(wire, rules={"handoff_every": 3})
-    rig.play(5)
+    server, run = connect(wire, rules={"handoff_every": 3})
+    run.play(5)
     extends = [before.prefixes[-1] in after.prefixes for before, after in pairwise(server.requests)]
     assert extends == [True, True, True, False, True]
-    receipts = [reply["receipt"] for reply in rig.of("reply")]
+    receipts = [reply["receipt"] for reply in run.of("reply")]
     assert [r["cached_tokens"] for r in receipts[1:4]] == [r["input_tokens"] for r in receipts[:3]]
 
 
 @every_wire
 def test_nothing_steers_the_model_by_default(connect, wire):
-    server, rig = connect(wire)
-    rig.play(1)
+    server, run = connect(wire)
+    run.play(1)
     settings = json.dumps(
         {k: v for k, v in server.requests[0].body.items() if k not in ("messages", "tools")}
     )
@@ -75,19 +75,19 @@ def test_nothing_steers_the_model_by_default(connect, wire):
 
 @every_wire
 def test_a_handoff_without_text_is_asked_again_with_tools_listed_but_off(connect, wire):
-    server, rig = connect(
+    server, run = connect(
         wire, [BOTH, Say(calls=[press("a")]), Say("Went north.")], rules={"handoff_every": 1}
     )
-    rig.play(2)
+    run.play(2)
     assert [seen.tools_off for seen in server.requests] == [False, False, True, False]
     assert server.requests[2].tools == server.requests[0].tools
-    assert rig.state.handoff == "Went north."
+    assert run.state.handoff == "Went north."
 
 
 def test_a_required_call_is_not_required_of_a_handoff(connect):
     config = {"params": {"tool_choice": "required"}}
-    server, rig = connect("openai", config=config, rules={"handoff_every": 1})
-    rig.play(2)
+    server, run = connect("openai", config=config, rules={"handoff_every": 1})
+    run.play(2)
     assert [seen.body.get("tool_choice") for seen in server.requests] == ["required", None, "required"]
 
 
@@ -95,11 +95,11 @@ def test_a_required_call_is_not_required_of_a_handoff(connect):
 @pytest.mark.parametrize("system", ["Answer briefly.", ""])
 def test_a_request_of_text_alone_carries_nothing_about_tools(connect, wire, system):
     params = {"tool_choice": "auto"} | ({"parallel_tool_calls": True} if wire == "openai" else {})
-    server, rig = connect(wire, [Say("Four.", reasoning=THOUGHT), Say("Six.")], config={"params": params})
+    server, run = connect(wire, [Say("Four.", reasoning=THOUGHT), Say("Six.")], config={"params": params})
     messages = [{"role": "user", "content": [{"type": "text", "text": "Two and two?"}]}]
     request = agent.Request(system, [], messages, None, False, False, "turn", 1)
-    messages += [agent.assistant_message(rig.backend.reply(request)), messages[0]]
-    assert rig.backend.reply(replace(request, tools_off=True)).text == "Six."
+    messages += [agent.assistant_message(run.backend.reply(request)), messages[0]]
+    assert run.backend.reply(replace(request, tools_off=True)).text == "Six."
     assert [(seen.system, "tool" in json.dumps(seen.body)) for seen in server.requests] == [
         (system, False)
     ] * 2
@@ -107,20 +107,20 @@ def test_a_request_of_text_alone_carries_nothing_about_tools(connect, wire, syst
 
 @every_wire
 def test_an_edited_history_drops_only_the_thinking_that_it_voids(connect, wire):
-    server, rig = connect(wire, rules={"screenshots_kept": 1})
-    rig.play(4)
+    server, run = connect(wire, rules={"screenshots_kept": 1})
+    run.play(4)
     last = server.requests[-1]
     assert sum(len(message.images) for message in last.messages) == 1
     assert bool(last.messages[1].proof) != server.wire.is_claude
-    assert rig.of("reply")[-1]["receipt"]["cached_tokens"] > 0
+    assert run.of("reply")[-1]["receipt"]["cached_tokens"] > 0
 
 
 @every_wire
 @pytest.mark.parametrize("text", ["Only words.", " \n"])
 def test_odd_text_leaves_a_history_that_is_accepted(connect, wire, text):
     calls = [] if text.strip() else [press("a")]
-    server, rig = connect(wire, [Say(text, calls, THOUGHT)])
-    rig.play(2)
+    server, run = connect(wire, [Say(text, calls, THOUGHT)])
+    run.play(2)
     assert server.requests[1].messages[1].text.strip() == text.strip()
     assert server.requests[1].messages[1].proof
 
@@ -128,18 +128,18 @@ def test_odd_text_leaves_a_history_that_is_accepted(connect, wire, text):
 @every_wire
 @pytest.mark.parametrize("nothing", [Say(reasoning=THOUGHT, usage=Usage(4000, 9)), NoChoices(Usage(4000, 9))])
 def test_an_empty_reply_is_billed_kept_out_of_history_and_asked_again(connect, wire, nothing):
-    server, rig = connect(wire, [nothing])
-    receipt = rig.play(2).of("reply")[0]["receipt"]
+    server, run = connect(wire, [nothing])
+    receipt = run.play(2).of("reply")[0]["receipt"]
     assert (receipt["input_tokens"], receipt["output_tokens"]) == (4000, 9)
     assert receipt["error"]
     assert server.requests[0].body == server.requests[1].body
-    assert (rig.state.turn, server.count, rig.waits) == (2, 3, [])
+    assert (run.state.turn, server.count, run.waits) == (2, 3, [])
 
 
 def test_no_choices_for_ever_halts_with_every_call_counted(connect):
-    _, rig = connect("moonshot", lambda seen: NoChoices(Usage(4000)))
-    assert rig.play(1).events[-1]["reason"] == "empty_replies"
-    assert rig.total("cost_usd") == pytest.approx(3 * 4000 * 3e-6)
+    _, run = connect("moonshot", lambda seen: NoChoices(Usage(4000)))
+    assert run.play(1).events[-1]["reason"] == "empty_replies"
+    assert run.total("cost_usd") == pytest.approx(3 * 4000 * 3e-6)
 
 
 @pytest.mark.parametrize(
@@ -153,8 +153,8 @@ def test_no_choices_for_ever_halts_with_every_call_counted(connect):
     ],
 )
 def test_a_billed_failure_says_why_and_what_it_cost(connect, wire, finish, said):
-    server, rig = connect(wire, [Say(finish=finish, usage=Usage(1000, 500))])
-    reply = rig.ask()
+    server, run = connect(wire, [Say(finish=finish, usage=Usage(1000, 500))])
+    reply = run.ask()
     assert (reply.text, reply.calls, reply.rejected) == ("", [], None)
     assert said in reply.receipt["error"]
     assert reply.receipt["cost_usd"] == pytest.approx(server.bill.usd)
@@ -173,19 +173,19 @@ def test_a_blocked_prompt_is_billed_and_named(connect):
 @with_raw_arguments
 @pytest.mark.parametrize("arguments", ['{"buttons": ["up", "le', "", '{"buttons": ["a"]}{"buttons": ["b"]}'])
 def test_broken_arguments_press_nothing_and_stay_raw_in_the_log(connect, wire, arguments):
-    server, rig = connect(wire, [Say("", [Call("press_buttons", arguments)], THOUGHT)])
-    assert rig.play(1).game.pressed == []
-    assert [call["arguments"] for call in rig.of("reply")[0]["calls"]] == [arguments]
-    rig.play(2)
+    server, run = connect(wire, [Say("", [Call("press_buttons", arguments)], THOUGHT)])
+    assert run.play(1).game.pressed == []
+    assert [call["arguments"] for call in run.of("reply")[0]["calls"]] == [arguments]
+    run.play(2)
     assert "Nothing was done" in server.requests[1].messages[2].text
 
 
 @every_wire
 def test_arguments_of_the_wrong_type_are_read_one_way_or_refused(connect, wire):
     calls = [Call("press_buttons", json.dumps({"buttons": value})) for value in ("up, a", 3)]
-    _, rig = connect(wire, [Say(calls=calls), Say("Done.")])
-    assert rig.play(2).game.pressed == ["up", "a"]
-    assert [result["ok"] for result in rig.of("result")] == [True, False]
+    _, run = connect(wire, [Say(calls=calls), Say("Done.")])
+    assert run.play(2).game.pressed == ["up", "a"]
+    assert [result["ok"] for result in run.of("result")] == [True, False]
 
 
 def test_arguments_sent_as_an_object_are_understood(connect):
@@ -200,16 +200,16 @@ def test_arguments_sent_as_an_object_are_understood(connect):
 @with_raw_arguments
 def test_ids_are_echoed_as_given_even_when_they_repeat(connect, wire):
     odd = Call("press_buttons", '{"buttons": ["a"]}', "functions.press_buttons:0")
-    server, rig = connect(wire, [Say(calls=[odd, odd]), Say(calls=[odd])])
-    rig.play(3)
+    server, run = connect(wire, [Say(calls=[odd, odd]), Say(calls=[odd])])
+    run.play(3)
     assert [m.answers for m in server.requests[2].messages if m.role == "tool"] == [odd.id] * 3
 
 
 @pytest.mark.parametrize("wire", ["openai", "moonshot", "openrouter", "gemini"])
 def test_calls_without_ids_get_their_own(connect, wire):
     nameless = Call("press_buttons", '{"buttons": ["a"]}', "")
-    _, rig = connect(wire, [Say(calls=[nameless, nameless])])
-    first, second = (call["id"] for call in rig.play(2).of("reply")[0]["calls"])
+    _, run = connect(wire, [Say(calls=[nameless, nameless])])
+    first, second = (call["id"] for call in run.play(2).of("reply")[0]["calls"])
     assert first and second and first != second
 
 
@@ -217,8 +217,8 @@ def test_what_a_compatible_server_adds_to_a_reply_goes_back_under_its_own_name(c
     signed = {"google": {"thought_signature": "c2lnbmVk"}}
     function = {"name": "press_buttons", "arguments": '{"buttons": ["a"]}'}
     call = {"id": "1", "type": "function", "function": function, "extra_content": signed}
-    server, rig = connect("openai", [completion(reasoning=THOUGHT, tool_calls=[call])])
-    assert rig.play(2).of("reply")[0]["reasoning"] == THOUGHT
+    server, run = connect("openai", [completion(reasoning=THOUGHT, tool_calls=[call])])
+    assert run.play(2).of("reply")[0]["reasoning"] == THOUGHT
     assert server.requests[1].body["messages"][2] == {
         "role": "assistant",
         "reasoning": THOUGHT,
@@ -234,44 +234,44 @@ def test_redacted_thinking_goes_back_in_its_place(connect):
         {"type": "text", "text": "Then that."},
     ]
     reply = {"content": blocks, "model": "m", "stop_reason": "tool_use", "usage": {"input_tokens": 1}}
-    server, rig = connect("anthropic", [Raw(reply)])
-    rig.play(2)
+    server, run = connect("anthropic", [Raw(reply)])
+    run.play(2)
     assert server.requests[1].body["messages"][1]["content"] == blocks
 
 
 @every_wire
 def test_half_a_surrogate_pair_cannot_spoil_the_log_or_later_requests(connect, wire):
-    _, rig = connect(wire, [Say("Cut \ud83d", [press("a")])])
-    assert rig.play(2).of("reply")[0]["text"] == "Cut \ufffd"
-    assert rig.state.turn == 2
+    _, run = connect(wire, [Say("Cut \ud83d", [press("a")])])
+    assert run.play(2).of("reply")[0]["text"] == "Cut \ufffd"
+    assert run.state.turn == 2
 
 
 @every_wire
 def test_the_request_is_not_changed(connect, wire):
-    _, rig = connect(wire, [BOTH])
-    messages = [*rig.play(1).state.messages, {"role": "user", "content": rig.kit.observe(rig.state)}]
-    before = copy.deepcopy((messages, rig.kit.tools))
-    rig.backend.reply(agent.build_request(rig.rules, rig.kit, messages, "turn", 2))
-    assert (messages, rig.kit.tools) == before
+    _, run = connect(wire, [BOTH])
+    messages = [*run.play(1).state.messages, {"role": "user", "content": run.kit.observe(run.state)}]
+    before = copy.deepcopy((messages, run.kit.tools))
+    run.backend.reply(agent.build_request(run.rules, run.kit, messages, "turn", 2))
+    assert (messages, run.kit.tools) == before
 
 
 def test_each_picture_is_encoded_once_and_few_are_kept(connect, monkeypatch):
     encoded, encode = [], outgoing.encode_png
     monkeypatch.setattr(outgoing, "encode_png", lambda image: encoded.append(image) or encode(image))
     monkeypatch.setattr(outgoing, "SPARE_PICTURES", 0)
-    _, rig = connect("openai", rules={"handoff_every": 4})
-    rig.play(5)
+    _, run = connect("openai", rules={"handoff_every": 4})
+    run.play(5)
     assert len(encoded) == 5
-    assert len(rig.backend.translator.pictures) == 1
+    assert len(run.backend.translator.pictures) == 1
 
 
 @pytest.mark.parametrize("model", ["hosted_vllm/Qwen/Qwen3-VL", "lm_studio/local", "together_ai/some/model"])
 def test_other_providers_play_too(serve, model):
     server = serve("openai", [Fail(429, retry_after=3), Say(calls=[press("a")])])
-    rig = Rig({"model": model, "api_base": server.url}).play(3)
-    assert (rig.state.turn, server.refusals) == (3, [])
-    assert [wait.seconds for wait in rig.waits] == [3]
-    assert rig.total("input_tokens") == server.bill.input_tokens
+    run = ToyRun({"model": model, "api_base": server.url}).play(3)
+    assert (run.state.turn, server.refusals) == (3, [])
+    assert [wait.seconds for wait in run.waits] == [3]
+    assert run.total("input_tokens") == server.bill.input_tokens
 
 
 def test_a_route_that_litellm_picks_by_itself_is_still_billed_and_waited_for(connect):
@@ -279,10 +279,10 @@ def test_a_route_that_litellm_picks_by_itself_is_still_billed_and_waited_for(con
     config = {
         "params": {"reasoning_effort": "low", "extra_body": {"include": ["reasoning.encrypted_content"]}}
     }
-    server, rig = connect("responses", [Fail(429, retry_after=3)], model="openai/gpt-6.2-sol", config=config)
-    rig.play(3)
-    assert [wait.seconds for wait in rig.waits] == [3]
-    assert rig.total("cost_usd") == pytest.approx(server.bill.usd)
+    server, run = connect("responses", [Fail(429, retry_after=3)], model="openai/gpt-6.2-sol", config=config)
+    run.play(3)
+    assert [wait.seconds for wait in run.waits] == [3]
+    assert run.total("cost_usd") == pytest.approx(server.bill.usd)
 
 
 def test_only_the_endpoint_is_contacted_and_nothing_is_printed():
@@ -302,8 +302,8 @@ def test_an_interruption_passes_through(connect, monkeypatch, wire, interruption
     def interrupt(*arguments, **options):
         raise interruption
 
-    _, rig = connect(wire)
+    _, run = connect(wire)
     monkeypatch.setattr(socket, "create_connection", interrupt)
     with pytest.raises(interruption):
-        rig.ask()
-    assert rig.waits == []
+        run.ask()
+    assert run.waits == []

@@ -6,9 +6,9 @@ from email.utils import formatdate
 
 import pytest
 
-from harness.backends.hosted.tap import REPLY_LIMIT_MB
+from harness.backends.hosted.exchange import REPLY_LIMIT_MB
 from harness.errors import Stop
-from tests.backends.rig import Rig
+from tests.backends.toy_run import ToyRun
 from tests.servers import KEY, WIRES, Fail, HangUp, Raw, Say, Server, press
 
 every_wire = pytest.mark.parametrize("wire", WIRES)
@@ -20,9 +20,9 @@ def in_a_200(code, message):
     return Raw({"error": {"code": code, "message": message}})
 
 
-def stop_of(rig):
+def stop_of(run):
     with pytest.raises(Stop) as stopped:
-        rig.ask()
+        run.ask()
     return stopped.value
 
 
@@ -52,12 +52,12 @@ WAITS = [
 
 @pytest.mark.parametrize(("wire", "fault"), WAITS)
 def test_a_passing_fault_is_waited_out(connect, wire, fault):
-    server, rig = connect(wire, [MOVE, fault, MOVE])
-    rig.play(2)
-    assert (len(rig.waits), server.count, len(rig.of("reply")), rig.game.pressed) == (1, 3, 2, ["a", "a"])
+    server, run = connect(wire, [MOVE, fault, MOVE])
+    run.play(2)
+    assert (len(run.waits), server.count, len(run.of("reply")), run.game.pressed) == (1, 3, 2, ["a", "a"])
     assert server.requests[1].body == server.requests[2].body
-    assert f"127.0.0.1:{server.port}" in rig.waits[0].cause
-    assert rig.waits[0].maybe_billed == (fault in (HangUp(), NOT_JSON))
+    assert f"127.0.0.1:{server.port}" in run.waits[0].cause
+    assert run.waits[0].maybe_billed == (fault in (HangUp(), NOT_JSON))
 
 
 TOO_LARGE = [
@@ -80,17 +80,17 @@ TOO_LARGE = [
 
 @pytest.mark.parametrize(("wire", "fault"), TOO_LARGE)
 def test_a_request_that_is_too_large_forces_a_handoff(connect, wire, fault):
-    _, rig = connect(wire, [MOVE, fault])
-    rejected = rig.play(2).of("reply")[1]
-    assert (rejected["rejected"], rejected["receipt"]["cost_usd"], rig.waits) == ("too_large", 0.0, [])
-    assert [handoff["forced"] for handoff in rig.of("handoff")] == [True]
-    assert rig.state.turn == 2
+    _, run = connect(wire, [MOVE, fault])
+    rejected = run.play(2).of("reply")[1]
+    assert (rejected["rejected"], rejected["receipt"]["cost_usd"], run.waits) == ("too_large", 0.0, [])
+    assert [handoff["forced"] for handoff in run.of("handoff")] == [True]
+    assert run.state.turn == 2
 
 
 @every_wire
 def test_a_limit_on_images_shortens_conversations_and_the_run_goes_on(connect, wire):
-    _, rig = connect(wire, max_images=2)
-    assert [(h["turn"], h["forced"]) for h in rig.play(5).of("handoff")] == [(2, True), (4, True)]
+    _, run = connect(wire, max_images=2)
+    assert [(h["turn"], h["forced"]) for h in run.play(5).of("handoff")] == [(2, True), (4, True)]
 
 
 @every_wire
@@ -144,19 +144,19 @@ STOPS = [
 
 @pytest.mark.parametrize(("wire", "fault", "reason", "mend"), STOPS)
 def test_a_lasting_fault_stops_at_once(connect, wire, fault, reason, mend):
-    server, rig = connect(wire, [fault], answered=True)
-    stop = stop_of(rig)
+    server, run = connect(wire, [fault], answered=True)
+    stop = stop_of(run)
     cause, advice = str(stop).splitlines()
-    assert (stop.reason, server.count, rig.waits) == (reason, 1, [])
+    assert (stop.reason, server.count, run.waits) == (reason, 1, [])
     assert getattr(fault, "message", "Payment required") in cause
     assert mend in advice
 
 
 @every_wire
 def test_retry_after_is_followed_even_on_the_first_request(connect, wire):
-    _, rig = connect(wire, [Fail(429, retry_after=7), Fail(429, retry_after=90), Fail(429, retry_after=0)])
-    assert rig.ask().calls
-    assert [(wait.attempt, wait.seconds) for wait in rig.waits] == [(1, 7), (2, 90), (3, 0)]
+    _, run = connect(wire, [Fail(429, retry_after=7), Fail(429, retry_after=90), Fail(429, retry_after=0)])
+    assert run.ask().calls
+    assert [(wait.attempt, wait.seconds) for wait in run.waits] == [(1, 7), (2, 90), (3, 0)]
 
 
 def test_every_spelling_of_retry_after(connect):
@@ -168,9 +168,9 @@ def test_every_spelling_of_retry_after(connect):
         Fail(429, retry_after="nan"),
         Fail(429, retry_after="soon"),
     ]
-    _, rig = connect("gemini", script)
-    rig.ask()
-    assert [wait.seconds for wait in rig.waits] == [
+    _, run = connect("gemini", script)
+    run.ask()
+    assert [wait.seconds for wait in run.waits] == [
         pytest.approx(550, abs=50),
         1.5,
         37,
@@ -180,68 +180,68 @@ def test_every_spelling_of_retry_after(connect):
 
 
 def test_an_hours_outage_is_ridden_out_with_growing_waits(connect):
-    _, rig = connect("anthropic", lambda seen: Fail(500) if waited() < 3600 else None, answered=True)
+    _, run = connect("anthropic", lambda seen: Fail(500) if waited() < 3600 else None, answered=True)
 
     def waited():
-        return sum(wait.seconds for wait in rig.waits)
+        return sum(wait.seconds for wait in run.waits)
 
-    assert rig.ask().calls
-    seconds = [wait.seconds for wait in rig.waits]
+    assert run.ask().calls
+    seconds = [wait.seconds for wait in run.waits]
     assert seconds[:9] == pytest.approx([0.5, 1, 2, 4, 8, 16, 32, 60, 60], abs=0.25)
     assert max(seconds) < 61
 
 
 @pytest.mark.parametrize("fault", [Fail(500), Fail(429, retry_after=0)])
 def test_waiting_ends_at_max_wait(connect, fault):
-    _, rig = connect("moonshot", lambda seen: fault, config={"max_wait": 100}, answered=True)
-    stop = stop_of(rig)
+    _, run = connect("moonshot", lambda seen: fault, config={"max_wait": 100}, answered=True)
+    stop = stop_of(run)
     assert (stop.reason, "max_wait" in str(stop)) == ("outage", True)
-    assert sum(wait.seconds for wait in rig.waits) == pytest.approx(100)
+    assert sum(wait.seconds for wait in run.waits) == pytest.approx(100)
 
 
 def test_a_wait_longer_than_max_wait_is_not_begun(connect):
-    _, rig = connect("gemini", [Fail(429, retry_after=86400)])
-    assert "86,400 s" in str(stop_of(rig))
-    assert rig.waits == []
+    _, run = connect("gemini", [Fail(429, retry_after=86400)])
+    assert "86,400 s" in str(stop_of(run))
+    assert run.waits == []
 
 
 @every_wire
 def test_an_endpoint_that_never_answered_fails_within_seconds(monkeypatch, wire):
     with Server(wire) as server:
         monkeypatch.setenv("MY_KEY", KEY)
-    rig = Rig({**server.config, "api_key_env": "MY_KEY"})
-    stop = stop_of(rig)
+    run = ToyRun({**server.config, "api_key_env": "MY_KEY"})
+    stop = stop_of(run)
     assert (stop.reason, "api_base" in str(stop)) == ("unreachable", True)
-    assert 0 < sum(wait.seconds for wait in rig.waits) < 3
-    assert not any(wait.maybe_billed for wait in rig.waits)
+    assert 0 < sum(wait.seconds for wait in run.waits) < 3
+    assert not any(wait.maybe_billed for wait in run.waits)
 
 
 def test_an_endpoint_that_has_answered_is_waited_for():
     with Server("openai") as server:
-        rig = Rig({**server.config, "max_wait": 120})
-        rig.ask()
-    assert stop_of(rig).reason == "outage"
-    assert stop_of(Rig({**server.config, "max_wait": 120}, answered=True)).reason == "outage"
+        run = ToyRun({**server.config, "max_wait": 120})
+        run.ask()
+    assert stop_of(run).reason == "outage"
+    assert stop_of(ToyRun({**server.config, "max_wait": 120}, answered=True)).reason == "outage"
 
 
 @every_wire
 def test_a_timeout_is_tried_again_and_may_have_been_billed(connect, wire):
-    _, rig = connect(wire, [Say("Late.", delay=60)], config={"params": {"timeout": 0.2}}, answered=True)
-    assert rig.ask().calls
-    assert rig.waits[0].maybe_billed
-    assert "timed out" in rig.waits[0].cause
+    _, run = connect(wire, [Say("Late.", delay=60)], config={"params": {"timeout": 0.2}}, answered=True)
+    assert run.ask().calls
+    assert run.waits[0].maybe_billed
+    assert "timed out" in run.waits[0].cause
 
 
 def test_a_first_request_that_times_out_is_not_repeated(connect):
-    _, rig = connect("openai", [Say("Late.", delay=60)], config={"params": {"timeout": 0.1}})
-    assert (stop_of(rig).reason, rig.waits) == ("unreachable", [])
+    _, run = connect("openai", [Say("Late.", delay=60)], config={"params": {"timeout": 0.1}})
+    assert (stop_of(run).reason, run.waits) == ("unreachable", [])
 
 
 @every_wire
 def test_a_redirect_is_not_followed(connect, wire):
     with Server(wire) as elsewhere:
-        _, rig = connect(wire, [Fail(307, headers={"Location": elsewhere.url + elsewhere.wire.route})])
-        assert (stop_of(rig).reason, elsewhere.count) == ("redirected", 0)
+        _, run = connect(wire, [Fail(307, headers={"Location": elsewhere.url + elsewhere.wire.route})])
+        assert (stop_of(run).reason, elsewhere.count) == ("redirected", 0)
 
 
 @pytest.mark.parametrize("wire", ["moonshot", "anthropic"])
@@ -269,9 +269,9 @@ def test_an_error_after_tokens_were_billed_is_counted(connect):
 @every_wire
 def test_error_text_is_one_short_line_with_no_part_of_the_key(connect, wire):
     message = f"\x1b[31m{KEY}\n" * 100
-    _, rig = connect(wire, [Fail(429, message), Fail(400, message), Fail(401, message)])
-    rejected = rig.ask()
-    for text in (rig.waits[0].cause, rejected.receipt["error"], str(stop_of(rig)).splitlines()[0]):
+    _, run = connect(wire, [Fail(429, message), Fail(400, message), Fail(401, message)])
+    rejected = run.ask()
+    for text in (run.waits[0].cause, rejected.receipt["error"], str(stop_of(run)).splitlines()[0]):
         assert "[secret]" in text
         assert "sk-" not in text
         assert text.isprintable()

@@ -13,13 +13,13 @@ PRICES = {"input": 1, "cached": 0.1, "output": 5}
 @pytest.mark.parametrize("wire", WIRES)
 def test_the_bill_equals_the_providers_own(connect, wire):
     config = {"prices": PRICES} if wire == "openai" else {}
-    server, rig = connect(wire, [None, Say()], config=config, rules={"handoff_every": 3})
-    rig.play(5)
-    assert len(rig.of("reply")) == server.bill.calls == 7
+    server, run = connect(wire, [None, Say()], config=config, rules={"handoff_every": 3})
+    run.play(5)
+    assert len(run.of("reply")) == server.bill.calls == 7
     for key in ("input_tokens", "cached_tokens", "output_tokens"):
-        assert rig.total(key) == getattr(server.bill, key) > 0
-    assert rig.total("cost_usd") == pytest.approx(server.bill.usd)
-    assert server.model.endswith(rig.of("reply")[0]["receipt"]["model"])
+        assert run.total(key) == getattr(server.bill, key) > 0
+    assert run.total("cost_usd") == pytest.approx(server.bill.usd)
+    assert server.model.endswith(run.of("reply")[0]["receipt"]["model"])
 
 
 @pytest.mark.parametrize(
@@ -41,14 +41,14 @@ def test_the_bill_equals_the_providers_own(connect, wire):
 )
 def test_one_call_at_the_tables_prices(connect, model, params, usage, usd):
     wire = "responses" if "responses" in model else model.partition("/")[0]
-    _, rig = connect(wire, [Say("Hello.", usage=usage)], model=model, config={"params": params})
-    assert rig.ask().receipt["cost_usd"] == pytest.approx(usd)
+    _, run = connect(wire, [Say("Hello.", usage=usage)], model=model, config={"params": params})
+    assert run.ask().receipt["cost_usd"] == pytest.approx(usd)
 
 
 @pytest.mark.parametrize("wire", WIRES)
 def test_a_reply_without_usage_has_an_unknown_cost(connect, wire):
-    _, rig = connect(wire, [Say("Hello.", reports_usage=False)], config={"prices": PRICES})
-    assert rig.ask().receipt["cost_usd"] is None
+    _, run = connect(wire, [Say("Hello.", reports_usage=False)], config={"prices": PRICES})
+    assert run.ask().receipt["cost_usd"] is None
 
 
 @pytest.mark.parametrize("wire", ["openai", "moonshot", "anthropic", "gemini"])
@@ -66,8 +66,8 @@ def test_a_model_declared_free_costs_nothing(connect):
 
 
 def test_openrouter_prices_a_model_that_the_table_lacks(connect):
-    server, rig = connect("openrouter", model="openrouter/someone/made-up")
-    assert rig.ask().receipt["cost_usd"] == server.bill.usd > 0
+    server, run = connect("openrouter", model="openrouter/someone/made-up")
+    assert run.ask().receipt["cost_usd"] == server.bill.usd > 0
 
 
 @pytest.mark.parametrize(("own_key", "usd"), [(True, 0.21), (False, 0.01)])
@@ -78,8 +78,8 @@ def test_openrouter_with_the_users_own_provider_key_costs_both_bills(connect, ow
         "is_byok": own_key,
         "cost_details": {"upstream_inference_cost": 0.2},
     }
-    _, rig = connect("openrouter", [Raw({"choices": [], "usage": usage})])
-    assert rig.ask().receipt["cost_usd"] == pytest.approx(usd)
+    _, run = connect("openrouter", [Raw({"choices": [], "usage": usage})])
+    assert run.ask().receipt["cost_usd"] == pytest.approx(usd)
 
 
 @pytest.mark.parametrize("model", ["random", "ollama/codellama", "hosted_vllm/gpt-6.2-sol", "openai/nothing"])
@@ -121,9 +121,9 @@ def typical_player(seen):
     ],
 )
 def test_the_forecast_is_close_to_a_runs_bill(connect, wire, cache, rules):
-    server, rig = connect(wire, typical_player, cache=cache, rules={"handoff_every": 10, **rules})
-    rig.play(25)
-    expected = forecast(rig.setup.config, rig.rules, (160, 144), 25)
+    server, run = connect(wire, typical_player, cache=cache, rules={"handoff_every": 10, **rules})
+    run.play(25)
+    expected = forecast(run.setup.config, run.rules, (160, 144), 25)
     assert (expected.cached_usd if cache else expected.uncached_usd) == pytest.approx(
         server.bill.usd, rel=0.1
     )

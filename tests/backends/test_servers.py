@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from harness.bundled import ROOT
-from tests.backends.rig import Rig
+from tests.backends.toy_run import ToyRun
 from tests.servers import Say, notes, press
 
 GONE = object()
@@ -60,7 +60,7 @@ def thinking_first(body):
 )
 def test_a_broken_rule_is_refused(serve, client, wire, place, value, refusal):
     server = serve(wire, [Say("Going.", [press("up"), notes("North.")], "Thinking.")])
-    Rig({"model": server.model}).play(2)
+    ToyRun({"model": server.model}).play(2)
     good = server.requests[1]
     url = f"http://127.0.0.1:{server.port}{good.path}"
     assert client.post(url, json=good.body).status_code == 200
@@ -78,7 +78,7 @@ def test_a_broken_rule_is_refused(serve, client, wire, place, value, refusal):
 
 def test_claude_caches_nothing_unless_asked(serve, client):
     server = serve("anthropic")
-    Rig({"model": server.model}).play(1)
+    ToyRun({"model": server.model}).play(1)
     body = server.requests[0].body
     unmarked = {key: value for key, value in body.items() if key != "cache_control"}
     usages = [
@@ -92,7 +92,7 @@ def test_it_runs_as_a_process(client):
     with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE) as process:
         try:
             started = json.loads(process.stdout.readline())
-            Rig(started["config"]).play(2)
+            ToyRun(started["config"]).play(2)
             stats = client.get(started["url"].replace("/v1", "/stats")).json()
         finally:
             process.terminate()

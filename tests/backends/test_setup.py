@@ -9,7 +9,7 @@ from harness.backends import hosted
 from harness.bundled import CONFIGS, ROOT
 from harness.config import load_config
 from harness.errors import BadInput, Stop
-from tests.backends.rig import Rig, setup_for
+from tests.backends.toy_run import ToyRun, setup_for
 from tests.servers import KEY, Server
 
 OTHER_KEY = "sk-other-0123456789abcdef"
@@ -61,7 +61,7 @@ def test_a_missing_key_is_named(config, variable):
 
 def test_a_missing_key_is_refused_without_loading_litellm():
     program = (
-        "import sys; from harness.backends import hosted; from tests.backends.rig import setup_for\n"
+        "import sys; from harness.backends import hosted; from tests.backends.toy_run import setup_for\n"
         "try: hosted.make(setup_for(model='moonshot/kimi-k3'))\n"
         "except Exception as error: print(type(error).__name__, 'litellm' in sys.modules)"
     )
@@ -129,8 +129,8 @@ def test_params_that_cannot_be_honoured(monkeypatch, params):
     ],
 )
 def test_params_reach_the_server(connect, wire, params, sent):
-    server, rig = connect(wire, config={"params": params})
-    rig.play(2)
+    server, run = connect(wire, config={"params": params})
+    run.play(2)
     assert {key: server.requests[1].body.get(key) for key in sent} == sent
 
 
@@ -140,7 +140,7 @@ def test_params_reach_the_server(connect, wire, params, sent):
 def test_the_openai_key_is_not_sent_to_another_server(monkeypatch, model):
     monkeypatch.setenv("OPENAI_API_KEY", OTHER_KEY)
     with Server("responses" if "responses" in model else "openai") as server:
-        assert Rig({"model": model, "api_base": server.url}).ask().calls
+        assert ToyRun({"model": model, "api_base": server.url}).ask().calls
     assert OTHER_KEY not in str(server.requests[0].headers)
 
 
@@ -148,15 +148,15 @@ def test_the_openai_key_is_not_sent_to_another_server(monkeypatch, model):
 def test_a_key_that_the_config_names_is_sent_and_hidden(monkeypatch, config):
     monkeypatch.setenv("MY_KEY", f" {KEY}\n")
     with Server("openai", key=KEY) as server:
-        rig = Rig(server.config | config)
-        assert rig.ask().calls
-    assert rig.setup.secrets.hide(KEY) == "[secret]"
+        run = ToyRun(server.config | config)
+        assert run.ask().calls
+    assert run.setup.secrets.hide(KEY) == "[secret]"
     assert KEY not in str(server.requests[0].body)
 
 
 def test_a_server_that_wants_a_key_after_all_says_how_to_give_one():
     with Server("openai", key=KEY) as server, pytest.raises(Stop, match="api_key_env"):
-        Rig(server.config).ask()
+        ToyRun(server.config).ask()
 
 
 def test_openais_own_host_always_gets_the_route_that_keeps_reasoning(monkeypatch):
@@ -168,8 +168,8 @@ def test_openais_own_host_always_gets_the_route_that_keeps_reasoning(monkeypatch
 def test_a_bundled_local_config_plays_without_a_key(name):
     with Server("openai") as server:
         config = load_config(CONFIGS / f"{name}.yaml", {"api_base": server.url})
-        rig = Rig(config.model_dump()).play(3)
-    assert (rig.state.turn, rig.total("cost_usd"), server.refusals) == (3, 0, [])
+        run = ToyRun(config.model_dump()).play(3)
+    assert (run.state.turn, run.total("cost_usd"), server.refusals) == (3, 0, [])
 
 
 @pytest.mark.parametrize("path", sorted(CONFIGS.glob("*.yaml")), ids=lambda path: path.stem)

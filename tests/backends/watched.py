@@ -4,7 +4,7 @@ import json
 import os
 import sys
 
-from tests.backends.rig import Rig
+from tests.backends.toy_run import ToyRun
 from tests.servers import WIRES, Fail, NoChoices, Say, Server, press
 
 contacted, endpoints = set(), set()
@@ -23,5 +23,5 @@ for wire in WIRES:
     with Server(wire, [Fail(429), Say(calls=[press("a")]), NoChoices(), Fail(400)]) as server:
         endpoints.add(str(("127.0.0.1", server.port)))
         os.environ.update(server.env)
-        Rig({"model": server.model}, {"handoff_every": 2}).play(4)
+        ToyRun({"model": server.model}, {"handoff_every": 2}).play(4)
 print(json.dumps({"contacted": sorted(contacted), "endpoints": sorted(endpoints)}))

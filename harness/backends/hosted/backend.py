@@ -2,16 +2,16 @@
 
 from harness.backends.base import Receipt, Setup
 from harness.backends.hosted.endpoint import Endpoint
+from harness.backends.hosted.exchange import Exchange, ReplyTooLarge, install_client, recording
 from harness.backends.hosted.faults import Rejection, brief, error_in, judge, server_words
 from harness.backends.hosted.incoming import read_reply
 from harness.backends.hosted.library import load_litellm
 from harness.backends.hosted.outgoing import Translator
 from harness.backends.hosted.receipts import dig, receipt_for
-from harness.backends.hosted.tap import Exchange, ReplyTooLarge, install_tap, recording
-from harness.backends.hosted.waiting import Patience
+from harness.backends.hosted.waiting import Retrier
 from harness.loop import Json, Reply, Request
 
-# These do not go through OpenAI's SDK, so they are handed the tap with each call.
+# These do not go through OpenAI's SDK, so they are handed our client with each call.
 OWN_CLIENT = ("anthropic", "gemini", "openrouter", "hosted_vllm")
 CUT_SHORT = ("length", "max_tokens", "max_output_tokens")
 
@@ -20,14 +20,14 @@ class HostedBackend:
     def __init__(self, setup: Setup, endpoint: Endpoint, params: Json) -> None:
         self.config, self.secrets, self.endpoint = setup.config, setup.secrets, endpoint
         self.translator = Translator(endpoint, params)
-        self.patience = Patience(setup)
+        self.retrier = Retrier(setup)
         self.route: Json = {"model": endpoint.model, "api_base": endpoint.base, "api_key": endpoint.key}
-        client = install_tap()
+        client = install_client()
         if endpoint.provider in OWN_CLIENT or endpoint.uses_responses:
             self.route["client"] = client
 
     def reply(self, request: Request) -> Reply:
-        return self.patience.persist(lambda: self.attempt(request))
+        return self.retrier.persist(lambda: self.attempt(request))
 
     def attempt(self, request: Request) -> Reply:
         arguments = self.translator.arguments(request)

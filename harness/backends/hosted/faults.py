@@ -11,9 +11,9 @@ from typing import Literal
 import httpx
 
 from harness.backends.hosted.endpoint import Endpoint
+from harness.backends.hosted.exchange import Exchange
 from harness.backends.hosted.library import load_litellm
 from harness.backends.hosted.receipts import amount, dig
-from harness.backends.hosted.tap import Exchange
 from harness.errors import Stop
 from harness.secrets import Secrets
 
@@ -122,7 +122,7 @@ def judge(
     if exchange.broken:
         return lost_connection(exchange.broken, endpoint, secrets)
     litellm = load_litellm()
-    if exchange.status is None:  # the request never left, or took a route without the tap
+    if exchange.status is None:  # the request never left, or took a route without our client
         status, evidence = int(getattr(error, "status_code", 0) or 0), str(error)
         headers = getattr(error, "litellm_response_headers", None) or {}
         cause = brief(f"The request to {endpoint.host} failed: {error}", secrets)

@@ -14,7 +14,7 @@ LITELLM_FIELDS = ("thinking_blocks", "reasoning_items", "provider_specific_field
 
 
 def read_reply(endpoint: Endpoint, message: Json, body: Json | None, turn: int) -> Reply:
-    """`message` is litellm's reading, and `body` the reply as it came, where the tap heard it."""
+    """`message` is litellm's reading, and `body` the reply as it came, where our client heard it."""
     message, body = encodable([message, body or {}])
     text, reasoning = message.get("content") or "", message.get("reasoning_content") or ""
     given = message.get("tool_calls") or []

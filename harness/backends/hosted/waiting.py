@@ -15,7 +15,7 @@ FIRST_CONTACT_ATTEMPTS = 3
 TRUSTED_ATTEMPTS = 5
 
 
-class Patience:
+class Retrier:
     def __init__(self, setup: Setup) -> None:
         self.max_wait, self.wait = setup.config.max_wait, setup.wait
         self.answered = setup.answered_before

@@ -42,7 +42,7 @@ def setup_for(answered=False, wait=lambda wait: None, **config):
     return Setup(Config(**config), Toy.buttons, None, answered_before=answered, wait=wait)
 
 
-class Rig:
+class ToyRun:
     """Waits are recorded, not slept."""
 
     def __init__(self, config, rules=None, answered=False):

@@ -26,7 +26,7 @@ class ReplyTooLarge(Exception):
 
 @dataclass
 class Exchange:
-    """One attempt, as it went over the wire. It stays blank on a route that does not use the tap."""
+    """One attempt, as it went over the wire. It stays blank on a route that does not use our client."""
 
     seconds: float
     amend: Callable[[Json], None] | None = None  # edits the request's body in place
@@ -49,15 +49,15 @@ def recording(exchange: Exchange) -> Iterator[None]:
         current.reset(token)
 
 
-class Tap(httpx.Client):
+class RecordingClient(httpx.Client):
     def send(self, request: httpx.Request, **options: Any) -> httpx.Response:
         exchange = current.get(None)
         if exchange is None:
             return super().send(request, **options)
         if exchange.amend:
             request = amended(request, exchange.amend)
-        patience = httpx.Timeout(exchange.seconds, connect=min(CONNECT_SECONDS, exchange.seconds))
-        request.extensions["timeout"] = patience.as_dict()
+        timeout = httpx.Timeout(exchange.seconds, connect=min(CONNECT_SECONDS, exchange.seconds))
+        request.extensions["timeout"] = timeout.as_dict()
         deadline = time.monotonic() + exchange.seconds
         # A redirect would carry the conversation, and perhaps the key, to another host.
         options.update(stream=True, follow_redirects=False)
@@ -120,10 +120,10 @@ def json_object(text: str) -> Json | None:
 
 
 @cache
-def install_tap() -> Any:
-    """Routes that use OpenAI's SDK now go through the tap. The others must be given the returned client."""
+def install_client() -> Any:
+    """Routes that use OpenAI's SDK now go through our client. The others must be given the one returned."""
     litellm = load_litellm()
     from litellm.llms.custom_httpx.http_handler import HTTPHandler, get_ssl_configuration
 
-    litellm.client_session = Tap(verify=get_ssl_configuration())
+    litellm.client_session = RecordingClient(verify=get_ssl_configuration())
     return HTTPHandler(client=litellm.client_session)
