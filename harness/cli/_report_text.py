@@ -9,10 +9,9 @@ from pathlib import Path
 import click
 
 from harness.cli._options import print_json, print_table, tell
-from harness.experiments import tables
-from harness.experiments.records import Json
-from harness.experiments.report import make_report
-from harness.runlog.files import MANIFEST
+from harness.reports.output import tables
+from harness.reports.records import Json
+from harness.reports.report import make_report
 from harness.text import printable
 
 
@@ -30,10 +29,9 @@ def report_on(
     else:
         _print_report(report)
     if out or not as_json:
-        from harness.experiments.page import PAGE, write_report
+        from harness.reports.output.page import PAGE, default_folder, write_report
 
-        holds_runs = len(folders) == 1 and folders[0].is_dir() and not (folders[0] / MANIFEST).exists()
-        out = out or (folders[0] if holds_runs else Path()) / "report"
+        out = out or default_folder(folders)
         write_report(report, out)
         tell(f"Plots: {out / PAGE}, with CSV files beside it.")
 

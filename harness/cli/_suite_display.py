@@ -5,7 +5,6 @@ import shlex
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
 from pathlib import Path
 
 import click
@@ -17,12 +16,13 @@ from rich.text import Text
 
 from harness.cli._display import cost_so_far
 from harness.cli._options import aligned, print_json, print_table, tell
-from harness.experiments.dispatch import Dispatcher, Progress
-from harness.experiments.estimate import Estimate, estimate_runs, estimate_total
-from harness.experiments.failure import FAILED
-from harness.experiments.job import Job, Json
-from harness.experiments.plan import Plan
-from harness.experiments.play import TOTAL_COST
+from harness.experiments.planning.estimate import Estimate, estimate_runs, estimate_total, forecast_of
+from harness.experiments.planning.job import Job, Json
+from harness.experiments.planning.plan import Plan
+from harness.experiments.running.dispatch import Dispatcher, Progress
+from harness.experiments.running.play import TOTAL_COST
+from harness.experiments.running.runner import check_without_keys, ending_of, play_plan
+from harness.reports.failure import FAILED
 from harness.text import counted, dollars, duration, one_line, printable
 
 ROWS_SHOWN = 16
@@ -34,26 +34,40 @@ WHY_STOPPED = {
 }
 
 
+def carry_out(plan: Plan, jobs: int | None, cluster: str | None, *, dry_run: bool, as_json: bool) -> None:
+    if dry_run:
+        print_dry_run(plan, check_without_keys(plan, jobs), as_json)
+        return
+    dispatcher = play_plan(plan, jobs, cluster, _watch)
+    print_ending(dispatcher, as_json)
+    sys.exit(1 if dispatcher.faults or dispatcher.stopped_by not in (None, TOTAL_COST) else 0)
+
+
+def _watch(dispatcher: Dispatcher, slots: int) -> contextlib.AbstractContextManager[None]:
+    announce(dispatcher.plan, slots)
+    return following(dispatcher)
+
+
 def announce(plan: Plan, slots: int) -> None:
     click.echo(_overview(plan, estimate_total(plan, estimate_runs(plan), slots), slots), err=True)
     _warn(plan)
+    unnamed = any(job.provider and not job.config["rom"] and not job.scenario for job in plan.jobs)
+    if unnamed and not plan.summaries and sys.stdin.isatty() and sys.stderr.isatty():
+        question = "No ROM was named. Spend on Errand, the built-in game? (--rom errand skips this question)"
+        click.confirm(question, abort=True, err=True)
 
 
 def print_dry_run(plan: Plan, slots: int, as_json: bool) -> None:
-    estimates = estimate_runs(plan)
-    total = estimate_total(plan, estimates, slots)
     if as_json:
-        left = {name: asdict(estimate) for name, estimate in estimates.items()}
-        runs = [_record(plan, job, {}) | {"forecast": left.get(job.name)} for job in plan.jobs]
-        print_json({"folder": str(plan.out), "runs": runs, "forecast": asdict(total), "jobs": slots})
+        print_json(forecast_of(plan, slots))
     else:
-        rows = []
+        estimates, rows = estimate_runs(plan), []
         for job in plan.jobs:
             rest = estimates.get(job.name, Estimate(0, 0, 0, 0))
             figures = [f"{rest.turns:,}", dollars(rest.cost_usd), duration(rest.seconds)]
-            rows.append([job.name, _record(plan, job, {})["status"], *figures])
+            rows.append([job.name, plan.status_of(job, {})["status"], *figures])
         print_table(("Run", "Status", "Turns left", "Cost", "Time"), rows, ("Turns left", "Cost", "Time"))
-        click.echo(f"\n{_overview(plan, total, slots)}")
+        click.echo(f"\n{_overview(plan, estimate_total(plan, estimates, slots), slots)}")
     _warn(plan)
 
 
@@ -100,19 +114,6 @@ def _nearby(path: Path) -> Path:
 def _total_cost(runs: Iterable[Json]) -> str:
     runs = list(runs)
     return cost_so_far({key: sum(run[key] for run in runs) for key in ("known_cost_usd", "unpriced_calls")})
-
-
-def _record(plan: Plan, job: Job, faults: dict[str, str]) -> Json:
-    summary = plan.summaries.get(job.name, {})
-    status = "finished" if plan.is_finished(job) else "unfinished" if summary else "new"
-    return {
-        "name": job.name,
-        "run": str(job.folder),
-        "seed": job.config["seed"],
-        "status": "fault" if job.name in faults or job.name in plan.damaged else status,
-        "fault": faults.get(job.name) or plan.damaged.get(job.name),
-        **{key: summary.get(key) for key in ("stop_reason", "turns", "cost_usd", "last_frame")},
-    }
 
 
 class _Follower:
@@ -195,8 +196,7 @@ def print_ending(dispatcher: Dispatcher, as_json: bool) -> None:
     plan, faults = dispatcher.plan, dispatcher.faults
     finished = len(plan.jobs) - len(plan.unfinished)
     if as_json:
-        runs = [_record(plan, job, faults) for job in plan.jobs]
-        print_json({"folder": str(plan.out), "stopped_by": dispatcher.stopped_by, "runs": runs})
+        print_json(ending_of(dispatcher))
     else:
         if finished and dispatcher.stopped_by in (None, TOTAL_COST):
             from harness.cli._report_text import report_on

@@ -4,10 +4,10 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from harness.experiments.child import serve
+from harness.experiments.running.child import serve
 
 if TYPE_CHECKING:
-    from harness.experiments.play import Listener
+    from harness.experiments.running.play import Listener
 
 
 def make_webhook(url: str, folder: Path, manifest: dict[str, Any]) -> AbstractContextManager["Listener"]:

@@ -12,7 +12,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from harness.cli._options import aligned, print_table, tell
-from harness.experiments.swarm.keeper import Json, Swarm
+from harness.experiments.swarm.supervisor import Json, Swarm
 from harness.text import counted, duration, one_line, printable
 
 ROWS_SHOWN = 12

@@ -1,16 +1,9 @@
-import contextlib
-import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from harness.cli import _options as options
-
-if TYPE_CHECKING:
-    from harness.experiments.plan import Plan
-
-RUN_PROCESS = "harness.cli._suite_run"
 
 
 @click.command("suite")
@@ -50,31 +43,11 @@ def command(
     The same command again continues what is unfinished, and repeats nothing.
     """
     from harness.cli import _suite_display as display
-    from harness.experiments.dispatch import Dispatcher, arms_to_check
-    from harness.experiments.plan import make_plan
-    from harness.experiments.play import TOTAL_COST, check_jobs
-    from harness.experiments.pools import DaskPool, LocalPool, Pool, default_jobs
-    from harness.experiments.suite import load_suite
+    from harness.experiments.planning.plan import make_plan
+    from harness.experiments.spec.suite import load_suite
 
     plan = make_plan(load_suite(file, _overrides(flags, configs, models)), out)
-    size = jobs or default_jobs(plan.jobs)
-    if dry_run:
-        plan.notices += check_jobs(arms_to_check(plan), need_keys=False)
-        display.print_dry_run(plan, size, as_json)
-        return
-
-    pool: Pool = DaskPool(RUN_PROCESS, cluster, jobs) if cluster else LocalPool(RUN_PROCESS, size)
-    dispatcher = Dispatcher(plan, pool)
-    with contextlib.closing(pool):
-        if plan.unfinished:
-            plan.notices += pool.check(arms_to_check(plan))
-            display.announce(plan, pool.slots())
-            _confirm_default_game(plan)
-            with display.following(dispatcher):
-                dispatcher.play()
-    plan.read_folder()
-    display.print_ending(dispatcher, as_json)
-    sys.exit(1 if dispatcher.faults or dispatcher.stopped_by not in (None, TOTAL_COST) else 0)
+    display.carry_out(plan, jobs, cluster, dry_run=dry_run, as_json=as_json)
 
 
 def _overrides(flags: dict[str, Any], configs: tuple[str, ...], models: tuple[str, ...]) -> dict[str, Any]:
@@ -84,10 +57,3 @@ def _overrides(flags: dict[str, Any], configs: tuple[str, ...], models: tuple[st
     named = [{"config": str(find_config(name).absolute())} for name in configs]
     named += [anchored({"model": name}, Path()) for name in models]
     return changes_from(flags) | ({"models": named} if named else {})
-
-
-def _confirm_default_game(plan: "Plan") -> None:
-    unnamed = any(job.provider and not job.config["rom"] and not job.scenario for job in plan.jobs)
-    if unnamed and not plan.summaries and sys.stdin.isatty() and sys.stderr.isatty():
-        question = "No ROM was named. Spend on Errand, the built-in game? (--rom errand skips this question)"
-        click.confirm(question, abort=True, err=True)

@@ -68,7 +68,7 @@ def command(
     from harness.cli._playing import changes_from
     from harness.cli._swarm_display import announce, report, shown
     from harness.config import load_config
-    from harness.experiments.swarm.keeper import PLANNED_STOPS, Limits, Swarm
+    from harness.experiments.swarm.supervisor import PLANNED_STOPS, Limits, Swarm
     from harness.runlog.run import LOGS
 
     config = load_config(None, changes_from(flags) | {"model": "explorer"})

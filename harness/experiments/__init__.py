@@ -1,1 +1,1 @@
-"""Many runs at once: suites and scenarios play them, and reports compare them."""
+"""Plans and plays many runs: suites, scenarios, sweeps, whatif and the swarm."""

@@ -33,7 +33,7 @@ def server():
 def threads(monkeypatch):
     """Plays each run on a thread of this process, to spare the seconds that a new one takes to start."""
     from harness.cli._suite_run import make_webhook
-    from harness.experiments import child, pools
+    from harness.experiments.running import child, pools
 
     monkeypatch.setattr(pools, "ask_child", lambda _, text: child.answer(json.loads(text), make_webhook))
 

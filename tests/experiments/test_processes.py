@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from harness.experiments.board import Board
-from harness.experiments.pools import shares_storage
+from harness.experiments.running.pools import shares_storage
+from harness.experiments.running.shared_state import SharedState
 from harness.runlog.run import Run
 
 KEY = "only-the-workers-have-this"
@@ -26,7 +26,7 @@ def test_ctrl_c_and_a_kill_each_leave_no_process_and_lose_no_turn(vharness, suit
     file = suite(seeds=2, max_turns=1_000_000)
 
     def turns():
-        return sum(post["turns"] for post in Board(Path("logs/trial")).posts().values())
+        return sum(post["turns"] for post in SharedState(Path("logs/trial")).posts().values())
 
     for number, status in ((signal.SIGINT, 1), (signal.SIGKILL, -signal.SIGKILL)):
         before = turns()
@@ -105,7 +105,7 @@ def test_a_cluster_that_loses_a_worker_ends_like_one_machine(vharness, suite, la
 
 
 def test_a_worker_that_does_not_share_the_folder_is_noticed(tmp_path):
-    with Board(tmp_path / "here").opened() as sitting:
-        assert shares_storage(str(tmp_path / "here"), sitting)
-        assert not shares_storage(str(tmp_path / "elsewhere"), sitting)
-    assert not shares_storage(str(tmp_path / "here"), sitting)
+    with SharedState(tmp_path / "here").opened() as launch:
+        assert shares_storage(str(tmp_path / "here"), launch)
+        assert not shares_storage(str(tmp_path / "elsewhere"), launch)
+    assert not shares_storage(str(tmp_path / "here"), launch)

@@ -3,11 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from harness.experiments.failure import Judge
-from harness.experiments.scenario import load_scenario
+from harness.experiments.spec.scenario import load_scenario
 from harness.games.errand.routes import locate
 from harness.games.errand.world import make_world
 from harness.protocols import load_protocol
+from harness.reports.failure import FailureCheck
 from harness.runlog.conversation import requests
 from harness.runlog.run import Run
 
@@ -96,10 +96,10 @@ def test_the_guard_is_out_of_reach_before_the_handoff():
 
 def test_starting_in_a_place_is_not_entering_it():
     scenario = load_scenario("leave-the-lodge", Path()).model_dump() | {"starts_in": "lodge"}
-    judge = Judge(scenario)
+    failures = FailureCheck(scenario)
     for turn, places in enumerate([["lodge"], ["lodge", "foothills"], ["lodge", "foothills"]], 1):
-        judge.add({"type": "turn", "turn": turn, "referee": {"path": [[place, 1, 1] for place in places]}})
-    assert (judge.turn, judge.failure) == (3, "Entered lodge.")
+        failures.add({"type": "turn", "turn": turn, "referee": {"path": [[place, 1, 1] for place in places]}})
+    assert (failures.turn, failures.failure) == (3, "Entered lodge.")
 
 
 def test_a_turn_of_a_run_or_a_state_gives_every_seed_one_start(vharness, suite, play):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.experiments.board import Board
+from harness.experiments.running.shared_state import SharedState
 from harness.runlog.run import Run
 from tests.servers import Fail, Say, Server, Usage, press
 
@@ -99,7 +99,7 @@ def test_a_provider_gets_no_more_runs_than_its_limit(vharness, suite, server):
 
 
 def test_secrets_are_used_and_never_stored_or_handed_over(vharness, suite, monkeypatch):
-    from harness.experiments import pools
+    from harness.experiments.running import pools
 
     key, hook, handed, ask = "inline-key-0123456789", "hook0123456789abcdefghij", [], pools.ask_child
     monkeypatch.setattr(pools, "ask_child", lambda entry, text: handed.append(text) or ask(entry, text))
@@ -117,7 +117,7 @@ def test_secrets_are_used_and_never_stored_or_handed_over(vharness, suite, monke
 
 
 def test_two_suites_cannot_share_a_folder(vharness, suite):
-    with Board(Path("logs/trial")).opened():
+    with SharedState(Path("logs/trial")).opened():
         assert "Another suite is playing" in vharness("suite", suite(), status=2).stderr
     assert not logs()
 

@@ -27,7 +27,7 @@ class Attempt:
         self.furthest: Checkpoint | None = None
         self.score = Score()
         self.turns = self.presses = 0
-        self.allowed_turns = 0  # in all, by the end of the shift that it is playing
+        self.allowed_turns = 0  # in all, by the end of the segment that it is playing
         self.tried: set[str] = set()
         self.ending: str | None = None
         self._ladder = ladder

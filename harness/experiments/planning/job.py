@@ -1,0 +1,107 @@
+"""One run of a suite, as it is handed to a process or a worker. It holds no secret."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from harness.backends.script import MAX_SCRIPT_BYTES
+from harness.config import BUILT_IN_ROMS, Config, validate
+from harness.errors import BadInput
+from harness.experiments.spec.files import file_hash
+from harness.experiments.spec.scenario import Scenario
+from harness.experiments.spec.suite import load_suite
+from harness.protocols import Protocol
+from harness.reports.failure import FAILED
+from harness.runlog.totals import Totals
+from harness.secrets import HIDDEN
+from harness.session.cartridges import ERRAND, cartridge_for, rom_name
+from harness.session.stored_config import secrets_of, without_secrets
+
+Json = dict[str, Any]
+
+
+class Job(BaseModel):
+    suite_file: Path
+    flags: Json
+    working_folder: Path
+    out: Path
+    name: str  # of its folder, within `out`
+    arm: str
+    player: str
+    config: Json
+    config_file: Path | None
+    protocol: Protocol  # as the suite read it, so that a later edit of its file fails no run
+    scenario: Scenario | None
+    milestone: str | None
+    settings: Json  # all that must stay the same for a run to be continued
+    provider: str | None  # None for a scripted player, which is free and has no rate limit
+    max_total_cost: float | None
+    worlds: list[int]  # the seeds of Errand that a starting state may be from
+
+    @property
+    def folder(self) -> Path:
+        return self.out / self.name
+
+    def full_config(self) -> Config:
+        """With its secrets, which are read again from the files that hold them."""
+        hidden = [key for key, value in self.config.items() if HIDDEN in str(value)]
+        if not hidden:
+            return validate(Config, self.config)
+        for player in load_suite(str(self.suite_file), self.flags).players:
+            shown = shown_config(player.config, player.config_file)
+            if player.name == self.player and all(shown[key] == self.config[key] for key in hidden):
+                return validate(Config, self.config | player.config.model_dump(include=set(hidden)))
+        raise BadInput(f"The {hidden[0]} of {self.player} changed after the suite began. Run it again.")
+
+    def is_finished(self, summary: Json) -> bool:
+        """Under this job's caps, which may be higher than those that stopped the run."""
+        reason, max_cost = summary["stop_reason"], self.config["max_cost"]
+        if summary["status"] != "stopped":
+            return False
+        if reason == "max_cost":
+            return max_cost is not None and spent(summary) >= max_cost
+        if reason == "max_turns":
+            return bool(summary["turns"] >= self.config["max_turns"])
+        return reason in ("goal", FAILED)
+
+
+def spent(totals: Json) -> float:
+    """As a run's own cap counts it."""
+    costs = {key: totals[key] for key in ("known_cost_usd", "unpriced_calls", "dearest_call_usd")}
+    return float(Totals(**costs).cost_towards_cap)
+
+
+def shown_config(config: Config, config_file: Path | None) -> Json:
+    return without_secrets(config, secrets_of(config, config_file))
+
+
+def settings_of(
+    config: Config, protocol: Protocol, shown: Json, scenario: Scenario | None, milestone: str | None
+) -> Json:
+    """Files count by their content, so a suite may be moved but a file in it may not be edited."""
+    model, rom = shown["model"], rom_name(config)
+    if config.model.startswith("script:"):
+        model = file_hash(Path(config.model.removeprefix("script:")), "script", MAX_SCRIPT_BYTES)
+    if rom == ERRAND:
+        from harness.games.errand import IDENTITY
+
+        rom = IDENTITY
+    elif rom not in BUILT_IN_ROMS:
+        rom = cartridge_for(config).sha256
+    files = {"state": config.state, "save": config.save, "notes": config.notes}
+    return {
+        "model": model,
+        "params": shown["params"],
+        "protocol": protocol.fingerprint,
+        "rom": rom,
+        "game": config.game,
+        **{key: path and file_hash(path, f"{key} file") for key, path in files.items()},
+        "goal": config.goal,
+        "scenario": scenario and scenario.identity(),
+        "milestone": milestone,
+    }
+
+
+def first_difference(then: Json, now: Json) -> str | None:
+    return next((key for key in now if then.get(key) != now[key]), None)

@@ -1,0 +1,1 @@
+"""Plays a plan, in processes on this machine or on a cluster."""

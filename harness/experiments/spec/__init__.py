@@ -1,0 +1,1 @@
+"""The files in which a user describes an experiment."""

@@ -1,0 +1,1 @@
+"""Pools finished runs into arms, and compares them."""

@@ -1,0 +1,1 @@
+"""A report as tables, plots, a page and CSV files."""
