@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from harness.errors import BadInput
-from harness.runlog.events import Event
 from harness.runlog.files import MANIFEST
+from harness.runlog.records import Event, NotesEvent
 from harness.runlog.run import LOGS, Run, open_run
 from harness.text import counted
 
@@ -22,7 +22,7 @@ class Version(NamedTuple):
     tokens: int
 
     @classmethod
-    def of(cls, event: Event) -> "Version":
+    def of(cls, event: NotesEvent) -> "Version":
         return cls(event["version"], event["turn"], event["time"], event["text"], event["tokens"])
 
     @property
@@ -37,7 +37,7 @@ class Version(NamedTuple):
     def record(self) -> dict[str, int | str]:
         """For JSON, without the text."""
         size = {"chars": len(self.text), "tokens": self.tokens}
-        which = {"channel": self.channel, "name": self.name, "version": self.number}
+        which: dict[str, int | str] = {"channel": self.channel, "name": self.name, "version": self.number}
         return {**which, "turn": self.turn, "time": self.time, **size}
 
 
@@ -129,7 +129,7 @@ def _from_zero(run: Run, channel: Channel) -> list[Version]:
 
 
 def _blank(run: Run, channel: Channel) -> Version:
-    return (Version if channel == "notes" else Handoff)(0, 0, run.manifest["created"], "", 0)
+    return (Version if channel == "notes" else Handoff)(0, 0, run.manifest["created"] or "", "", 0)
 
 
 def _split(name: str) -> tuple[str, str | None]:
