@@ -5,11 +5,12 @@ from functools import lru_cache
 
 from harness.consoles.cartridge import Cartridge
 from harness.errors import BadInput, suggest
-from harness.games import errand
+from harness.games import errand, outside, referee
 from harness.games.errand.adapter import Errand
 from harness.games.errand.state import read_stamp
 from harness.games.pokemon import releases
 from harness.games.reading import Adapter
+from harness.runlog.records import GameRecord
 from harness.text import one_line
 
 _GAME_BOY: tuple[Adapter, ...] = (Errand(), *releases.GAME_BOY)
@@ -20,16 +21,46 @@ _GBA: tuple[Adapter, ...] = releases.GBA
 class KnownGame:
     adapter: Adapter
     verified: bool  # this very ROM is one that the adapter was written for
+    source: dict[str, str | None] | None = None  # the spec and hash of an adapter from outside the package
+
+    def record(self) -> GameRecord:
+        adapter = self.adapter
+        record = GameRecord(
+            name=adapter.name,
+            version=[referee.VERSION, adapter.version],
+            verified=self.verified,
+            ladder=dict(adapter.ladder),
+            goal=adapter.goal,
+            player_at=list(adapter.player_at),
+        )
+        if referee.logs_party(adapter):
+            record["logs_party"] = True
+        if self.source:
+            record["source"] = self.source
+        return record
 
 
 def adapters() -> dict[str, Adapter]:
     return {adapter.name: adapter for adapter in (*_GAME_BOY, *_GBA)}
 
 
-def identify(cartridge: Cartridge, name: str | None = None) -> KnownGame | None:
-    """By the hash or the header, unless `name` forces an adapter or is "none". None means unscored."""
-    if name == "none":
+def is_outside(name: str | None) -> bool:
+    """Whether `identify` would have to load somebody's code for it. Imports nothing."""
+    if name is None or name == "none" or name in adapters():
+        return False
+    return ":" in name or name.lower().endswith(".py") or name in outside.installed()
+
+
+def identify(cartridge: Cartridge, name: str | None = None, *, load: bool = True) -> KnownGame | None:
+    """By the hash or the header, unless `name` forces an adapter or is "none". None means unscored.
+
+    Without `load`, any name that is not one of ours is unscored too.
+    """
+    if name == "none" or not (load or name is None or name in adapters()):
         return None
+    if name is not None and is_outside(name):
+        adapter = outside.OutsideAdapter(name)
+        return KnownGame(adapter, verified=cartridge.sha1 in adapter.roms, source=adapter.source)
     if name is not None:
         _require_fit(cartridge, name)
     name = name or (Errand.name if cartridge.title == "ERRAND" else releases.release_name(cartridge))
@@ -44,7 +75,8 @@ def _require_fit(cartridge: Cartridge, name: str) -> None:
     console, fitting = ("GBA", _GBA) if cartridge.console == "gba" else ("Game Boy", _GAME_BOY)
     names = [*(adapter.name for adapter in fitting), "none"]
     if name not in adapters():
-        raise BadInput(f"There is no referee for a game called {one_line(name, 60)}. {suggest(name, names)}")
+        hint = suggest(name, [*names, *outside.installed()])
+        raise BadInput(f"There is no referee for a game called {one_line(name, 60)}. {hint}")
     if name not in names:
         raise BadInput(
             f"{name} is not a {console} game, and {cartridge.name} is a {console} cartridge. "

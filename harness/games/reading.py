@@ -40,10 +40,18 @@ class Reading:
     options: tuple[str, ...] = ()  # the entries of the open menu
     cursor: int | None = None
     money: int | None = None
-    borrowed: bool = False  # the party or the bag is not the player's own, as in a catching lesson
+    party_in_doubt: bool = False  # the party or the bag is half-written, or lent for a lesson: not logged
     # All that has happened so far, by ids of the adapter's choosing. The referee logs each id once, in order.
     events: Mapping[str, Details] = field(default_factory=dict)
     showing: tuple[str, ...] = ()  # ids of what the screen shows, logged as each turn leaves them
+
+
+class BadReading(Exception):
+    """What an adapter returned is at fault. No traceback leads there, so this has the file and line."""
+
+    def __init__(self, message: str, place: tuple[str, int], sound_part: Reading | None) -> None:
+        super().__init__(message)
+        self.place, self.sound_part = place, sound_part
 
 
 class Adapter(Protocol):

@@ -2,13 +2,15 @@
 
 import traceback
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from harness.consoles.base import Memory
-from harness.games.reading import Adapter, Member, Reading
+from harness.games.reading import Adapter, BadReading, Member, Reading
+from harness.runlog.records import GameRecord
+from harness.runlog.referee_report import RefereeReport
 from harness.text import one_line
 
 # Raised whenever the same readings would score differently.
@@ -37,7 +39,7 @@ class Referee:
         self.adapter, self.record = adapter, record
         self._memory, self._presses = memory, presses
         self._previous: Reading | None = None
-        self._news: dict[str, Any] = {}
+        self._news: RefereeReport = {}
         self._bytes_read: dict[tuple[int, int], bytes] = {}
         self._reading: Reading | None = None
         self._owner: Reading | None = None  # this turn's latest, of those whose belongings held still
@@ -52,7 +54,7 @@ class Referee:
             try:
                 self._reading = self.adapter.read(self._noted_memory)
             except (Exception, SystemExit) as error:  # a fault in an adapter must never cost a paid run
-                self._reading = None
+                self._reading = error.sound_part if isinstance(error, BadReading) else None
                 self._note_fault(error)
         return self._reading
 
@@ -87,7 +89,7 @@ class Referee:
             record.tile = tile
             self._news.setdefault("path", []).append(tile)
 
-    def report(self) -> dict[str, Any]:
+    def report(self) -> RefereeReport:
         """Where the player is, and what was new since the last report. Empty if there is no game to read."""
         now = self._previous = self.read()
         news, self._news = self._news | self._changed_belongings(), {}
@@ -121,14 +123,15 @@ class Referee:
             self._noted_events = now.events
 
     def _note_party(self, before: Reading, now: Reading) -> None:
-        if now.borrowed or (before.party, before.bag, before.money) != (now.party, now.bag, now.money):
+        steady = (before.party, before.bag, before.money) == (now.party, now.bag, now.money)
+        if now.party_in_doubt or not steady:
             return
         self._owner, wiped = now, _all_fainted(now.party)
         if wiped and not self.record.wiped and not self.record.inheriting:
             self._news.setdefault("wipes", []).append({"presses": self._presses(), "place": now.place})
         self.record.wiped = wiped
 
-    def _changed_belongings(self) -> dict[str, Any]:
+    def _changed_belongings(self) -> RefereeReport:
         owner, self._owner = self._owner, None
         if owner is None:
             return {}
@@ -138,7 +141,7 @@ class Referee:
         held = {"party": [asdict(member) for member in owner.party], "bag": dict(bag), "money": owner.money}
         changed = {key: value for key, value in held.items() if value != self.record.belongings.get(key)}
         self.record.belongings = held
-        return changed
+        return cast(RefereeReport, changed)
 
     def _note_fault(self, error: BaseException) -> None:
         file, line = _place_of(error)
@@ -148,26 +151,20 @@ class Referee:
             self._news.setdefault("faults", []).append({"error": message, "file": file, "line": line})
 
 
-class BadReading(Exception):
-    """What an adapter's `read` returned is no reading. No traceback leads there, so this has the place."""
-
-    def __init__(self, message: str, file: str, line: int) -> None:
-        super().__init__(message)
-        self.place = Path(file).name, line
-
-
 def logs_party(adapter: Adapter) -> bool:
     return bool(getattr(adapter, "logs_party", False))
 
 
-def same_report(logged: Mapping[str, Any] | None, replayed: Mapping[str, Any] | None, game: Any) -> bool:
+def same_report(
+    logged: RefereeReport | None, replayed: RefereeReport | None, game: GameRecord | None
+) -> bool:
     """Whether a turn's entry is what a replay reports. `game` is the manifest's.
 
     A run that began before parties were logged has them only from where it was resumed, if at all.
     """
-    old, new = logged or {}, replayed or {}
+    old, new = dict(logged or {}), dict(replayed or {})
     ignored = {"faults"}  # their lines move with the code
-    if not game.get("logs_party"):
+    if not (game and game.get("logs_party")):
         ignored |= _PARTY_KEYS - (old.keys() & new.keys())
     return all(key in old and key in new and old[key] == new[key] for key in {*old, *new} - ignored)
 
@@ -180,7 +177,7 @@ def _all_fainted(party: tuple[Member, ...]) -> bool:
 def _place_of(error: BaseException) -> tuple[str, int]:
     """The innermost line that is the adapter's own, rather than a library's. A log names no folder."""
     if isinstance(error, BadReading):
-        return error.place
+        return Path(error.place[0]).name, error.place[1]
     frames = traceback.extract_tb(error.__traceback__)
     folders = [Path(frame.filename).parent for frame in frames]
     adapters = next((folder for folder in folders if folder != folders[0]), folders[0])

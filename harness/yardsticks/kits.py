@@ -5,6 +5,7 @@ from importlib import import_module
 
 from harness.consoles.base import Memory
 from harness.errors import BadInput, suggest
+from harness.games.outside import OutsideAdapter
 from harness.games.reading import Adapter
 from harness.loop import Album, Game, Json, Kit, Rules
 
@@ -27,5 +28,7 @@ def make_kit(access: Access) -> Kit:
     kind = access.settings["kind"]
     if kind not in KINDS:
         raise BadInput(f"There is no yardstick called {kind}. {suggest(kind, KINDS)}")
+    if isinstance(access.adapter, OutsideAdapter):  # its readings would enter requests that nobody can verify
+        raise BadInput(f"The {kind} yardstick reads memory only with our own referees. Remove the key game.")
     kit: Kit = import_module(f"harness.yardsticks.{kind}.kit").make_kit(access)
     return kit
