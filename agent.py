@@ -7,18 +7,21 @@ replies it yields the same events, which is all there is to resuming, forking an
 
 import json
 import re
-from collections.abc import Callable, Generator, Iterator
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Container, Generator, Iterable, Iterator
+from dataclasses import asdict, dataclass, field, replace
 from itertools import count
-from typing import Literal, Protocol
+from typing import Literal, Protocol, TypeVar
 
 from PIL.Image import Image
 
 from prompts import Rules
-from tools import Call, Json, Part, Result, State, count_tokens, parse_json, text_part
+from tools import Call, Json, Part, Result, State, count_tokens, first_tokens, parse_json, text_part
 
 Event = Json
 Purpose = Literal["turn", "handoff"]
+_Outcome = TypeVar("_Outcome")
+Steps = Generator[Event, None, _Outcome]  # events, and then an outcome
+Ask = Callable[[list[Json], str], Steps["Reply"]]
 
 
 @dataclass(frozen=True)
@@ -93,7 +96,7 @@ def play(rules: Rules, state: State, model: Model, kit: Kit) -> Iterator[Event]:
             yield {"type": "turn", "turn": turn, "buttons": state.pressed}
 
 
-def ask(model: Model, request: Request) -> Generator[Event, None, Reply]:
+def ask(model: Model, request: Request) -> Steps[Reply]:
     reply = model.reply(request)
     event = {"type": "reply", "turn": request.turn, "purpose": request.purpose, **asdict(reply)}
     if request.tools_off:
@@ -104,7 +107,7 @@ def ask(model: Model, request: Request) -> Generator[Event, None, Reply]:
     return reply
 
 
-def ask_until_answered(rules: Rules, model: Model, request: Request) -> Generator[Event, None, Reply]:
+def ask_until_answered(rules: Rules, model: Model, request: Request) -> Steps[Reply]:
     """An empty reply never enters history: some providers refuse every later request that holds one."""
     attempts = count(1)
     while True:
@@ -115,13 +118,16 @@ def ask_until_answered(rules: Rules, model: Model, request: Request) -> Generato
             yield {"type": "halt", "turn": request.turn - 1, "reason": "empty_replies"}
 
 
-def run_calls(state: State, kit: Kit, calls: list[Call], turn: int) -> Generator[Event, None, bool]:
-    """Answers every call, and says whether any was valid."""
+def run_calls(
+    state: State, kit: Kit, calls: list[Call], turn: int, refusal: str = "", allowed: Container[str] = ()
+) -> Steps[bool]:
+    """Answers every call, and says whether any was valid. A `refusal` answers all but the `allowed`."""
     state.pressed = []
     acted = False
     for call in calls:
         version = state.notes_version
-        result = kit.call(state, call)
+        refused = refusal and call["name"] not in allowed
+        result = Result(refusal, ok=False) if refused else kit.call(state, call)
         acted |= result.ok
         answer = {"id": call["id"], "name": fit_for_history(call)["name"], "text": result.text}
         state.messages.append({"role": "tool", **answer})
@@ -142,34 +148,65 @@ def recover(rules: Rules, state: State, model: Model, kit: Kit, *, unexplained: 
 
 
 def hand_off(rules: Rules, state: State, model: Model, kit: Kit, *, forced: bool) -> Iterator[Event]:
-    """Replace the conversation with the model's own account of it."""
-    turn_starts = [i for i, message in enumerate(state.messages) if message["role"] == "user"]
-    for dropped, end in enumerate([len(state.messages), *reversed(turn_starts)]):
-        history = state.messages[:end]
-        message = user_message(rules, state, history, [text_part(rules.say(rules.summary_prompt))])
+    """Replace the conversation with the model's own account of it, or with nothing."""
+
+    def ask_last(history: list[Json], words: str, screen: Iterable[Part] = ()) -> Steps[Reply]:
+        message = user_message(rules, state, history, [*screen, text_part(words)])
         yield prompt_event(state.turn, "handoff", history, message)
-        messages = [*history, message]
-        reply = yield from ask(model, build_request(rules, kit, messages, "handoff", state.turn))
+        request = build_request(rules, kit, [*history, message], "handoff", state.turn)
+        reply = yield from ask(model, request)
+        if rules.handoff_written and not (reply.rejected or reply.text.strip()):
+            reply = replace((yield from ask(model, replace(request, tools_off=True))), rejected=None)
+        if not reply.rejected:
+            state.messages = [*history, message, assistant_message(reply)]
+        return reply
+
+    turn_starts = [i for i, message in enumerate(state.messages) if message["role"] == "user"]
+    screen = kit.observe(state) if rules.handoff_screen else []
+    for dropped, end in enumerate([len(state.messages), *reversed(turn_starts)]):
+        reply = yield from ask_last(state.messages[:end], rules.say(rules.summary_prompt), screen)
         if reply.rejected:
             continue
-        if not reply.text.strip():
-            request = build_request(rules, kit, messages, "handoff", state.turn, tools_off=True)
-            reply = yield from ask(model, request)
-        carried_over = not reply.text.strip()
-        if not carried_over:
-            state.handoff = reply.text
+        how = {"forced": forced or dropped > 0, "dropped_turns": dropped, "carried_over": False}
+        keep = keep_handoff if rules.handoff_written else keep_notes
+        how |= yield from keep(rules, state, kit, reply, ask_last)
         state.messages, state.conversation_turns = [], 0
-        how = {"forced": forced or dropped > 0, "dropped_turns": dropped, "carried_over": carried_over}
         yield {"type": "handoff", "turn": state.turn, "text": state.handoff, **how}
         return
     # Not even an empty conversation is accepted, so the history is not at fault and is kept.
     yield {"type": "halt", "turn": state.turn, "reason": "request_rejected"}
 
 
+def keep_handoff(rules: Rules, state: State, kit: Kit, reply: Reply, ask_again: Ask) -> Steps[Json]:
+    """One that is too long is asked for once more, and then cut."""
+    if not (text := reply.text).strip():
+        return {"carried_over": True}
+    if first_tokens(text, rules.handoff_limit) != text:
+        yield from run_calls(state, kit, reply.calls, state.turn, rules.clearing_error)
+        too_long = rules.say(rules.handoff_size_error, size=count_tokens(text))
+        again = yield from ask_again(state.messages, too_long)
+        text = again.text if again.text.strip() else text
+    state.handoff = first_tokens(text, rules.handoff_limit)
+    state.handoff_cut = state.handoff != text
+    return {"cut_from": count_tokens(text)} if state.handoff_cut else {}
+
+
+def keep_notes(rules: Rules, state: State, kit: Kit, reply: Reply, ask_again: Ask) -> Steps[Json]:
+    """A last rewrite. One that is refused is asked for once more, as a handoff would be."""
+    allowed = () if rules.notes_shown == "never" else ("update_notes",)
+    rewrote = yield from run_calls(state, kit, reply.calls, state.turn, rules.clearing_error, allowed)
+    if not rewrote and any(call["name"] in allowed for call in reply.calls):
+        again = yield from ask_again(state.messages, rules.say(rules.summary_prompt))
+        yield from run_calls(state, kit, again.calls, state.turn, rules.clearing_error, allowed)
+    state.handoff = ""
+    return {}
+
+
 def user_message(rules: Rules, state: State, history: list[Json], parts: list[Part]) -> Json:
     """The handoff shares the first message, as some chat templates refuse two user messages in a row."""
     if state.handoff and not history:
-        parts = [text_part(rules.say(rules.handoff_text, handoff=state.handoff)), *parts]
+        opening = rules.handoff_text + rules.handoff_cut_text * state.handoff_cut
+        parts = [text_part(rules.say(opening, handoff=state.handoff)), *parts]
     return {"role": "user", "content": parts}
 
 

@@ -83,6 +83,21 @@ class Rules:
     settle_limit: int
     fixed_wait: int | None  # None waits for the screen to come to rest
 
+    # The last request before the conversation is cleared, whose words are summary_prompt.
+    handoff_screen: bool = False  # it also shows the notebook and the screen
+    handoff_written: bool = True  # False: nothing is handed on, and its answer may rewrite the notebook
+    handoff_budget: int | None = None  # told and enforced as for the notebook; None is no limit
+    handoff_limit: int | None = None
+    handoff_size_error: str = ""
+    handoff_cut_text: str = ""
+    clearing_error: str = ""  # answers a call that cannot run then
+
+    # For models with no tool calling: no tools are listed, and the system prompt goes on with these.
+    calls_as_text: bool = False
+    press_as_text_prompt: str = ""
+    notes_as_text_prompt: str = ""
+    unclosed_call_error: str = ""
+
     def say(self, template: str, **values: object) -> str:
         """Fill in one pass, so that braces in a model's own text are never read as names."""
         numbers = {name: value for name, value in vars(self).items() if isinstance(value, int)}
@@ -133,4 +148,15 @@ WORKING = Rules(
     rest_frames=16,
     settle_limit=600,
     fixed_wait=None,
+    # These are part of a protocol only when it switches their rule on.
+    handoff_size_error="That handoff is about {size} tokens long, and there is room for about "
+    "{handoff_budget}. Write it again, shorter. If it is still too long, its end will be cut off.",
+    handoff_cut_text="That handoff was too long, so its end was cut off.\n",
+    clearing_error="Nothing was done. This cannot be called while the conversation is being cleared.",
+    press_as_text_prompt="\n\nTool calls\nWrite each call in the text of your reply, between two tags that "
+    "bear the tool's name. Other text does nothing. List the buttons in order, with commas between them. "
+    "This presses up and then a:\n<press_buttons>up, a</press_buttons>",
+    notes_as_text_prompt="\nTo replace the notebook, give its complete new text:\n"
+    "<update_notes>\nThe new text.\n</update_notes>",
+    unclosed_call_error="Nothing was done. The call has no closing tag.",
 )

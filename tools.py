@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, Protocol, TypedDict
 
 from PIL.Image import Image, Resampling
@@ -39,6 +40,7 @@ class State:
     messages: list[Json] = field(default_factory=list)
     conversation_turns: int = 0
     handoff: str = ""
+    handoff_cut: bool = False
     notes: str = ""
     notes_version: int = 0
     pressed: list[str] = field(default_factory=list)  # in this turn
@@ -73,6 +75,11 @@ class Refused(Exception):
 
 def count_tokens(text: str) -> int:
     return sum(1 for _ in TOKEN.finditer(text))
+
+
+def first_tokens(text: str, limit: int | None) -> str:
+    excess = None if limit is None else next(islice(TOKEN.finditer(text), limit, None), None)
+    return text[: excess.start()] if excess else text
 
 
 def text_part(text: str) -> Part:
@@ -167,7 +174,8 @@ class VisionKit:
             return value
         # A further key, such as "repeat", may change the meaning, so it is never passed over.
         if not isinstance(value, dict) or list(value) != [key]:
-            raise Refused(self.say(self.rules.arguments_error, key=key))
+            error = self.rules.unclosed_call_error if self.rules.calls_as_text else self.rules.arguments_error
+            raise Refused(self.say(error, key=key))
         return value[key]
 
     def press_buttons(self, state: State, arguments: str) -> Result:

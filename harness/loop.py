@@ -35,6 +35,7 @@ def _our_files_first() -> Iterator[None]:
 
 
 with _our_files_first():
+    import prompts as prompts
     from agent import *  # noqa: F403
     from prompts import *  # noqa: F403
     from tools import *  # noqa: F403

@@ -2,9 +2,10 @@
 
 import hashlib
 import json
+import math
 import re
 import typing
-from dataclasses import MISSING, dataclass, fields
+from dataclasses import MISSING, asdict, dataclass, fields, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,7 +16,7 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 from harness.bundled import PROTOCOLS, ROOT
 from harness.config import Config, Whole, names_a_file, validate
 from harness.errors import BadInput, suggest
-from harness.loop import WORKING, Rules
+from harness.loop import Rules, prompts
 from harness.userfiles import Settings, read_settings, user_path
 
 Mapping = dict[str, Any]
@@ -32,6 +33,14 @@ RANGES = {
 }
 USUAL_RANGE = (1, 10**6)
 REQUIRED_NAMES = {"notes_text": "{notes}", "handoff_text": "{handoff}"}
+# The wording that each later field needs once it leaves its default. A file need not write it.
+WORDING = {
+    "handoff_limit": ("handoff_size_error", "handoff_cut_text", "clearing_error"),
+    "handoff_written": ("clearing_error",),
+    "calls_as_text": ("press_as_text_prompt", "notes_as_text_prompt", "unclosed_call_error"),
+}
+# Models cannot count tokens exactly, so what is enforced is this much above what they are told.
+LIMIT_OVER_BUDGET = 1.25
 
 
 @dataclass(frozen=True)
@@ -66,9 +75,24 @@ class Protocol:
         return UNFROZEN
 
     @property
+    def warnings(self) -> list[str]:
+        """Of a budget that was lowered alone, and so binds nothing."""
+        return [
+            f"{what}_budget tells the model of {budget:,} tokens, but {what}_limit still allows {limit:,}. "
+            f"To enforce the budget, set {what}_limit: {limit_for(budget)}."
+            for what in ("notes", "handoff")
+            if (budget := self.mapping.get(f"{what}_budget"))
+            and (limit := self.mapping[f"{what}_limit"]) > limit_for(budget)
+        ]
+
+    @property
     def yardstick(self) -> str | None:
         """The kind of player that reads game memory, or None for vision-only play."""
         return str(self.mapping["yardstick"]["kind"]) if "yardstick" in self.mapping else None
+
+
+def limit_for(budget: int) -> int:
+    return math.ceil(budget * LIMIT_OVER_BUDGET)
 
 
 def protocol_for(config: Config) -> Protocol:
@@ -93,9 +117,8 @@ def _labels(path: Path) -> Mapping:
 def load_protocol(name: str | None, folder: Path = Path(), _children: tuple[Path, ...] = ()) -> Protocol:
     """A frozen name, a file, or the working version for None and "working"."""
     if name in (None, "working"):
-        # A field that still has the old behaviour is left out, so the fingerprint does not move.
-        values = {f.name: v for f in fields(Rules) if (v := getattr(WORKING, f.name)) != f.default}
-        return Protocol(_checked(values, Settings(ROOT / "prompts.py")), str(ROOT / "prompts.py"))
+        source = ROOT / "prompts.py"
+        return Protocol(_checked(asdict(prompts.WORKING), Settings(source)), str(source))
     assert name is not None
     is_frozen = not names_a_file(name)
     if is_frozen and name.lower() not in frozen():
@@ -105,28 +128,55 @@ def load_protocol(name: str | None, folder: Path = Path(), _children: tuple[Path
         raise BadInput(f"{path} extends itself, directly or through another file. Break the circle.")
 
     written = read_settings(path, "protocol")
-    values = {key: value for key, value in written.values.items() if key not in (*LABELS, "extends")}
-    parent = written.values.get("extends")
-    if parent:
-        base = load_protocol(str(parent).strip(), path.parent, (*_children, path.resolve())).mapping
-        values = _extended(base, values)
-    elif missing := [f.name for f in fields(Rules) if f.default is MISSING and f.name not in values]:
-        raise BadInput(f"{path} does not set {missing[0]}. Begin it with `extends: blank-page-v1`.")
-    protocol = Protocol(
-        _checked(values, written), str(path), written.values.get("rehearsal") if is_frozen else None
-    )
+    protocol = protocol_from(written, (*_children, path.resolve()))
     if is_frozen and protocol.fingerprint != written.values.get("fingerprint"):
         raise BadInput(
             f"{path} was edited after it was frozen. Restore it, and give your version a new name."
         )
-    return protocol
+    return replace(protocol, rehearsal=written.values.get("rehearsal")) if is_frozen else protocol
+
+
+def protocol_from(written: Settings, _children: tuple[Path, ...] = ()) -> Protocol:
+    """From a file's keys, or from keys that stand within another file."""
+    path = written.path
+    values = {key: value for key, value in written.values.items() if key not in (*LABELS, "extends")}
+    if parent := written.values.get("extends"):
+        values = _extended(load_protocol(str(parent).strip(), path.parent, _children).mapping, values)
+    elif missing := [f.name for f in fields(Rules) if f.default is MISSING and f.name not in values]:
+        raise BadInput(f"{path} does not set {missing[0]}. Begin it with `extends: blank-page-v1`.")
+    return Protocol(_checked(values, written), str(path))
+
+
+def differences(old: Protocol, new: Protocol) -> dict[str, tuple[Any, Any]]:
+    """By field, with each of a yardstick's settings as one."""
+
+    def flat(protocol: Protocol) -> Mapping:
+        mapping = _defaults() | protocol.mapping
+        settings = mapping.pop("yardstick", {})
+        return mapping | {f"yardstick.{key}": value for key, value in settings.items()}
+
+    before, after = flat(old), flat(new)
+    if before == after and old.rehearsal and new.rehearsal:  # then only the loop's code can differ
+        before, after = {"rehearsal": old.rehearsal}, {"rehearsal": new.rehearsal}
+    return {
+        key: (before.get(key), after.get(key)) for key in before | after if before.get(key) != after.get(key)
+    }
+
+
+def _defaults() -> Mapping:
+    return {field.name: field.default for field in fields(Rules) if field.default is not MISSING}
 
 
 def _extended(base: Mapping, changes: Mapping) -> Mapping:
     may_be_none = {
         name for name, kind in typing.get_type_hints(Rules).items() if type(None) in typing.get_args(kind)
     }
-    merged = base | {k: v for k, v in changes.items() if v is not None or k in may_be_none or k not in base}
+    known = base | _defaults()
+    merged = base | {k: v for k, v in changes.items() if v is not None or k in may_be_none or k not in known}
+    if "handoff_budget" in changes and changes["handoff_budget"] is None:
+        merged["handoff_limit"] = changes.get("handoff_limit")
+    if "handoff_limit" in changes and changes["handoff_limit"] is None:
+        merged["handoff_budget"] = changes.get("handoff_budget")
     if isinstance(base.get("yardstick"), dict) and isinstance(changes.get("yardstick"), dict):
         merged["yardstick"] = base["yardstick"] | changes["yardstick"]
     return merged
@@ -138,26 +188,42 @@ def _record() -> type[BaseModel]:
     definitions: dict[str, Any] = {"yardstick": (dict[str, Any], {})}
     for field in fields(Rules):
         low, high = RANGES.get(field.name, USUAL_RANGE)
-        number: Any = Annotated[Whole, Field(ge=low, le=high)]
-        text = Annotated[str, Field(min_length=1)]
+        number: Any = Annotated[Whole, Field(ge=0 if field.default == 0 else low, le=high)]
+        text: Any = Annotated[str, Field(min_length=0 if field.default == "" else 1)]
         kind = {int: number, int | None: number | None, str: text}.get(hints[field.name], hints[field.name])
         definitions[field.name] = (kind, ... if field.default is MISSING else field.default)
     return create_model("Protocol", __config__=ConfigDict(extra="forbid"), **definitions)
 
 
 def _checked(values: Mapping, written: Settings) -> Mapping:
-    mapping = validate(_record(), values, written).model_dump(exclude_unset=True)
+    mapping = _without_what_does_nothing(validate(_record(), values, written).model_dump(exclude_unset=True))
     for key, name in REQUIRED_NAMES.items():
         if name not in mapping[key]:
             raise BadInput(f"{written.where(key)}: {key} must hold {name}, or the model would never see it.")
-    if mapping["notes_limit"] < mapping["notes_budget"]:
-        where = written.where("notes_budget")
-        raise BadInput(f"{where}: notes_budget is above notes_limit, which is enforced. Raise the limit too.")
+    for budget, limit in (("notes_budget", "notes_limit"), ("handoff_budget", "handoff_limit")):
+        if mapping.get(limit, 0) < mapping.get(budget, 0):
+            where = written.where(budget)
+            raise BadInput(f"{where}: {budget} is above {limit}, which is enforced. Raise the limit too.")
+    if "yardstick" in mapping and mapping.get("calls_as_text"):
+        raise BadInput(f"{written.where('calls_as_text')}: a yardstick's tools have no text form.")
     if "yardstick" in mapping and not isinstance(mapping["yardstick"].get("kind"), str):
         raise BadInput(
             f"{written.where('yardstick')}: yardstick needs a kind. Extend a yardstick's protocol."
         )
     return mapping
+
+
+def _without_what_does_nothing(given: Mapping) -> Mapping:
+    """A later field counts only away from its default, so that adding one moves no fingerprint."""
+    defaults = _defaults()
+    mapping = {key: value for key, value in given.items() if value != defaults.get(key, MISSING)}
+    if budget := mapping.get("handoff_budget") or mapping.get("handoff_limit"):
+        mapping.setdefault("handoff_limit", limit_for(budget))
+        mapping.setdefault("handoff_budget", budget)
+    needed = [name for rule, names in WORDING.items() if rule in mapping for name in names]
+    wording = {name: mapping.get(name) or getattr(prompts.WORKING, name) for name in needed}
+    optional = {name for names in WORDING.values() for name in names}
+    return {key: value for key, value in mapping.items() if key not in optional} | wording
 
 
 class _Dumper(yaml.SafeDumper):

@@ -1,6 +1,6 @@
 """Reads files as people write them: any common encoding, any line ends, and loose YAML."""
 
-import codecs
+import json
 import re
 import unicodedata
 from dataclasses import dataclass, field
@@ -14,12 +14,6 @@ from harness.errors import BadInput
 MAX_TEXT_BYTES = 1_000_000
 MAX_YAML_VALUES = 50_000
 MAX_YAML_DEPTH = 50
-BYTE_ORDER_MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
 # Within double quotes YAML would read the \n of "roms\new.gba" as a line break.
 QUOTED_WINDOWS_PATH = re.compile(
     r"""^( *(?:- +)?(?:rom|gba.core|protocol|extends|state|save|notes|model|run) *: +| *- +(?=".*\.ya?ml"))"""
@@ -44,17 +38,17 @@ def read_bytes(path: Path, what: str, limit: int) -> bytes:
 
 
 def read_text(path: Path, what: str, limit: int = MAX_TEXT_BYTES) -> str:
-    data = read_bytes(path, what, limit)
-    encoding = next((name for mark, name in BYTE_ORDER_MARKS if data.startswith(mark)), "utf-8")
-    if encoding == "utf-8" and b"\0" in data[:2]:  # UTF-16 without a mark
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
+    return decode_text(read_bytes(path, what, limit), str(path), what)
+
+
+def decode_text(data: bytes, where: str, what: str) -> str:
     try:
-        text = data.decode(encoding)
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise BadInput(f"{path}, line {line}: this is not UTF-8 or UTF-16 text. Save it as UTF-8.") from None
+        raise BadInput(f"{where}, line {line}: this is not UTF-8 or UTF-16 text. Save it as UTF-8.") from None
     if "\0" in text:
-        raise BadInput(f"{path} is not a text file. Is it the right {what}?")
+        raise BadInput(f"{where} is not a text file. Is it the right {what}?")
     return re.sub(r"\r+\n|\r", "\n", text.lstrip("\ufeff")).removesuffix("\x1a")
 
 

@@ -35,7 +35,7 @@ def vharness(tmp_path, monkeypatch):
 def browser():
     from playwright.sync_api import sync_playwright
 
-    from benchmarks.viewer import launch_chromium
+    from tests.viewer.chromium import launch_chromium
 
     with sync_playwright() as playwright:
         yield launch_chromium(playwright)

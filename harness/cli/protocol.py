@@ -1,6 +1,5 @@
 import difflib
 import sys
-from typing import Any
 
 import click
 
@@ -68,15 +67,10 @@ def show(protocol: str, as_json: bool) -> None:
 @options.as_json
 def diff(old: str, new: str, as_json: bool) -> None:
     """Show what differs between two protocols: by default, blank-page-v1 and prompts.py."""
+    from harness.protocols import differences
     from harness.session.replay import find_protocol
 
-    first, second = find_protocol(old), find_protocol(new)
-    before, after = _flat(first.mapping), _flat(second.mapping)
-    if before == after and first.rehearsal and second.rehearsal:  # then only the loop's code can differ
-        before, after = {"rehearsal": first.rehearsal}, {"rehearsal": second.rehearsal}
-    changed = {
-        key: (before.get(key), after.get(key)) for key in before | after if before.get(key) != after.get(key)
-    }
+    changed = differences(find_protocol(old), find_protocol(new))
     if as_json:
         options.print_json({key: {"old": was, "new": now} for key, (was, now) in changed.items()})
         return
@@ -88,12 +82,6 @@ def diff(old: str, new: str, as_json: bool) -> None:
         ]:
             if not line.startswith("@@"):
                 click.secho(printable(line), fg="red" if line[0] == "-" else "green")
-
-
-def _flat(mapping: dict[str, Any]) -> dict[str, Any]:
-    """With each of a yardstick's settings as a key of its own."""
-    settings = {f"yardstick.{key}": value for key, value in mapping.get("yardstick", {}).items()}
-    return {key: value for key, value in mapping.items() if key != "yardstick"} | settings
 
 
 @command.command("freeze")

@@ -13,6 +13,7 @@ from pathlib import Path
 from PIL import Image
 
 from harness.backends.base import request_hash
+from harness.backends.text_calls import as_heard, as_sent
 from harness.consoles.pad import Pad, timing_of
 from harness.errors import BadInput
 from harness.freezing.toy_world import ToyWorld
@@ -172,21 +173,58 @@ def _handoff_replies() -> list[Reply]:
     ]
 
 
+def _bounded_replies(rules: Rules) -> list[Reply]:
+    """Every way in which a bounded handoff, or a last rewrite, can go."""
+    if rules.handoff_written and rules.handoff_limit is None and not rules.handoff_screen:
+        return []
+    fits = "word " * min(rules.handoff_limit or 1, LONGEST_NOTES)
+    too_many = _write("町" * (min(rules.notes_limit, LONGEST_NOTES) + 1))
+    return [
+        Reply(fits),
+        Reply(fits + "Over.", _calls(_press(["a"]), too_many).calls),
+        Reply("Shorter.", _calls(_write("Just in time.")).calls),
+        *[Reply("町 {size} " + fits, _calls(too_many).calls)] * 2,
+        Reply(),
+        Reply(),
+        Reply("First. " + fits, _calls(too_many).calls),
+        Reply(rejected="too_large"),
+        _calls(_write("The last word."), _press(["b"])),
+    ]
+
+
+def _text_replies(rules: Rules) -> list[Reply]:
+    """Every form of a call in text, and of what only looks like one."""
+    texts = [
+        "Go.\n<press_buttons>up, A\n b</press_buttons><update_notes>\n{notes} 北\n</update_notes>",
+        '<PRESS_BUTTONS>["left"]</press_buttons> <press_buttons></press_buttons>',
+        "<press_buttons>up x3</press_buttons>",
+        "I use <press_buttons> so: <press_buttons>down</press_buttons><update_notes>Cut o",
+        "<update_notes>Not <press_buttons>a</press_buttons> yet.</update_notes>",
+        "<think><press_buttons>a</press_buttons></think><press_buttons>b</press_buttons>",
+        '<tool_call>{"name": "press_buttons", "arguments": {"buttons": ["a"]}}</tool_call>',
+    ]
+    return [Reply(text) for text in texts] if rules.calls_as_text else []
+
+
 class CannedModel:
     def __init__(self, protocol: Protocol) -> None:
         self.heard = hashlib.sha256()
-        turns = _yardstick_replies(protocol) + _turn_replies(protocol.rules)
+        self._rules = rules = protocol.rules
+        bounded = _bounded_replies(rules)
+        clearings = [_calls(_press(["down"])), Reply(rejected="too_large")] * len(bounded)
+        turns = _yardstick_replies(protocol) + _text_replies(rules) + clearings + _turn_replies(rules)
         self.script_length = len(turns)
         self._replies = {
             "turn": itertools.chain(turns, itertools.repeat(_calls(_press(["right"])))),
-            "handoff": itertools.chain(_handoff_replies(), itertools.repeat(Reply("All is well."))),
+            "handoff": itertools.chain(bounded, _handoff_replies(), itertools.repeat(Reply("All is well."))),
         }
 
     def reply(self, request: Request) -> Reply:
+        request = as_sent(self._rules, request)
         newest = [part for part in request.messages[-1]["content"] if part["type"] == "image"]
         pictures = [frame_hash(request.picture(part)) for part in newest]
         self.heard.update(json.dumps([request_hash(request), request.history_edited, pictures]).encode())
-        return next(self._replies[request.purpose])
+        return as_heard(self._rules, next(self._replies[request.purpose]), request.turn)
 
 
 def _kit(protocol: Protocol, pad: Pad, console: ToyConsole) -> Kit:

@@ -2,13 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
 
-from harness.runlog.events import Event
+from harness.runlog.records import Event, Json, Manifest, ReplyEvent
 from harness.runlog.run import Run
-
-Json = dict[str, Any]
 
 
 def digest(value: object) -> str:
@@ -16,15 +13,21 @@ def digest(value: object) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def reply_digest(reply: Event) -> str:
+def reply_digest(reply: Mapping[str, object]) -> str:
     """Lets `verify` see a change to a reply that no later request repeats, such as the last one."""
     return digest({key: reply[key] for key in reply.keys() - {"time", "request", "digest"}})[:16]
 
 
 def frames_named(event: Event) -> list[str]:
-    if event["type"] == "turn":
-        return [event["frame"]]
-    messages = [event["message"]] if event["type"] == "prompt" else event.get("state", {}).get("messages", ())
+    match event["type"]:
+        case "turn":
+            return [event["frame"]] if event["frame"] else []
+        case "prompt":
+            messages = [event["message"]]
+        case "start":
+            messages = event["state"].get("messages", [])
+        case _:
+            return []
     parts = (part for message in messages for part in message.get("content", ()))
     return [part["frame"] for part in parts if part["type"] == "image"]
 
@@ -60,10 +63,25 @@ def notes_by_reference(message: Json, notes: str) -> Json:
     return {**message, "content": [stored(part) for part in message["content"]]}
 
 
+def without_tool_messages(messages: list[Json]) -> list[Json]:
+    """Calls that are written as text stand in the reply, and their results open the next message."""
+    sent: list[Json] = []
+    results: list[Json] = []
+    for message in messages:
+        if message["role"] == "tool":
+            results.append({"type": "text", "text": message["text"] + "\n"})
+        elif message["role"] == "user":
+            sent.append({**message, "content": [*results, *message["content"]]})
+            results = []
+        else:
+            sent.append({**message, "calls": []})
+    return sent
+
+
 class Conversation:
     """Feed it events in order, from the start or from just after a handoff (with the notes then)."""
 
-    def __init__(self, manifest: Json, notes: str = "") -> None:
+    def __init__(self, manifest: Manifest, notes: str = "") -> None:
         self._manifest = manifest
         self._notes = notes
         self._history: list[Json] = []
@@ -82,25 +100,32 @@ class Conversation:
                 parts = [self._with_notes(part) for part in event["message"]["content"]]
                 self._asked = [*self._history[: event["after"]], {"role": "user", "content": parts}]
             case "result":
-                self._history.append({"role": "tool", **{key: event[key] for key in ("id", "name", "text")}})
+                self._history.append(
+                    {"role": "tool", "id": event["id"], "name": event["name"], "text": event["text"]}
+                )
             case "reply":
-                answered = not event["rejected"] and (event["text"].strip() or event["calls"])
-                if event["purpose"] == "turn" and answered:
-                    said = {key: event[key] for key in ("text", "reasoning", "native")}
+                if not event["rejected"] and (event["text"].strip() or event["calls"]):
+                    said = {"text": event["text"], "reasoning": event["reasoning"], "native": event["native"]}
                     calls = event.get("calls_in_history", event["calls"])
                     self._history = [*self._asked, {"role": "assistant", "calls": calls, **said}]
-                system, tools = self._manifest["system"], self._manifest["tools"]
-                return neutral_request(system, tools, self._as_sent(), event.get("tools_off", False))
+                return self.pending(event.get("tools_off", False))
         return None
+
+    def pending(self, tools_off: bool = False) -> Json:
+        """The request of the last prompt, whether or not it was answered."""
+        manifest, messages = self._manifest, self._with_screenshots_kept()
+        if manifest["protocol"]["mapping"].get("calls_as_text"):
+            messages = without_tool_messages(messages)
+        return neutral_request(manifest["system"], manifest["tools"], messages, tools_off)
 
     def _with_notes(self, part: Json) -> Json:
         if part["type"] != "notes":
             return part
         return {"type": "text", "text": part["before"] + self._notes + part["after"]}
 
-    def _as_sent(self) -> list[Json]:
+    def _with_screenshots_kept(self) -> list[Json]:
         rules = self._manifest["protocol"]["mapping"]
-        allowance = rules["screenshots_kept"]
+        allowance = rules.get("screenshots_kept")
         if allowance is None:
             return self._asked
         stand_in = {"type": "text", "text": rules["screen_dropped_text"]}
@@ -115,9 +140,9 @@ class Conversation:
         return sent[::-1]
 
 
-def requests(run: Run, events: Iterable[Event] | None = None) -> Iterator[tuple[Event, Json]]:
+def requests(run: Run, events: Iterable[Event] | None = None) -> Iterator[tuple[ReplyEvent, Json]]:
     """Each reply event, with the request that it answered."""
     conversation = Conversation(run.manifest)
     for event in run.events() if events is None else events:
-        if (request := conversation.add(event)) is not None:
+        if (request := conversation.add(event)) is not None and event["type"] == "reply":
             yield event, request
