@@ -219,7 +219,9 @@ class Session:
         if len(stored) > MAX_REPLY_BYTES:
             error = f"the reply is over {MAX_REPLY_BYTES:,} bytes"
             return Reply(receipt=fields["receipt"] | {"error": error})
-        if fault := shape_fault({"type": "reply", "turn": 0, "time": "", "purpose": "turn", **fields}):
+        if fault := shape_fault(
+            {"type": "reply", "turn": 0, "time": "2000-01-01", "purpose": "turn", **fields}
+        ):
             raise HarnessError(f"The backend returned a Reply with no valid {fault}. See agent.Reply.")
         return Reply(**fields)
 
