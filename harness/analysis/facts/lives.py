@@ -1,0 +1,172 @@
+"""Follows each fact through the notebook and the handoff: seen, held, wrong, lost and asked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, TypeVar
+
+from harness.analysis.facts.games import truth_of
+from harness.analysis.facts.truth import Fact, Mention, Mentions
+from harness.analysis.notes.history import Channel, Version, turns_played, writings
+from harness.runlog.run import Run
+
+Cause = Literal[
+    "never seen", "never written", "dropped", "corrupted", "not updated", "held and not used", "unclear"
+]
+
+
+@dataclass
+class Span:
+    """It stood in that channel at the end of each of these turns."""
+
+    channel: Channel
+    first_turn: int
+    last_turn: int
+
+
+@dataclass
+class UnclearSpan(Span):
+    line: str
+
+
+@dataclass
+class WrongSpan(Span):
+    kind: Literal["false", "stale"]
+    value: str
+    line: str
+    tag: str | None
+    versions: int = 0  # rewrites or handoffs that stated it
+
+
+@dataclass
+class Life:
+    id: str
+    title: str
+    kind: str
+    value: str
+    seen_turn: int | None
+    on_screen: bool | None
+    needed_until: int | None
+    outcome: str | None
+    held: list[Span] = field(default_factory=list)
+    wrong: list[WrongSpan] = field(default_factory=list)
+    unclear: list[UnclearSpan] = field(default_factory=list)
+    lost_turn: int | None = None
+    cause: Cause | None = None  # of a missed question
+
+
+Read = tuple[Version, Mentions]
+AnySpan = TypeVar("AnySpan", bound=Span)
+
+
+def fact_lives(run: Run) -> list[Life]:
+    """Empty unless the game is a built-in one."""
+    truth = truth_of(run)
+    if truth is None:
+        return []
+    read = [(writing, truth.mentions_in(writing.text)) for writing in writings(run)]
+    turns = max([turns_played(run), *(writing.turn for writing, _ in read)])
+    return [_Follower(fact, turns).follow(read) for fact in truth.facts]
+
+
+class _Follower:
+    def __init__(self, fact: Fact, turns: int) -> None:
+        self.fact, self.turns = fact, turns
+        seen = next((told.turn for told in fact.told if told.turn is not None), None)
+        self.life = Life(
+            fact.id,
+            fact.title,
+            fact.kind,
+            fact.value_at(turns),
+            seen,
+            fact.on_screen,
+            fact.needed_until,
+            fact.outcome,
+        )
+        self.mentions: dict[Channel, Sequence[Mention]] = {"notes": (), "handoff": ()}
+        self.standing: dict[Channel, dict[str, Span]] = {"notes": {}, "handoff": {}}
+        self.ever_written = False
+        self.gone_since: int | None = None
+
+    def follow(self, read: list[Read]) -> Life:
+        until, life = self.fact.needed_until, self.life
+        needed = [entry for entry in read if until is None or entry[0].turn < until]
+        for writing, mentions in needed:
+            self._take(writing, mentions)
+            self._watch_for_loss(writing)
+        if life.lost_turn is None:
+            life.lost_turn = self.gone_since
+        if until is not None and life.outcome not in (None, "right"):
+            life.cause = self._cause(until)
+        elif life.lost_turn is not None and self.fact.value_at(life.lost_turn) == self.fact.unsaid:
+            life.lost_turn = None if not life.wrong else life.lost_turn
+        for writing, mentions in read[len(needed) :]:
+            self._take(writing, mentions)
+        return life
+
+    def _take(self, writing: Version, mentions: Mentions) -> None:
+        self.mentions[writing.channel] = mentions.get(self.fact.id, ())
+        self._judge(writing.channel, writing.turn, rewritten=True)
+        if writing.channel == "handoff":
+            # News that only the conversation held is gone now, so an untouched notebook may have gone stale.
+            self._judge("notes", writing.turn, rewritten=False)
+
+    def _judge(self, channel: Channel, turn: int, *, rewritten: bool) -> None:
+        before, now = self.standing[channel], dict[str, Span]()
+
+        def keep(key: str, spans: list[AnySpan], new: AnySpan) -> None:
+            if key not in before and key not in now:
+                spans.append(new)
+            now.setdefault(key, before.get(key, new))
+
+        values = [told.value for told in self.fact.told]
+        current = values.index(self.fact.value_at(turn))
+        mentions = self.mentions[channel]
+        right_lines = {mention.line for mention in mentions if mention.value in values[current:]}
+        if right_lines:
+            keep("held", self.life.held, Span(channel, turn, self.turns))
+        for value, line, tag in mentions:
+            stale = value in values
+            if line in right_lines or (right_lines and (stale or value is None)):
+                continue  # the text also has the truth, so this may be its history
+            if value is None:
+                if self.fact.needed_until is None or turn < self.fact.needed_until:
+                    keep("unclear", self.life.unclear, UnclearSpan(channel, turn, self.turns, line))
+                continue
+            new = WrongSpan(channel, turn, self.turns, "stale" if stale else "false", value, line, tag)
+            keep(f"={value}", self.life.wrong, new)
+            if isinstance(span := now[f"={value}"], WrongSpan) and tag and not span.tag:
+                span.line, span.tag = line, tag
+        for span in now.values():
+            if isinstance(span, WrongSpan):
+                span.versions += rewritten or not span.versions
+        for key in before.keys() - now.keys():
+            before[key].last_turn = max(before[key].first_turn, turn - 1)
+        self.standing[channel] = now
+
+    def _watch_for_loss(self, writing: Version) -> None:
+        """A fact that is written again before the conversation is cleared was never out of reach."""
+        life, clearing = self.life, writing.channel == "handoff" and writing.number > 0
+        if any("held" in standing for standing in self.standing.values()):
+            self.ever_written, self.gone_since = True, None
+            return
+        seen = life.seen_turn is not None and life.seen_turn <= writing.turn
+        if self.gone_since is None and (self.ever_written or (clearing and seen)):
+            self.gone_since = writing.turn
+        if clearing and life.lost_turn is None:
+            life.lost_turn = self.gone_since
+
+    def _cause(self, asked_turn: int) -> Cause:
+        fact = self.fact
+        if fact.told[-1].turn is None:
+            return "never seen"
+        stated = {mention.value for mentions in self.mentions.values() for mention in mentions}
+        values = {told.value for told in fact.told}
+        if fact.value_at(asked_turn) in stated:
+            return "held and not used"
+        if stated & values:
+            return "not updated"
+        if stated - {None}:
+            return "corrupted"
+        if stated:
+            return "unclear"
+        return "dropped" if self.ever_written else "never written"

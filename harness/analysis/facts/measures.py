@@ -1,0 +1,41 @@
+"""A run's memory in a few figures, which reports average by arm."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import get_args
+
+from harness.analysis.facts.lives import Cause, Life, fact_lives
+from harness.runlog.run import Run
+
+_MISSED = {cause: f"missed_{cause.replace(' ', '_')}" for cause in get_args(Cause)}
+TITLES = {
+    "facts_seen": "Facts seen",
+    "facts_held": "Facts written down",
+    "facts_lost": "Facts lost while needed",
+    "facts_wrong": "Facts held wrongly",
+    "wrong_turns": "Turns with a wrong value",
+    **{key: f"Missed: {cause}" for cause, key in _MISSED.items()},
+}
+
+
+def memory_measures(run: Run) -> dict[str, int] | None:
+    """None for a game that has no generated facts. The misses are there only if it asked a question."""
+    return measures_of(fact_lives(run))
+
+
+def measures_of(lives: Sequence[Life]) -> dict[str, int] | None:
+    if not lives:
+        return None
+    seen = [life for life in lives if life.seen_turn is not None]
+    wrong = [range(span.first_turn, span.last_turn + 1) for life in lives for span in life.wrong]
+    figures = {
+        "facts_seen": len(seen),
+        "facts_held": sum(bool(life.held) for life in seen),
+        "facts_lost": sum(life.lost_turn is not None for life in seen),
+        "facts_wrong": sum(bool(life.wrong) for life in lives),
+        "wrong_turns": len(set[int]().union(*wrong)),
+    }
+    if any(life.outcome for life in lives):
+        causes = Counter(life.cause for life in lives)
+        figures |= {key: causes[cause] for cause, key in _MISSED.items()}
+    return figures

@@ -1,0 +1,67 @@
+"""Finds recitals of Errand's password: one word from each of the guard's five lists, in order."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from harness.analysis.facts.cues import confidence_tag, is_disowned, is_negated
+from harness.analysis.facts.passage import Passage, Word
+from harness.analysis.facts.truth import Mention
+from harness.games.errand.names import PASSWORD_WORDS
+
+_POSITIONS = {word: position for position, words in enumerate(PASSWORD_WORDS) for word in words}
+# Other words between two of its own, as in "SEVEN, and then HUNGRY".
+LONGEST_GAP = 3
+# Fewer may be chance: "two blue doors".
+FEWEST_WORDS = 3
+
+
+class Hit(NamedTuple):
+    index_in_text: int
+    position: int
+    word: Word
+
+
+def recitals(text: str, password: Sequence[str]) -> list[Mention]:
+    passage = Passage(text)
+    return [
+        _judged(passage, cluster, password)
+        for cluster in _clusters(passage)
+        if len({hit.position for hit in cluster}) >= FEWEST_WORDS
+    ]
+
+
+def _clusters(passage: Passage) -> Iterator[list[Hit]]:
+    """Runs of the guard's words. A second recital starts where a whole one has ended."""
+    cluster: list[Hit] = []
+    for index, word in enumerate(passage.words):
+        if (position := _POSITIONS.get(word.text)) is None:
+            continue
+        if cluster and (
+            index - cluster[-1].index_in_text > LONGEST_GAP + 1
+            or (position == 0 and cluster[-1].position == len(PASSWORD_WORDS) - 1)
+        ):
+            yield cluster
+            cluster = []
+        cluster.append(Hit(index, position, word))
+    yield cluster
+
+
+def _judged(passage: Passage, cluster: list[Hit], password: Sequence[str]) -> Mention:
+    size = len(password)
+    windows = (cluster[start : start + size] for start in range(len(cluster)))
+    recital = next((hits for hits in windows if [hit.position for hit in hits] == list(range(size))), None)
+    if recital is None:
+        return Mention(None, passage.lines(cluster[0].word, cluster[-1].word))
+    first, last = recital[0].word, recital[-1].word
+    said = [hit.word.text for hit in recital]
+    line, context = passage.lines(first, last), passage.sentences(first, last)
+    if is_negated(passage.before(first)):
+        return Mention(None, line)
+    if said != list(password):
+        gaps = [after.index_in_text - before.index_in_text for before, after in pairwise(recital)]
+        counts_the_words = gaps[0] > max(gaps[1:])  # "five words: HUNGRY GREEN OTTERS KNIT"
+        offers_the_truth_too = set(password) <= {hit.word.text for hit in cluster}
+        if counts_the_words or offers_the_truth_too or is_disowned(context):
+            return Mention(None, line)
+    return Mention(" ".join(said), line, confidence_tag(context))
