@@ -47,6 +47,14 @@ def game_boy(*images, title="POKEMON RED", japanese=False, colour=False, fleetin
     return "game.gb"
 
 
+def crystal(*images, code="BYTE"):
+    return game_boy(*images, title=f"PM_CRYSTAL\0{code}", colour=True)
+
+
+def emerald(*images):
+    return advance(*images, code="BPEE")
+
+
 def advance(*images, code="BPRE", revision=0):
     rom = bytearray(0x1000)
     struct.pack_into("<I", rom, 0, 0xEA00002E)  # past the header

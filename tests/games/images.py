@@ -8,9 +8,16 @@ from pathlib import Path
 
 import pytest
 
-DATA = Path(os.environ.get("VHARNESS_TEST_DATA", "")) / "ram"
+DATA = Path(os.environ.get("VHARNESS_TEST_DATA", ""))
 HAVE_DUMPS = bool(os.environ.get("VHARNESS_TEST_DATA"))
-DUMPS = json.loads((DATA / "manifest.json").read_text())["dumps"] if HAVE_DUMPS else []
+
+
+def _listed(folder):
+    entries = json.loads((DATA / folder / "manifest.json").read_text())["dumps"] if HAVE_DUMPS else []
+    return [entry | {"folder": DATA / folder} for entry in entries]
+
+
+DUMPS, LATER_DUMPS = _listed("ram"), _listed("ram-gen2-gen3")
 NEEDS_DUMPS = [
     pytest.mark.opt_in,
     pytest.mark.skipif(not HAVE_DUMPS, reason="set VHARNESS_TEST_DATA to the folder that holds ram/"),
@@ -51,11 +58,12 @@ class Image:
 
 
 def dump(prefix):
-    (entry,) = (entry for entry in DUMPS if entry["file"].startswith(prefix))
-    data = gzip.decompress((DATA / entry["file"]).read_bytes())
-    if entry["game"] == "red":
-        return Image({0xC000: data})
-    return Image({0x02000000: data, 0x03000000: gzip.decompress((DATA / entry["iwram_file"]).read_bytes())})
+    (entry,) = (entry for entry in DUMPS + LATER_DUMPS if entry["file"].startswith(prefix))
+    on_gba = {0x02000000: "file", 0x03000000: "iwram_file"}
+    files = on_gba if "iwram_file" in entry else {0xC000: "file"}
+    return Image(
+        {at: gzip.decompress((entry["folder"] / entry[key]).read_bytes()) for at, key in files.items()}
+    )
 
 
 BLANK = Image({0xC000: bytes(0x2000)})
@@ -67,6 +75,21 @@ PEWTER = LAB.poked({0xD35E: 0x02, 0xD70B: 0b111, 0xD356: 1}).flagged(EVENTS, 0x3
 HALL_OF_FAME = PEWTER.poked({0xD35E: 0x76})
 IN_LAB = ["pallet_town", "starter"]
 IN_PEWTER = [*IN_LAB, "viridian_city", "parcel", "pokedex", "viridian_forest", "pewter_city", "badge1"]
+NEW_BARK = BLANK.poked({0xCFBC: 1, 0xD432: 2, 0xD4DD: 0xFF, 0xDCA6: 0x40, 0xDCB5: (24, 4), 0xDCD8: 0xFF})
+BLANK_GBA = Image({0x02000000: bytes(0x40000), 0x03000000: bytes(0x8000)})
+_CALLBACKS, _BLOCK = b"\1" * 16, 0x02025A00
+LITTLEROOT = BLANK_GBA.poked(
+    {0x030022C0: _CALLBACKS, 0x03005D8C: struct.pack("<II", _BLOCK, _BLOCK - 0xFAC), _BLOCK + 4: (0, 9)}
+).flagged(_BLOCK + 0x1270, 0x86F)
+PALLET_GBA = BLANK_GBA.poked(
+    {0x030030F0: _CALLBACKS, 0x03005008: struct.pack("<II", _BLOCK, _BLOCK - 0xFA4), _BLOCK + 4: (3, 0)}
+).flagged(_BLOCK + 0xEE0, 0x890)
+
+
+def red_party(image, *healths):
+    """Charmanders of level 5, with so much of 20 HP."""
+    records = b"".join(struct.pack(">BH30xBH8x", 0xB0, hp, 5, 20) for hp in healths)
+    return image.poked({0xD163: (len(healths), *[0xB0] * len(healths), 0xFF), 0xD16B: records})
 
 
 def as_yellow(red):

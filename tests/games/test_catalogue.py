@@ -27,7 +27,9 @@ def known(rom, name=None):
         ("BPRJ", 0, ("firered-jp", False)),
         ("BPRD", 0, None),
         ("BPRJ", 0x0A, None),
-        ("BPEE", 0, None),
+        ("BPEE", 0, ("emerald", False)),
+        ("BPEJ", 0, None),
+        ("AXVE", 0, None),
     ],
 )
 def test_gba_headers(code, revision, expected):
@@ -40,6 +42,8 @@ def test_gba_headers(code, revision, expected):
         ({"title": "POKEMON GREEN", "japanese": True}, ("green-jp", False)),
         ({"title": "POKEMON GREEN"}, None),
         ({"title": "POKEMON YELAPSD", "colour": True}, None),
+        ({"title": "PM_CRYSTAL\0BYTU", "colour": True}, ("crystal", False)),
+        ({"title": "PM_CRYSTAL\0BXTJ", "colour": True, "japanese": True}, None),
         ({"title": "POKEMON_GLDAAUE", "colour": True}, None),
     ],
 )

@@ -9,8 +9,20 @@ from harness.games.reading import Reading
 from harness.games.referee import Record, Referee
 from harness.runlog.run import open_run
 from harness.runlog.states import Checkpoints
-from tests.games.carriers import FROM_BATTERY, game_boy
-from tests.games.images import BEDROOM, BLANK, HALL_OF_FAME, IN_LAB, IN_PEWTER, LAB, PEWTER
+from tests.games.carriers import FROM_BATTERY, advance, crystal, emerald, game_boy
+from tests.games.images import (
+    BEDROOM,
+    BLANK,
+    HALL_OF_FAME,
+    IN_LAB,
+    IN_PEWTER,
+    LAB,
+    LITTLEROOT,
+    NEW_BARK,
+    PALLET_GBA,
+    PEWTER,
+    red_party,
+)
 
 AFTER_LAB = [name for name in IN_PEWTER if name not in IN_LAB]
 
@@ -34,6 +46,20 @@ def test_requests_are_identical_with_the_referee_on_and_off(vharness, game):
     assert watched["milestones"]
     assert not vharness.json("score", "off")["scored"]
     assert vharness.json("score", "off", "--replay")["ladder"] == watched["ladder"]
+
+
+@pytest.mark.parametrize(
+    ("carrier", "image"),
+    [(game_boy, red_party(LAB, 0)), (crystal, NEW_BARK), (advance, PALLET_GBA), (emerald, LITTLEROOT)],
+    ids=["red", "crystal", "firered", "emerald"],
+)
+def test_no_pokemon_referee_changes_a_request(play, game, carrier, image):
+    rom = carrier(image)
+    assert play(rom, "b", "b", out="on")["milestones"]
+    assert not play(rom, "b", "b", out="off", options=game("none"))["scored"]
+    on, off = ([event["request"] for event in open_run(out).events("reply")] for out in ("on", "off"))
+    assert on == off
+    assert "party" in next(open_run("on").events("turn"))["referee"]
 
 
 def reports(*looks, adapter=None):

@@ -1,1 +1,1 @@
-"""Adapters for the Pokémon games set in Kanto. docs/games.md says which readings have met real memory."""
+"""Adapters for the Pokémon games. docs/games.md says which readings have met real memory."""

@@ -19,7 +19,7 @@ class Layout:
     font_loaded: int  # the step counter follows it
     in_battle: int
     party: int
-    bag: int
+    bag: int  # the money follows it
     map: int  # the rest of the saved game lies at fixed distances from it
     english: bool
     yellow: bool = False
@@ -52,9 +52,11 @@ class Gen1:
     ladder = LADDER
     goal = GOAL
     player_at = (64, 64)
+    logs_party = True
 
     def __init__(self, name: str, layout: Layout) -> None:
         self.name, self.layout = name, layout
+        self.starters = ("pikachu",) if layout.yellow else ("bulbasaur", "squirtle", "charmander")
 
     def read(self, memory: Memory) -> Reading | None:
         at = self.layout
@@ -95,6 +97,8 @@ class Gen1:
             people=() if battle else self._people(memory, sprites, x, y),
             party=party,
             bag=bag,
+            money=_money(memory, at.bag),
+            party_in_doubt=len(party) != memory(at.party, 1)[0],
             milestones=reached,
             facts={"starter": starter.lower()} if starter else {},
             text=screen.box_text(tiles) if at.english else "",
@@ -151,7 +155,7 @@ def _party(memory: Memory, at: int) -> tuple[Member, ...] | None:
     if count > _PARTY_LIMIT or listed[count] != _END:
         return None
     records = _MEMBER.iter_unpack(memory(at + _PARTY_LIMIT + 2, count * _MEMBER.size))
-    # A newcomer is on the list while it is being nicknamed, before its record is written.
+    # The list and the record disagree while a newcomer is nicknamed, or one that evolved learns a move.
     return tuple(
         Member(SPECIES.get(species, f"Species {species}"), level, hp, max_hp)
         for expected, (species, hp, level, max_hp) in zip(listed, records, strict=False)
@@ -165,3 +169,8 @@ def _bag(memory: Memory, at: int) -> tuple[tuple[str, int], ...] | None:
         return None
     pairs = struct.iter_unpack("BB", memory(at + 1, 2 * count))
     return tuple((ITEMS.get(item, f"Item {item}"), quantity) for item, quantity in pairs if item != _END)
+
+
+def _money(memory: Memory, bag: int) -> int | None:
+    digits = memory(bag + 2 * _BAG_LIMIT + 2, 3).hex()
+    return int(digits) if digits.isdigit() else None

@@ -1,17 +1,8 @@
 """English names for the numbers by which Red, Green, Blue and Yellow know maps, species and items."""
 
+from harness.games.pokemon.numbering import numbered
 
-def _numbered(rows: dict[int, str]) -> dict[int, str]:
-    """Each row counts up from its key. A dash is a number that the games do not use."""
-    return {
-        number: name
-        for first, row in rows.items()
-        for number, name in enumerate(row.split(", "), first)
-        if name != "-"
-    }
-
-
-PLACES = _numbered(
+PLACES = numbered(
     {
         0x00: "Pallet Town, Viridian City, Pewter City, Cerulean City, Lavender Town, Vermilion City",
         0x06: "Celadon City, Fuchsia City, Cinnabar Island, Indigo Plateau, Saffron City, -, Route 1",
@@ -62,7 +53,7 @@ PLACES = _numbered(
         0xF6: "Bruno's Room, Agatha's Room, Summer Beach House",
     }
 )
-SPECIES = _numbered(
+SPECIES = numbered(
     {
         0x00: "-, Rhydon, Kangaskhan, Nidoran♂, Clefairy, Spearow, Voltorb, Nidoking, Slowbro, Ivysaur",
         0x0A: "Exeggutor, Lickitung, Exeggcute, Grimer, Gengar, Nidoran♀, Nidoqueen, Cubone, Rhyhorn",
@@ -84,7 +75,7 @@ SPECIES = _numbered(
         0xBE: "Victreebel",
     }
 )
-ITEMS = _numbered(
+ITEMS = numbered(
     {
         0x00: "-, Master Ball, Ultra Ball, Great Ball, Poké Ball, Town Map, Bicycle, -, Safari Ball",
         0x09: "Pokédex, Moon Stone, Antidote, Burn Heal, Ice Heal, Awakening, Parlyz Heal, Full Restore",

@@ -1,4 +1,4 @@
-"""The one ladder that every Pokémon adapter shares."""
+"""The ladder of the games set in Kanto, and how any game's flags become milestones."""
 
 from collections.abc import Iterable, Iterator, Mapping
 
@@ -61,3 +61,8 @@ TOWNS = (
 def named_bits(bits: int, names: Iterable[str]) -> Iterator[str]:
     """The names of the bits that are set, counted from the lowest."""
     return (name for bit, name in enumerate(names) if bits >> bit & 1)
+
+
+def flagged(bits: int, flags: Mapping[str, int]) -> frozenset[str]:
+    """The names whose bits are set."""
+    return frozenset(name for name, flag in flags.items() if bits >> flag & 1)

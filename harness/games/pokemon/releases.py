@@ -2,6 +2,8 @@
 
 from harness.consoles.cartridge import Cartridge
 from harness.games.pokemon import firered, gen1
+from harness.games.pokemon.crystal import Crystal
+from harness.games.pokemon.emerald import Emerald
 from harness.games.pokemon.firered import FireRed
 from harness.games.pokemon.gen1 import Gen1
 
@@ -13,6 +15,7 @@ GAME_BOY = (
     Gen1("green-jp", gen1.RED_JP),
     Gen1("blue-jp", gen1.RED_JP),
     Gen1("yellow-jp", gen1.YELLOW_JP),
+    Crystal(),
 )
 GBA = (
     FireRed("firered", firered.US),
@@ -21,6 +24,7 @@ GBA = (
     FireRed("leafgreen-jp", firered.JAPAN, firered.JAPAN_REVISED),
     FireRed("firered-switch", firered.SWITCH),
     FireRed("leafgreen-switch", firered.SWITCH),
+    Emerald(),
 )
 # The SHA-1 of each ROM for which a layout's addresses were published.
 VERIFIED = {
@@ -46,9 +50,14 @@ VERIFIED = {
     "5946f1b59e8d71cc61249661464d864185c92a5f": "leafgreen-jp",
     "baa452d0b24629dd7782cfc07a8984085dde1311": "firered-switch",
     "62b9fc77549dbc67032eb6cbd0ea6ad3b825690f": "leafgreen-switch",
+    "f4cd194bdee0d04ca4eac29e09b8e4e9d818c133": "crystal",
+    "f2f52230b536214ef7c9924f483392993e226cfb": "crystal",
+    "a0fc810f1d4e124434f7be2c989ab5b5892ddf36": "crystal",
+    "f3ae088181bf583e55daf962a92bb46f4f1d07b7": "emerald",
 }
 _TITLES = {f"POKEMON {name.upper()}": name for name in ("red", "green", "blue", "yellow")}
-_CODES = {"BPR": "firered", "BPG": "leafgreen"}
+_CODES = {"BPR": "firered", "BPG": "leafgreen", "BPE": "emerald"}
+_CRYSTAL_TITLE, _ENGLISH_CRYSTAL_CODES = "PM_CRYSTAL", ("BYTE", "BYTU", "")
 _LANGUAGES_AND_REVISIONS = {
     ("E", 0): "",
     ("E", 1): "",
@@ -64,6 +73,8 @@ def release_name(cartridge: Cartridge) -> str | None:
     """What the cartridge says that it is. Not every such name has an adapter."""
     if cartridge.sha1 in VERIFIED:
         return VERIFIED[cartridge.sha1]
+    if cartridge.console != "gba" and cartridge.title == _CRYSTAL_TITLE:
+        return Crystal.name if cartridge.code in _ENGLISH_CRYSTAL_CODES else None
     if cartridge.console == "gba":
         game = _CODES.get(cartridge.code[:3])
         suffix = _LANGUAGES_AND_REVISIONS.get((cartridge.code[3:], cartridge.revision))
