@@ -21,7 +21,7 @@ NOTES_LINES = 12
 def command(folders: tuple[Path, ...], top: int, as_json: bool) -> None:
     """Find where runs got stuck.
 
-    A stall is a long stretch with no new tile, or on an unscored game no new screen. Stalls are gathered
+    A stall is a long stretch with few new tiles or, with no referee, little new on screen. Stalls are gathered
     by game, map and tile. Each DIR is a run or holds runs; the default is logs/.
     """
     from harness.analysis.stalls.clusters import cases_in, cluster
@@ -58,11 +58,11 @@ def _run_folders(given: tuple[Path, ...]) -> list[Path]:
 
 
 def _heading(place: dict[str, Any]) -> str:
-    from harness.analysis.stalls.detector import KINDS
+    from harness.analysis.stalls.stall import KINDS
 
     game = place["game"] + ("" if place["seed"] is None else f", seed {place['seed']}")
     tile = f": {place['place']}, map {place['map']} at {place['x']},{place['y']}" if place["map"] else ""
-    return one_line(f"{KINDS[place['kind']]}{tile} ({game})")
+    return one_line(f"{KINDS[place['kind']]}{tile} ({game if place['rom_sha256'] else 'imported'})")
 
 
 def _details(place: dict[str, Any]) -> str:

@@ -5,16 +5,15 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 from harness.analysis.notes.history import Version
 from harness.analysis.stalls.detector import Stall, StallDetector
 from harness.errors import HarnessError
+from harness.runlog.records import Json
 from harness.runlog.run import Run
 
 # A night spent at a doormat need not be paid for twice.
 LONGEST_FORK = 200
-Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -25,10 +24,10 @@ class Case:
 
     @property
     def where(self) -> tuple[object, ...]:
-        """By ROM hash, since each of Errand's seeds is another world."""
+        """By ROM hash, since each of Errand's seeds is another world. An imported run's is not known."""
         stall = self.stall
         spot = (stall.frame,) if stall.map is None else (stall.map, stall.x, stall.y)
-        return (self.run.manifest["rom"]["sha256"], *spot)
+        return (self.run.manifest["rom"]["sha256"] or self.run.folder, *spot)
 
     def as_json(self) -> Json:
         stall, folder = self.stall, str(self.run.folder)
@@ -37,31 +36,36 @@ class Case:
         notes = self.notes
         return {
             "run": folder,
-            "model": self.run.manifest["player"]["name"],
+            "model": self.run.player.name,
             **asdict(stall),
             "turns": stall.turns,
             "screenshot": str(self.run.frames().path(stall.frame)),
             "notes": notes and {"version": notes.number, "turn": notes.turn, "text": notes.text},
-            "fork": shlex.join(fork),
+            "fork": None if self.run.player.imported else shlex.join(fork),
         }
 
 
 def cases_in(folder: Path, warn: Callable[[str], None]) -> list[Case]:
     """Of a damaged log, those before the damage."""
-    detector = StallDetector()
-    notes: list[Version] = []
     try:
         run = Run(folder)
     except HarnessError as error:
         warn(str(error))
         return []
+    detector = StallDetector(run.frames())
+    notes: list[Version] = []
+    unseen = 0
     try:
         for event in run.events("turn", "notes"):
             detector.add(event)
             if event["type"] == "notes":
                 notes.append(Version.of(event))
+            elif event["type"] == "turn":
+                unseen += event["frame"] is None
     except HarnessError as error:
         warn(str(error))
+    if unseen > 1:  # the screen after an imported run's last turn is seldom known
+        warn(f"{folder} has no pictures of {unseen:,} turns, so whether it stalled in them is not known.")
     return [Case(run, stall, _longest_in_force(notes, stall)) for stall in detector.stalls]
 
 
@@ -91,8 +95,8 @@ def _described(cases: list[Case]) -> Json:
     [(buttons, repeats)] = sequences.most_common(1)
     return {
         "game": manifest["rom"]["name"],
-        "rom_sha256": manifest["rom"]["sha256"],
-        "seed": manifest["config"]["seed"] if manifest["rom"]["name"] == "errand" else None,
+        "rom_sha256": manifest["rom"]["sha256"] or None,
+        "seed": manifest["config"]["seed"] if manifest["rom"]["name"] in ("errand", "ledger") else None,
         **{key: members[0][key] for key in ("kind", "place", "map", "x", "y")},
         "count": len(cases),
         "runs": len({case.run.folder for case in cases}),

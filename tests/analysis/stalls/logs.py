@@ -5,13 +5,26 @@ import json
 
 MANIFEST = {
     "format": 1,
-    "config": {"seed": 0},
-    "player": {"name": "some/model", "kind": "model"},
-    "protocol": {"label": "blank-page-v1", "yardstick": None},
-    "rom": {"name": "errand", "sha256": "0" * 64},
-    "game": {"ladder": {"parcel": "Fetched the parcel"}},
-    "start": {},
-    "versions": {},
+    "id": "0" * 32,
+    "created": "2026-01-01T00:00:00+00:00",
+    "official": False,
+    "config": {"model": "some/model", "seed": 0, "max_turns": None, "max_cost": None},
+    "config_file": None,
+    "player": {"name": "some/model", "kind": "model", "turns_before": 0},
+    "endpoint": None,
+    "rom": {"name": "errand", "sha256": "0" * 64, "stored": False}
+    | {"title": "ERRAND", "console": "gbc", "identity": "errand-v1"},
+    "game": {"name": "errand", "ladder": {"parcel": "Fetched the parcel"}, "goal": "parcel"}
+    | {"version": [1, 1], "verified": True, "player_at": [64, 64]},
+    "start": {"kind": "power-on"},
+    "parent": None,
+    "files": {},
+    "versions": {"vharness": "0.1.0"}
+    | dict.fromkeys(("commit", "tag", "modified", "loop_sha256", "emulator", "litellm", "python")),
+    "protocol": {"label": "blank-page-v1", "fingerprint": "f" * 64, "rehearsal": None, "yardstick": None}
+    | {"source": "blank-page-v1.yaml", "mapping": {"screenshots_kept": None}},
+    "system": "",
+    "tools": [],
 }
 
 
@@ -23,7 +36,7 @@ class Log:
         self.events.append({"type": kind, "turn": self.turns, "time": "2026-01-01T00:00:00+00:00", **fields})
         return self
 
-    def turn(self, buttons, path=(), *, screen=None, mode="world", milestones=()):
+    def turn(self, buttons, path=(), *, screen=None, mode="world", milestones=(), **more):
         self.turns += 1
         self._at = path[-1] if path else self._at
         frame = hashlib.sha256(str(screen or self._at).encode()).hexdigest()
@@ -32,7 +45,9 @@ class Log:
             area, x, y = self._at
             report = {"map": area, "place": area.upper(), "x": x, "y": y, "mode": mode}
             news = {"path": [list(step) for step in path], "milestones": dict.fromkeys(milestones, 1)}
-            self.events[-1]["referee"] = report | {key: value for key, value in news.items() if value}
+            self.events[-1]["referee"] = report | {
+                key: value for key, value in (news | more).items() if value
+            }
         return self
 
     def walk(self, columns, presses_a_turn=1):

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from tests.analysis.stalls.logs import Log
+from tests.analysis.stalls.logs import MANIFEST, Log
 
 
 def stuck_at(x, turns):
@@ -11,7 +11,8 @@ def test_stalls_gather_by_game_map_and_tile(vharness):
     stuck_at(3, 20).write(Path("logs/a"))
     stuck_at(3, 30).write(Path("logs/suite/b"))
     stuck_at(4, 500).write(Path("logs/c"))
-    stuck_at(3, 40).write(Path("logs/d"), rom={"name": "errand", "sha256": "1" * 64}, config={"seed": 1})
+    other_seed = {"rom": MANIFEST["rom"] | {"sha256": "1" * 64}, "config": MANIFEST["config"] | {"seed": 1}}
+    stuck_at(3, 40).write(Path("logs/d"), **other_seed)
     Log().walk(range(50)).write(Path("logs/fine"))
 
     places = vharness.json("stalls", "logs", "logs/a", "c")
