@@ -7,9 +7,9 @@ from harness.errors import BadInput
 from harness.games.reading import Adapter, Reading
 from harness.loop import Json, Part, Refused, Result, State, VisionKit, parse_json, schema, text_part
 from harness.yardsticks.assisted.knowledge import KnowledgeBase
-from harness.yardsticks.assisted.navigation import Limits, Sight, Walk
+from harness.yardsticks.assisted.navigation import GameView, Limits, Walk
 from harness.yardsticks.assisted.overlay import draw_overlay
-from harness.yardsticks.assisted.reminders import Tally, is_due
+from harness.yardsticks.assisted.reminders import ReminderCounts, is_due
 from harness.yardsticks.assisted.settings import Settings, read_settings
 from harness.yardsticks.kits import Access
 
@@ -73,24 +73,24 @@ class AssistedKit(VisionKit):
         parts = {name: self.say(getattr(settings, name)) if on else "" for name, on in applies.items()}
         return re.sub(r"\n{3,}", "\n\n", self.say(self.rules.system_prompt, **parts)).strip()
 
-    def look(self) -> Sight:
+    def look(self) -> GameView:
         reading = self.adapter.read(self.memory)
         is_free = reading is not None and reading.mode == "world"
-        return Sight(reading, (is_free and self.adapter.terrain(self.memory)) or {})
+        return GameView(reading, (is_free and self.adapter.terrain(self.memory)) or {})
 
     def observe(self, state: State) -> list[Part]:
-        sight = self.look()
+        view = self.look()
         parts = super().observe(self.knowledge.as_shown(state) if self.knowledge else state)
         if self.settings.overlay:
-            parts += self._overlay(sight)
-        remarks = [self._reading(sight.reading), *self._reminders(state, sight.reading)]
+            parts += self._overlay(view)
+        remarks = [self._reading(view.reading), *self._reminders(state, view.reading)]
         return [*parts, *(text_part(remark) for remark in remarks if remark)]
 
-    def _overlay(self, sight: Sight) -> list[Part]:
+    def _overlay(self, view: GameView) -> list[Part]:
         settings = self.settings
-        if not (sight.reading and sight.terrain):
+        if not (view.reading and view.terrain):
             return [text_part(self.say(settings.no_overlay_text))]
-        picture = draw_overlay(self.game.screen(), sight.reading, sight.terrain, self.adapter.player_at)
+        picture = draw_overlay(self.game.screen(), view.reading, view.terrain, self.adapter.player_at)
         image = self.image_part(picture) | {"scale": settings.overlay_scale}
         return [text_part(self.say(settings.overlay_text)), image]
 
@@ -118,7 +118,7 @@ class AssistedKit(VisionKit):
         )
 
     def _reminders(self, state: State, now: Reading | None) -> list[str]:
-        settings, tally = self.settings, Tally.of(state)
+        settings, tally = self.settings, ReminderCounts.of(state)
         tally.count(state, now)
         tally.keep(state)
         due = []
@@ -135,7 +135,7 @@ class AssistedKit(VisionKit):
     def update_knowledge_base(self, state: State, arguments: str) -> Result:
         assert self.knowledge
         result = self.knowledge.update(state, _object_in(arguments))
-        replace(Tally.of(state), unedited=0).keep(state)
+        replace(ReminderCounts.of(state), unedited=0).keep(state)
         return result
 
     def navigate_to(self, state: State, arguments: str) -> Result:

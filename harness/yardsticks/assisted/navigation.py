@@ -16,7 +16,7 @@ STEPS: dict[Direction, Tile] = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), 
 
 
 @dataclass(frozen=True)
-class Sight:
+class GameView:
     """One look at the game. `terrain` is empty unless the player is free to walk."""
 
     reading: Reading | None
@@ -31,7 +31,7 @@ class Limits:
     waits: int
 
 
-class Chart:
+class SeenTiles:
     """What one walk has seen. Tiles that scroll out of view are remembered, so it cannot dither."""
 
     def __init__(self) -> None:
@@ -67,24 +67,24 @@ class Chart:
 class Walk:
     """`here` is the player's last known tile, and `pressed` what this walk has pressed."""
 
-    def __init__(self, look: Callable[[], Sight], press: Callable[[str], None], limits: Limits) -> None:
+    def __init__(self, look: Callable[[], GameView], press: Callable[[str], None], limits: Limits) -> None:
         self.here: Tile = (0, 0)
         self.pressed: list[str] = []
         self._look, self._press_button, self._limits = look, press, limits
-        self._chart = Chart()
+        self._seen = SeenTiles()
         self._failures: Counter[tuple[Tile, Direction]] = Counter()
 
     def to(self, target: Tile) -> Outcome:
-        sight = self._see()
-        if not (sight.reading and sight.terrain):
+        view = self._see()
+        if not (view.reading and view.terrain):
             return "not_free"
-        start_map = sight.reading.map
+        start_map = view.reading.map
         if self.here != target and (fault := self._fault_of(target)):
             return fault
         while self.here != target:
-            if len(self._chart.barriers) >= self._limits.barriers:  # or it would feel along a whole cliff
+            if len(self._seen.barriers) >= self._limits.barriers:  # or it would feel along a whole cliff
                 return "barrier"
-            step = self._chart.first_step(self.here, target)
+            step = self._seen.first_step(self.here, target)
             if step is None:
                 return self._why_no_route(target)
             if len(self.pressed) >= self._limits.presses:
@@ -94,29 +94,29 @@ class Walk:
         return "arrived"
 
     def _fault_of(self, target: Tile) -> Outcome | None:
-        ground = self._chart.terrain.get(target)
+        ground = self._seen.terrain.get(target)
         if ground is None:
             return "off_screen"
-        if target in self._chart.people:
+        if target in self._seen.people:
             return "occupied"
         if ground == "floor":
             return None
         return "wall" if ground == "wall" else "ledge"
 
     def _why_no_route(self, target: Tile) -> Outcome:
-        if self._chart.first_step(self.here, target, through_people=True):
-            return "occupied" if target in self._chart.people else "people_in_way"
-        return "barrier" if self._chart.barriers else "no_route"
+        if self._seen.first_step(self.here, target, through_people=True):
+            return "occupied" if target in self._seen.people else "people_in_way"
+        return "barrier" if self._seen.barriers else "no_route"
 
     def _take(self, step: Step, start_map: str) -> Outcome | None:
         (direction, landing), origin = step, self.here
-        sight = self._press(direction)
+        view = self._press(direction)
         for _ in range(min(self._limits.waits, self._limits.presses - len(self.pressed))):
-            if sight.reading and sight.reading.mode != "busy":
+            if view.reading and view.reading.mode != "busy":
                 break
-            sight = self._press("wait")
+            view = self._press("wait")
 
-        now = sight.reading
+        now = view.reading
         if now is None or now.mode == "busy":
             return "scene"
         if now.mode != "world":
@@ -126,17 +126,17 @@ class Walk:
         if self.here == origin:  # the first failure may have been a turn on the spot, or a passer-by
             self._failures[origin, direction] += 1
             if self._failures[origin, direction] >= self._limits.tries:
-                self._chart.barriers.add((origin, direction))
+                self._seen.barriers.add((origin, direction))
         return None if self.here in (origin, landing) else "displaced"
 
-    def _press(self, button: str) -> Sight:
+    def _press(self, button: str) -> GameView:
         self.pressed.append(button)
         self._press_button(button)
         return self._see()
 
-    def _see(self) -> Sight:
-        sight = self._look()
-        if sight.reading:
-            self.here = (sight.reading.x, sight.reading.y)
-            self._chart.add(sight.terrain, sight.reading.people)
-        return sight
+    def _see(self) -> GameView:
+        view = self._look()
+        if view.reading:
+            self.here = (view.reading.x, view.reading.y)
+            self._seen.add(view.terrain, view.reading.people)
+        return view

@@ -7,7 +7,7 @@ from harness.loop import State
 
 
 @dataclass
-class Tally:
+class ReminderCounts:
     """Counts rather than turn numbers, since a fork numbers its turns afresh."""
 
     still: int = 0
@@ -16,7 +16,7 @@ class Tally:
     counted_at: list[int] | None = None  # the turn, and the turn of the conversation
 
     @classmethod
-    def of(cls, state: State) -> "Tally":
+    def of(cls, state: State) -> "ReminderCounts":
         return cls(**state.kit.get("tally", {}))
 
     def keep(self, state: State) -> None:

@@ -5,7 +5,7 @@ from pydantic import BaseModel, ConfigDict
 from harness.config import validate
 from harness.errors import BadInput
 from harness.loop import Part, State, VisionKit, text_part
-from harness.yardsticks.explorer.sight import describe
+from harness.yardsticks.explorer.reading_text import describe
 from harness.yardsticks.kits import Access
 
 GAMES = ("errand", "red", "blue")

@@ -21,14 +21,14 @@ from harness.yardsticks.explorer.atlas import (
     spot_of,
     within,
 )
-from harness.yardsticks.explorer.menus import Habits
+from harness.yardsticks.explorer.menus import MenuMemory
 
 SIGHT = 4  # tiles, in every direction
 ROAMING = 2  # how far from where they were seen somebody may turn up
 NEVER = -1
 
 
-class Outing(BaseModel):
+class LastPresses(BaseModel):
     """What was pressed on the map. It is judged once the map is back, after any text or battle."""
 
     start: Spot
@@ -52,8 +52,8 @@ class Memory(BaseModel):
     barred: Table[Move, int] = {}  # the era in which the move failed
     unanswered: Table[Move, int] = {}  # and in which nobody answered across a counter
     leads: Group[str] = set()  # maps that somebody has just named
-    outing: Outing | None = None
-    habits: Habits = Habits()
+    outing: LastPresses | None = None
+    habits: MenuMemory = MenuMemory()
     atlas: Atlas = Atlas()
 
     def see(self, now: Reading | None) -> None:
@@ -87,9 +87,9 @@ class Memory(BaseModel):
             self.era += 1
             self.fruitless_rounds += 1
         elif buttons[-1:] == ["a"]:
-            self.outing = Outing(start=spot_of(now), talk=steps[-1] if steps else now.facing)
+            self.outing = LastPresses(start=spot_of(now), talk=steps[-1] if steps else now.facing)
         elif steps:
-            self.outing = Outing(start=spot_of(now), steps=steps, people=_people_in(now))
+            self.outing = LastPresses(start=spot_of(now), steps=steps, people=_people_in(now))
             self.careful_steps = max(self.careful_steps - 1, 0)
 
     def hear_of(self, shared: Atlas) -> None:
@@ -134,7 +134,7 @@ class Memory(BaseModel):
             self.atlas.tiles[spot] = FLOOR
             self.fruitless_rounds = 0
 
-    def _judge_talk(self, outing: Outing, direction: Direction, now: Reading) -> None:
+    def _judge_talk(self, outing: LastPresses, direction: Direction, now: Reading) -> None:
         if outing.fought and spot_of(now) != outing.start:
             return  # beaten, and carried off: that talk is still to be had
         person = self.listener(outing.start, direction)
@@ -147,7 +147,7 @@ class Memory(BaseModel):
                 if within(1, spot, beside(outing.start, direction)):
                     self.people[spot] = self.era
 
-    def _judge_walk(self, outing: Outing, now: Reading) -> None:
+    def _judge_walk(self, outing: LastPresses, now: Reading) -> None:
         path = list(accumulate(outing.steps, self.atlas.after, initial=outing.start))
         end, last, direction = outing.halted_at or spot_of(now), path[-2], outing.steps[-1]
         single = len(outing.steps) == 1

@@ -27,7 +27,7 @@ class Choice(NamedTuple):
     buttons: list[str]
 
 
-class Habits(BaseModel):
+class MenuMemory(BaseModel):
     heard: Group[str] = {"YES"}
     tries: dict[str, int] = {}  # by question and entry
     worth: dict[str, int] = {}  # of a move, likewise
@@ -71,7 +71,7 @@ class Habits(BaseModel):
                 self.worth[self.last_move] = PLAIN
 
 
-def respond(habits: Habits, now: Reading, temperament: int, dice: Random) -> Choice:
+def respond(habits: MenuMemory, now: Reading, temperament: int, dice: Random) -> Choice:
     # A long question has scrolled away by the time its answers show.
     asked = f"{habits.last_text} {now.text}" if "YES" in now.options else now.text
     if HARMFUL.search(asked):
@@ -98,11 +98,11 @@ def respond(habits: Habits, now: Reading, temperament: int, dice: Random) -> Cho
     return Choice(f"Choosing {entry}.", [*moves, "a"])
 
 
-def _staleness(habits: Habits, now: Reading, entry: str) -> int:
+def _staleness(habits: MenuMemory, now: Reading, entry: str) -> int:
     return habits.tries.get(_key(now, entry), 0) - HEAD_START * (entry in habits.heard)
 
 
-def _battle_entry(habits: Habits, now: Reading, entries: list[str], dice: Random) -> str:
+def _battle_entry(habits: MenuMemory, now: Reading, entries: list[str], dice: Random) -> str:
     if "FIGHT" not in entries:
         dice.shuffle(entries)
         return max(entries, key=lambda entry: habits.worth.get(_key(now, entry), UNTRIED))

@@ -10,8 +10,8 @@ from harness.games.reading import Reading
 from harness.loop import Json, Reply, Request, parse_json
 from harness.yardsticks.explorer.memory import Memory
 from harness.yardsticks.explorer.menus import Choice, respond
+from harness.yardsticks.explorer.reading_text import json_from, reading_in
 from harness.yardsticks.explorer.routes import Planner
-from harness.yardsticks.explorer.sight import json_from, reading_in
 
 HANDOFF_OPENING = '{"explorer":'
 UNTRIED = (

@@ -23,7 +23,7 @@ TALK, EXPLORE, PUSH = "somebody to talk to", "an unexplored edge", "an untried s
 
 
 @dataclass
-class Aim:
+class Route:
     what: str
     walk: list[tuple[Direction, Spot]]  # each step, with where it ends
     direction: Direction
@@ -41,12 +41,12 @@ class Planner:
     def choose(self, dice: Random, most_buttons: int) -> Choice:
         memory = self._memory
         opening = any(spot[0] == self._now.map and spot not in self._atlas.tiles for spot in memory.vacated)
-        aim = self._best(self._lead) if self._named else None
-        aim = aim or self._best(self._anything_new, cheapest=0 if self._due_here or opening else EDGE)
-        if not aim and memory.fruitless_rounds:
-            aim = self._best(self._untried_side)
-        if aim:
-            return Choice(f"Making for {aim.what}.", self._buttons(aim)[:most_buttons])
+        route = self._best(self._lead) if self._named else None
+        route = route or self._best(self._anything_new, cheapest=0 if self._due_here or opening else EDGE)
+        if not route and memory.fruitless_rounds:
+            route = self._best(self._untried_side)
+        if route:
+            return Choice(f"Making for {route.what}.", self._buttons(route)[:most_buttons])
         if memory.fruitless_rounds and dice.random() < 0.9:
             return Choice("Wandering.", [dice.choice(self._order)])
         return Choice("Nothing is left, so I try the menu, and then everybody again.", ["start"])
@@ -81,7 +81,7 @@ class Planner:
             and memory.barred.get((*spot, direction)) != memory.era
         )
 
-    def _best(self, appraise: Appraisal, cheapest: int = 0) -> Aim | None:
+    def _best(self, appraise: Appraisal, cheapest: int = 0) -> Route | None:
         """The search ends as soon as nothing that costs `cheapest` could beat what it has found."""
         came_from: dict[Spot, tuple[Spot, Direction]] = {}
         best: tuple[int, str, Spot, Direction] | None = None
@@ -100,7 +100,7 @@ class Planner:
             before, step = came_from[spot]
             walk.append((step, spot))
             spot = before
-        return Aim(what, walk[::-1], direction)
+        return Route(what, walk[::-1], direction)
 
     def _outwards(self, came_from: dict[Spot, tuple[Spot, Direction]]) -> Iterator[tuple[int, Spot]]:
         """Known tiles, nearest first, going round people."""
@@ -119,16 +119,16 @@ class Planner:
                     distances[end], came_from[end] = further, (spot, direction)
                     heapq.heappush(queue, (further, next(tickets), end))
 
-    def _buttons(self, aim: Aim) -> list[str]:
+    def _buttons(self, route: Route) -> list[str]:
         """A step that may not end as planned is the last of its turn, so the next reading explains it."""
-        if not aim.walk and aim.what == TALK:
-            return ["a"] if self._now.facing == aim.direction else [aim.direction, "a"]
+        if not route.walk and route.what == TALK:
+            return ["a"] if self._now.facing == route.direction else [route.direction, "a"]
         here = spot_of(self._now)
         haunts = [spot for spot in self._atlas.haunts if spot[0] == here[0]]
         buttons: list[str] = []
-        for direction, end in aim.walk:
+        for direction, end in route.walk:
             buttons.append(direction)
             crowded = any(within(ROAMING, end, spot) for spot in haunts)
             if crowded or end[0] != here[0] or self._memory.careful_steps:
                 return buttons
-        return buttons if aim.what == TALK else [*buttons, aim.direction]
+        return buttons if route.what == TALK else [*buttons, route.direction]

@@ -8,7 +8,7 @@ from PIL.Image import new as new_picture
 from harness.games.catalogue import adapters
 from harness.runlog.run import open_run
 from harness.yardsticks.assisted import overlay
-from harness.yardsticks.assisted.navigation import Chart
+from harness.yardsticks.assisted.navigation import SeenTiles
 from tests.games.carriers import game_boy
 from tests.games.images import DUMPS, NEEDS_DUMPS, PEWTER, Image, dump
 from tests.games.test_red_dumps import OUTDOOR_TILES
@@ -63,7 +63,7 @@ def test_the_reading_and_the_marks_of_a_real_route(vharness):
 
 @needs_dumps
 def test_routes_on_a_real_route_take_its_ledges_one_way():
-    chart = Chart()
+    chart = SeenTiles()
     chart.add(RED.terrain(Image(WALKABLE_LIST | dump("red_20").parts)), ())
     assert chart.first_step((78, 12), (78, 14)) == ("down", (78, 14))
     assert chart.first_step((78, 14), (78, 12)) == ("left", (77, 14))

@@ -7,7 +7,7 @@ import pytest
 from harness.games.catalogue import adapters
 from harness.runlog.run import open_run
 from harness.yardsticks.explorer.atlas import STEPS
-from harness.yardsticks.explorer.sight import reading_in
+from harness.yardsticks.explorer.reading_text import reading_in
 from tests.games.carriers import game_boy
 from tests.games.images import BEDROOM, DUMPS, NEEDS_DUMPS, dump
 
@@ -36,7 +36,7 @@ def test_it_learns_that_it_is_walled_in_and_says_that_it_is_untried(vharness, ca
 def test_on_real_memory(vharness, name):
     truth = adapters()["red"].read(dump(name))
     seen, turns = explore(vharness, dump(name))
-    assert vars(seen) == vars(truth) | {"facts": {}}
+    assert vars(seen) == vars(truth) | {"facts": {}, "money": None}
     if truth.mode == "world":
         walls = [turn[0] for turn in turns if len(turn) == 1 and turn[0] in STEPS]
         assert walls and len(walls) == len(set(walls))
