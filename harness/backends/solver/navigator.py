@@ -1,6 +1,6 @@
 """The next step towards a place, round whoever stands in the way."""
 
-from harness.games.errand.area import Manner
+from harness.games.engine.area import Manner
 from harness.games.errand.routes import Place, Route, find_route
 from harness.games.errand.state import GameState
 from harness.games.errand.world import World

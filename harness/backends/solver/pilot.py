@@ -10,8 +10,8 @@ from harness.consoles.base import Console
 from harness.consoles.cartridge import parse_cartridge
 from harness.consoles.pad import Pad, Timing
 from harness.errors import HarnessError
+from harness.games.engine.area import STEPS, beside
 from harness.games.errand import build_rom
-from harness.games.errand.area import STEPS, beside
 from harness.games.errand.routes import Place, around, locate
 from harness.games.errand.state import MOVES, Flag, GameState, read_state
 from harness.games.errand.world import World, make_world

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from harness.games.errand.dice import Dice
+from harness.games.engine.dice import Dice
 
 # The guard asks for one word from each list. None of them is used anywhere else in the game.
 PASSWORD_WORDS = (

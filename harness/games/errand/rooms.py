@@ -1,9 +1,9 @@
 """The insides of buildings. Each is left by walking down off its mat."""
 
-from harness.games.errand.area import Area
-from harness.games.errand.art import scenery as art
-from harness.games.errand.art.palettes import Theme
-from harness.games.errand.dice import Dice
+from harness.games.engine.area import Area
+from harness.games.engine.art import scenery as art
+from harness.games.engine.art.palettes import Theme
+from harness.games.engine.dice import Dice
 
 FIRST_ROW = 2  # below the darkness and the back wall
 

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
-from harness.games.errand.area import STEPS, Area, beside
-from harness.games.errand.art.scenery import Footing
+from harness.games.engine.area import STEPS, Area, beside
+from harness.games.engine.art.scenery import Footing
 from harness.games.reading import Direction, Tile
 
 Place = tuple[str, Tile]  # a map's id, and a tile on it

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum, auto
 
+from harness.games.engine.area import Manner
+from harness.games.engine.art.figures import Figure
 from harness.games.errand.state import Flag, Item
 
 COLUMNS, LINES = 18, 3
@@ -64,6 +66,22 @@ class Battle:
 
 
 Script = Sequence[str | Do | If | Ask | Battle]
+
+
+@dataclass(frozen=True)
+class Role:
+    """Who someone is and what they say, wherever the seed puts them."""
+
+    figure: Figure
+    clothes: int
+    script: Script
+    manner: Manner = Manner.STANDS
+    after: Flag | None = None
+    until: Flag | None = None
+
+    def present(self, flags: frozenset[Flag]) -> bool:
+        return (self.after is None or self.after in flags) and self.until not in flags
+
 
 STOP = Do(Op.END)
 TURN_BACK = Do(Op.PUSH)

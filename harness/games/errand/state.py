@@ -1,4 +1,4 @@
-"""The engine's `Game` record (cartridges/errand/errand.h) and the cartridge's stamp, from memory."""
+"""The engine's `Game` record (cartridges/engine/engine.h) and the cartridge's stamp, from memory."""
 
 import struct
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from enum import IntEnum, auto
 from typing import Literal
 
 from harness.consoles.base import Memory
+from harness.games.engine.stamp import stamp_of
 from harness.games.reading import Direction, Tile
 
 MAPS = (
@@ -16,10 +17,7 @@ DIRECTIONS: tuple[Direction, ...] = ("down", "up", "left", "right")
 TYPES = ("SUN", "MIST", "STONE")
 MOVES = ("SUN RAY", "MIST JET", "STONE HIT")
 
-STAMP_AT = 0x150
-STAMP = struct.Struct("<6sH32s")  # title, version, seed
 TITLE = b"ERRAND"
-SEEDS = 2**256  # larger ones wrap round
 TERRAIN_AT = 0xD000
 
 _GAME_AT = 0xC100
@@ -95,8 +93,7 @@ class GameState:
 
 def read_stamp(memory: Memory) -> tuple[int, int] | None:
     """The version and the seed, or None if this is another game."""
-    title, version, seed = STAMP.unpack(memory(STAMP_AT, STAMP.size))
-    return (version, int.from_bytes(seed, "little")) if title == TITLE else None
+    return stamp_of(memory, TITLE)
 
 
 def _string(field: bytes) -> str:

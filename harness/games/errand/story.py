@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
+from harness.games.engine.area import Manner
+from harness.games.engine.art.figures import Figure
+from harness.games.engine.dice import Dice
 from harness.games.errand import script as do
-from harness.games.errand.area import Manner, Role
-from harness.games.errand.art.figures import Figure
-from harness.games.errand.dice import Dice
 from harness.games.errand.names import Names
-from harness.games.errand.script import Ask, Battle, If, Script
+from harness.games.errand.script import Ask, Battle, If, Role, Script
 from harness.games.errand.state import Flag, Item
 
 _, TEAL, GREEN, PURPLE, ORANGE, PINK, GREY, BROWN = range(8)  # blue is the hero's

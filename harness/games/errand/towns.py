@@ -1,9 +1,9 @@
 """The places with buildings in them."""
 
-from harness.games.errand.area import Area
-from harness.games.errand.art import scenery as art
-from harness.games.errand.art.palettes import Theme
-from harness.games.errand.dice import Dice
+from harness.games.engine.area import Area
+from harness.games.engine.art import scenery as art
+from harness.games.engine.art.palettes import Theme
+from harness.games.engine.dice import Dice
 from harness.games.reading import Direction, Tile
 
 

@@ -1,9 +1,9 @@
 """The country between the towns: a meadow of ledges, and two mazes."""
 
-from harness.games.errand.area import STEPS, Area, beside
-from harness.games.errand.art import scenery as art
-from harness.games.errand.art.palettes import Theme
-from harness.games.errand.dice import Dice
+from harness.games.engine.area import STEPS, Area, beside
+from harness.games.engine.art import scenery as art
+from harness.games.engine.art.palettes import Theme
+from harness.games.engine.dice import Dice
 from harness.games.errand.routes import distances
 from harness.games.errand.towns import clearing, plant_flowers
 from harness.games.reading import Direction, Tile

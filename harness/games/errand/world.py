@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
+from harness.games.engine.area import Area
+from harness.games.engine.dice import Dice
+from harness.games.engine.stamp import SEEDS
 from harness.games.errand import rooms, towns, wilds
-from harness.games.errand.area import Area
-from harness.games.errand.dice import Dice
 from harness.games.errand.names import Names, make_names
 from harness.games.errand.routes import fewest_steps, locate
-from harness.games.errand.state import MAPS, SEEDS
+from harness.games.errand.state import MAPS
 from harness.games.errand.story import Story, write_story
 from harness.games.reading import Direction
 

@@ -2,7 +2,7 @@ import hashlib
 
 import pytest
 
-from cartridges.errand.build import SHIPPED, build
+from cartridges.engine.build import build, shipped
 from harness.backends.solver.pilot import Pilot
 from harness.consoles.cartridge import parse_cartridge
 from harness.games.errand import VERSION, build_rom
@@ -14,7 +14,7 @@ PINNED = {(1, 0): "f7ee6e33dbdc030c", (1, 2**32 - 1): "adafadf94f12acf1"}
 
 
 def test_the_shipped_engine_is_what_its_sources_build():
-    assert build() == SHIPPED.read_bytes()
+    assert build("errand") == shipped("errand").read_bytes()
 
 
 @pytest.mark.parametrize("seed", [0, 2**32 - 1])

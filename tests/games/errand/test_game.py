@@ -2,9 +2,9 @@
 
 import pytest
 
+from harness.games.engine.area import beside
+from harness.games.engine.art.scenery import Footing
 from harness.games.errand.adapter import Errand
-from harness.games.errand.area import beside
-from harness.games.errand.art.scenery import Footing
 from harness.games.errand.routes import locate
 from harness.games.errand.state import MOVES
 from tests.games.errand.play import LADDER, choose, game_after, hear_out, press, reading, toss

@@ -5,10 +5,10 @@ import re
 
 import pytest
 
-from harness.games.errand.area import Manner
-from harness.games.errand.art.font import GLYPHS
-from harness.games.errand.art.scenery import Footing
-from harness.games.errand.dice import Dice
+from harness.games.engine.area import Manner
+from harness.games.engine.art.font import GLYPHS
+from harness.games.engine.art.scenery import Footing
+from harness.games.engine.dice import Dice
 from harness.games.errand.names import PASSWORD_WORDS, make_names
 from harness.games.errand.routes import around, fewest_steps, find_route, locate
 from harness.games.errand.script import If, paginate

@@ -1,17 +1,21 @@
-"""Compile Errand's engine with sdcc 4.2: `python cartridges/errand/build.py [OUTPUT]`."""
+"""Compile the engine, once for each game, with sdcc 4.2: `python cartridges/engine/build.py`."""
 
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 SOURCES = Path(__file__).resolve().parent
-SHIPPED = SOURCES.parents[1] / "harness" / "games" / "errand" / "engine.bin"
-ENGINE_BYTES = 0x3000  # the creatures' pictures follow it in bank 0
+GAMES = ("errand", "ledger")
+ENGINE_BYTES = 0x3000  # Errand's pictures follow it in bank 0
 COMPILER = ("sdcc", "-msm83")
 
 
-def build() -> bytes:
+def shipped(game: str) -> Path:
+    return SOURCES.parents[1] / "harness" / "games" / game / "engine.bin"
+
+
+def build(game: str) -> bytes:
+    sources = [*SOURCES.glob("*.c"), *(SOURCES.parent / game).glob("*.c")]
     with tempfile.TemporaryDirectory() as folder:
 
         def run(*command: str | Path) -> None:
@@ -19,8 +23,8 @@ def build() -> bytes:
 
         run("sdasgb", "-o", "start.rel", SOURCES / "start.s")
         objects = ["start.rel"]
-        for source in sorted(SOURCES.glob("*.c")):
-            run(*COMPILER, "--Werror", "--max-allocs-per-node", "1000", "-c", source)
+        for source in sorted(sources, key=lambda path: path.name):
+            run(*COMPILER, "--Werror", "--max-allocs-per-node", "1000", "-I", SOURCES, "-c", source)
             objects.append(f"{source.stem}.rel")
         placing = ("--code-loc", "0x200", "--data-loc", "0xC200")
         run(*COMPILER, "--no-std-crt0", "--nostdlib", *placing, "-o", "engine.ihx", *objects)
@@ -30,5 +34,5 @@ def build() -> bytes:
 
 
 if __name__ == "__main__":
-    output = Path(sys.argv[1]) if len(sys.argv) > 1 else SHIPPED
-    output.write_bytes(build())
+    for name in GAMES:
+        shipped(name).write_bytes(build(name))

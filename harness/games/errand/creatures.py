@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from harness.games.errand.art.canvas import Canvas, Shape, oval, polygon, rectangle
+from harness.games.engine.art.canvas import Canvas, Shape, oval, polygon, rectangle
 
 SIZE = 48
 WHITE, LIGHT, MAIN, DARK = range(4)

@@ -12,7 +12,7 @@ class Dice:
     """Each topic has a stream of its own, so a change to one part of the world leaves the rest alone."""
 
     def __init__(self, seed: int, topic: str) -> None:
-        self._name = f"errand/{seed}/{topic}/"
+        self._name = f"errand/{seed}/{topic}/"  # Errand's bytes depend on this prefix
         self._rolls = count()
 
     def between(self, low: int, high: int) -> int:

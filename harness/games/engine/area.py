@@ -3,11 +3,8 @@
 from dataclasses import dataclass, field
 from enum import IntEnum
 
-from harness.games.errand.art.figures import Figure
-from harness.games.errand.art.palettes import Theme
-from harness.games.errand.art.scenery import FLOWERS, GRASS, ROAD, Block, Footing, Piece, road
-from harness.games.errand.script import Script
-from harness.games.errand.state import Flag
+from harness.games.engine.art.palettes import Theme
+from harness.games.engine.art.scenery import FLOWERS, GRASS, ROAD, Block, Footing, Piece, road
 from harness.games.reading import Direction, Tile
 
 STEPS: dict[Direction, Tile] = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
@@ -21,21 +18,6 @@ class Manner(IntEnum):
     STANDS = 0
     ROAMS = 1  # within one block of where it starts
     OBJECT = 2
-
-
-@dataclass(frozen=True)
-class Role:
-    """Who someone is and what they say, wherever the seed puts them."""
-
-    figure: Figure
-    clothes: int
-    script: Script
-    manner: Manner = Manner.STANDS
-    after: Flag | None = None
-    until: Flag | None = None
-
-    def present(self, flags: frozenset[Flag]) -> bool:
-        return (self.after is None or self.after in flags) and self.until not in flags
 
 
 @dataclass

@@ -1,5 +1,5 @@
 /* Everything that touches a register or video memory. */
-#include "errand.h"
+#include "engine.h"
 
 __sfr __at(0x00) JOYPAD;
 __sfr __at(0x40) LCD_CONTROL;
@@ -17,7 +17,6 @@ __sfr __at(0x6A) SPRITE_COLOUR_INDEX;
 __sfr __at(0x6B) SPRITE_COLOUR;
 __sfr __at(0xFF) INTERRUPTS;
 
-#define ROM_BANK (*(volatile u8 *)0x2000)
 #define TILE_MAP ((volatile u8 *)0x9800)
 #define PICTURES 0x3000
 #define PICTURE_BYTES 576

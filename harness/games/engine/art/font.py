@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from harness.games.errand.art.canvas import Canvas, Shape, moved, polygon, rectangle, rim
+from harness.games.engine.art.canvas import Canvas, Shape, moved, polygon, rectangle, rim
 
 PAPER, ACCENT, INK = 1, 2, 3
 # The engine's GLYPH_ constants.

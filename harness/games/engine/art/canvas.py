@@ -1,4 +1,4 @@
-"""A four-colour picture, and the shapes that Errand's art is made of."""
+"""A four-colour picture, and the shapes that the art is made of."""
 
 from collections.abc import Iterable, Iterator
 from typing import Self

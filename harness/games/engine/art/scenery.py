@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
 
-from harness.games.errand.art import palettes as colours
-from harness.games.errand.art.canvas import Canvas, moved, oval, polygon, rectangle, rim
-from harness.games.errand.art.font import INK, lettering, text_box
+from harness.games.engine.art import palettes as colours
+from harness.games.engine.art.canvas import Canvas, moved, oval, polygon, rectangle, rim
+from harness.games.engine.art.font import INK, lettering, text_box
 from harness.games.reading import Direction
 
 
@@ -55,7 +55,7 @@ def _pond() -> Canvas:
     return canvas.bar(0, 0, 64, 4, 2).fill(rim(rectangle(0, 0, 64, 48)), 3).bar(1, 46, 62, 1, 0)
 
 
-def _building(label: str, roof: int) -> Piece:
+def building(label: str, roof: int) -> Piece:
     canvas = Canvas(80, 48).bar(0, 0, 80, 32, 1).repeat("+///++++++++/    +///++++++++", 8, 8, (0, 0, 80, 32))
     canvas.bar(0, 0, 80, 3, 2).bar(0, 28, 80, 4, 2).fill(rim(rectangle(0, 0, 80, 32)), 3)
     if label:
@@ -115,12 +115,12 @@ CAVE_MOUTH = block(
     _cliff().fill(oval(0, 0, 16, 30), 1).fill(oval(1, 1, 14, 30), 3), colours.EARTH, Footing.FLOOR
 )
 POND = piece(_pond(), *[colours.WATER] * 3)
-HOME = _building("HOME", colours.ROOF)
-HOUSE = _building("", colours.ROOF)
-LODGE = _building("LODGE", colours.ROOF)
-LAB = _building("LAB", colours.PUBLIC_ROOF)
-SHOP = _building("SHOP", colours.PUBLIC_ROOF)
-HALL = _building("HALL", colours.PUBLIC_ROOF)
+HOME = building("HOME", colours.ROOF)
+HOUSE = building("", colours.ROOF)
+LODGE = building("LODGE", colours.ROOF)
+LAB = building("LAB", colours.PUBLIC_ROOF)
+SHOP = building("SHOP", colours.PUBLIC_ROOF)
+HALL = building("HALL", colours.PUBLIC_ROOF)
 
 
 def _boards(width: int = 16, height: int = 16) -> Canvas:

@@ -1,5 +1,5 @@
 /* The map and the people on it, as seen with the player four blocks from the top and the left. */
-#include "errand.h"
+#include "engine.h"
 
 #define MIRRORED 0x20
 

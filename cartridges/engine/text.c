@@ -1,5 +1,5 @@
 /* Text boxes and menus, drawn straight over the map. */
-#include "errand.h"
+#include "engine.h"
 
 const char *first_word, *second_word;
 static u8 menu_left, menu_top;

@@ -3,7 +3,7 @@
 from enum import IntEnum
 from functools import cache
 
-from harness.games.errand.art.canvas import Canvas
+from harness.games.engine.art.canvas import Canvas
 
 
 class Figure(IntEnum):

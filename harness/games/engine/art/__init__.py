@@ -1,0 +1,1 @@
+"""The games' pictures, drawn in whole numbers so that every platform gives the same bytes."""

@@ -1,1 +1,0 @@
-"""Errand's pictures, drawn in whole numbers so that every platform gives the same bytes."""
