@@ -21,4 +21,7 @@ def identity(load: int | None = None) -> str:
 
 
 def build_rom(seed: int, load: int | None = None) -> bytes:
-    raise BadInput("Ledger's cartridge is not built yet.")
+    from harness.games.ledger.rom import pack_rom
+    from harness.games.ledger.schedule import make_schedule
+
+    return pack_rom(make_schedule(seed, checked_load(load)))

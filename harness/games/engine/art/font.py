@@ -26,6 +26,7 @@ y0000C6C6C67E067C z0000FE1C3870FE
 /02060C183060C0
 """
 GLYPHS = {entry[0]: bytes.fromhex(entry[1:]) for entry in _GLYPHS.split()} | {" ": b""}
+POINTER = polygon((2, 0), (5, 3), (2, 6)) | rectangle(1, 0, 1, 7)
 
 
 def lettering(text: str, x: int = 0, y: int = 0) -> Shape:
@@ -52,8 +53,7 @@ def font_tiles() -> bytes:
 
     tiles = {ord(letter): glyph(lettering(letter)).tile(0, 0) for letter in GLYPHS}
     tiles |= dict(enumerate(text_box(24, 24).tiles(), FRAME))
-    pointer = polygon((2, 0), (5, 3), (2, 6)) | rectangle(1, 0, 1, 7)
-    tiles[CURSOR], tiles[CHOSEN] = glyph(pointer).tile(0, 0), glyph(rim(pointer)).tile(0, 0)
+    tiles[CURSOR], tiles[CHOSEN] = glyph(POINTER).tile(0, 0), glyph(rim(POINTER)).tile(0, 0)
     tiles[MORE] = glyph(moved(polygon((0, 1), (6, 1), (3, 4)) | rectangle(0, 0, 7, 1), 0, 1)).tile(0, 0)
     for filled in range(9):
         bar = glyph(rectangle(0, 1, 8, 6)).bar(0, 2, 8, 4, 0).bar(0, 2, filled, 4, ACCENT)

@@ -1,0 +1,125 @@
+"""The scribe keeps a fact a line, the oldest first, and has no memory but what each request holds.
+
+The notebook takes as many lines as fit. The rest are repeated in each reply, and so last until the
+conversation is cleared, when the handoff takes as many as fit in turn.
+"""
+
+import json
+import re
+from itertools import accumulate
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from harness.backends.base import Setup
+from harness.backends.scribe.pages import Menu, Notice, read_page
+from harness.errors import BadInput
+from harness.games.engine.dice import Dice
+from harness.games.engine.stamp import as_memory
+from harness.games.ledger.state import read_seed_and_load
+from harness.loop import Call, Reply, Request, count_tokens
+
+_LINE = re.compile(r"^(?:[A-Z]{6} )?(?:\d [A-Z]{3} \d [A-Z]{3} \d [A-Z]{3}|open|done)$", re.MULTILINE)
+_NOTHING = "Nothing more to keep."
+_RECEIPT = {"cost_usd": 0.0, "model": "scribe"}
+
+
+class Habits(BaseModel):
+    """The config's `params`."""
+
+    model_config = ConfigDict(extra="forbid")
+    stubborn: bool = False  # keeps the first value that it heard
+    careless: float = Field(0, ge=0, le=1)  # the share of lines that each rewrite drops
+    owners: bool = True  # or it keeps values alone, and picks the oldest that is offered
+
+
+class Scribe:
+    def __init__(self, setup: Setup) -> None:
+        if read_seed_and_load(as_memory(setup.cartridge.data)) is None:
+            raise BadInput(f"The scribe plays only Ledger, not {setup.cartridge.name}. Add --rom ledger.")
+        try:
+            self._habits = Habits.model_validate(setup.config.params)
+        except ValidationError as error:
+            raise BadInput(
+                f"The scribe cannot use params.{error.errors()[0]['loc'][0]}. "
+                "It takes stubborn and owners, each true or false, and careless, a share from 0 to 1."
+            ) from None
+        self._seed, self._turns_before = setup.config.seed, setup.turns_before
+
+    def reply(self, request: Request) -> Reply:
+        if request.purpose == "handoff":
+            kept = _fitting(_carried(request), _room("handoff", request))
+            return Reply(text="\n".join(kept) or _NOTHING, receipt=dict(_RECEIPT))
+        image = next(part for part in request.messages[-1]["content"] if part["type"] == "image")
+        page = read_page(request.picture(image | {"scale": 1}))
+        notebook = _notebook(request)
+        lines = notebook + _carried(request)
+        buttons, lines = (
+            self._answer(page, lines) if isinstance(page, Menu) else (page.keys, self._note(page, lines))
+        )
+        calls = []
+        if any(tool["name"] == "update_notes" for tool in request.tools):
+            kept = _fitting(lines, _room("notebook", request))
+            lines = lines[len(kept) :]
+            if kept != notebook:
+                calls.append(
+                    _call(request, "update_notes", notes="\n".join(self._copied(kept, request.turn)))
+                )
+        calls.append(_call(request, "press_buttons", buttons=buttons))
+        return Reply(text="\n".join(lines) or _NOTHING, calls=calls, receipt=dict(_RECEIPT))
+
+    def _note(self, page: Notice, lines: list[str]) -> list[str]:
+        if not self._habits.owners:
+            return list(dict.fromkeys([*lines, *(value for _, value in page.told)]))
+        values = _by_owner(lines)
+        for owner, value in page.told:
+            values[owner] = values.get(owner, value) if self._habits.stubborn else value
+        return [f"{owner} {value}" for owner, value in values.items() if owner not in page.spent]
+
+    def _answer(self, menu: Menu, lines: list[str]) -> tuple[list[str], list[str]]:
+        """The buttons, and the lines that are still needed."""
+        known = [_by_owner(lines).get(menu.owner)] if self._habits.owners else lines
+        entry = next(
+            (menu.options.index(value) for value in known if value in menu.options), len(menu.options)
+        )
+        steps = entry - menu.cursor
+        buttons = ["down" if steps > 0 else "up"] * abs(steps) + ["a"]
+        return buttons, [line for line in lines if not line.startswith(menu.owner)]
+
+    def _copied(self, lines: list[str], turn: int) -> list[str]:
+        if not self._habits.careless:
+            return lines
+        dice = Dice(self._seed, f"scribe/{self._turns_before + turn}")
+        return [line for line in lines if dice.between(0, 10**6 - 1) >= self._habits.careless * 10**6]
+
+
+def _by_owner(lines: list[str]) -> dict[str, str]:
+    return {owner: value for owner, _, value in (line.partition(" ") for line in lines)}
+
+
+def _notebook(request: Request) -> list[str]:
+    quoted = [part for message in request.messages for part in message.get("content", ()) if "notes" in part]
+    return _LINE.findall(quoted[-1]["text"]) if quoted else []
+
+
+def _carried(request: Request) -> list[str]:
+    """The lines of its last reply or, in a new conversation, of the handoff."""
+    said = [message["text"] for message in request.messages if message["role"] == "assistant"]
+    opening = [part.get("text", "") for part in request.messages[0]["content"] if "notes" not in part]
+    return _LINE.findall(said[-1] if said else "\n".join(opening))
+
+
+def _room(channel: str, request: Request) -> int | None:
+    """In tokens, as the system prompt states it in the line that brings up the channel."""
+    stated = re.search(rf"a {channel}\b.*?about (\d+) tokens", request.system)
+    return int(stated[1]) if stated else None
+
+
+def _fitting(lines: list[str], room: int | None) -> list[str]:
+    sizes = accumulate(count_tokens(line) + 1 for line in lines)
+    return (
+        lines if room is None else [line for line, size in zip(lines, sizes, strict=True) if size <= room + 1]
+    )
+
+
+def _call(request: Request, name: str, **arguments: object) -> Call:
+    return {"id": f"{name}_{request.turn}", "name": name, "arguments": json.dumps(arguments)}

@@ -1,0 +1,65 @@
+"""Ledger's generated words: names, cargoes and chatter."""
+
+from collections.abc import Iterator
+from itertools import product
+
+from harness.games.engine.dice import Dice
+
+CONVOY = 4  # ships whose cargoes are the options of one another's questions
+_CONSONANTS, _VOWELS = "BDJKLMNRSTV", "AEIOU"
+_SYLLABLES = ["".join(letters) for letters in product(_CONSONANTS, _VOWELS)]
+_AMOUNTS = "23456789"
+
+_CHATTER = """
+My cat {name} slept through the bell again.
+The fog at {name} Point was thick as soup.
+Old {name} is {number}0 today, and still rows.
+I counted {number} gulls on the roof of the inn.
+Have you tried {goods} in your tea? Don't.
+My cousin {name} once ate {number} {goods} for a bet.
+They say it will rain for {number} days at {name}.
+The last clerk went off to grow {goods} in {name}.
+I dreamt of a whale called {name}. It sang.
+Little {name} has lost {number} hats this year.
+When I was young, {goods} cost {number} coins a sack.
+The lamp on {name} Rock needs a new wick.
+{name} beat me at cards {number} times last night.
+Nothing smells worse than wet {goods}.
+Mind the planks. {name} fell in only yesterday.
+We danced until {number} at the wedding of {name}.
+""".strip().splitlines()
+
+
+def names(dice: Dice) -> Iterator[str]:
+    """No two share their first four letters, so a shortened one is still known."""
+    used = set()
+    while True:
+        stem = dice.pick(_SYLLABLES) + dice.pick(_SYLLABLES)
+        if stem not in used:
+            used.add(stem)
+            yield stem + dice.pick(_SYLLABLES)
+
+
+def goods(dice: Dice) -> tuple[str, ...]:
+    return tuple(initial + dice.pick(_VOWELS) + dice.pick("LVZ") for initial in "BDKLMRSTV")
+
+
+def convoy_cargoes(dice: Dice, all_goods: tuple[str, ...]) -> list[str]:
+    """Each differs from a common cargo in a field of its own, so no field can be left out of a note.
+
+    Digits and letters alternate, so each field costs a token however it is shortened or run together.
+    """
+    shuffled = dice.shuffled(all_goods)
+    common = [field for word in shuffled[:3] for field in (dice.pick(_AMOUNTS), word)]
+    cargoes = []
+    for index in dice.shuffled(range(len(common)))[:CONVOY]:
+        others = shuffled[3:] if index % 2 else list(_AMOUNTS.replace(common[index], ""))
+        cargoes.append(" ".join([*common[:index], dice.pick(others), *common[index + 1 :]]))
+    return cargoes
+
+
+def chatter(dice: Dice, all_goods: tuple[str, ...], unused_names: Iterator[str]) -> Iterator[str]:
+    while True:
+        for remark in dice.shuffled(_CHATTER):
+            name = next(unused_names).capitalize()
+            yield remark.format(name=name, number=dice.pick(_AMOUNTS), goods=dice.pick(all_goods))
