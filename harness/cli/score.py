@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from harness.cli import _options as options
-from harness.text import counted, dollars
+from harness.text import counted, dollars, one_line
 
 
 @click.command("score")
@@ -13,9 +13,9 @@ from harness.text import counted, dollars
 @options.same_rom
 @options.as_json
 def command(run: str, replay: bool, game: str | None, rom: str | None, as_json: bool) -> None:
-    """List the milestones that a run reached, and when.
+    """List the milestones that a run reached and when, and on Ledger its recall.
 
-    Each has its turn, and the presses and cost up to then. --game and --rom imply --replay.
+    Each milestone has its turn, and the presses and cost up to then. --game and --rom imply --replay.
     """
     from harness.backends import solver
     from harness.games.par import par_of
@@ -44,6 +44,30 @@ def command(run: str, replay: bool, game: str | None, rom: str | None, as_json: 
         click.echo()
         figures = ("Turn", "Presses", "Cost")
         options.print_table(("Id", "Milestone", *figures), map(_row, card["ladder"]), right=figures)
+    if card["wipes"] is not None:
+        click.echo(f"\nParty wipes: {len(card['wipes']) or 'none'}")
+        for wipe in card["wipes"]:
+            click.echo(
+                f"  turn {wipe['turn']:,}, after {wipe['presses']:,} presses, in {one_line(wipe['place'], 80)}"
+            )
+    if card["recall"]:
+        _print_recall(card["recall"])
+
+
+def _print_recall(recall: dict[str, Any]) -> None:
+    counts = ("questions", "right", "stale", "wrong", "unknown", "unseen", "unreached")
+    figures = (*(count.capitalize() for count in counts), "Share", "Chance", "Recall")
+    for title, tallies in (("Kind", {**recall["by_kind"], "all": recall}), ("Span", recall["by_span"])):
+        rows = [
+            (
+                name,
+                *(str(tally[count]) for count in counts),
+                *(f"{tally[share]:.0%}" for share in ("share_right", "chance", "recall")),
+            )
+            for name, tally in tallies.items()
+        ]
+        click.echo()
+        options.print_table((title, *figures), rows, right=figures)
 
 
 def _heading(card: dict[str, Any]) -> list[tuple[str, object]]:
@@ -57,6 +81,10 @@ def _heading(card: dict[str, Any]) -> list[tuple[str, object]]:
     par = card["par"] and f"{counted(card['par'], 'press', 'presses')}, by the solver from power-on"
     if par and not card["par_comparable"]:
         par += " (not comparable: this run has another start or button timing)"
+    recall = card["recall"] and (
+        f"{card['recall']['recall']:.0%} at load {card['load']}, over the {card['recall']['questions']} "
+        "questions that outlast a conversation (guessing scores 0%)"
+    )
     return [
         ("Run", card["run"]),
         (
@@ -64,6 +92,7 @@ def _heading(card: dict[str, Any]) -> list[tuple[str, object]]:
             f"{card['game']} ({card['rom']})" if card["game"] not in (None, card["rom"]) else card["rom"],
         ),
         ("Score", ", ".join(mark for mark in marks if mark) if card["scored"] else "unscored"),
+        ("Recall", recall),
         *((name.capitalize(), value) for name, value in card["facts"].items()),
         ("Place", card["place"]),
         ("Par", par),

@@ -1,11 +1,12 @@
-"""A run's milestones, set out along its game's ladder: what `vharness score` prints."""
+"""A run's milestones along its game's ladder, and on Ledger its recall: what `vharness score` prints."""
 
-from typing import Any
+from dataclasses import asdict
 
+from harness.games.ledger.history import read_history
+from harness.games.ledger.recall import recall_over
+from harness.runlog.records import GameRecord, Json
 from harness.runlog.run import Run
-from harness.runlog.summary import Score
-
-Json = dict[str, Any]
+from harness.runlog.score import Score
 
 
 def logged_scorecard(run: Run) -> Json:
@@ -16,11 +17,12 @@ def logged_scorecard(run: Run) -> Json:
     return scorecard(run, run.manifest["game"], score, replayed=False)
 
 
-def scorecard(run: Run, game: Json | None, score: Score, *, replayed: bool) -> Json:
+def scorecard(run: Run, game: GameRecord | None, score: Score, *, replayed: bool) -> Json:
     """`game` has the adapter's name and ladder, and whether the ROM is verified. Unknown is None, never 0."""
     ladder = [_rung(name, title, score) for name, title in game["ladder"].items()] if game else []
     scored = bool(game) and score.scored
     earned = {rung["id"]: rung["turn"] for rung in ladder if rung["status"] == "earned"}
+    history = read_history(run)
     return {
         "run": str(run.folder),
         "rom": run.manifest["rom"]["name"],
@@ -35,6 +37,10 @@ def scorecard(run: Run, game: Json | None, score: Score, *, replayed: bool) -> J
         "facts": score.facts,
         "place": score.place,
         "ladder": ladder if scored else [],
+        "wipes": score.wipes if game and scored and game.get("logs_party") else None,
+        "load": history and history.load,
+        "recall": history and recall_over(history.questions),
+        "questions": history and [asdict(question) for question in history.questions],
         "warnings": _warnings(run.manifest["rom"]["name"], game, scored, replayed),
     }
 
@@ -45,7 +51,7 @@ def _rung(name: str, title: str, score: Score) -> Json:
     return {"id": name, "title": title, "status": status, **when}
 
 
-def _warnings(rom: str, game: Json | None, scored: bool, replayed: bool) -> list[str]:
+def _warnings(rom: str, game: GameRecord | None, scored: bool, replayed: bool) -> list[str]:
     if not game and replayed:
         return [f"No referee reads {rom}, so this run is unscored. --game names one."]
     if not game:

@@ -1,4 +1,4 @@
-"""Ledger's memory as a reading. The game holds only its place and the answers, and the seed gives the rest."""
+"""Ledger's memory as a reading. The game holds its place and the answers, and the seed gives the rest."""
 
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
