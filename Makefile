@@ -20,4 +20,4 @@ benchmarks:
 
 cartridges:
 	uv run python cartridges/build.py
-	uv run python cartridges/errand/build.py
+	uv run python cartridges/engine/build.py

@@ -4,7 +4,9 @@ import io
 import json
 import os
 import re
+import sys
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import urlsplit
@@ -14,6 +16,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from harness.bundled import CONFIGS
 from harness.errors import BadInput, suggest
 from harness.plugins import anchored_spec
+from harness.text import printable
 from harness.userfiles import Settings, parse_number, plain_key, read_settings, read_text, user_path
 
 Whole = Annotated[int, BeforeValidator(lambda value: parse_number(value, whole=True)), Field(ge=0)]
@@ -195,6 +198,26 @@ def load_env_files(*folders: Path) -> None:
             if entry.error:
                 raise BadInput(f"{path}, line {line}: write NAME=value, and close any quote.")
             value = (entry.value or "").strip().strip("“”‘’")
+            if not re.search(r"=\s*'", text):
+                value = _expanded(value, found, f"{path}, line {line}: {entry.key}")
             if entry.key and value and found.setdefault(entry.key, value) != value:
                 raise BadInput(f"{path}, line {line}: {entry.key} is set twice; keep one of the two.")
         os.environ.update({name: value for name, value in found.items() if not os.environ.get(name)})
+
+
+def _expanded(value: str, earlier: Mapping[str, str], setting: str) -> str:
+    """${NAME} stands for another variable. If that is not set, nor is this one."""
+    from dotenv.variables import Variable, parse_variables
+
+    known = {**earlier, **{name: text for name, text in os.environ.items() if text}}
+    atoms = list(parse_variables(re.sub(r"^\$([A-Z_][A-Z_0-9]*)$", r"${\1}", value)))
+    for atom in atoms:
+        if isinstance(atom, Variable) and atom.default is None and atom.name not in known:
+            _warn_once(f"{setting} is left unset, since it names {atom.name[:40]}, which is not set.")
+            return ""
+    return "".join(atom.resolve(known) for atom in atoms)
+
+
+@cache
+def _warn_once(message: str) -> None:
+    print(f"Warning: {printable(message)}", file=sys.stderr)

@@ -5,7 +5,7 @@ import inspect
 import re
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from importlib.machinery import PathFinder
@@ -59,21 +59,28 @@ def load_object(spec: str) -> Any:
     return getattr(module, name)
 
 
-def source_hash(loaded: object) -> str | None:
-    """Of the file that defines a class, a function, or an object's class."""
+def source_hash(loaded: object, spec: str = "") -> str | None:
+    """Of the file that `spec` names, or else of the one that defines a class, a function or an object."""
     try:
-        defined = loaded if inspect.isclass(loaded) or inspect.isfunction(loaded) else type(loaded)
-        return hashlib.sha256(Path(inspect.getfile(defined)).read_bytes().replace(b"\r\n", b"\n")).hexdigest()
-    except (OSError, TypeError):
+        if found := _IN_FILE.fullmatch(spec):
+            path = found[1]
+        elif found := _IN_MODULE.fullmatch(spec):
+            path = inspect.getfile(sys.modules[found[1]])
+        else:
+            path = inspect.getfile(
+                loaded if inspect.isclass(loaded) or inspect.isfunction(loaded) else type(loaded)
+            )
+        return hashlib.sha256(Path(path).read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+    except (OSError, TypeError, KeyError):
         return None
 
 
-def described(error: BaseException) -> str:
+def described(error: BaseException, hide: Callable[[str], str] = str) -> str:
     """An exception in one line, with the place where it was raised."""
     frames = traceback.extract_tb(error.__traceback__)
     told = isinstance(error, SyntaxError | ImportError) or not frames
     place = "" if told else f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})"
-    return f"{type(error).__name__}: {one_line(str(error), 500)}{place}"
+    return f"{type(error).__name__}: {one_line(hide(str(error)), 500)}{place}"
 
 
 @contextmanager

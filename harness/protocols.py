@@ -128,7 +128,7 @@ def load_protocol(name: str | None, folder: Path = Path(), _children: tuple[Path
         raise BadInput(f"{path} extends itself, directly or through another file. Break the circle.")
 
     written = read_settings(path, "protocol")
-    protocol = protocol_from(written, (*_children, path.resolve()))
+    protocol = protocol_from(written, None, (*_children, path.resolve()))
     if is_frozen and protocol.fingerprint != written.values.get("fingerprint"):
         raise BadInput(
             f"{path} was edited after it was frozen. Restore it, and give your version a new name."
@@ -136,12 +136,16 @@ def load_protocol(name: str | None, folder: Path = Path(), _children: tuple[Path
     return replace(protocol, rehearsal=written.values.get("rehearsal")) if is_frozen else protocol
 
 
-def protocol_from(written: Settings, _children: tuple[Path, ...] = ()) -> Protocol:
-    """From a file's keys, or from keys that stand within another file."""
+def protocol_from(
+    written: Settings, base: Protocol | None = None, _children: tuple[Path, ...] = ()
+) -> Protocol:
+    """From a file's keys, or from keys that stand within another file. `extends` overrides `base`."""
     path = written.path
     values = {key: value for key, value in written.values.items() if key not in (*LABELS, "extends")}
     if parent := written.values.get("extends"):
-        values = _extended(load_protocol(str(parent).strip(), path.parent, _children).mapping, values)
+        base = load_protocol(str(parent).strip(), path.parent, _children)
+    if base:
+        values = _extended(base.mapping, values)
     elif missing := [f.name for f in fields(Rules) if f.default is MISSING and f.name not in values]:
         raise BadInput(f"{path} does not set {missing[0]}. Begin it with `extends: blank-page-v1`.")
     return Protocol(_checked(values, written), str(path))

@@ -15,6 +15,14 @@ def one_line(text: str, limit: int = 200) -> str:
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
+def inert_cell(value: object) -> object:
+    """For a CSV file: text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    if not isinstance(value, str):
+        return value
+    text = printable(value)
+    return f"'{text}" if text.lstrip().startswith(tuple("=+-@＝＋－＠")) or text.startswith("\t") else text
+
+
 def dollars(amount: float | None) -> str:
     if amount is None:
         return "unknown"

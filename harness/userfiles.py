@@ -14,12 +14,11 @@ from harness.errors import BadInput
 MAX_TEXT_BYTES = 1_000_000
 MAX_YAML_VALUES = 50_000
 MAX_YAML_DEPTH = 50
+# Each value after the first needs one of these, so counting them refuses a huge file unparsed.
+YAML_SEPARATOR = re.compile(r"[,\[{]|^[ \t]*[^\s#]", re.M)
 # Within double quotes YAML would read the \n of "roms\new.gba" as a line break.
-QUOTED_WINDOWS_PATH = re.compile(
-    r"""^( *(?:- +)?(?:rom|gba.core|protocol|extends|state|save|notes|model|run) *: +| *- +(?=".*\.ya?ml"))"""
-    r""""([^"\n]*\\[^"\n]*)\"""",
-    re.I | re.M,
-)
+SINGLE_BACKSLASHES = re.compile(r'"((?:[^"\\\n]*+\\(?!\\))++[^"\\\n]*+)"')
+PATH_KEYS = "rom|patch|gba.?core|protocol|extends|state|save|model|config|game|run"
 
 
 def read_bytes(path: Path, what: str, limit: int) -> bytes:
@@ -82,6 +81,20 @@ class Settings:
 class _Loader(yaml.SafeLoader):
     """Without YAML 1.1's surprises: 010 is not 8, 1:30 is not 90, and 1e-3 is a number."""
 
+    path_keys = PATH_KEYS
+
+    def scan_flow_scalar(self, style: str) -> yaml.ScalarToken:
+        """A quoted Windows path is taken as it is written."""
+        if quoted := SINGLE_BACKSLASHES.match(self.buffer, self.pointer):
+            before = self.buffer[max(0, self.pointer - 40) : self.pointer]
+            after_path_key = re.search(rf"(?i)(?<![\w-])({self.path_keys}) *: +$", before)
+            if after_path_key or (re.search(r"[-\[,] *$", before) and re.search(r"\.ya?ml$", quoted[1])):
+                start = self.get_mark()
+                self.forward(len(quoted[0]))
+                return yaml.ScalarToken(quoted[1], False, start, self.get_mark(), style)
+        token: yaml.ScalarToken = super().scan_flow_scalar(style)
+        return token
+
     def scan_to_next_token(self) -> None:
         """PyYAML refuses every tab between tokens. Only one that indents something is unclear."""
         super().scan_to_next_token()
@@ -138,9 +151,12 @@ def read_settings(path: Path, what: str) -> Settings:
         text = fenced[1] + fenced[2]
     # Spaces from a web page or a Chinese keyboard, where they can only be layout.
     text = re.sub(r"(?m)^(\w[\w -]*:)[\xa0\u3000]", r"\1 ", text)
-    text = QUOTED_WINDOWS_PATH.sub(lambda m: m[0] if "\\\\" in m[2] else m[0].replace("\\", "\\\\"), text)
+    if len(YAML_SEPARATOR.findall(text)) > MAX_YAML_VALUES:
+        raise BadInput(f"{path} holds over {MAX_YAML_VALUES:,} values or lines. Is it the right {what}?")
     try:
         loader = _Loader(text)
+        if what != "scenario":  # whose notes are text
+            loader.path_keys += "|notes"
         root = loader.get_single_node()
         if root is None or root.tag == f"{_TAG}null":
             return Settings(path)

@@ -2,29 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Protocol, TypedDict
+from typing import TYPE_CHECKING, Protocol
 
 from harness.config import Config
-from harness.loop import Reply, Request
+from harness.loop import Reply, Request, Rules
 from harness.runlog.conversation import digest, neutral_request
+from harness.runlog.records import Receipt as Receipt
 from harness.secrets import Secrets
 
 if TYPE_CHECKING:
     from harness.consoles.cartridge import Cartridge
     from harness.consoles.pad import Pad
-
-
-class Receipt(TypedDict, total=False):
-    """The keys of `Reply.receipt`. A missing count is 0; a missing cost is unknown."""
-
-    input_tokens: int  # cached reads and writes included
-    cached_tokens: int
-    cache_write_tokens: int
-    output_tokens: int  # reasoning included
-    cost_usd: float | None
-    model: str  # as the provider reported it
-    finish: str
-    error: str  # why the reply is empty or the request was rejected
 
 
 @dataclass(frozen=True)
@@ -54,6 +42,10 @@ class Setup:
     wait: Callable[[Wait], None] = lambda wait: None
     secrets: Secrets = field(default_factory=Secrets)  # add any key that you read
     repairs_before: frozenset[str] = frozenset()  # named in this run's receipts so far
+    rules: Rules | None = None  # the protocol's
+    check_stop: Callable[[], None] = lambda: (
+        None
+    )  # raises Stop if one is due, for a reply that can be dropped
 
 
 class Backend(Protocol):

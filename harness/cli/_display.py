@@ -5,19 +5,20 @@ import itertools
 import sys
 import time
 from collections import deque
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from harness.runlog.events import Event
+from harness.runlog.records import Event, TurnEvent
+from harness.runlog.totals import Totals
 from harness.text import counted, dollars, duration, one_line
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
     from rich.live import Live
 
-    from harness.session.live import Session
+    from harness.session.playing import Session
 
 
 def short_buttons(buttons: list[str]) -> str:
@@ -62,27 +63,30 @@ class Display:
                 self._notes_tokens = event["tokens"]
             case "turn":
                 self._end_turn(event)
-            case "handoff" if event["forced"] or event["carried_over"]:
+            case "handoff" if event["forced"] or event.get("carried_over"):
                 how = (
                     "was forced early" if event["forced"] else "had no text, so the last one is carried over"
                 )
                 self._say(f"The handoff after turn {event['turn']} {how}.", "yellow")
-            case "wait":
+            case "handoff" if "cut_from" in event:
+                self._say(f"The handoff after turn {event['turn']} was too long, and was cut.", "yellow")
+            case "wait" if not event.get("last"):
                 self._say(f"Waiting {duration(event['seconds'])}: {one_line(event['cause'], 300)}", "yellow")
             case "warning":
                 self._say(f"Warning: {event['message']}", "bold red")
             case "notice":
                 self._say(event["message"], "yellow")
 
-    def _end_turn(self, event: Event) -> None:
+    def _end_turn(self, event: TurnEvent) -> None:
         self._turn_times.append(time.monotonic())
         self._buttons = event["buttons"]
         report = event.get("referee", {})
         self._place = report.get("place", "")
         if not self._live:
             self._say("  ".join([self._turn_count(), short_buttons(self._buttons), *self._figures()]))
+        game = self._session.manifest["game"]
         for name in report.get("milestones", ()):
-            title = self._session.manifest["game"]["ladder"].get(name, name)
+            title = game["ladder"].get(name, name) if game else name
             self._say(f"Milestone at turn {event['turn']}: {title}", "green")
 
     def _turn_count(self) -> str:
@@ -128,7 +132,16 @@ class Display:
                 click.echo(line, err=True)
 
 
-def cost_so_far(totals: Event) -> str:
+def cost_so_far(totals: Mapping[str, Any]) -> str:
     if not totals["unpriced_calls"]:
-        return dollars(totals["known_cost_usd"])
+        return dollars(totals["known_cost_usd"] if totals.get("cost_usd", 0) is not None else None)
     return f"at least {dollars(totals['known_cost_usd'])}" if totals["known_cost_usd"] else "unknown"
+
+
+def lost_calls(totals: Totals) -> str:
+    if not totals.unanswered_calls:
+        return ""
+    estimate = (
+        f", counted towards the cap as {dollars(totals.unanswered_usd)}" if totals.unanswered_usd else ""
+    )
+    return f", and {counted(totals.unanswered_calls, 'unanswered call')} that may have been billed{estimate}"

@@ -14,13 +14,20 @@ config = click.option(
     "--config", "config_name", metavar="FILE", help="A config file, or a bundled one's name."
 )
 model = click.option(
-    "--model", metavar="NAME", help="A litellm name, random, solver, explorer or script:FILE."
+    "--model",
+    metavar="NAME",
+    help="A litellm name; human, random, solver, scribe or explorer; script:FILE; or FILE.py:Name.",
 )
-rom = click.option("--rom", metavar="FILE", help="A .gb, .gbc, .gba or .zip file. Default: Errand, built in.")
+rom = click.option(
+    "--rom", metavar="FILE", help="A .gb, .gbc, .gba or .zip file, or ledger. Default: errand."
+)
+patch = click.option("--patch", metavar="FILE", help="An IPS, BPS or UPS patch, applied in memory.")
+same_patch = click.option("--patch", metavar="FILE", help="Where the run's patch is now.")
 same_rom = click.option("--rom", metavar="FILE", help="Where the run's ROM is now. It is checked by hash.")
 protocol = click.option("--protocol", metavar="NAME|FILE", help="A frozen protocol, or a file of your own.")
 max_turns = click.option("--max-turns", metavar="N", help="Stop after this many turns in all.")
 max_cost = click.option("--max-cost", metavar="USD", help="Stop once this much is spent in all.")
+max_stall = click.option("--max-stall", metavar="N", help="Stop once a stall has lasted this many turns.")
 notes = click.option("--notes", metavar="FILE", help="Start with this text in the notebook.")
 out = click.option(
     "--out", type=PATH, metavar="DIR", help="The run's own folder. Default: a new one in logs/."

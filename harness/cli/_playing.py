@@ -1,24 +1,21 @@
-"""What run, resume and fork share: the opening lines, the display, and the closing lines."""
+"""What run, resume and fork show at a terminal: the opening lines, the display, and the closing lines."""
 
 import shlex
 import sys
-from collections.abc import Callable
-from contextlib import ExitStack
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import click
 
-from harness.cli._display import Display, cost_so_far
+from harness.api.monitor import Listener, Monitor
+from harness.cli._display import Display, cost_so_far, lost_calls
 from harness.cli._options import aligned, tell
-from harness.errors import BadInput, Stop
-from harness.runlog.events import Event
+from harness.errors import Stop
+from harness.session.forecasts import FORECAST_TURNS, forecast_under, prices_in_words
+from harness.session.limits import PLANNED_STOPS
+from harness.session.playing import Session
 from harness.text import counted, dollars, marked_player, printable
 
-if TYPE_CHECKING:
-    from harness.session.live import Session
-
-FORECAST_TURNS = 2000
 # A run keeps its model and params, so these may need a fork.
 NEED_OTHER_SETTINGS = (
     "bad_parameter",
@@ -28,41 +25,60 @@ NEED_OTHER_SETTINGS = (
     "request_rejected",
     "empty_replies",
     "no_tool_calls",
+    "calls_as_text",
 )
 
 
-def changes_from(flags: dict[str, Any]) -> dict[str, Any]:
-    """The flags that were given, as config values. A cap of "none" removes the cap."""
-    from harness.config import anchored
+class Terminal(Monitor):
+    def __init__(self, *, confirm_errand: bool = False) -> None:
+        self._confirm_errand = confirm_errand
+        self.exit_status = 1
 
-    for key, value in flags.items():
-        if value is not None and not value.strip():  # such as a shell variable that was never set
-            raise BadInput(f"--{key.replace('_', '-')} is empty. Give it a value, or leave it out.")
-    given = anchored(flags, Path())
-    return {
-        key: None if key.startswith("max_") and value.lower() == "none" else value
-        for key, value in given.items()
-    }
+    def tell(self, message: str) -> None:
+        tell(message)
+
+    def ready(self, session: Session) -> None:
+        announce(session)
+        by_default = session.config.rom is None and session.loop.cartridge.name == "errand"
+        asks = self._confirm_errand and sys.stdin.isatty() and sys.stderr.isatty()
+        if asks and by_default and session.player.is_model:
+            question = (
+                "No ROM was named. Spend on Errand, the built-in game? (--rom errand skips this question)"
+            )
+            click.confirm(question, abort=True, err=True)
+
+    @contextmanager
+    def playing(self, session: Session) -> Iterator[Listener]:
+        display = Display(session)
+        with display.shown():
+            yield display
+
+    def stopped(self, session: Session, stop: Stop) -> None:
+        report(session, stop)
+        self.exit_status = 0 if stop.reason in PLANNED_STOPS else 1
 
 
-def announce(session: "Session") -> None:
+def announce(session: Session) -> None:
     manifest, config = session.manifest, session.config
     protocol, rom, game = manifest["protocol"], manifest["rom"], manifest["game"]
     scoring = f"scored as {game['name']}" if game else "unscored"
+    patched = f" with {rom['patch']['name']}" if "patch" in rom else ""
     yardstick = ", a yardstick that reads game memory" if protocol["yardstick"] else ""
     caps = [
         config.max_turns and counted(config.max_turns, "turn"),
         config.max_cost is not None and dollars(config.max_cost),
+        config.max_stall and f"a stall of {counted(config.max_stall, 'turn')}",
     ]
     lines = [
         ("Config", manifest["config_file"] or "none"),
         ("Player", marked_player(manifest["player"]["name"], session.player_kind)),
         ("Endpoint", session.endpoint),
-        ("Game", f"{rom['name']} ({rom['console']}), seed {config.seed}, {scoring}"),
+        ("Game", f"{rom['name']}{patched} ({rom['console']}), seed {config.seed}, {scoring}"),
         (
             "Protocol",
             f"{protocol['label']} ({protocol['fingerprint'][:12]}){yardstick}, from {protocol['source']}",
         ),
+        ("Prices", prices_in_words(config)),
         ("Forecast", _forecast(session)),
         ("Cap", " or ".join(cap for cap in caps if cap) or "none: it plays until the goal or Ctrl-C"),
         ("Folder", session.folder),
@@ -77,10 +93,9 @@ def announce(session: "Session") -> None:
         tell("  vharness run --config kimi-k3.yaml --max-turns 2000")
 
 
-def _forecast(session: "Session") -> str:
+def _forecast(session: Session) -> str:
     if not session.hosted:
-        return "free" if session.player_kind == "scripted" else "unknown"
-    from harness.session.forecasts import forecast_under
+        return "free" if session.player.is_free else "unknown"
 
     cap, loop = session.config.max_turns, session.loop
     turns = max(cap - loop.totals.turns, 1) if cap else FORECAST_TURNS
@@ -93,42 +108,11 @@ def _forecast(session: "Session") -> str:
     )
 
 
-def play(session: "Session", *, watch: bool) -> None:
-    """Plays to the stop, reports it, and exits with its status."""
-    from harness.session.live import PLANNED_STOPS
-
-    display = Display(session)
-    listeners: list[Callable[[Event], None]] = [display]
-
-    def tell_all(event: Event) -> None:
-        for listener in listeners:
-            listener(event)
-
-    with ExitStack() as stack:
-        if watch:
-            from harness.viewer.live import watching
-
-            page = stack.enter_context(watching(session.folder))
-            tell(f"Watch at {page}" if page else "Warning: the viewer could not start. Try `vharness view`.")
-        if session.config.webhook:
-            from harness.webhook import Webhook
-
-            listeners.append(
-                stack.enter_context(Webhook(session.config.webhook, session.folder, session.manifest))
-            )
-        stack.enter_context(display.shown())
-        stop = session.play(tell_all)
-    report(session, stop)
-    sys.exit(0 if stop.reason in PLANNED_STOPS else 1)
-
-
-def report(session: "Session", stop: Stop) -> None:
-    from harness.session.live import PLANNED_STOPS
-
+def report(session: Session, stop: Stop) -> None:
     totals, folder = session.loop.totals, shlex.quote(str(session.folder))
     click.echo(printable(f"Stopped ({stop.reason}): {stop}"), err=stop.reason not in PLANNED_STOPS)
     played = f"{counted(totals.turns, 'turn')}, {counted(totals.presses, 'press', 'presses')}"
-    click.echo(printable(f"{session.folder}: {played}, cost {cost_so_far(vars(totals))}"))
+    click.echo(printable(f"{session.folder}: {played}, cost {cost_so_far(vars(totals))}{lost_calls(totals)}"))
     referee = session.loop.referee
     if referee and totals.turns and referee.record.tile is None and not referee.record.latched:
         tell(
@@ -138,6 +122,7 @@ def report(session: "Session", stop: Stop) -> None:
         raise_cap = {
             "max_turns": " --max-turns N",
             "max_cost": " --max-cost USD",
+            "max_stall": " --max-stall N",
             "cost_unknown": " --max-cost none",
         }.get(stop.reason, "")
         tell(f"To go on: vharness resume {folder}{raise_cap}")

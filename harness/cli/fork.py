@@ -1,4 +1,6 @@
+import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -14,30 +16,32 @@ from harness.cli import _options as options
 @options.model
 @options.protocol
 @options.notes
+@click.option("--handoff", metavar="FILE", help="Open a new conversation with this text as the handoff.")
+@click.option("--fresh", is_flag=True, help="Open a new conversation, from the notes and the last handoff.")
 @options.max_turns
 @options.max_cost
+@options.max_stall
 @options.same_rom
+@options.same_patch
 @options.out
 @options.watch
 def command(
-    run: str, turn: int, config_name: str | None, out: Path | None, watch: bool, **flags: str | None
+    run: str,
+    turn: int,
+    config_name: str | None,
+    out: Path | None,
+    watch: bool,
+    fresh: bool = False,
+    **flags: Any,
 ) -> None:
     """Start a new run from a turn of another.
 
-    With the same model and protocol the conversation continues. Otherwise a new one opens from the last
-    handoff and the notes. Turns, cost and caps count from the fork.
+    With the same model and protocol the conversation continues, old notes and all. Otherwise, or with
+    --fresh, a new one opens from the last handoff and the notes. Turns, cost and caps count from the fork.
     """
-    from harness.cli._playing import announce, changes_from, play
-    from harness.config import find_config, load_config
-    from harness.runlog.run import open_run
-    from harness.session.fork import fork_run
+    from harness.api.playing import fork
+    from harness.cli._playing import Terminal
 
-    config_file = find_config(config_name) if config_name else None
-    config = load_config(config_file, {}, use_environment=False) if config_file else None
-    parent, changes, out = open_run(run), changes_from(flags), out and out.expanduser()
-    with fork_run(parent, turn, changes, config=config, config_file=config_file, out=out) as session:
-        announce(session)
-        continues = session.manifest["parent"]["continues"]
-        how = "the conversation continues" if continues else "a new conversation opens"
-        options.tell(f"Forked from {parent.name} after turn {turn}: {how}.")
-        play(session, watch=watch)
+    terminal = Terminal()
+    fork(run, turn, config_name, out=out, fresh=fresh, watch=watch, monitor=terminal, **flags)
+    sys.exit(terminal.exit_status)

@@ -45,7 +45,7 @@ def _row(run: dict[str, Any]) -> list[object]:
         run["model"] + ("" if run["player"] == "model" else f" ({run['player']})"),
         run["protocol"] + (" (reads memory)" if run["yardstick"] else ""),
         run["rom"],
-        f"{run['turns']:,}",
+        "unknown" if run["turns"] is None else f"{run['turns']:,}",
         len(run["milestones"]) if run["scored"] else "unscored",
         cost_so_far(run),
         run["stop_reason"] or run["status"],

@@ -12,24 +12,24 @@ from harness.text import counted
 @click.command("verify")
 @click.argument("run")
 @options.same_rom
-@click.option(
-    "--gba-core", type=options.PATH, metavar="FILE", help="The mGBA core, where no wheel carries it."
-)
+@options.same_patch
+@click.option("--gba-core", type=options.PATH, metavar="FILE", help="The mGBA core, if not the bundled one.")
 @options.as_json
-def command(run: str, rom: str | None, gba_core: Path | None, as_json: bool) -> None:
+def command(
+    run: str, rom: str | None, gba_core: Path | None, as_json: bool, patch: str | None = None
+) -> None:
     """Replay a run, and compare it with its log.
 
     Rebuilds every request and frame from the start, and calls no model. Exits 1 at the first difference.
     """
-    from harness.runlog.run import open_run
-    from harness.session.verify import verify_run
+    from harness.api.playing import verify
 
     def on_turn(turn: int) -> None:
         if turn % 500 == 0:
             options.tell(f"{turn:,} turns agree so far.")
 
     try:
-        result = verify_run(open_run(run), rom, gba_core, on_turn)
+        result = verify(run, rom=rom, patch=patch, gba_core=gba_core, on_turn=on_turn)
     except HarnessError as error:
         if isinstance(error, BadInput) or not as_json:
             raise

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.bundled import ROOT, ROOT_MODULES
+from harness.runlog.records import Versions
 
 
 def edits_not_in_effect(folder: Path) -> list[str]:
@@ -33,13 +34,16 @@ def git(*arguments: str) -> str | None:
     return done.stdout.strip()
 
 
-def versions(emulator: str) -> dict[str, Any]:
+def versions(emulator: str) -> Versions:
     root_files = b"\0".join(
         (ROOT / f"{name}.py").read_bytes().replace(b"\r\n", b"\n") for name in ROOT_MODULES
     )
+    source = _checkout() if (ROOT / ".git").exists() else _git_install()
     return {
         "vharness": metadata.version("vharness"),
-        **(_checkout() if (ROOT / ".git").exists() else _git_install()),
+        "commit": source["commit"],
+        "tag": source["tag"],
+        "modified": source["modified"],
         "loop_sha256": hashlib.sha256(root_files).hexdigest(),
         "emulator": emulator,
         "litellm": metadata.version("litellm"),

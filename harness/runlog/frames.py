@@ -65,10 +65,15 @@ class FrameStore:
         self._recent.move_to_end(frame)
         if len(self._recent) > RECENT_FRAMES:
             self._recent.popitem(last=False)
-        if self.writable and not self.path(frame).exists():
+        if self.writable and not self.has(frame):
             self.folder.mkdir(exist_ok=True)
             write_whole(self.path(frame), encode_png(image))
         return frame
+
+    def has(self, frame: str) -> bool:
+        """A crash or a full disk can leave an empty file."""
+        path = self.path(frame)
+        return path.exists() and path.stat().st_size > 0
 
     def get(self, frame: str) -> Image.Image:
         return self._recent[frame] if frame in self._recent else self.load(frame)
@@ -80,7 +85,9 @@ class FrameStore:
             with Image.open(path, formats=["PNG"]) as stored:
                 image = stored.convert("RGB")
         except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
-            raise HarnessError(f"The frame {path} is missing or unreadable.") from None
+            raise HarnessError(
+                f"The frame {path} is missing or unreadable. Delete it, and `vharness resume` rebuilds it."
+            ) from None
         if frame_hash(image) != frame:
             raise HarnessError(f"The frame {path} does not hold the picture that its name stands for.")
         return image

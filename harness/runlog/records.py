@@ -153,6 +153,7 @@ class WaitEvent(_MayBeBilled):
     cause: str
     attempt: NotRequired[int]
     status: NotRequired[int | None]
+    last: NotRequired[bool]  # no attempt follows
 
 
 class WarningEvent(_Event):

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from harness.runlog.frames import FrameStore
 
 LOGS = Path("logs")
+# What a run means if its config lacks these keys, as the first release's do.
+LATER_KEYS: dict[str, Any] = {"patch": None, "load": None, "clock": "stopped", "max_stall": None}
 
 
 class Run:
@@ -27,6 +29,9 @@ class Run:
 
     def __repr__(self) -> str:
         return f"Run({str(self.folder)!r})"
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
 
     @property
     def name(self) -> str:
@@ -55,9 +60,12 @@ class Run:
 
         return FrameStore(self.folder / FRAMES)
 
+    def first_config(self) -> dict[str, Any]:
+        return LATER_KEYS | self.manifest["config"]
+
     def config(self) -> dict[str, Any]:
         """As it stands now: a resume may have raised a cap."""
-        config = dict(self.manifest["config"])
+        config = self.first_config()
         for event in self.events("resume"):
             config |= event["config"]
         return config

@@ -8,12 +8,14 @@ import shutil
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import cast
 
 from filelock import FileLock, Timeout
 
 from harness.errors import BadInput
 from harness.runlog.events import BEGINNING, Event, Position
 from harness.runlog.files import EVENTS, LOCK, MANIFEST, write_whole
+from harness.runlog.records import Manifest
 
 # Room for the longest reply and a checkpoint, so that no call is paid for that cannot be stored.
 SPARE_BYTES = 8_000_000
@@ -22,7 +24,7 @@ RESERVE, RESERVE_BYTES = ".reserve", 256_000
 NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 # A folder that holds this and no manifest was cut short while being set up, before anything was spent.
 UNFINISHED = ".starting"
-# Forced to disk: money was spent on these, or they end a sitting. A replay rebuilds the rest.
+# Forced to disk: money was spent on these, or they say why a run stopped. A replay rebuilds the rest.
 DURABLE = {"reply", "stop"}
 
 
@@ -59,7 +61,7 @@ class LogWriter:
         except OSError as error:
             raise BadInput(f"Cannot write to {folder}: {error.strerror}.") from None
 
-    def create(self, manifest: Event, files: Mapping[str, bytes], opening: Sequence[Event]) -> None:
+    def create(self, manifest: Manifest, files: Mapping[str, bytes], opening: Sequence[Event]) -> None:
         refuse_used_folder(self.folder)
         (self.folder / UNFINISHED).touch()
         for name, data in files.items():
@@ -80,7 +82,7 @@ class LogWriter:
 
     def append(self, event: Event) -> Event:
         assert self._file is not None
-        stamped = {"type": event["type"], "turn": event["turn"], "time": now()} | event
+        stamped = cast(Event, {"type": event["type"], "turn": event["turn"], "time": now(), **event})
         line = _encode(json.dumps(stamped, ensure_ascii=False, separators=(",", ":")))
         try:
             self._write(line)

@@ -6,6 +6,11 @@ from harness.loop import count_tokens
 from harness.protocols import Protocol
 
 READING_TOKENS = 100
+FORECAST_TURNS = 2000  # for a run with no cap on them
+
+
+def prices_in_words(config: Config) -> str | None:
+    return None
 
 
 def forecast_under(

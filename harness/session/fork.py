@@ -6,23 +6,24 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from harness.config import Config, validate
+from harness.config import Config, validate, with_model
 from harness.errors import BadInput
-from harness.loop import State
+from harness.loop import Rules, State, first_tokens
 from harness.protocols import load_protocol
 from harness.runlog.conversation import digest, frames_named
-from harness.runlog.events import DamagedLog, read_events
+from harness.runlog.events import DamagedLog
 from harness.runlog.files import FRAMES
 from harness.runlog.frames import encode_png
+from harness.runlog.records import Json, StartEvent
 from harness.runlog.run import Run
-from harness.session.live import Session
 from harness.session.origin import Origin
-from harness.session.replay import Replay
+from harness.session.players import PlayerOverride
+from harness.session.playing import Session
+from harness.session.replay import Replay, require_replayable
 from harness.session.resume import config_file_of
-from harness.session.start import begin_session
+from harness.session.start import Labeller, begin_session
 from harness.session.stored_config import with_secrets
 
-Json = dict[str, Any]
 ENDPOINT_KEYS = ("api_base", "api_key_env", "params")
 
 
@@ -34,13 +35,25 @@ def fork_run(
     config: Config | None = None,
     config_file: Path | None = None,
     out: Path | None = None,
+    fresh: bool = False,
+    notes: str | None = None,
+    handoff: str | None = None,
+    player: PlayerOverride | None = None,
+    labels: Labeller | None = None,
 ) -> Session:
-    """The parent's settings, then the keys that `config` sets, then `changes`."""
+    """The parent's settings, then the keys that `config` sets, then `changes`.
+
+    `fresh` opens a new conversation, as a `handoff` does. `notes` and `handoff` replace the parent's.
+    """
+    require_replayable(parent)
     asked = config.model_dump(mode="json", exclude_unset=True) if config else {}
     if "model" in asked:  # a model's config stands whole, with nothing left over from the parent's
         asked = Config().model_dump(mode="json", include={*ENDPOINT_KEYS, "prices"}) | asked
-    asked |= changes or {}
-    stored = _readable_config(parent)
+    changes = changes or {}
+    if "model" in asked and changes.get("model"):
+        asked = {"prices": None} | with_model(asked, changes["model"])
+    asked |= changes
+    stored = readable_config(parent)
     rom = asked.pop("rom", None)
     values = _settings(parent, stored, asked)
     replay = Replay(parent, values, rom)
@@ -49,29 +62,87 @@ def fork_run(
         if rom and not parent.manifest["rom"]["stored"]:
             values["rom"] = rom
         protocol = load_protocol(asked["protocol"]) if asked.get("protocol") else loop.protocol
-        continues = values["model"] == stored["model"] and protocol.fingerprint == loop.protocol.fingerprint
-        origin = _origin(replay, turn, continues)
-        if values["model"] == stored["model"]:
-            origin.turns_before = parent.manifest["player"]["turns_before"] + turn
-        if protocol.yardstick != loop.protocol.yardstick:
-            origin.event["state"].pop("kit", None)
-    file = config_file or config_file_of(parent)
-    session = begin_session(
-        validate(Config, values), protocol, loop.cartridge, origin, out=out, config_file=file
+        same_model = values["model"] == stored["model"]
+        same_protocol = protocol.fingerprint == loop.protocol.fingerprint
+        origin = _origin(replay, turn, same_model and same_protocol and not fresh and handoff is None)
+    origin.given_notes = notes
+    if same_model:
+        origin.turns_before = parent.manifest["player"]["turns_before"] + turn
+    if protocol.yardstick != loop.protocol.yardstick:
+        origin.event["state"].pop("kit", None)
+    warnings = _fit_handoff(origin, protocol.rules, handoff)
+    if (values["notes"] or notes is not None) and handoff is None:
+        warnings += _where_old_notes_remain(origin)
+    return begin_session(
+        validate(Config, values),
+        protocol,
+        loop.cartridge,
+        origin,
+        out=out,
+        config_file=config_file or config_file_of(parent),
+        player=player,
+        labels=labels,
+        warnings=warnings,
     )
-    session.manifest["rom"] = parent.manifest["rom"]
-    return session
 
 
-def _readable_config(parent: Run) -> Json:
+def memory_at(run: Run, turn: int) -> tuple[str, str]:
+    """The notebook and the handoff that a new conversation would open with after this turn.
+
+    What was written in a clearing straight after the turn tells of nothing later, so it counts.
+    """
+    notes = handoff = ""
+    with contextlib.suppress(DamagedLog):  # the turns before the damage can still be forked
+        for event in run.events("start", "prompt", "notes", "handoff"):
+            if event["turn"] > turn:
+                break
+            match event["type"]:
+                case "start":
+                    handoff = event["state"].get("handoff", "")
+                case "notes":
+                    notes = event["text"]
+                case "handoff":
+                    handoff = event["text"]
+    return notes, handoff
+
+
+def _fit_handoff(origin: Origin, rules: Rules, given: str | None) -> list[str]:
+    """Sets the opening handoff: the one given, or as much of the parent's as the protocol allows."""
+    state = origin.event["state"]
+    if given is not None:
+        state["handoff"] = given.rstrip()
+        return []
+    whole = state["handoff"]
+    state["handoff"] = first_tokens(whole, rules.handoff_limit) if rules.handoff_written else ""
+    if state["handoff"] == whole:
+        return []
+    if not rules.handoff_written:
+        return ["This protocol has no handoff, so the parent's is left out."]
+    state["handoff_cut"] = True
+    return [f"The parent's handoff is cut to this protocol's {rules.handoff_limit:,} tokens."]
+
+
+def _where_old_notes_remain(origin: Origin) -> list[str]:
+    state, lead = origin.event["state"], "Only the notebook is replaced. Its old lines"
+    if state.get("messages"):
+        return [
+            f"{lead} still stand in the conversation's history, and may in the handoff. "
+            "Add --fresh to open a new conversation, and --handoff FILE to replace the handoff too."
+        ]
+    return (
+        [f"{lead} may still stand in the handoff. --handoff FILE replaces that."] if state["handoff"] else []
+    )
+
+
+def readable_config(parent: Run) -> Json:
     try:
         return parent.config()
     except DamagedLog:  # the turns before the damage can still be forked
-        return dict(parent.manifest["config"])
+        return parent.first_config()
 
 
 def _settings(parent: Run, stored: Json, asked: Json) -> Json:
-    for key in ("seed", "state", "save"):
+    for key in ("seed", "state", "save", "load", "clock"):
         if asked.get(key, stored[key]) != stored[key]:
             raise BadInput(
                 f"A fork starts from its parent's game, so it cannot take another {key}. Leave that out."
@@ -79,7 +150,8 @@ def _settings(parent: Run, stored: Json, asked: Json) -> Json:
     inherited = stored | {"state": None, "save": None, "notes": None}
     model: str = asked.get("model") or stored["model"]
     if model != stored["model"]:
-        inherited["prices"] = None
+        moves = "api_base" in asked or model.partition("/")[0] != stored["model"].partition("/")[0]
+        inherited["prices"] = None if moves else with_model(stored, model).get("prices")
     if model.partition("/")[0] != stored["model"].partition("/")[0]:  # a key must not follow to another host
         inherited |= Config().model_dump(mode="json", include=set(ENDPOINT_KEYS))
     kept = {key: value for key, value in inherited.items() if key not in asked}
@@ -92,7 +164,7 @@ def _replay_to(replay: Replay, turn: int) -> None:
     for logged, _ in replay:
         if logged["type"] == "turn" and logged["turn"] == turn:
             return
-        if turn == 0 and logged["type"] not in ("start", "notes"):
+        if turn == 0 and logged["type"] != "start" and "source" not in logged:
             return
     if turn:
         raise BadInput(
@@ -102,12 +174,11 @@ def _replay_to(replay: Replay, turn: int) -> None:
 
 def _origin(replay: Replay, turn: int, continues: bool) -> Origin:
     loop, parent = replay.loop, replay.run
-    state: Json = (
-        _continued(loop.state) if continues else {"handoff": _last_handoff(replay), "kit": loop.state.kit}
-    )
+    notes, handoff = (loop.state.notes, "") if continues else memory_at(parent, turn)
+    state: Json = _continued(loop.state) if continues else {"handoff": handoff, "kit": loop.state.kit}
     # Without a referee of its own, the parent cannot tell whether its save has been loaded yet.
     inheriting = parent.manifest["start"]["kind"] != "power-on"
-    event: Json = {"type": "start", "turn": 0, "state": state, "idle_frames": 0, "inheriting": inheriting}
+    event = StartEvent(type="start", turn=0, state=state, idle_frames=0, inheriting=inheriting)
     if loop.referee:
         record = loop.referee.record
         event["inheriting"] = record.inheriting
@@ -117,23 +188,17 @@ def _origin(replay: Replay, turn: int, continues: bool) -> Origin:
         identity={"kind": "fork", "sha256": digest([parent.manifest["id"], turn])},
         event=event,
         console_state=loop.console.save_state(),
-        inherited_notes=loop.state.notes,
+        inherited_notes=notes,
+        rom=parent.manifest["rom"],
         files={f"{FRAMES}/{frame}.png": encode_png(loop.frames.get(frame)) for frame in frames_named(event)},
         parent={
             "run": parent.name,
             "id": parent.manifest["id"],
             "turn": turn,
             "continues": continues,
-            "read_memory": _knows_more_than_the_screen(parent),
+            "read_memory": parent.player.knows_more_than_the_screen,
         },
     )
-
-
-def _knows_more_than_the_screen(run: Run) -> bool:
-    """Whether it, or any run that it descends from, read the game's memory."""
-    manifest = run.manifest
-    inherited = manifest["parent"] and manifest["parent"]["read_memory"]
-    return bool(manifest["protocol"]["yardstick"] or manifest["player"]["name"] == "solver" or inherited)
 
 
 def _continued(state: State) -> Json:
@@ -144,14 +209,5 @@ def _continued(state: State) -> Json:
             version, *span = part.pop("notes", [None])
             if version == state.notes_version:
                 part["notes"] = [0, *span]
-    return {key: copy[key] for key in ("messages", "conversation_turns", "handoff", "kit")}
-
-
-def _last_handoff(replay: Replay) -> str:
-    """A handoff written straight after the turn tells of nothing later, so it counts."""
-    with contextlib.suppress(DamagedLog):
-        for _, event in read_events(replay.run.log, replay.position, ("handoff", "turn")):
-            if event["type"] == "handoff":
-                return str(event["text"])
-            break
-    return replay.loop.state.handoff
+    kept = ["messages", "conversation_turns", "handoff", "kit", *["handoff_cut"] * state.handoff_cut]
+    return {key: copy[key] for key in kept}

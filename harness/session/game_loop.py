@@ -4,20 +4,22 @@ import copy
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from harness.backends.base import request_hash
+from harness.backends.text_calls import as_heard, as_sent, system_as_sent
 from harness.consoles import open_console
 from harness.consoles.cartridge import Cartridge
 from harness.consoles.pad import Pad, timing_of
 from harness.errors import BadInput
 from harness.games.reading import Adapter
 from harness.games.referee import Record, Referee
-from harness.loop import Kit, Model, Reply, Request, State, VisionKit, play
+from harness.loop import Kit, Model, Reply, Request, Rules, State, VisionKit, play
 from harness.protocols import Protocol
 from harness.runlog.conversation import notes_by_reference, reply_digest
-from harness.runlog.events import Event
 from harness.runlog.frames import FrameStore
+from harness.runlog.records import Event, NotesEvent, StartEvent
+from harness.runlog.referee_report import Fault
 from harness.runlog.states import StateFile
 from harness.runlog.totals import Totals
 from harness.yardsticks.kits import Access, make_kit
@@ -40,6 +42,8 @@ class GameLoop:
         self.state, self.totals = State(), Totals()
         self.on_look: Callable[[], None] | None = None
         self._gba_core = gba_core
+        self._faults: list[Fault] = []
+        self.warnings = list(cartridge.warnings)
         self.console = open_console(cartridge, save=save, gba_core=gba_core)
         self.pad = Pad(self.console, timing_of(protocol.rules), self._look)
         self.referee = Referee(adapter, self.console.read, Record(), self._presses) if adapter else None
@@ -53,8 +57,11 @@ class GameLoop:
             except BadInput:
                 self.close()
                 raise
+        # As they are sent.
+        self.system = system_as_sent(protocol.rules, self.kit.system)
+        self.tools = [] if protocol.rules.calls_as_text else self.kit.tools
 
-    def begin(self, start: Event, console_state: bytes | None) -> None:
+    def begin(self, start: StartEvent, console_state: bytes | None) -> None:
         """Puts everything where a start event says."""
         self.state, self.totals = State(**copy.deepcopy(start["state"])), Totals()
         if self.referee:
@@ -70,7 +77,7 @@ class GameLoop:
         if start["idle_frames"]:
             self.console.run(start["idle_frames"])
 
-    def give_notes(self, event: Event) -> None:
+    def give_notes(self, event: NotesEvent) -> None:
         """Notes that a user or a parent run supplied."""
         self.state.notes, self.state.notes_version = event["text"], event["version"]
         self.totals.add(event)
@@ -99,22 +106,27 @@ class GameLoop:
 
     def events(self, answer: Callable[[Request], Reply]) -> Iterator[Event]:
         """The loop's events, as the log holds them."""
-        asker = _Asker(answer)
-        for event in play(self.protocol.rules, self.state, asker, self.kit):
+        asker = _Asker(self.protocol.rules, answer)
+        for step in play(self.protocol.rules, self.state, asker, self.kit):
+            event = cast(Event, step)
             self.totals.add(event)
             match event["type"]:
                 case "prompt":
                     event["message"] = notes_by_reference(event["message"], self.state.notes)
                 case "reply":
-                    event |= {"request": asker.last_request, "digest": reply_digest(event)}
+                    event["request"], event["digest"] = asker.last_request, reply_digest(event)
                 case "turn":
-                    event |= {
-                        "frame": self.frames.keep(self.pad.screen()),
-                        "totals": self.totals.for_turn_event(),
-                    }
-                    if report := self.referee and self.referee.report():
+                    event["frame"] = self.frames.keep(self.pad.screen())
+                    event["totals"] = self.totals.for_turn_event()
+                    report = self.referee.report() if self.referee else {}
+                    self._faults += report.pop("faults", [])
+                    if report:
                         event["referee"] = report
             yield event
+
+    def take_referee_faults(self) -> list[str]:
+        faults, self._faults = self._faults, []
+        return [describe_fault(fault) for fault in faults]
 
     def close(self) -> None:
         self.console.close()
@@ -129,11 +141,18 @@ class GameLoop:
             self.on_look()
 
 
+def describe_fault(fault: Fault) -> str:
+    return (
+        f"The referee failed at {fault['file']}, line {fault['line']} ({fault['error']}). "
+        "The run goes on, unscored wherever that happens."
+    )
+
+
 class _Asker(Model):
-    def __init__(self, answer: Callable[[Request], Reply]) -> None:
-        self._answer = answer
+    def __init__(self, rules: Rules, answer: Callable[[Request], Reply]) -> None:
+        self._rules, self._answer = rules, answer
         self.last_request = ""  # its hash
 
     def reply(self, request: Request) -> Reply:
-        self.last_request = request_hash(request)
-        return self._answer(request)
+        self.last_request = request_hash(as_sent(self._rules, request))
+        return as_heard(self._rules, self._answer(request), request.turn)

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,6 +13,13 @@ from harness.errors import Stop
 # A reply on its way is being paid for. SLURM and Kubernetes allow 30 s before they kill.
 GRACE_SECONDS = 20
 SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+
+def _interrupt_again() -> None:
+    if sys.platform == "win32":  # where os.kill would end the process
+        signal.raise_signal(signal.SIGINT)
+    else:  # only a signal to the process wakes a main thread that waits on a socket
+        os.kill(os.getpid(), signal.SIGINT)
 
 
 class Interrupts:
@@ -58,7 +66,7 @@ class Interrupts:
         if self._in_call and again:
             raise KeyboardInterrupt  # not an Exception, so no client library catches it
         if self._in_call:
-            self._timer = threading.Timer(GRACE_SECONDS, os.kill, (os.getpid(), signal.SIGINT))
+            self._timer = threading.Timer(GRACE_SECONDS, _interrupt_again)
             self._timer.daemon = True
             self._timer.start()
             self._tell(

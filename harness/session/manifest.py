@@ -5,52 +5,47 @@ import uuid
 from pathlib import Path
 
 from harness.config import Config
-from harness.consoles.cartridge import Cartridge
 from harness.freezing.provenance import versions
-from harness.games import referee
 from harness.games.catalogue import KnownGame
-from harness.runlog.files import FORMAT, FRAMES, OWN_CARTRIDGE
+from harness.runlog.files import FORMAT, FRAMES
+from harness.runlog.records import Manifest, SuiteLabels
 from harness.runlog.writer import now
-from harness.session.cartridges import ERRAND, rom_name
-from harness.session.live import Session
-from harness.session.origin import Json, Origin
+from harness.session.caller import Caller
+from harness.session.cartridges import rom_record
+from harness.session.game_loop import GameLoop
+from harness.session.origin import Origin
 from harness.session.stored_config import without_secrets
 
 
-def manifest_of(
-    session: Session,
+def new_manifest(
+    config: Config,
+    config_file: Path | None,
+    loop: GameLoop,
+    caller: Caller,
     game: KnownGame | None,
     origin: Origin,
     files: dict[str, bytes],
-    config_file: Path | None,
-) -> Json:
-    loop, protocol, cartridge = session.loop, session.loop.protocol, session.loop.cartridge
-    config = without_secrets(session.config, session.secrets)
-    name = config["model"]
+    *,
+    official: bool = False,
+    player_name: str | None = None,
+    labels: SuiteLabels | None = None,
+) -> Manifest:
+    stored, protocol = without_secrets(config, caller.secrets), loop.protocol
     return {
         "format": FORMAT,
         "id": uuid.uuid4().hex,
         "created": now(),
-        "official": False,
-        "config": config,
+        "official": official,
+        "config": stored,
         "config_file": str(config_file.absolute()) if config_file else None,
         "player": {
-            "name": f"script:{Path(name.removeprefix('script:')).name}"
-            if name.startswith("script:")
-            else name,
-            "kind": session.player_kind,
+            "name": player_name or _without_folders(stored["model"], caller),
+            "kind": caller.kind,
             "turns_before": origin.turns_before,
         },
-        "endpoint": session.endpoint,
-        "rom": {
-            "name": cartridge.name,
-            "title": cartridge.title,
-            "console": cartridge.console,
-            "sha256": cartridge.sha256,
-            "stored": OWN_CARTRIDGE in files,
-            "identity": _game_identity(session.config, cartridge),
-        },
-        "game": game and _game_record(game),
+        "endpoint": caller.endpoint,
+        "rom": origin.rom or rom_record(config, loop.cartridge),
+        "game": game.record() if game else None,
         "start": origin.identity,
         "parent": origin.parent,
         "files": {
@@ -67,27 +62,13 @@ def manifest_of(
             "source": protocol.source,
             "mapping": protocol.mapping,
         },
-        "system": loop.kit.system,
-        "tools": loop.kit.tools,
+        "system": loop.system,
+        "tools": loop.tools,
+        **(labels or SuiteLabels()),
     }
 
 
-def _game_identity(config: Config, cartridge: Cartridge) -> str:
-    """Errand's seeds are one game, though each has its own ROM."""
-    if rom_name(config) != ERRAND:
-        return cartridge.sha256
-    from harness.games.errand import IDENTITY
-
-    return IDENTITY
-
-
-def _game_record(game: KnownGame) -> Json:
-    adapter = game.adapter
-    return {
-        "name": adapter.name,
-        "version": [referee.VERSION, adapter.version],
-        "verified": game.verified,
-        "ladder": dict(adapter.ladder),
-        "goal": adapter.goal,
-        "player_at": adapter.player_at,
-    }
+def _without_folders(model: str, caller: Caller) -> str:
+    if model.startswith("script:"):
+        return f"script:{Path(model.removeprefix('script:')).name}"
+    return Path(model).name if Path(model).is_absolute() and not caller.hosted else model

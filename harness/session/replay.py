@@ -1,10 +1,11 @@
 """The loop, fed with a log's replies. Resume, fork, verify, rescoring and video all stand on it."""
 
 import hashlib
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from harness.errors import BadInput, HarnessError
 from harness.freezing.rehearsal import as_played_here
@@ -14,6 +15,7 @@ from harness.protocols import Protocol, frozen, load_protocol
 from harness.runlog.conversation import digest
 from harness.runlog.events import BEGINNING, DamagedLog, Event, read_events
 from harness.runlog.files import MANIFEST, START_SAVE, START_STATE
+from harness.runlog.records import StartEvent
 from harness.runlog.run import LOGS, Run, open_run
 from harness.runlog.states import Checkpoints, unpack_state
 from harness.session.cartridges import cartridge_of
@@ -50,6 +52,14 @@ def protocol_of(run: Run) -> Protocol:
     return protocol
 
 
+def require_replayable(run: Run) -> None:
+    if run.player.imported:
+        raise BadInput(
+            f"{run.folder} was imported, and holds no cartridge, emulator state or requests to replay. "
+            "It can be read (show, notes, stalls, view, export), but not verified, resumed or forked."
+        )
+
+
 def code_of(run: Run) -> str:
     versions = run.manifest["versions"]
     return f"vharness {versions['commit'] or versions['vharness']}"
@@ -67,22 +77,59 @@ class Replay:
     Yields (logged, replayed) for each event, with None as the second for those that are not the loop's.
     """
 
-    def __init__(self, run: Run, config: dict[str, Any], rom: str | Path | None = None) -> None:
+    def __init__(
+        self, run: Run, config: dict[str, Any], rom: str | Path | None = None, *, load_referee: bool = True
+    ) -> None:
+        require_replayable(run)
         self.run = run
         self.position = BEGINNING
         self.checkpoints = Checkpoints(run.folder)
         self.go_on_with: Callable[[Request], Reply] | None = None  # answers once the log has run out
-        self._logged: Event = {}
+        self._logged: Event | None = None
         protocol = protocol_of(run)
         cartridge = cartridge_of(run, rom, config["rom"])
-        game = identify(cartridge, config["game"])
-        core = Path(config["gba_core"]) if config["gba_core"] else None
-        save = self._start_file(START_SAVE)
+        self.game = identify(cartridge, config["game"], load=load_referee)
         self.loop = GameLoop(
-            protocol, cartridge, game.adapter if game else None, run.frames(), save=save, gba_core=core
+            protocol,
+            cartridge,
+            self.game.adapter if self.game else None,
+            run.frames(),
+            save=self._start_file(START_SAVE),
+            gba_core=Path(config["gba_core"]) if config["gba_core"] else None,
         )
-        # Lazy: the loop takes the loop's state only at its first step, when that is in place.
+        # Lazy: the loop takes its state only at its first step, when that is in place.
         self.stream = self.loop.events(self._answer)
+
+    @classmethod
+    def for_reading(
+        cls,
+        run: Run,
+        rom: str | Path | None = None,
+        *,
+        gba_core: Path | None = None,
+        game: str | None = None,
+        always_referee: bool = False,
+    ) -> Self:
+        """The run may be a stranger's, so no referee or emulator core that it names is loaded."""
+        require_replayable(run)
+        config, core = run.config(), gba_core or os.environ.get("VHARNESS_GBA_CORE")
+        if config["gba_core"] and not core and run.manifest["rom"]["console"] == "gba":
+            raise BadInput(
+                f"This run was played on {run.manifest['versions']['emulator']}, and reading a run loads no "
+                "file that it names. Name that core yourself, with --gba-core or VHARNESS_GBA_CORE."
+            )
+        named = None if always_referee and config["game"] == "none" else config["game"]
+        return cls(run, config | {"gba_core": core, "game": game or named}, rom, load_referee=bool(game))
+
+    @property
+    def rig(self) -> GameLoop:
+        """The first release's name for `loop`."""
+        return self.loop
+
+    def continued(self, answer: Callable[[Request], Reply]) -> Iterator[Event]:
+        """The loop's events from the end of the log."""
+        self.go_on_with = answer
+        return self.stream
 
     def skip_to_checkpoint(self, before_turn: int | None = None) -> None:
         position, checkpoint = self.checkpoints.latest(before_turn)
@@ -102,7 +149,7 @@ class Replay:
                 )
             if logged["type"] == "start":
                 self._begin(logged)
-            elif logged["type"] == "notes" and logged["turn"] == 0:
+            elif logged["type"] == "notes" and logged["turn"] == 0 and "source" in logged:
                 self.loop.give_notes(logged)
             elif logged["type"] in LOOP_EVENTS:
                 replayed = self._step(logged)
@@ -122,9 +169,9 @@ class Replay:
     def mismatch(self, problem: str) -> Mismatch:
         if changed := self.changed_code():
             problem += f". The log may be sound: {changed}"
-        return Mismatch(self.run, self._logged["turn"], self.position.line, problem)
+        return Mismatch(self.run, self._logged["turn"] if self._logged else 0, self.position.line, problem)
 
-    def _begin(self, start: Event) -> None:
+    def _begin(self, start: StartEvent) -> None:
         state = self._start_file(START_STATE)
         try:
             self.loop.begin(start, state and unpack_state(state, START_STATE).console)
@@ -150,9 +197,10 @@ class Replay:
     def _answer(self, request: Request) -> Reply:
         if self.go_on_with:
             return self.go_on_with(request)
-        if self._logged["type"] != "reply":
-            raise self.mismatch(f"the log has a {self._logged['type']} event where a reply is due")
-        return Reply(**{field.name: self._logged[field.name] for field in fields(Reply)})
+        logged: dict[str, Any] = dict(self._logged or {})
+        if logged["type"] != "reply":
+            raise self.mismatch(f"the log has a {logged['type']} event where a reply is due")
+        return Reply(**{field.name: logged[field.name] for field in fields(Reply)})
 
     def _start_file(self, name: str) -> bytes | None:
         expected = self.run.manifest["files"].get(name)

@@ -4,10 +4,10 @@ import contextlib
 from collections.abc import Callable
 from pathlib import Path
 
-from harness.games.catalogue import identify
-from harness.games.scorecard import Json, scorecard
+from harness.games.scorecard import scorecard
+from harness.runlog.records import Json
 from harness.runlog.run import Run
-from harness.runlog.summary import Score
+from harness.runlog.score import Score
 from harness.session.replay import Replay
 
 
@@ -18,13 +18,10 @@ def rescore_run(
     on_turn: Callable[[int], None] | None = None,
 ) -> Json:
     """The scorecard. Calls no model and writes nothing."""
-    config = run.config()
     # Whoever asks for a score wants one, even if the run was played without a referee.
-    name = game or (None if config["game"] == "none" else config["game"])
-    replay, score = Replay(run, config | {"game": name}, rom), Score()
-    with contextlib.closing(replay.loop) as loop:
-        known = identify(loop.cartridge, name)
-        if known is None:
+    replay, score = Replay.for_reading(run, rom, game=game, always_referee=True), Score()
+    with contextlib.closing(replay.loop):
+        if replay.game is None:
             return scorecard(run, None, score, replayed=True)
         for logged, replayed in replay:
             if logged["type"] == "start":
@@ -33,5 +30,4 @@ def rescore_run(
                 score.add(replayed)
                 if on_turn:
                     on_turn(logged["turn"])
-    about = {"name": known.adapter.name, "ladder": known.adapter.ladder, "verified": known.verified}
-    return scorecard(run, about, score, replayed=True)
+    return scorecard(run, replay.game.record(), score, replayed=True)

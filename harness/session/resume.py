@@ -2,16 +2,23 @@
 
 import contextlib
 from collections.abc import Callable, Mapping
+from functools import cache
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from harness.config import Config, validate
 from harness.errors import BadInput, HarnessError
 from harness.freezing.provenance import versions
+from harness.runlog.conversation import frames_named
+from harness.runlog.records import Event, ResumeEvent
 from harness.runlog.run import Run
+from harness.runlog.totals import Totals, awaits_reply
 from harness.runlog.writer import LogWriter
-from harness.session.live import Session
-from harness.session.replay import Mismatch, Replay, code_of
+from harness.session.caller import Caller
+from harness.session.players import PlayerOverride
+from harness.session.playing import Resumed, Session
+from harness.session.replay import Mismatch, Replay, code_of, require_replayable
 from harness.session.stored_config import secrets_of, with_secrets, without_secrets
 
 # What a config may change without making it another experiment. Not the caps, which a flag may have set.
@@ -25,12 +32,14 @@ def resume_run(
     config: Config | None = None,
     config_file: Path | None = None,
     on_replay: Callable[[int], None] | None = None,
+    player: PlayerOverride | None = None,
 ) -> Session:
     """`changes` are caps and `rom`. `config` gives secrets again, and may change what CHANGEABLE lists.
 
     `on_replay` hears the turn at each checkpoint that has to be rebuilt.
     """
     changes = dict(changes or {})
+    require_replayable(run)
     writer = LogWriter(run.folder)
     with contextlib.ExitStack() as on_failure:
         on_failure.callback(writer.close)
@@ -38,48 +47,61 @@ def resume_run(
         config_file = config_file or config_file_of(run)
         values = _reconfigured(stored, config, config_file) if config else with_secrets(stored, config_file)
         rom = changes.pop("rom", None)
-        replay = Replay(run, values, rom)
-        on_failure.callback(replay.loop.close)
+        # A run that began unscored stays so, though a later release can read its game.
+        replay = Replay(run, values if run.manifest["game"] else values | {"game": "none"}, rom)
+        loop = replay.loop
+        on_failure.callback(loop.close)
         if rom and not run.manifest["rom"]["stored"]:
             changes["rom"] = rom
         config = validate(Config, values | changes)
         _require_same_code(run, replay)
-        last_step, stopped = _catch_up(replay, on_replay)
+        owes_work, lost_call = _catch_up(replay, on_replay)
+        secrets, turns_before = secrets_of(config, config_file), run.manifest["player"]["turns_before"]
+        caller = Caller(config, loop, secrets, turns_before, player.code if player else None)
 
-        goal = config.goal or (run.manifest["game"] or {}).get("goal")
-        secrets = secrets_of(config, config_file)
-        turns_before = run.manifest["player"]["turns_before"]
-        session = Session(run.folder, config, replay.loop, secrets, turns_before=turns_before, goal=goal)
-        on_failure.pop_all()
-
-    session.manifest, session.writer, session.checkpoints = run.manifest, writer, replay.checkpoints
-    session.stream, replay.go_on_with = replay.stream, session.answer
-    session.reached_goal = bool(replay.loop.referee and goal in replay.loop.referee.record.earned)
-    now_stored = without_secrets(config, secrets)
-    event = {
-        "type": "resume",
-        "turn": replay.loop.state.turn,
-        "config": {key: value for key, value in now_stored.items() if value != stored.get(key)},
-        "versions": versions(replay.loop.console.emulator),
-    }
-    resumes = (earlier for earlier in run.events("resume") if "endpoint" in earlier)
-    *_, endpoint = (earlier["endpoint"] for earlier in (run.manifest, *resumes))
-    if session.endpoint != endpoint:
-        event["endpoint"] = session.endpoint
-        session.warnings.append(
-            f"This run was talking to {endpoint}, and will now talk to {session.endpoint}."
+        changed = {
+            key: now for key, now in without_secrets(config, secrets).items() if now != stored.get(key)
+        }
+        event = ResumeEvent(
+            type="resume", turn=loop.totals.turns, config=changed, versions=versions(loop.console.emulator)
         )
-    session.owes_work = last_step in ("reply", "result", "notes")
-    if last_step == "prompt" and not stopped and session.player_kind != "scripted":
-        event["maybe_billed"] = True  # killed with a call in flight
+        warnings = _referee_warnings(run, replay)
+        if (endpoint := _last_endpoint(run)) != caller.endpoint:
+            event["endpoint"] = caller.endpoint
+            warnings.append(f"This run was talking to {endpoint}, and will now talk to {caller.endpoint}.")
+        if lost_call and not run.player.is_free:
+            event["maybe_billed"] = True
+        _count_unanswered(loop.totals, [*run.events("wait", "resume", "stop"), event])
 
-    def open_log() -> LogWriter:
-        writer.reopen(replay.position)
-        writer.append(event)
-        return writer
+        def open_log() -> LogWriter:
+            writer.reopen(replay.position)
+            writer.append(event)
+            return writer
 
-    session.open_log = open_log
+        resumed = Resumed(run, writer, replay.checkpoints, replay.continued, owes_work)
+        session = Session(run.folder, config, run.manifest, loop, caller, open_log, warnings, resumed)
+        on_failure.pop_all()
     return session
+
+
+def _last_endpoint(run: Run) -> str | None:
+    changes = [event["endpoint"] for event in run.events("resume") if "endpoint" in event]
+    return changes[-1] if changes else run.manifest["endpoint"]
+
+
+def _count_unanswered(totals: Totals, events: list[Event]) -> None:
+    """From the log, since a replay passes over these events."""
+    totals.unanswered_calls, totals.estimated_calls, totals.estimated_usd = 0, 0, 0.0
+    for event in events:
+        totals.add(event)
+
+
+def _referee_warnings(run: Run, replay: Replay) -> list[str]:
+    game = run.manifest["game"]
+    then, now = game and game.get("source"), replay.game and replay.game.source
+    if then and now and then["sha256"] != now["sha256"]:
+        return [f"The referee {now['spec']} has been edited since this run began. `score --game` rescores."]
+    return []
 
 
 def config_file_of(run: Run) -> Path | None:
@@ -106,17 +128,18 @@ def _require_same_code(run: Run, replay: Replay) -> None:
         raise BadInput(f"{changed}.")
 
 
-def _catch_up(replay: Replay, on_replay: Callable[[int], None] | None) -> tuple[str, bool]:
-    """Replays from the last good checkpoint, rebuilding later ones.
+def _catch_up(replay: Replay, on_replay: Callable[[int], None] | None) -> tuple[bool, bool]:
+    """Replays from the last good checkpoint, rebuilding later ones and any frame that has gone missing.
 
-    Returns the type of the loop's last event, and whether the log ends with a stop.
+    Returns whether a logged reply has yet to be acted on, and whether a kill cut a call off.
     """
-    replay.skip_to_checkpoint()
-    replay.loop.frames.writable = True  # a frame that has gone missing comes back
-    last_step, stopped = "", False
+    replay.skip_to_checkpoint(before_turn=_first_turn_without_its_frame(replay))
+    replay.loop.frames.writable = True
+    owes_work = call_is_due = stopped = False
     try:
         for event, replayed in replay:
-            last_step, stopped = event["type"] if replayed else last_step, event["type"] == "stop"
+            owes_work = event["type"] in ("reply", "result", "notes") if replayed else owes_work
+            call_is_due, stopped = awaits_reply(event, call_is_due), event["type"] == "stop"
             if event["type"] == "handoff":
                 replay.checkpoints.save(event["turn"], replay.position, replay.loop.checkpoint())
                 if on_replay:
@@ -125,4 +148,13 @@ def _catch_up(replay: Replay, on_replay: Callable[[int], None] | None) -> tuple[
         sound = max(mismatch.turn - 1, 0)
         mend = f"Restore the log, or keep what came before with `vharness fork --turn {sound}`."
         raise HarnessError(f"{mismatch} {mend}") from None
-    return last_step, stopped
+    return owes_work, call_is_due and not stopped
+
+
+def _first_turn_without_its_frame(replay: Replay) -> int | None:
+    run, has = replay.run, cache(replay.loop.frames.has)
+    opening = islice(run.events("prompt"), 1)  # every later screen is the end of a turn
+    for event in chain(opening, run.events("turn")):
+        if not all(map(has, frames_named(event))):
+            return 0 if event["type"] == "prompt" else event["turn"]
+    return None

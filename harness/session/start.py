@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
 
@@ -16,32 +16,41 @@ from harness.games.catalogue import KnownGame, identify
 from harness.protocols import UNFROZEN, Protocol, protocol_for
 from harness.runlog.files import FRAMES, OWN_CARTRIDGE, START_SAVE, START_STATE
 from harness.runlog.frames import FrameStore
+from harness.runlog.records import SuiteLabels
 from harness.runlog.run import LOGS
 from harness.runlog.writer import LogWriter, refuse_used_folder
+from harness.session.caller import Caller
 from harness.session.cartridges import cartridge_for, is_our_own
 from harness.session.game_loop import GameLoop
-from harness.session.live import Session
-from harness.session.manifest import manifest_of
-from harness.session.origin import Origin, opening_notes, origin_of
+from harness.session.manifest import new_manifest
+from harness.session.origin import Origin, opening_notes, origin_of, require_room_for_handoff
+from harness.session.players import PlayerOverride, kind_of
+from harness.session.playing import Session
 from harness.session.stored_config import secrets_of
+
+Labeller = Callable[[GameLoop], SuiteLabels]
 
 
 def new_run(
-    config: Config, *, out: Path | None = None, config_file: Path | None = None, official: bool = False
+    config: Config,
+    *,
+    out: Path | None = None,
+    config_file: Path | None = None,
+    official: bool = False,
+    player: PlayerOverride | None = None,
 ) -> Session:
-    protocol = protocol_for(config)
-    if official:
-        _require_official(config, protocol)
-    cartridge = cartridge_for(config)
+    protocol, cartridge = protocol_for(config), cartridge_for(config)
     origin = origin_of(config, cartridge)
-    session = begin_session(config, protocol, cartridge, origin, out=out, config_file=config_file)
-    if official and session.player_kind != "model":
-        session.loop.close()
-        raise BadInput(
-            f"--official needs a real model, and {config.model} is not one. Name one with --config."
-        )
-    session.manifest["official"] = official
-    return session
+    return begin_session(
+        config,
+        protocol,
+        cartridge,
+        origin,
+        out=out,
+        config_file=config_file,
+        official=official,
+        player=player,
+    )
 
 
 def begin_session(
@@ -52,63 +61,91 @@ def begin_session(
     *,
     out: Path | None,
     config_file: Path | None,
+    official: bool = False,
+    player: PlayerOverride | None = None,
+    labels: Labeller | None = None,
+    warnings: Sequence[str] = (),
 ) -> Session:
+    """`labels` is given the game as it stands at the start, and says what a suite adds to the manifest."""
     if out:
         refuse_used_folder(out)
-    named, protocol = protocol.label, as_played_here(protocol)
+    if official:
+        require_official(config, protocol, origin)
+    named, protocol, player = protocol.label, as_played_here(protocol), player or PlayerOverride()
     game = identify(cartridge, config.game)
-    goal = goal_of(config, game)
+    goal_of(config, game)
     notes = opening_notes(config, protocol.rules, origin)
-    secrets = secrets_of(config, config_file)
+    require_room_for_handoff(protocol.rules, origin)
     folder = out or next(_default_folders(config.model))
-    frames = FrameStore(folder / FRAMES)
-    loop = GameLoop(
-        protocol,
-        cartridge,
-        game.adapter if game else None,
-        frames,
-        save=origin.save,
-        gba_core=config.gba_core,
-    )
+    loop = _started(config, protocol, cartridge, game, origin, FrameStore(folder / FRAMES))
     with contextlib.ExitStack() as on_failure:
         on_failure.callback(loop.close)
-        files = dict(origin.files)
-        try:
-            loop.begin(origin.event, origin.console_state)
-        except BadInput as error:
-            raise BadInput(f"{config.state or 'The starting state'}: {error}") from None
         for event in notes:
             loop.give_notes(event)
-        session = Session(folder, config, loop, secrets, turns_before=origin.turns_before, goal=goal)
+        caller = Caller(config, loop, secrets_of(config, config_file), origin.turns_before, player.code)
+        if official and caller.kind != "model":
+            raise _not_a_model(config)
+        files = _start_files(config, loop, origin)
+        manifest = new_manifest(
+            config,
+            config_file,
+            loop,
+            caller,
+            game,
+            origin,
+            files,
+            official=official,
+            player_name=player.name,
+            labels=labels(loop) if labels else None,
+        )
         on_failure.pop_all()
 
+    def open_log() -> LogWriter:
+        writer = LogWriter(out or _claim_default_folder(config.model, folder))
+        try:
+            writer.create(manifest, files, [origin.event, *notes])
+        except BaseException:
+            writer.close()
+            raise
+        return writer
+
+    warnings = [*warnings, *edits_not_in_effect(Path()), *_scoring_warnings(config, cartridge, game)]
+    if protocol.label == UNFROZEN:
+        warnings += protocol.warnings
+        if named != UNFROZEN:
+            warnings.append(f"The loop's code no longer plays {named} as frozen, so this run is unfrozen.")
+    if config.state and not origin.rom_checked:
+        warnings.append(f"{config.state} does not name its ROM. Make sure that it is from {cartridge.name}.")
+    return Session(folder, config, manifest, loop, caller, open_log, warnings)
+
+
+def _started(
+    config: Config,
+    protocol: Protocol,
+    cartridge: Cartridge,
+    game: KnownGame | None,
+    origin: Origin,
+    frames: FrameStore,
+) -> GameLoop:
+    adapter = game.adapter if game else None
+    loop = GameLoop(protocol, cartridge, adapter, frames, save=origin.save, gba_core=config.gba_core)
+    try:
+        loop.begin(origin.event, origin.console_state)
+    except BadInput as error:
+        loop.close()
+        raise BadInput(f"{config.state or 'The starting state'}: {error}") from None
+    return loop
+
+
+def _start_files(config: Config, loop: GameLoop, origin: Origin) -> dict[str, bytes]:
+    files = dict(origin.files)
     if origin.console_state:
         files[START_STATE] = loop.state_file(origin.console_state).pack()
     if origin.save:
         files[START_SAVE] = origin.save
-    if is_our_own(config):
-        files[OWN_CARTRIDGE] = cartridge.data
-    session.manifest = manifest_of(session, game, origin, files, config_file)
-    session.stream = loop.events(session.answer)
-    session.warnings += edits_not_in_effect(Path()) + _scoring_warnings(config, cartridge, game)
-    if protocol.label == UNFROZEN != named:
-        session.warnings.append(
-            f"The loop's code no longer plays {named} as frozen, so this run is unfrozen."
-        )
-    if config.state and not origin.rom_checked:
-        session.warnings.append(
-            f"{config.state} does not name its ROM. Make sure that it is from {cartridge.name}."
-        )
-
-    def open_log() -> LogWriter:
-        if not out:
-            session.move_to(_claim_default_folder(config.model, folder))
-        session.writer = LogWriter(session.folder)
-        session.writer.create(session.manifest, files, [origin.event, *notes])
-        return session.writer
-
-    session.open_log = open_log
-    return session
+    if origin.rom["stored"] if origin.rom else is_our_own(config):
+        files[OWN_CARTRIDGE] = loop.cartridge.data
+    return files
 
 
 def goal_of(config: Config, game: KnownGame | None) -> str | None:
@@ -123,7 +160,7 @@ def goal_of(config: Config, game: KnownGame | None) -> str | None:
     return config.goal or (game.adapter.goal if game else None)
 
 
-def _require_official(config: Config, protocol: Protocol) -> None:
+def require_official(config: Config, protocol: Protocol, origin: Origin | None = None) -> None:
     if protocol.label == UNFROZEN:
         raise BadInput(
             f"--official needs a frozen protocol, and {protocol.source} matches none. "
@@ -131,10 +168,20 @@ def _require_official(config: Config, protocol: Protocol) -> None:
         )
     if protocol.yardstick:
         raise BadInput(f"--official is for vision-only play, and {protocol.label} reads game memory.")
-    if config.notes:
-        raise BadInput("--official starts with an empty notebook. Leave out the notes.")
+    if config.notes or (
+        origin and (origin.given_notes or origin.inherited_notes or any(origin.event["state"].values()))
+    ):
+        raise BadInput("--official starts with an empty notebook and no handoff. Leave them out.")
+    if origin and origin.parent:
+        raise BadInput("A fork is never official.")
+    if kind_of(config.model) in ("scripted", "human"):
+        raise _not_a_model(config)
     if fault := verify_frozen(protocol.label):
         raise BadInput(f"--official needs a protocol that verifies. {fault}")
+
+
+def _not_a_model(config: Config) -> BadInput:
+    return BadInput(f"--official needs a real model, and {config.model} is not one. Name one with --config.")
 
 
 def _scoring_warnings(config: Config, cartridge: Cartridge, game: KnownGame | None) -> list[str]:

@@ -29,21 +29,26 @@ def verify_run(
     rom: str | Path | None = None,
     gba_core: Path | None = None,
     on_turn: Callable[[int], None] | None = None,
+    *,
+    patch: Path | None = None,
 ) -> Verified:
     """Raises HarnessError, naming the first place that differs. Writes nothing."""
     _check_own_cartridge(run)
-    replay = Replay(run, run.config() | ({"gba_core": gba_core} if gba_core else {}), rom)
+    replay = Replay.for_reading(run, rom, gba_core=gba_core)
     with contextlib.closing(replay.loop) as loop:
         result = Verified(remarks=_check_manifest(replay))
-        game, now = run.manifest["game"], loop.referee and loop.referee.adapter
-        same_referee = (game and [game["name"], *game["version"]]) == (
-            now and [now.name, referee.VERSION, now.version]
-        )
-        if not same_referee:
+        game, now = run.manifest["game"], replay.game and replay.game.record()
+        same_referee = (game and (game["name"], game["version"])) == (now and (now["name"], now["version"]))
+        if game and "source" in game:
+            result.remarks.append(
+                "The referee is from outside vharness, so it was not loaded and milestones were not compared."
+            )
+        elif not same_referee:
             result.remarks.append(
                 "The referee has changed, so milestones were not compared. See `vharness score`."
             )
         checked: set[str] = set()
+        mid_turn = False
         for logged, replayed in replay:
             for frame in set(frames_named(logged)) - checked:
                 try:
@@ -52,13 +57,18 @@ def verify_run(
                     raise replay.mismatch(str(error).rstrip(".")) from None
                 checked.add(frame)
             result.requests += logged["type"] == "reply"
-            if logged["type"] == "turn" and replayed:
-                if same_referee and logged.get("referee") != replayed.get("referee"):
+            if logged["type"] == "turn" and replayed and replayed["type"] == "turn":
+                if same_referee and not referee.same_report(
+                    logged.get("referee"), replayed.get("referee"), game
+                ):
                     raise replay.mismatch("the replay disagrees about the position or the milestones")
                 result.turns, result.last_frame = logged["turn"], logged["frame"]
                 if on_turn:
                     on_turn(result.turns)
-            if logged["type"] in ("stop", "resume") and logged["turn"] > loop.state.turn:
+            mid_turn = logged["type"] in ("reply", "result", "notes") if replayed else mid_turn
+            # The first release gave a fault's stop the number of the turn that it cut short.
+            cut_short = mid_turn and logged["type"] == "stop" and logged["reason"] in ("error", "disk_full")
+            if logged["type"] in ("stop", "resume") and logged["turn"] > loop.state.turn + cut_short:
                 raise replay.mismatch(f"the log holds only {loop.state.turn} turns before this event")
     result.frames = len(checked)
     return result
@@ -73,20 +83,15 @@ def _check_own_cartridge(run: Run) -> None:
 def _check_manifest(replay: Replay) -> list[str]:
     """Readers trust these labels, so they must be what the replay finds."""
     manifest, loop, path = replay.run.manifest, replay.loop, replay.run.folder / MANIFEST
-    if (manifest["system"], manifest["tools"]) != (loop.kit.system, loop.kit.tools):
+    if (manifest["system"], manifest["tools"]) != (loop.system, loop.tools):
         raise HarnessError(f"Turn 1 differs: the system prompt or tools in {path} are not its protocol's.")
     label, remarks = manifest["protocol"]["label"], []
     mislabelled = label in frozen() and loop.protocol.label != label
     if mislabelled or manifest["protocol"]["yardstick"] != loop.protocol.yardstick:
         raise HarnessError(f"{path} labels its protocol {label}, but holds another.")
-    given_notes = any(event["turn"] == 0 for event in replay.run.events("notes"))
-    unofficial = [
-        label == UNFROZEN,
-        loop.protocol.yardstick,
-        manifest["parent"],
-        manifest["player"]["kind"] != "model",
-    ]
-    if manifest["official"] and (given_notes or any(unofficial)):
+    given_notes = any("source" in event for event in replay.run.events("notes"))
+    unofficial = label == UNFROZEN or manifest["parent"] or not replay.run.player.is_vision_only_model
+    if manifest["official"] and (given_notes or unofficial):
         raise HarnessError(f"{path} calls this run official, but it does not meet the rules of --official.")
     if label != UNFROZEN and label not in frozen():
         remarks.append(f"This install does not have the protocol {label}, so that label was not checked.")

@@ -17,7 +17,7 @@ from harness.runlog.events import Event
 from harness.runlog.files import MANIFEST
 from harness.runlog.run import Run
 from harness.runlog.summary import summarize
-from harness.session.live import Session
+from harness.session.playing import Session
 from harness.session.players import is_hosted
 from harness.session.resume import resume_run
 from harness.text import dollars

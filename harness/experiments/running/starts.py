@@ -21,7 +21,7 @@ from harness.runlog.run import open_run
 from harness.runlog.states import MAX_STATE_BYTES, StateFile, is_state_file, unpack_state
 from harness.session.cartridges import ERRAND, cartridge_for, rom_name
 from harness.session.fork import fork_run
-from harness.session.live import Session
+from harness.session.playing import Session
 from harness.session.origin import MAX_IDLE_FRAMES, origin_of
 from harness.session.start import begin_session
 from harness.userfiles import read_bytes

@@ -13,7 +13,7 @@ from harness.experiments.swarm.sharing import Sharing
 from harness.runlog.files import MANIFEST
 from harness.runlog.run import Run
 from harness.session.fork import fork_run
-from harness.session.live import Session
+from harness.session.playing import Session
 from harness.session.resume import resume_run
 from harness.session.start import new_run
 

@@ -1,80 +1,30 @@
-"""Tries a cartridge and a model before a long run. Nothing here is logged."""
+"""Gives a model two turns, the first on a card that says what to press."""
 
 import random
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import SimpleNamespace
 
 from PIL import Image, ImageDraw, ImageFont
 
-from harness.backends.base import Setup, Wait
+from harness.backends.base import Wait
+from harness.backends.text_calls import as_heard
 from harness.config import Config
-from harness.consoles.contact_sheet import contact_sheet
 from harness.errors import Stop
-from harness.games.reading import Reading
-from harness.loop import State, VisionKit, play
-from harness.runlog.events import Event
+from harness.loop import Reply, Request, State, VisionKit, play
 from harness.runlog.frames import FrameStore
+from harness.runlog.records import Event
 from harness.runlog.totals import Totals
 from harness.secrets import Secrets
+from harness.session.caller import Caller
+from harness.session.diagnosis import TEXT_CALL_MENDS, wrote_a_call_as_text
 from harness.session.game_loop import GameLoop
-from harness.session.players import make_backend
 from harness.text import duration
 
-# Enough to get past most title screens, then walk a little.
-OPENING = ["wait", "start", "wait", "start", *["a"] * 13, "b", "b"]
-SHEET_PRESSES = [
-    *OPENING,
-    *["down", "left", "up", "right"] * 2,
-    "down",
-    "down",
-    "down",
-    "down",
-    "a",
-    "b",
-    "start",
-    "b",
-]
 CARD_BUTTONS = ("up", "down", "left", "right", "start", "select")
 MAX_WAIT_SECONDS = 30
-
-
-@dataclass
-class Shot:
-    button: str
-    screen: Image.Image
-    reading: Reading | None
-
-
-@dataclass
-class CartridgeCheck:
-    shots: list[Shot]
-    frames_a_press: float
-
-    @property
-    def different_screens(self) -> int:
-        return len({shot.screen.tobytes() for shot in self.shots})
-
-    def sheet(self) -> Image.Image:
-        def label(number: int, shot: Shot) -> str:
-            seen = shot.reading
-            return f"{number} {shot.button}" + (
-                f" - {seen.place} ({seen.x}, {seen.y}) {seen.mode}" if seen else ""
-            )
-
-        return contact_sheet([(label(number, shot), shot.screen) for number, shot in enumerate(self.shots)])
-
-
-def check_cartridge(loop: GameLoop) -> CartridgeCheck:
-    def shot(button: str) -> Shot:
-        return Shot(button, loop.pad.screen(), loop.referee.read() if loop.referee else None)
-
-    shots, frames_before = [shot("(first screen)")], loop.pad.frames
-    for button in SHEET_PRESSES:
-        loop.pad.press(button)
-        shots.append(shot(button))
-    return CartridgeCheck(shots, (loop.pad.frames - frames_before) / len(SHEET_PRESSES))
 
 
 class CardThenGame:
@@ -117,6 +67,7 @@ class ModelCheck:
     served_model: str | None = None
     seconds: float = 0.0
     totals: Totals = field(default_factory=Totals)
+    warnings: list[str] = field(default_factory=list)
 
     @property
     def answers(self) -> bool:
@@ -139,16 +90,25 @@ def check_model(config: Config, loop: GameLoop, secrets: Secrets, tell: Callable
     """Two turns of the real loop: the second shows that the provider takes its own reply back."""
 
     def wait(wait: Wait) -> None:
-        tell(secrets.hide(f"Waiting {duration(wait.seconds)}: {wait.cause}"))
-        time.sleep(wait.seconds)
+        if not wait.last:
+            tell(secrets.hide(f"Waiting {duration(wait.seconds)}: {wait.cause}"))
+            time.sleep(wait.seconds)
+
+    def reply(request: Request) -> Reply:
+        return as_heard(rules, caller.ask(request, wait), request.turn)
 
     impatient = config.model_copy(update={"max_wait": min(config.max_wait, MAX_WAIT_SECONDS)})
-    backend, _ = make_backend(Setup(impatient, loop.pad.buttons, loop.cartridge, wait=wait, secrets=secrets))
-    game = CardThenGame(loop, config.seed)
-    result, rules = ModelCheck(game.wanted), loop.protocol.rules
+    caller, game, rules = (
+        Caller(impatient, loop, secrets),
+        CardThenGame(loop, config.seed),
+        loop.protocol.rules,
+    )
+    result = ModelCheck(game.wanted, warnings=caller.warnings)
     asked_at = time.monotonic()
     try:
-        for event in play(rules, State(), backend, VisionKit(rules, game, FrameStore(Path()))):
+        for event in play(
+            rules, State(), SimpleNamespace(reply=reply), VisionKit(rules, game, FrameStore(Path()))
+        ):
             if event["type"] == "reply":
                 result.seconds += time.monotonic() - asked_at
             _note(result, secrets.hide_in(event, keep_words=True))
@@ -168,7 +128,9 @@ def _note(result: ModelCheck, event: Event) -> None:
             result.served_model = event["receipt"].get("model") or result.served_model
             if event["rejected"] or not (event["text"].strip() or event["calls"]):
                 result.problem = event["receipt"].get("error") or "The reply was empty."
-            elif not result.turns:
+            elif not result.valid_calls and wrote_a_call_as_text(event):
+                result.warnings.append(f"It writes its calls as text. {TEXT_CALL_MENDS}")
+            if not result.turns:
                 result.words = f"{event['text']}\n{event['reasoning']}".strip()
         case "result":
             result.valid_calls += event["ok"]

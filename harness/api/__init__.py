@@ -1,0 +1,1 @@
+"""What `import harness` offers, and what the commands call."""

@@ -1,0 +1,1 @@
+"""Tries a cartridge and a model before a long run. Nothing here is logged."""
