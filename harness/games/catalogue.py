@@ -1,19 +1,17 @@
 """Which adapter reads which cartridge."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 from harness.consoles.cartridge import Cartridge
 from harness.errors import BadInput, suggest
-from harness.games import errand, outside, referee
-from harness.games.errand.adapter import Errand
-from harness.games.errand.state import read_stamp
+from harness.games import outside, referee
+from harness.games.built_in import GENERATED, is_as_built
 from harness.games.pokemon import releases
 from harness.games.reading import Adapter
 from harness.runlog.records import GameRecord
 from harness.text import one_line
 
-_GAME_BOY: tuple[Adapter, ...] = (Errand(), *releases.GAME_BOY)
+_GAME_BOY: tuple[Adapter, ...] = (*(game.adapter for game in GENERATED.values()), *releases.GAME_BOY)
 _GBA: tuple[Adapter, ...] = releases.GBA
 
 
@@ -63,11 +61,13 @@ def identify(cartridge: Cartridge, name: str | None = None, *, load: bool = True
         return KnownGame(adapter, verified=cartridge.sha1 in adapter.roms, source=adapter.source)
     if name is not None:
         _require_fit(cartridge, name)
-    name = name or (Errand.name if cartridge.title == "ERRAND" else releases.release_name(cartridge))
+    generated = {game.title.upper(): key for key, game in GENERATED.items()}
+    name = name or generated.get(cartridge.title) or releases.release_name(cartridge)
     if name not in adapters():
         return None
-    if name == Errand.name:
-        return _errand(cartridge)
+    if name in GENERATED:  # another version of it is not read, whatever `game` says
+        as_built = is_as_built(name, cartridge.data)
+        return None if as_built is None else KnownGame(adapters()[name], verified=as_built)
     return KnownGame(adapters()[name], verified=releases.VERIFIED.get(cartridge.sha1) == name)
 
 
@@ -82,14 +82,3 @@ def _require_fit(cartridge: Cartridge, name: str) -> None:
             f"{name} is not a {console} game, and {cartridge.name} is a {console} cartridge. "
             f"Choose from: {', '.join(names)}."
         )
-
-
-@lru_cache(maxsize=4)
-def _errand(cartridge: Cartridge) -> KnownGame | None:
-    stamp = read_stamp(lambda at, length: cartridge.data[at : at + length])
-    if stamp is None:
-        return KnownGame(Errand(), verified=False)
-    version, seed = stamp
-    if version != errand.VERSION:  # its memory may be laid out otherwise, whatever `game` says
-        return None
-    return KnownGame(Errand(), verified=cartridge.data == errand.build_rom(seed))

@@ -33,8 +33,9 @@ class OutsideAdapter:
     """Passes on only what can be logged, since nobody has checked the code behind it."""
 
     def __init__(self, spec: str) -> None:
-        loaded = load_object(installed().get(spec, spec))
-        self.source = {"spec": spec, "sha256": source_hash(loaded)}
+        code = installed().get(spec, spec)
+        loaded = load_object(code)
+        self.source = {"spec": spec, "sha256": source_hash(loaded, code)}
         self._adapter = _instance(spec, loaded)
         declared = _declarations(spec, self._adapter)
         self.name, self.version, self.goal = declared.name, declared.version, declared.goal
