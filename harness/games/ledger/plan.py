@@ -76,13 +76,16 @@ def _fill(dice: Dice, lanes: int, patterns: list[Group], count: int, with_longes
 
 
 def _laid_out(dice: Dice, lane: list[Group], stops: int, unasked: Group | None) -> list[Group]:
-    """Spare stops go to a group that nobody asks about or, if they are too few, to a longer span."""
+    """Spare stops go to a convoy that nobody asks about, or to a longer errand."""
     spare = stops - _stops(lane)
-    if unasked and spare >= unasked.stops:
-        lane = [replace(unasked, extra=spare - unasked.stops), *lane]
-    else:
+    closing = []
+    if not unasked:
         lane = [replace(lane[0], extra=lane[0].extra + spare), *lane[1:]]
-    lane = dice.shuffled(lane)
+    elif spare >= unasked.stops:
+        lane = [replace(unasked, extra=spare - unasked.stops), *lane]
+    elif spare:  # it cuts the last stop's queue of questions
+        closing = [Group("kept", retold=False, questions=0, extra=spare - 1 - FAR_STOPS)]
+    lane = dice.shuffled(lane) + closing
     # The first stop tells a whole load, which is too long for a near group.
     lane.insert(0, lane.pop(lane.index(min(lane, key=lambda group: (not group.longest, group.near)))))
     return [replace(group, start=_stops(lane[:index])) for index, group in enumerate(lane)]

@@ -1,0 +1,97 @@
+"""What the score's validity rests on, checked on the schedule itself."""
+
+from collections import Counter
+from itertools import combinations
+from statistics import fmean
+
+import pytest
+
+from harness.games.ledger import DEFAULT_LOAD, LOADS
+from harness.games.ledger.pages import page_texts
+from harness.games.ledger.schedule import CONVERSATION, make_schedule
+from tests.games.ledger.guesses import RULES, recall_by_rule
+from tools import count_tokens
+
+
+@pytest.fixture(scope="module", params=[5, 6, 10, 11, 19, 20, 35, 50, 51, 100, DEFAULT_LOAD, 199, 200])
+def game(request):
+    return make_schedule(request.param % 7, request.param)
+
+
+def live(game, page):
+    """A ship is live until it sails, and an errand until it is asked about."""
+    asked = {question.fact: question.page for question in game.questions if question.fact.kind == "done"}
+    return [
+        fact
+        for fact in game.facts
+        if fact.tellings[0].page <= page <= asked.get(fact, fact.spent_page or len(game.pages))
+    ]
+
+
+def test_every_load_asks_forty_questions_of_four_kinds_from_near_to_eight_conversations_away():
+    for load in LOADS[::5]:
+        game = make_schedule(load, load)
+        spans = [question.span for question in game.questions]
+        far = [question for question in game.questions if question.span > CONVERSATION]
+        assert 40 <= len(spans) == len({question.fact for question in game.questions}) <= 80
+        assert min(spans) < 10 and max(spans) > 8 * CONVERSATION
+        assert {question.fact.kind for question in far} == {"kept", "changed", "done", "refuted"}
+        assert game.pages[-1].question
+
+
+def test_the_load_is_what_is_live_at_each_stop(game):
+    for next_stop in game.stops[1:]:
+        last_notice = max(page for page in range(next_stop) if not game.pages[page].question)
+        assert len(live(game, last_notice)) == game.load
+
+
+def test_the_options_are_live_ships_cargoes_and_the_old_value_is_one(game):
+    for question in game.questions:
+        assert question.truth in question.options
+        if question.fact.kind == "done":
+            continue
+        ships = [fact for fact in live(game, question.page) if fact.tellings[-1].value in question.options]
+        assert len({ship.tellings[-1].value for ship in ships}) == len(question.options) == 4
+        assert all(ship.tellings[-1].page < question.page for ship in ships)
+        if question.fact.kind != "kept":
+            assert question.stale in set(question.options) - {question.truth}
+
+
+def test_half_of_the_errands_are_still_open(game):
+    errands = Counter(q.truth for q in game.questions if q.fact.kind == "done" and q.span > CONVERSATION)
+    assert errands["open"] == errands["done"] >= 2
+
+
+def test_a_ship_is_named_only_where_it_is_told_changed_asked_and_spent(game):
+    pages = [" ".join([*text.heading, *text.body]) for text in page_texts(game)]
+    asked = {question.fact: question.page for question in game.questions}
+    for fact in game.facts:
+        expected = {*(told.page for told in fact.tellings), asked.get(fact), fact.spent_page} - {None}
+        assert {number for number, page in enumerate(pages) if fact.owner in page} == expected
+
+
+@pytest.mark.parametrize(("load", "over", "within"), [(DEFAULT_LOAD, 2 * 375, 1000), (200, 1250, 1400)])
+def test_the_facts_overflow_what_they_should_however_they_are_run_together(load, over, within):
+    game = make_schedule(0, load)
+    lines = [f"{fact.owner} {fact.tellings[0].value}" for fact in live(game, game.stops[10] - 1)]
+    assert over < count_tokens("".join(lines).replace(" ", "")) <= count_tokens(" ".join(lines)) <= within
+
+
+def test_no_field_of_a_cargo_can_be_left_out():
+    menus = [q.options for q in make_schedule(0, DEFAULT_LOAD).questions if q.fact.kind != "done"]
+    fields = [[value.split() for value in menu] for menu in menus]
+    for kept in combinations(range(6), 3):
+        told_apart = fmean(len({tuple(value[at] for at in kept) for value in menu}) / 4 for menu in fields)
+        assert told_apart < 0.85
+
+
+def test_the_default_game_is_short():
+    games = [make_schedule(seed, DEFAULT_LOAD) for seed in range(10)]
+    assert max(len(game.pages) + len(game.stops) for game in games) < 350
+
+
+@pytest.mark.parametrize("load", [20, DEFAULT_LOAD])
+def test_no_rule_that_ignores_the_owner_beats_chance(load):
+    games = [make_schedule(seed, load) for seed in range(30)]
+    recalls = {name: fmean(recall_by_rule(rule, game) for game in games) for name, rule in RULES.items()}
+    assert max(map(abs, recalls.values())) < 0.06, recalls  # over three standard errors
