@@ -28,7 +28,7 @@ class Habits(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
     stubborn: bool = False  # keeps the first value that it heard
-    careless: float = Field(0, ge=0, le=1)  # the share of lines that each rewrite drops
+    careless: float = Field(0, ge=0, le=1, strict=True)  # the share of lines that each rewrite drops
     owners: bool = True  # or it keeps values alone, and picks the oldest that is offered
 
 
