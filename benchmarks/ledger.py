@@ -52,7 +52,9 @@ def play(row: Row, seed: int) -> Recall:
             rules = {"extends": row.protocol, "notes_budget": budget, "notes_limit": budget * 5 // 4}
             Path(protocol).write_text(json.dumps(rules))
         game = {"rom": "ledger", "load": row.load, "seed": seed, "max_turns": 400}
-        config = Config.model_validate({"model": row.model, "params": row.params, "protocol": protocol, **game})
+        config = Config.model_validate(
+            {"model": row.model, "params": row.params, "protocol": protocol, **game}
+        )
         with new_run(config, out=folder) as session:
             session.play()
         recall = recall_of(Run(folder))
@@ -88,7 +90,9 @@ def main() -> None:
         games = [make_schedule(seed, load) for seed in range(RULE_SEEDS)]
         for name, rule in RULES.items():
             recalls = [recall_by_rule(rule, game) for game in games]
-            print(f"| {name} | {RULE_SEEDS} schedules | {load} | {fmean(recalls):.1%} | {stdev(recalls):.1%} | | |")
+            print(
+                f"| {name} | {RULE_SEEDS} schedules | {load} | {fmean(recalls):.1%} | {stdev(recalls):.1%} | | |"
+            )
 
 
 if __name__ == "__main__":

@@ -47,9 +47,8 @@ def command(run: str, replay: bool, game: str | None, rom: str | None, as_json: 
     if card["wipes"] is not None:
         click.echo(f"\nParty wipes: {len(card['wipes']) or 'none'}")
         for wipe in card["wipes"]:
-            click.echo(
-                f"  turn {wipe['turn']:,}, after {wipe['presses']:,} presses, in {one_line(wipe['place'], 80)}"
-            )
+            place = one_line(wipe["place"], 80)
+            click.echo(f"  turn {wipe['turn']:,}, after {wipe['presses']:,} presses, in {place}")
     if card["recall"]:
         _print_recall(card["recall"])
 

@@ -97,7 +97,7 @@ class Schedule:
 @dataclass
 class _Stop:
     news: dict[Topic, list[News]] = field(default_factory=lambda: defaultdict(list))
-    told_first: list[Fact] = field(default_factory=list)  # which shortens the game
+    told_early: list[Fact] = field(default_factory=list)  # which shortens the game
     # The fact that is asked for, its group, and all of that group's facts.
     asked: list[tuple[Fact, Group, list[Fact]]] = field(default_factory=list)
 
@@ -142,7 +142,7 @@ def _place_group(
         first = [*truths[1:], truths[0]] if group.retold else truths
     facts = [Fact(group.kind, next(names)) for _ in truths]
     if group.longest:
-        stops[0].told_first += facts
+        stops[0].told_early += facts
     retold_at = _retelling_stop(dice, group)
     for index, fact in enumerate(facts):
         arrives = group.start + (dice.between(0, group.stagger) if before else 0)
@@ -175,7 +175,11 @@ def _first_topic(dice: Dice, group: Group) -> Topic:
 def _write_stop(dice: Dice, schedule: Schedule, stop: _Stop, chatter: Iterator[str]) -> None:
     pages = []
     for topic, size in _NEWS.items():
-        news = sorted(dice.shuffled(stop.news[topic]), key=lambda item: item[0] not in stop.told_first)
+        news = dice.shuffled(stop.news[topic])
+        # On pages apart, where a convoy's likeness does not stand out.
+        for index, item in enumerate([item for item in news if item[0] in stop.told_early]):
+            news.remove(item)
+            news.insert(index * (size + 2), item)
         pages += [Page(topic, tuple(news[at : at + size])) for at in range(0, len(news), size)]
     first_question = max(
         [len(schedule.pages) + len(pages) + 1, _STOP_PAGES * len(schedule.stops) - len(stop.asked)]

@@ -20,7 +20,7 @@ from harness.games.ledger.schedule import make_schedule
 from harness.games.par import TIMING
 
 # If these move, raise VERSION: runs on the old games no longer compare with new ones.
-PINNED = {(1, 0, 120): "c3b7122eedd3d292", (1, 2**32 - 1, 5): "2f26f436498cb782"}
+PINNED = {(1, 0, 120): "159def1183b56eb1", (1, 2**32 - 1, 5): "2f26f436498cb782"}
 GAME = make_schedule(0, 20)
 
 

@@ -42,7 +42,9 @@ def test_with_room_for_the_load_it_gets_every_answer_right(scribe, vharness):
     assert min(q["gap"] for q in questions) == 0 and max(q["gap"] for q in questions) >= 8
     assert card["milestones"]["last_question"] == questions[-1]["turn"]
     assert vharness.json("show", "run")["stop_reason"] == "goal"
-    assert all(told.turn == told.seen_turn for fact in read_history(Run("run")).facts for told in fact.tellings)
+    assert all(
+        told.turn == told.seen_turn for fact in read_history(Run("run")).facts for told in fact.tellings
+    )
     assert "100% at load 20" in vharness("score", "run").stdout
 
 
