@@ -40,13 +40,13 @@ class State:
     messages: list[Json] = field(default_factory=list)
     conversation_turns: int = 0
     handoff: str = ""
-    handoff_cut: bool = False
     notes: str = ""
     notes_version: int = 0
     pressed: list[str] = field(default_factory=list)  # in this turn
     idle_turns: int = 0
     history_in_doubt: bool = False  # none has been accepted since a rejection that gave no reason
     kit: Json = field(default_factory=dict)  # whatever else a kit must keep
+    handoff_cut: bool = False
 
 
 class Game(Protocol):

@@ -224,4 +224,4 @@ def _play(
         if session.player.kind == "human":
             getattr(session.backend, "stopped")(str(stop))  # noqa: B009 (only a person's backend has it)
     monitor.stopped(session, stop)
-    return Run(session.folder)
+    return Run(session.folder, session.manifest)

@@ -64,6 +64,14 @@ def read_events(
                 yield Position(number, offset), event
 
 
+def end_of(path: Path, after: Position) -> Position:
+    """The end of the last whole line, which may hold an event that `read_events` skips."""
+    with path.open("rb") as file:
+        file.seek(after.offset)
+        whole = [len(line) for line in file if line.endswith(b"\n")]
+    return Position(after.line + len(whole), after.offset + sum(whole))
+
+
 def _parse(line: bytes, path: Path, number: int) -> Event:
     try:
         event: Event = json.loads(line)

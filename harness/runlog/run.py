@@ -21,10 +21,10 @@ LATER_KEYS: dict[str, Any] = {"patch": None, "load": None, "clock": "stopped", "
 
 
 class Run:
-    def __init__(self, folder: str | Path) -> None:
+    def __init__(self, folder: str | Path, manifest: records.Manifest | None = None) -> None:
         self.folder = Path(folder)
         self.log = self.folder / EVENTS
-        self.manifest = _read_manifest(self.folder / MANIFEST)
+        self.manifest = manifest or _read_manifest(self.folder / MANIFEST)
         self.player = Player.of(self.manifest)
 
     def __repr__(self) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 from harness.config import Config, validate, with_model
 from harness.errors import BadInput
 from harness.loop import Rules, State, first_tokens
-from harness.protocols import load_protocol
+from harness.protocols import Protocol, load_protocol
 from harness.runlog.conversation import digest, frames_named
 from harness.runlog.events import DamagedLog
 from harness.runlog.files import FRAMES
@@ -40,6 +40,7 @@ def fork_run(
     handoff: str | None = None,
     player: PlayerOverride | None = None,
     labels: Labeller | None = None,
+    protocol: Protocol | None = None,
 ) -> Session:
     """The parent's settings, then the keys that `config` sets, then `changes`.
 
@@ -61,7 +62,7 @@ def fork_run(
         _replay_to(replay, turn)
         if rom and not parent.manifest["rom"]["stored"]:
             values["rom"] = rom
-        protocol = load_protocol(asked["protocol"]) if asked.get("protocol") else loop.protocol
+        protocol = protocol or (load_protocol(asked["protocol"]) if asked.get("protocol") else loop.protocol)
         same_model = values["model"] == stored["model"]
         same_protocol = protocol.fingerprint == loop.protocol.fingerprint
         origin = _origin(replay, turn, same_model and same_protocol and not fresh and handoff is None)

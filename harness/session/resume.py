@@ -11,6 +11,7 @@ from harness.config import Config, validate
 from harness.errors import BadInput, HarnessError
 from harness.freezing.provenance import versions
 from harness.runlog.conversation import frames_named
+from harness.runlog.events import end_of
 from harness.runlog.records import Event, ResumeEvent
 from harness.runlog.run import Run
 from harness.runlog.totals import Totals, awaits_reply
@@ -74,7 +75,7 @@ def resume_run(
         _count_unanswered(loop.totals, [*run.events("wait", "resume", "stop"), event])
 
         def open_log() -> LogWriter:
-            writer.reopen(replay.position)
+            writer.reopen(end_of(run.log, replay.position))
             writer.append(event)
             return writer
 
