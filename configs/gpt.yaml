@@ -3,4 +3,5 @@
 model: openai/responses/gpt-6.2-sol
 params:
   max_tokens: 32000  # for each reply, reasoning included; only what is used is billed
+  show_reasoning: true  # a summary of it, for the log and the viewer
   # reasoning_effort: low

@@ -28,7 +28,7 @@ class Secrets:
         for name, value in os.environ.items():
             if re.search(r"(API_?KEY|_KEY|_TOKEN|_SECRET)$", name, re.I) and len(value) >= 2 * SHORTEST:
                 self.add(value)
-            elif re.search(r"_(API_BASE|BASE_URL)$", name):
+            elif re.search(r"_(API_BASE|BASE_URL|PROXY)$", name.upper()):
                 self.add_url(value)
 
     def add_url(self, url: str) -> None:
@@ -51,6 +51,7 @@ class Secrets:
         """Whatever looks secret in nested settings, by its name or its shape."""
         if isinstance(value, dict):
             for key, inner in value.items():
+                self.add_settings(key)
                 self.add_settings(inner, name if SECRET_NAME.search(name) else str(key))
         elif isinstance(value, list):
             for inner in value:
@@ -74,7 +75,10 @@ class Secrets:
     def hide_in(self, value: Any, *, keep_words: bool = False) -> Any:
         """A copy of a JSON value with no known secret in it."""
         if isinstance(value, dict):
-            return {key: self.hide_in(inner, keep_words=keep_words) for key, inner in value.items()}
+            return {
+                self.hide_in(key, keep_words=True): self.hide_in(inner, keep_words=keep_words)
+                for key, inner in value.items()
+            }
         if isinstance(value, list):
             return [self.hide_in(inner, keep_words=keep_words) for inner in value]
         return self.hide(value, keep_words=keep_words) if isinstance(value, str) else value
@@ -82,7 +86,10 @@ class Secrets:
     def hide_settings(self, value: Any, name: str = "") -> Any:
         """Like `hide_in`, and also whatever stands where a secret does, however short."""
         if isinstance(value, dict):
-            return {key: self.hide_settings(inner, key) for key, inner in value.items()}
+            return {
+                self.hide(key, keep_words=True): self.hide_settings(inner, key)
+                for key, inner in value.items()
+            }
         if isinstance(value, list):
             return [self.hide_settings(inner, name) for inner in value]
         if not isinstance(value, str):

@@ -48,6 +48,17 @@ class Setup:
     )  # raises Stop if one is due, for a reply that can be dropped
 
 
+@dataclass(frozen=True)
+class GamelessSetup:
+    """As much of a `Setup` as a hosted model needs, for asking it about something other than a game."""
+
+    config: Config
+    secrets: Secrets = field(default_factory=Secrets)
+    wait: Callable[[Wait], None] = lambda wait: None
+    answered_before: bool = False
+    repairs_before: frozenset[str] = frozenset()
+
+
 class Backend(Protocol):
     def reply(self, request: Request) -> Reply:
         """Must not change the request. Raises Stop when the run cannot go on."""

@@ -93,11 +93,70 @@ def test_a_limit_on_images_shortens_conversations_and_the_run_goes_on(connect, w
     assert [(h["turn"], h["forced"]) for h in run.play(5).of("handoff")] == [(2, True), (4, True)]
 
 
+ODD = Fail(400, "Message 7 is odd.")
+
+
 @every_wire
-def test_an_unexplained_400_is_rejected_with_the_servers_words(connect, wire):
-    reply = connect(wire, [Fail(400, "Message 7 is odd.")])[1].ask()
+def test_a_lasting_400_is_rejected_with_the_servers_words(connect, wire):
+    _, run = connect(wire, lambda seen: ODD)
+    reply = run.ask()
     assert (reply.rejected, reply.receipt["cost_usd"]) == ("unexplained", 0.0)
     assert reply.receipt["error"].endswith("answered 400: Message 7 is odd.")
+    assert sum(wait.seconds for wait in run.waits) == pytest.approx(16, abs=1)
+
+
+@pytest.mark.parametrize(("seconds", "handoffs"), [(10, []), (25, [0])])
+def test_a_burst_of_400s_drops_no_turn(connect, seconds, handoffs):
+    def burst(seen):
+        return ODD if seen.number > 4 and sum(wait.seconds for wait in run.waits) < seconds else None
+
+    server, run = connect("moonshot", burst)
+    assert [handoff["dropped_turns"] for handoff in run.play(6).of("handoff")] == handoffs
+    assert server.requests[4].body == server.requests[5].body
+    assert {(wait.status, wait.maybe_billed) for wait in run.waits} == {(400, False)}
+
+
+def test_a_bad_message_is_waited_for_twice_and_not_once_for_each_turn_after_it(connect):
+    def refuse_late(seen):
+        return ODD if seen.number > 4 and any(message.text == "Bad." for message in seen.messages) else None
+
+    _, run = connect("moonshot", lambda seen: Say("Bad.") if seen.number == 2 else refuse_late(seen))
+    assert [handoff["dropped_turns"] for handoff in run.play(5).of("handoff")] == [3]
+    assert sum(wait.seconds for wait in run.waits) < 35
+
+
+def test_max_wait_bounds_the_doubt_over_a_400(connect):
+    server, run = connect("moonshot", [ODD], config={"max_wait": 0})
+    assert (run.ask().rejected, server.count, run.waits) == ("unexplained", 1, [])
+
+
+IN_FLIGHT = {
+    "code": 402,
+    "message": "Insufficient credits.",
+    "metadata": {"reason": "in_flight_budget_exhausted"},
+}
+
+
+@pytest.mark.parametrize(
+    ("fault", "seconds"),
+    [
+        (Raw({"error": IN_FLIGHT}, 402, {"Retry-After": "120"}), 120),
+        (Raw({"error": IN_FLIGHT}), 0.6),
+        (Fail(402, "Payment required", retry_after=30), 30),
+    ],
+)
+def test_a_402_that_will_pass_is_waited_for(connect, fault, seconds):
+    _, run = connect("openrouter", [fault])
+    assert run.ask().calls
+    assert [(wait.status, wait.seconds) for wait in run.waits] == [(402, pytest.approx(seconds, abs=0.2))]
+
+
+def test_a_daily_limit_that_names_a_time_is_waited_for_once(connect):
+    quota = {"quotaId": "GenerateRequestsPerDayPerProjectPerModel", "retryDelay": "37s"}
+    limit = Raw({"error": {"code": 429, "message": "Quota exceeded.", "details": [quota]}}, 429)
+    _, run = connect("gemini", [limit, None, limit, limit])
+    assert run.ask().calls
+    assert (stop_of(run).reason, [wait.seconds for wait in run.waits]) == ("daily_limit", [37, 37])
 
 
 STOPS = [
@@ -122,6 +181,9 @@ STOPS = [
     ),
     ("openrouter", in_a_200(402, "Payment required"), "no_balance", "Top it up"),
     ("gemini", Fail(429, "Quota exceeded for metric: free_tier_requests, limit: 0"), "no_balance", "limit"),
+    ("moonshot", Fail(429, "request reached organization TPD rate limit"), "daily_limit", "tier"),
+    ("responses", Fail(429, "Rate limit reached on requests per day (RPD)."), "daily_limit", "tomorrow"),
+    ("openrouter", Fail(429, "Limit exceeded: free-models-per-day", retry_after=9e4), "daily_limit", "day"),
     ("responses", Fail(403, "Country not supported."), "forbidden", "region"),
     ("moonshot", Fail(404, "Not found the model kimi-k9"), "unknown_model", "name"),
     ("openrouter", Fail(400, "a/b is not a valid model ID"), "unknown_model", "name"),
@@ -234,7 +296,8 @@ def test_a_timeout_is_tried_again_and_may_have_been_billed(connect, wire):
 
 def test_a_first_request_that_times_out_is_not_repeated(connect):
     _, run = connect("openai", [Say("Late.", delay=60)], config={"params": {"timeout": 0.1}})
-    assert (stop_of(run).reason, run.waits) == ("unreachable", [])
+    assert stop_of(run).reason == "unreachable"
+    assert [(wait.last, wait.maybe_billed, wait.status) for wait in run.waits] == [(True, True, None)]
 
 
 @every_wire
@@ -269,7 +332,7 @@ def test_an_error_after_tokens_were_billed_is_counted(connect):
 @every_wire
 def test_error_text_is_one_short_line_with_no_part_of_the_key(connect, wire):
     message = f"\x1b[31m{KEY}\n" * 100
-    _, run = connect(wire, [Fail(429, message), Fail(400, message), Fail(401, message)])
+    _, run = connect(wire, [Fail(429, message), Fail(413, message), Fail(401, message)])
     rejected = run.ask()
     for text in (run.waits[0].cause, rejected.receipt["error"], str(stop_of(run)).splitlines()[0]):
         assert "[secret]" in text

@@ -1,17 +1,22 @@
+from datetime import date
+
 import pytest
 
-from harness.backends.hosted import expects_cache
+from harness.backends.hosted import expects_cache, prices
 from harness.backends.hosted.forecast import forecast
-from harness.backends.hosted.prices import cost_of, prices_for
-from harness.config import Config, Prices
+from harness.backends.hosted.prices import cost_of, describe_prices, prices_for
+from harness.bundled import CONFIGS
+from harness.config import Config, Prices, load_config
+from harness.errors import Stop
 from prompts import WORKING
-from tests.servers import WIRES, Raw, Say, Usage, notes, press
+from tests.servers import WIRES, Fail, HangUp, Raw, Say, Usage, notes, press
 
 PRICES = {"input": 1, "cached": 0.1, "output": 5}
 
 
 @pytest.mark.parametrize("wire", WIRES)
-def test_the_bill_equals_the_providers_own(connect, wire):
+def test_the_bill_equals_the_providers_own(connect, monkeypatch, wire):
+    monkeypatch.setattr(prices, "today", lambda: date(2027, 1, 1))
     config = {"prices": PRICES} if wire == "openai" else {}
     server, run = connect(wire, [None, Say()], config=config, rules={"handoff_every": 3})
     run.play(5)
@@ -97,6 +102,105 @@ def test_the_configs_prices_win_and_a_missing_one_is_not_free():
     assert not expects_cache(config)
     assert expects_cache(Config(model="moonshot/kimi-k3"))
     assert prices_for(config.model_copy(update={"model": "anthropic/claude-new"})).cache_write == 2.5
+
+
+HOUR = {"cache_control": {"type": "ephemeral", "ttl": "1h"}}
+HALF_A_DAY = {"prompt_cache_options": {"ttl": "12h"}}
+
+
+@pytest.mark.parametrize(
+    ("wire", "params", "own", "per_million"),
+    [
+        ("anthropic", HOUR, PRICES, 2),
+        ("anthropic", HOUR, PRICES | {"cache_write": 1.25}, 2),
+        ("anthropic", HOUR, PRICES | {"cache_write": 3}, 3),
+        ("responses", {}, None, 2.5),
+        ("responses", HALF_A_DAY, None, 5),
+        ("responses", {"extra_body": HALF_A_DAY}, None, 5),
+        ("responses", HALF_A_DAY, PRICES, 2.5),
+    ],
+)
+def test_a_cache_write_costs_what_its_lifetime_does(connect, wire, params, own, per_million):
+    written = Say("Hello.", usage=Usage(1000, written=1000))
+    server, run = connect(wire, [written], config={"params": params, "prices": own})
+    assert run.ask().receipt["cost_usd"] == pytest.approx(per_million / 1000)
+    assert ("'ttl'" in str(server.requests[0].body)) == bool(params)
+
+
+@pytest.mark.parametrize("asks", [True, False])
+def test_writes_of_two_lifetimes_in_one_call_are_priced_as_the_provider_splits_them(connect, asks):
+    claude = {"cache_creation_input_tokens": 3000, "cache_creation": {"ephemeral_1h_input_tokens": 1000}}
+    split = {"cache_write_tokens": 3000, "cache_write_tokens_details": {"ttl_12h_tokens": 1000}}
+    gpt = {"input_tokens": 3000, "input_tokens_details": split}
+    for wire, params, usage, usd in [
+        ("anthropic", HOUR, claude, 0.009),
+        ("responses", HALF_A_DAY, gpt, 0.01),
+    ]:
+        _, run = connect(wire, [Raw({"usage": usage})], config={"params": params if asks else {}})
+        assert run.ask().receipt["cost_usd"] == pytest.approx(usd)
+
+
+@pytest.mark.parametrize(
+    ("day", "price", "said"),
+    [(date(2026, 12, 31), 0.75, "after 2026-12-31 they are 2 times"), (date(2027, 1, 1), 1.5, "ended on")],
+)
+def test_a_promotion_ends_and_the_bundled_config_never_counts_on_it(monkeypatch, day, price, said):
+    monkeypatch.setattr(prices, "today", lambda: day)
+    bundled = load_config(CONFIGS / "gemini.yaml", {})
+    bare = Config(model=bundled.model)
+    assert (prices_for(bare).input, prices_for(bare).output) == (price, 5 * price)
+    assert said in describe_prices(bare)
+    assert describe_prices(bundled).endswith("$1.5 input, $0.15 cached, $7.5 output, from the config.")
+
+
+@pytest.mark.parametrize(
+    ("model", "said"),
+    [
+        ("moonshot/kimi-k3", "$15 output, from the table in litellm 1."),
+        ("openrouter/someone/made-up", "OpenRouter reports"),
+        ("openai/made-up", "No price"),
+    ],
+)
+def test_prices_are_told_with_their_source(model, said):
+    assert said in describe_prices(Config(model=model))
+
+
+@pytest.mark.parametrize("wire", ["responses", "gemini", "moonshot"])
+def test_reasoning_tokens_are_in_the_receipt(connect, wire):
+    usage = {
+        "prompt_tokens": 9,
+        "completion_tokens": 80,
+        "completion_tokens_details": {"reasoning_tokens": 40},
+    }
+    answer = Raw({"choices": [], "usage": usage}) if wire == "moonshot" else Say("Hi.", usage=Usage(9, 80))
+    receipt = connect(wire, [answer])[1].ask().receipt
+    assert (receipt["reasoning_tokens"], receipt["output_tokens"]) == (40, 80)
+
+
+@pytest.mark.parametrize("wire", ["moonshot", "anthropic", "responses"])
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_lost_answer_is_estimated_at_no_less_than_it_cost(connect, wire, stream):
+    longest = Say("word " * 75, cut_off=True)
+    config = {"params": {"max_tokens": 100, "stream": stream}}
+    server, run = connect(wire, [longest], config=config, cache=False)
+    paid = run.ask().receipt["cost_usd"]
+    assert [(wait.maybe_billed, wait.last) for wait in run.waits] == [(True, False)]
+    assert 1 < run.waits[0].estimate_usd / (server.bill.usd - paid) < 2
+
+
+def test_an_estimate_is_no_less_than_the_dearest_call_and_only_a_lost_answer_has_one(connect):
+    script = [Say("Hi.", usage=Usage(10**6)), Fail(503), Fail(504), HangUp()]
+    _, run = connect("moonshot", script)
+    run.play(2)
+    assert [(wait.status, wait.estimate_usd) for wait in run.waits] == [(503, None), (504, 3), (None, 3)]
+
+
+@pytest.mark.parametrize("answered", [False, True])
+def test_the_last_lost_answer_before_a_stop_is_told_too(connect, answered):
+    server, run = connect("moonshot", lambda seen: HangUp(), config={"max_wait": 5}, answered=answered)
+    with pytest.raises(Stop):
+        run.ask()
+    assert [wait.last for wait in run.waits if wait.estimate_usd] == [False] * (server.count - 1) + [True]
 
 
 def typical_player(seen):

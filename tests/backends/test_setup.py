@@ -88,7 +88,8 @@ def test_a_cap_needs_a_price(monkeypatch):
         {"messages": []},
         {"tools": []},
         {"model": "other"},
-        {"stream": True},
+        {"stream": "maybe"},
+        {"extra_body": {"stream": True}},
         {"n": 2},
         {"api_base": "http://127.0.0.1:1"},
         {"fallbacks": ["other"]},
@@ -104,6 +105,7 @@ def test_a_cap_needs_a_price(monkeypatch):
         {"temperature": 0.3},
         {"reasoning_effort": "tremendous"},
         {"timeout": "long"},
+        {"top_k": "a few"},
     ],
 )
 def test_params_that_cannot_be_honoured(monkeypatch, params):

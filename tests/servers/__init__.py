@@ -18,7 +18,7 @@ it runs out, `autoplay` takes over. Or it is a function from `Seen` to an answer
 `autoplay`. That player depends on the request alone, so a resumed run gets the same replies as an
 unbroken one. The answers:
 
-    Say(text, calls, reasoning)   Say() is an empty reply; see the class for usage, finish and delay
+    Say(text, calls, reasoning)   Say() is an empty reply; see the class for usage, finish, delay, cut_off
     Call(name, arguments, id)     raw arguments, broken or not; press(...) and notes(...) make valid ones
     NoChoices()                   status 200 with usage and nothing else
     Fail(status, message)         an HTTP error, with `kind`, `retry_after` or `headers`
@@ -26,7 +26,8 @@ unbroken one. The answers:
     HangUp()                      closes the connection
 
 `Server(...)` also takes `max_images` (413 above it), `cache=False`, `key` (None accepts any), `port`,
-`model`, and `keep=False`, which keeps only the last request, for long runs.
+`model`, `always_streams`, `strict_roles` (Mistral's rule), and `keep=False`, which keeps only the last
+request, for long runs. A request that asks for a stream gets one.
 
 As a process: `python -m tests.servers moonshot [--port N]` prints one line of JSON with `url`, `env`
 and `config`, and plays until it is ended. GET /stats gives the counts, the refusals and the bill.

@@ -25,6 +25,7 @@ class Say:
     reports_usage: bool = True
     finish: str | None = None  # in the provider's own word
     delay: float = 0
+    cut_off: bool = False  # billed, but only half of it arrives
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Raw:
     body: bytes | Json
     status: int = 200
     headers: Mapping[str, str] = field(default_factory=dict)
+    cut_off: bool = False
 
 
 @dataclass(frozen=True)

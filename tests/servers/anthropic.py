@@ -6,6 +6,7 @@ from tests.servers.answers import Fail, Say, Usage
 from tests.servers.billing import Rates
 from tests.servers.rules import check_signature, sign
 from tests.servers.seen import Broken, Call, Json, Message, Seen
+from tests.servers.streaming import anthropic_events
 from tests.servers.wire import Wire
 
 
@@ -39,6 +40,7 @@ class Anthropic(Wire):
     base = ""
     route = "/v1/messages"
     rates = Rates(2, 0.1, 10, 2.5)
+    events = staticmethod(anthropic_events)
     is_claude = True
 
     def read(self, body: Json, path: str) -> Seen:

@@ -4,6 +4,7 @@ from tests.servers.answers import Fail, Say, Usage
 from tests.servers.billing import Rates
 from tests.servers.rules import check_signature, sign
 from tests.servers.seen import Broken, Call, Json, Message, Seen
+from tests.servers.streaming import chat_events
 from tests.servers.wire import Wire
 
 
@@ -12,6 +13,7 @@ class Chat(Wire):
     variable = "OPENAI"
     route = "/v1/chat/completions"
     rates = Rates(1, 0.1, 5)
+    events = staticmethod(chat_events)
 
     def read(self, body: Json, path: str) -> Seen:
         messages = [self.read_message(message) for message in body["messages"]]

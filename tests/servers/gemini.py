@@ -6,6 +6,7 @@ from tests.servers.answers import Fail, Say, Usage
 from tests.servers.billing import Rates
 from tests.servers.rules import sign
 from tests.servers.seen import Call, Json, Message, Seen
+from tests.servers.streaming import gemini_events
 from tests.servers.wire import Wire
 
 
@@ -41,7 +42,8 @@ class Gemini(Wire):
     variable = "GEMINI"
     base = "/v1beta"
     route = ":generateContent"
-    rates = Rates(0.75, 0.075, 3.75)
+    rates = Rates(1.5, 0.15, 7.5)  # as in gemini.yaml
+    events = staticmethod(gemini_events)
 
     def read(self, body: Json, path: str) -> Seen:
         messages = [message for content in body["contents"] for message in read_content(content)]

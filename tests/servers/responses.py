@@ -3,6 +3,7 @@
 from tests.servers.answers import Say, Usage
 from tests.servers.billing import Rates
 from tests.servers.seen import Broken, Call, Json, Message, Seen, digest
+from tests.servers.streaming import responses_events
 from tests.servers.wire import Wire
 
 
@@ -42,6 +43,7 @@ class Responses(Wire):
     variable = "OPENAI"
     route = "/v1/responses"
     rates = Rates(2, 0.1, 10, 2.5)
+    events = staticmethod(responses_events)
 
     def read(self, body: Json, path: str) -> Seen:
         tools = [

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import asdict, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import pairwise
 from typing import Self
 from urllib.parse import urlsplit
 
@@ -18,6 +19,7 @@ from tests.servers.gemini import Gemini
 from tests.servers.responses import Responses
 from tests.servers.rules import OUR_IDS, Issued, check_conversation, has_lost_pictures
 from tests.servers.seen import Broken, Json, Message, Seen
+from tests.servers.streaming import encode
 from tests.servers.wire import Wire
 
 KEY = "sk-scripted-0123456789abcdef"
@@ -42,6 +44,8 @@ class Server:
         model: str | None = None,
         key: str | None = None,
         max_images: int | None = None,
+        always_streams: bool = False,
+        strict_roles: bool = False,
         cache: bool = True,
         keep: bool = True,
         port: int = 0,
@@ -49,6 +53,7 @@ class Server:
         self.wire = WIRES[wire]
         self.model = model or self.wire.model
         self.key, self.max_images, self.keep = key, max_images, keep
+        self.always_streams, self.strict_roles = always_streams, strict_roles
         self.play(script)
         self.requests: list[Seen] = []
         self.count = 0
@@ -106,6 +111,8 @@ class Server:
             return self._failure(Fail(broken.status, str(broken), "invalid_request_error"))
         if self.max_images is not None and sum(len(m.images) for m in seen.messages) > self.max_images:
             return self._failure(Fail(413, "The request is over the allowed size."))
+        if self.strict_roles and ("tool", "user") in pairwise(message.role for message in seen.messages):
+            return self._failure(Fail(400, "Unexpected role 'user' after role 'tool'"))
         answer = self._script(seen) or autoplay(seen)
         if isinstance(answer, Fail):
             return self._failure(answer)
@@ -114,11 +121,20 @@ class Server:
         if isinstance(answer, Say):
             self._closed.wait(answer.delay)
         with self._lock:
-            return Raw(self._reply(seen, answer))
+            reply = self._reply(seen, answer)
+        cut_off = isinstance(answer, Say) and answer.cut_off
+        if not (self.always_streams or seen.body.get("stream") or "alt=sse" in path):
+            return Raw(reply, cut_off=cut_off)
+        if "choices" in reply and seen.body.get("stream") and not seen.body.get("stream_options"):
+            reply.pop("usage", None)
+        events = encode(self.wire.events(reply))
+        return Raw(
+            events[: len(events) // 2] if cut_off else events, 200, {"Content-Type": "text/event-stream"}
+        )
 
     def _admit(self, path: str, headers: dict[str, str], content: bytes) -> Seen:
         self.count += 1
-        route = urlsplit(path).path
+        route = urlsplit(path).path.replace(":streamGenerate", ":generate")
         if not route.endswith(self.wire.route):
             raise Broken(f"There is no route {route}.", 404)
         try:
@@ -204,7 +220,8 @@ class Handler(BaseHTTPRequestHandler):
         for name, value in {**framing, **raw.headers}.items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(content)
+        self.wfile.write(content[: len(content) // 2] if raw.cut_off else content)
+        self.close_connection |= raw.cut_off
 
     def log_message(self, format: str, *args: object) -> None:
         pass

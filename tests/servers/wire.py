@@ -1,10 +1,12 @@
 """What each wire format must provide."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 
 from tests.servers.answers import Fail, Say, Usage
 from tests.servers.billing import Rates
 from tests.servers.seen import Json, Message, Seen
+from tests.servers.streaming import Events
 
 
 class Wire(ABC):
@@ -13,6 +15,7 @@ class Wire(ABC):
     base = "/v1"
     route: str  # how the path ends
     rates: Rates
+    events: Callable[[Json], Events]  # a reply, streamed
     is_claude = False  # caches only when asked, and signs its thinking over all that came before
 
     @abstractmethod

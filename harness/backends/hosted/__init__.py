@@ -1,15 +1,20 @@
 """Real models, hosted or local, through litellm. Importing this package does not import litellm."""
 
-from harness.backends.base import Backend, Setup
+from typing import TYPE_CHECKING
+
+from harness.backends.base import GamelessSetup, Setup
 from harness.backends.hosted.endpoint import find_endpoint
 from harness.backends.hosted.params import checked_params
 from harness.backends.hosted.prices import expects_cache, prices_for
 from harness.errors import BadInput
 
+if TYPE_CHECKING:
+    from harness.backends.hosted.backend import HostedBackend
+
 __all__ = ["expects_cache", "make"]
 
 
-def make(setup: Setup) -> Backend:
+def make(setup: Setup | GamelessSetup) -> "HostedBackend":
     """Refuses bad input without any network traffic, and with the quick checks first."""
     config = setup.config
     setup.secrets.add_settings(config.params)

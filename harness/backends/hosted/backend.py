@@ -1,67 +1,149 @@
 """One request to a model: sent, tried again as needed, and billed."""
 
-from harness.backends.base import Receipt, Setup
+from harness.backends.base import GamelessSetup, Receipt, Setup, Wait
+from harness.backends.hosted.config_warnings import config_warnings
 from harness.backends.hosted.endpoint import Endpoint
-from harness.backends.hosted.exchange import Exchange, ReplyTooLarge, install_client, recording
-from harness.backends.hosted.faults import Rejection, brief, error_in, judge, server_words
+from harness.backends.hosted.exchange import (
+    Exchange,
+    ReplyTooLarge,
+    install_client,
+    recording,
+    trusted_authorities,
+)
+from harness.backends.hosted.faults import (
+    Rejection,
+    Transient,
+    answer_in_brief,
+    brief,
+    error_in,
+    judge,
+    server_words,
+    status_of,
+)
+from harness.backends.hosted.forecast import most_usd
 from harness.backends.hosted.incoming import read_reply
 from harness.backends.hosted.library import load_litellm
 from harness.backends.hosted.outgoing import Translator
+from harness.backends.hosted.reasoning import REFUSED_SUMMARY
 from harness.backends.hosted.receipts import dig, receipt_for
+from harness.backends.hosted.repairs import REFUSED_ROLE_ORDER, ROLE_ORDER, TOOL_NAME, mend_names
 from harness.backends.hosted.waiting import Retrier
 from harness.loop import Json, Reply, Request
 
-# These do not go through OpenAI's SDK, so they are handed our client with each call.
+# These are handed our client with each call, so that it is used at any address.
 OWN_CLIENT = ("anthropic", "gemini", "openrouter", "hosted_vllm")
 CUT_SHORT = ("length", "max_tokens", "max_output_tokens")
+# A 400 with no known cause may be the server's own trouble. These retries take some 16 s.
+UNEXPLAINED_RETRIES = 5
+# After a turn and its handoff have both lasted that long, the fault is in the history.
+DOUBTED_REJECTIONS = 2
 
 
 class HostedBackend:
-    def __init__(self, setup: Setup, endpoint: Endpoint, params: Json) -> None:
+    def __init__(self, setup: Setup | GamelessSetup, endpoint: Endpoint, params: Json) -> None:
         self.config, self.secrets, self.endpoint = setup.config, setup.secrets, endpoint
         self.translator = Translator(endpoint, params)
+        self.translator.alternates_roles = ROLE_ORDER in setup.repairs_before
         self.retrier = Retrier(setup)
         self.route: Json = {"model": endpoint.model, "api_base": endpoint.base, "api_key": endpoint.key}
+        trusted_authorities()  # refuses a bad file now
         client = install_client()
         if endpoint.provider in OWN_CLIENT or endpoint.uses_responses:
             self.route["client"] = client
+        warnings = config_warnings(self.config, endpoint, self.route, self.translator.params)
+        self.warnings = [self.secrets.hide(warning) for warning in warnings]
+        self._asks_for_stream = bool(params.get("stream"))
+        self._rejections_in_a_row = 0
+        self._dearest_usd = 0.0
 
     def reply(self, request: Request) -> Reply:
-        return self.retrier.persist(lambda: self.attempt(request))
+        try:
+            reply = self.retrier.persist(lambda: self.attempt(request), lambda: self.estimate_usd(request))
+        except Rejection as rejection:
+            reply = rejected(rejection)
+        self._rejections_in_a_row = self._rejections_in_a_row + 1 if reply.rejected == "unexplained" else 0
+        self._dearest_usd = max(self._dearest_usd, reply.receipt.get("cost_usd") or 0)
+        return reply
+
+    def estimate_usd(self, request: Request) -> float | None:
+        """For a call whose answer was lost: the most that it can have cost. None without a price."""
+        params = self.translator.params
+        most = most_usd(self.config, request, params.get("max_completion_tokens") or params["max_tokens"])
+        return (self._dearest_usd or None) if most is None else max(most, self._dearest_usd)
 
     def attempt(self, request: Request) -> Reply:
         arguments = self.translator.arguments(request)
-        exchange = Exchange(arguments["timeout"], self.translator.amendment(request))
+        amendment = self.translator.amendment(request)
+        exchange = Exchange(arguments["timeout"], amendment, asks_for_stream=self._asks_for_stream)
+        failure = None
         try:
             with recording(exchange):
                 answer = load_litellm().completion(**self.route, **arguments, max_retries=0)
         except Exception as error:
-            return self.failed(error, exchange)
-        if error_in(exchange):
-            return self.failed(None, exchange)
-        reading = answer.model_dump(exclude_none=True, warnings=False)
+            failure = error
+        if failure or error_in(exchange):
+            return self.attempt(request) if self._adapt(request, exchange) else self.failed(failure, exchange)
+
+        # Keys go first, or a later cut could leave half of one.
+        reading = self.secrets.hide_in(answer.model_dump(exclude_none=True, warnings=False), keep_words=True)
+        body = self.secrets.hide_in(exchange.body, keep_words=True)
         message = dig(reading, "choices", 0, "message") or {}
-        reply = read_reply(self.endpoint, message, exchange.body, request.turn)
-        receipt = receipt_for(self.config, exchange.body or reading)
+        # Where litellm has a client of its own for a provider, it also knows what that one takes back.
+        reply = read_reply(
+            self.endpoint, message, None if exchange.via_litellms_client else body, request.turn
+        )
+        receipt = receipt_for(self.config, body or reading)
         if not (reply.text.strip() or reply.calls):
             receipt["error"] = why_empty(receipt)
+        if self.translator.alternates_roles and has_tool_results(request):
+            receipt["repairs"] = [ROLE_ORDER]
+        if written := mend_names(reply, request.tools):
+            receipt["repairs"], receipt["written_names"] = [*receipt.get("repairs", ()), TOOL_NAME], written
+        # A server that streams unasked may count tokens only for a client that asks.
+        self._asks_for_stream |= exchange.streamed and not receipt["input_tokens"]
         reply.receipt = dict(receipt)
         return reply
+
+    def _adapt(self, request: Request, exchange: Exchange) -> bool:
+        """Whether the server named something that this and every later request can do without."""
+        translator, said = self.translator, exchange.text[:20_000]
+        if status_of(exchange) not in (400, 422, 500):
+            return False
+        if not translator.alternates_roles and has_tool_results(request) and REFUSED_ROLE_ORDER.search(said):
+            translator.alternates_roles, change = True, "An assistant message will follow tool results."
+        elif translator.shows_reasoning and REFUSED_SUMMARY.search(said):
+            translator.shows_reasoning, change = False, "Reasoning will not be asked for."
+        else:
+            return False
+        cause = answer_in_brief(exchange, self.endpoint, self.secrets)
+        self.retrier.wait(Wait(0, f"{cause} {change}", 1, status=status_of(exchange)))
+        return True
 
     def failed(self, error: Exception | None, exchange: Exchange) -> Reply:
         """A failure that was, or may have been, billed comes back as an empty reply, to be counted."""
         if isinstance(exchange.broken, ReplyTooLarge):
             return Reply(receipt={"cost_usd": None, "error": str(exchange.broken)})
         if exchange.status == 200 and exchange.body is not None:
-            receipt = receipt_for(self.config, exchange.body)
+            receipt = receipt_for(self.config, self.secrets.hide_in(exchange.body, keep_words=True))
             if not error_in(exchange):
                 return Reply(receipt={**receipt, "error": why_empty(receipt)})
             if receipt["input_tokens"]:
                 return Reply(receipt={**receipt, "error": brief(server_words(exchange), self.secrets)})
         fault = judge(error, exchange, self.endpoint, self.secrets)
-        if isinstance(fault, Rejection):
-            return Reply(rejected=fault.kind, receipt={"cost_usd": 0.0, "error": fault.cause})
-        raise fault from None
+        if not isinstance(fault, Rejection):
+            raise fault from None
+        if fault.kind == "too_large" or self._rejections_in_a_row >= DOUBTED_REJECTIONS:
+            return rejected(fault)
+        status = status_of(exchange) or None
+        raise Transient(fault.cause, status=status, if_lasting=fault, retries=UNEXPLAINED_RETRIES) from None
+
+
+def rejected(rejection: Rejection) -> Reply:
+    return Reply(rejected=rejection.kind, receipt={"cost_usd": 0.0, "error": rejection.cause})
+
+
+def has_tool_results(request: Request) -> bool:
+    return any(message["role"] == "tool" for message in request.messages)
 
 
 def why_empty(receipt: Receipt) -> str:

@@ -1,6 +1,7 @@
 """The HTTP client under litellm: it bounds each reply, and keeps it as it came."""
 
 import json
+import re
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -12,12 +13,17 @@ from typing import Any
 import httpx
 
 from harness.backends.hosted.library import load_litellm
+from harness.backends.hosted.network import Network
 from harness.backends.hosted.receipts import dig
+from harness.backends.hosted.streams import is_stream, whole_reply
+from harness.errors import BadInput
 from harness.loop import Json
 
 REPLY_LIMIT_MB = 8
+STREAM_LIMIT_MB = 64  # each token comes in some 300 bytes of wrapping
 CONNECT_SECONDS = 8
 FRAMING = ("content-length", "content-encoding", "transfer-encoding")
+KNOWN_ROUTES = re.compile(r"(/chat/completions|/responses|/v1/messages|:generateContent)$")
 
 
 class ReplyTooLarge(Exception):
@@ -35,6 +41,9 @@ class Exchange:
     text: str = ""
     body: Json | None = None
     broken: Exception | None = None  # why no whole reply came
+    asks_for_stream: bool = False
+    streamed: bool = False
+    via_litellms_client: bool = False
 
 
 current: ContextVar[Exchange] = ContextVar("exchange")
@@ -56,6 +65,8 @@ class RecordingClient(httpx.Client):
             return super().send(request, **options)
         if exchange.amend:
             request = amended(request, exchange.amend)
+        if exchange.asks_for_stream:
+            request = streaming(request)
         timeout = httpx.Timeout(exchange.seconds, connect=min(CONNECT_SECONDS, exchange.seconds))
         request.extensions["timeout"] = timeout.as_dict()
         deadline = time.monotonic() + exchange.seconds
@@ -64,26 +75,72 @@ class RecordingClient(httpx.Client):
         try:
             response = super().send(request, **options)
             content = read_bounded(response, deadline)
+            exchange.status, exchange.headers = response.status_code, response.headers
+            content = read_body(content, exchange)
         except (httpx.HTTPError, ReplyTooLarge) as error:
             exchange.broken = error
             raise
-        exchange.status, exchange.headers = response.status_code, response.headers
-        exchange.text = content.decode(errors="replace")
-        exchange.body = json_object(exchange.text)
-        if join_text_parts(exchange.body):
-            content = json.dumps(exchange.body).encode()
-        headers = unframed(response.headers)
+        headers = httpx.Headers(unframed(response.headers))
+        headers.pop("location", None)
+        if exchange.streamed:
+            headers["content-type"] = "application/json"
         return httpx.Response(response.status_code, headers=headers, content=content, request=request)
 
 
+class ToRecordingClient(httpx.BaseTransport):
+    """For the clients that litellm makes itself. A request in a format that we cannot read only passes."""
+
+    def __init__(self, client: RecordingClient, network: Network) -> None:
+        self.client, self.network = client, network
+
+    def handle_request(self, request: httpx.Request) -> httpx.Response:
+        if KNOWN_ROUTES.search(request.url.path) and (exchange := current.get(None)):
+            exchange.via_litellms_client = True
+            return self.client.send(request)
+        return self.network.handle_request(request)
+
+
+def read_body(content: bytes, exchange: Exchange) -> bytes:
+    """Returns the reply in a form that litellm reads."""
+    exchange.text = content.decode("utf-8-sig", errors="replace")
+    exchange.streamed = is_stream(exchange.text)
+    exchange.body = whole_reply(exchange.text) if exchange.streamed else json_object(exchange.text)
+    if exchange.streamed and exchange.body is not None:
+        exchange.text = json.dumps(exchange.body)
+        content = exchange.text.encode()
+    elif exchange.streamed and exchange.status == 200:
+        raise httpx.RemoteProtocolError("the stream ended before the reply did, or cannot be read")
+    message = dig(exchange.body, "choices", 0, "message")
+    parts = dig(message, "content")
+    if join_text_parts(exchange.body):
+        content = json.dumps(exchange.body).encode()
+        if any(map(is_thought, parts)):
+            message["parts"] = parts  # to go back as they came
+    return content
+
+
 def join_text_parts(body: Json | None) -> bool:
-    """Some compatible servers send a reply's text as a list of parts, which litellm cannot read."""
+    """Some compatible servers send a reply's content as a list of parts, which litellm cannot read."""
     message = dig(body, "choices", 0, "message")
     parts = dig(message, "content")
-    if not isinstance(parts, list) or any(dig(part, "type") != "text" for part in parts):
+    if not isinstance(parts, list):
         return False
-    message["content"] = "".join(str(part.get("text", "")) for part in parts)
+    message["content"] = text_in([part for part in parts if not is_thought(part)])
+    if thoughts := text_in([part for part in parts if is_thought(part)]):
+        message["reasoning_content"] = thoughts
     return True
+
+
+def is_thought(part: object) -> bool:
+    return dig(part, "type") in ("thinking", "reasoning")
+
+
+def text_in(value: object) -> str:
+    if isinstance(value, list):
+        return "".join(map(text_in, value))
+    if isinstance(value, dict):
+        return text_in(value.get("text") or value.get("thinking") or value.get("reasoning"))
+    return value if isinstance(value, str) else ""
 
 
 def unframed(headers: httpx.Headers) -> list[tuple[bytes, bytes]]:
@@ -96,13 +153,24 @@ def amended(request: httpx.Request, amend: Callable[[Json], None]) -> httpx.Requ
     return httpx.Request(request.method, request.url, headers=unframed(request.headers), json=body)
 
 
+def streaming(request: httpx.Request) -> httpx.Request:
+    path = request.url.path
+    if path.endswith(":generateContent"):
+        url = request.url.copy_with(path=path.replace(":generateContent", ":streamGenerateContent"))
+        request.url = url.copy_add_param("alt", "sse")
+        return request
+    with_usage = {"stream_options": {"include_usage": True}} if path.endswith("/chat/completions") else {}
+    return amended(request, lambda body: body.update(stream=True, **with_usage))
+
+
 def read_bounded(response: httpx.Response, deadline: float) -> bytes:
     content = bytearray()
     try:
         for chunk in response.iter_bytes():
             content += chunk
-            if len(content) > REPLY_LIMIT_MB * 2**20:
-                raise ReplyTooLarge(f"The reply was over the limit of {REPLY_LIMIT_MB} MB.")
+            limit = STREAM_LIMIT_MB if is_stream(content[:64].decode(errors="replace")) else REPLY_LIMIT_MB
+            if len(content) > limit * 2**20:
+                raise ReplyTooLarge(f"The reply was over the limit of {limit} MB.")
             # Some gateways send spaces while they wait, so no single read ever times out.
             if time.monotonic() > deadline:
                 raise httpx.ReadTimeout("timed out")
@@ -119,11 +187,22 @@ def json_object(text: str) -> Json | None:
     return value if isinstance(value, dict) else None
 
 
+def trusted_authorities() -> Any:
+    from litellm.llms.custom_httpx.http_handler import get_ssl_configuration
+
+    try:
+        return get_ssl_configuration()
+    except OSError:
+        raise BadInput("SSL_CERT_FILE must name a file of certificates in PEM form.") from None
+
+
 @cache
 def install_client() -> Any:
-    """Routes that use OpenAI's SDK now go through our client. The others must be given the one returned."""
+    """Routes in a format that we read now go through our client, which is returned as litellm takes it."""
     litellm = load_litellm()
-    from litellm.llms.custom_httpx.http_handler import HTTPHandler, get_ssl_configuration
+    from litellm.llms.custom_httpx.http_handler import HTTPHandler
 
-    litellm.client_session = RecordingClient(verify=get_ssl_configuration())
+    network = Network(trusted_authorities)
+    litellm.client_session = RecordingClient(transport=network)
+    litellm.sync_transport = ToRecordingClient(litellm.client_session, network)
     return HTTPHandler(client=litellm.client_session)

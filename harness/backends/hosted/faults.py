@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from email.utils import parsedate_to_datetime
 from typing import Literal
 
@@ -64,11 +64,16 @@ BAD_PARAMETER = any_of(
     r"(unsupported|unknown|unrecognized)[_ ](request )?(parameter|argument|value)",
     r"\b(temperature|top_p|top_k|reasoning[_.]effort|max_(completion_|output_)?tokens|budget_tokens)\b",
 )
+DAILY_LIMIT = any_of(r"\b[TR]PD\b", r"per[-_ ]?day", r"daily (\w+ ){0,2}(limit|quota)")
+# OpenRouter holds back the most that each open request could cost, until it ends.
+CREDIT_IN_FLIGHT = any_of(r"in[-_ ]flight")
 BUSY = any_of(r"overloaded", r"loading model", r"high demand")
 ERROR_CODES = {"server_error": 500, "rate_limit_exceeded": 429, "overloaded_error": 529}
 
 MENDS = {
     "no_balance": "The account is out of credit, or at its spending limit. Top it up or raise the limit.",
+    "daily_limit": "The account has used up its limit for the day. Resume tomorrow, or raise the account's "
+    "tier. Some providers count max_tokens toward the limit, used or not.",
     "bad_key": "The key was refused.",
     "forbidden": "Check that this account may use this model, from this region.",
     "no_vision": "The model or its server does not take images. Use a vision model.",
@@ -81,6 +86,14 @@ MENDS = {
 
 
 @dataclass
+class Rejection(Exception):
+    """A shorter conversation may be accepted."""
+
+    kind: Literal["too_large", "unexplained"]
+    cause: str
+
+
+@dataclass
 class Transient(Exception):
     """Worth another attempt."""
 
@@ -89,14 +102,10 @@ class Transient(Exception):
     maybe_billed: bool = False
     alive: bool = False  # the provider itself said to come back later
     timed_out: bool = False
-
-
-@dataclass
-class Rejection:
-    """A shorter conversation may be accepted."""
-
-    kind: Literal["too_large", "unexplained"]
-    cause: str
+    status: int | None = None
+    # For a fault that may as well be a lasting one: what it is, if it is still there after so many retries.
+    if_lasting: Rejection | Stop | None = None
+    retries: int = 0
 
 
 def brief(text: str, secrets: Secrets) -> str:
@@ -116,31 +125,42 @@ def server_words(exchange: Exchange) -> str:
     return f"{message} {dig(error, 'metadata', 'raw') or ''}"
 
 
+def answer_in_brief(exchange: Exchange, endpoint: Endpoint, secrets: Secrets) -> str:
+    return brief(f"{endpoint.host} answered {status_of(exchange)}: {server_words(exchange)}", secrets)
+
+
 def judge(
     error: Exception | None, exchange: Exchange, endpoint: Endpoint, secrets: Secrets
 ) -> Transient | Rejection | Stop:
     if exchange.broken:
-        return lost_connection(exchange.broken, endpoint, secrets)
+        return replace(lost_connection(exchange.broken, endpoint, secrets), status=exchange.status)
     litellm = load_litellm()
-    if exchange.status is None:  # the request never left, or took a route without our client
+    if exchange.status is None:  # the request never left, or is in a format that we do not read
         status, evidence = int(getattr(error, "status_code", 0) or 0), str(error)
         headers = getattr(error, "litellm_response_headers", None) or {}
         cause = brief(f"The request to {endpoint.host} failed: {error}", secrets)
     else:
         status, evidence, headers = status_of(exchange), exchange.text, exchange.headers
-        cause = brief(f"{endpoint.host} answered {status}: {server_words(exchange)}", secrets)
+        cause = answer_in_brief(exchange, endpoint, secrets)
     evidence = evidence[:20_000]
 
     if isinstance(error, litellm.UnsupportedParamsError):
         return stop("bad_parameter", cause, endpoint)
+    told = retry_after(headers, evidence)
+    if status == 402 and (told is not None or CREDIT_IN_FLIGHT.search(evidence)):
+        return Transient(cause, told, alive=True, status=status)
     if reason := lasting_fault(status, evidence):
         return stop(reason, cause, endpoint)
     if status == 413 or (NEVER_FITS if status == 429 else TOO_LARGE).search(evidence):
         return Rejection("too_large", cause)
+    if status == 429 and DAILY_LIMIT.search(evidence):
+        # Some count the last 24 hours, and say when there will be room again.
+        limit = stop("daily_limit", cause, endpoint)
+        return limit if told is None else Transient(cause, told, status=status, if_lasting=limit, retries=1)
     if status in (200, 408, 409, 425, 429, 499) or status >= 500:
-        told = retry_after(headers, evidence)
         alive = status in (429, 529) or told is not None or bool(BUSY.search(evidence))
-        return Transient(cause, told, maybe_billed=status in (200, 408, 504, 524), alive=alive)
+        maybe_billed = status in (200, 408, 499, 504, 524) or (exchange.streamed and exchange.status == 200)
+        return Transient(cause, told, maybe_billed, alive, status=status)
     if isinstance(error, litellm.ContextWindowExceededError):
         return Rejection("too_large", cause)
     if status == 404 or UNKNOWN_MODEL.search(evidence):
@@ -158,7 +178,8 @@ def status_of(exchange: Exchange) -> int:
     if exchange.status != 200 or not error:
         return exchange.status or 0
     code = str(dig(error, "code") or dig(error, "type"))
-    return int(code) if re.fullmatch("[45][0-9][0-9]", code) else ERROR_CODES.get(code, 400)
+    unknown = 500 if exchange.streamed else 400  # a stream begins once the request is accepted
+    return int(code) if re.fullmatch("[45][0-9][0-9]", code) else ERROR_CODES.get(code, unknown)
 
 
 def lasting_fault(status: int, evidence: str) -> str | None:

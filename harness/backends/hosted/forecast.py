@@ -1,5 +1,6 @@
 """What a run should cost, from the size of each request that it will make."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -8,7 +9,7 @@ from math import ceil
 from harness.backends.base import Receipt
 from harness.backends.hosted.prices import cost_of, prices_for
 from harness.config import Config
-from harness.loop import Rules, count_tokens
+from harness.loop import Request, Rules, count_tokens
 
 OUTPUT_TOKENS = 200
 HANDOFF_TOKENS = 300
@@ -16,6 +17,7 @@ TURNS_PER_REWRITE = 5
 SCHEMA_TOKENS = 70  # a tool's JSON, without its descriptions
 FRAMING_TOKENS = 20  # a turn's role marks and tool result
 GEMINI_IMAGE_TOKENS = 1120
+FEWEST_BYTES_A_TOKEN = 3  # as in Chinese; English has about four
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,19 @@ def forecast(
             receipt["cached_tokens"], receipt["cache_write_tokens"] = repeated, lasting - repeated
             cached += times * cost_of(prices, receipt)
     return Forecast(cached, uncached)
+
+
+def most_usd(config: Config, request: Request, output_tokens: int) -> float | None:
+    """What one request costs if nothing of it is cached. None without a price."""
+    text = json.dumps([request.system, request.tools, request.messages], ensure_ascii=False)
+    size = len(text.encode(errors="replace")) // FEWEST_BYTES_A_TOKEN
+    pictures = [part for m in request.messages for part in m.get("content", ()) if part["type"] == "image"]
+    if pictures:
+        size += len(pictures) * picture_tokens(config.model, *request.picture(pictures[-1]).size)
+    if (prices := prices_for(config, size)) is None:
+        return None
+    usage = Receipt(input_tokens=size, output_tokens=output_tokens)
+    return max(cost_of(prices, usage), cost_of(prices, {**usage, "cache_write_tokens": size}))
 
 
 def picture_tokens(model: str, width: int, height: int) -> int:

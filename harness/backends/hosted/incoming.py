@@ -48,5 +48,7 @@ def picked(mapping: Json, *keys: str) -> Json:
 def chat_extras(message: Json, call_count: int) -> Json:
     """What chat completions servers add and want back: litellm would nest it where they do not look."""
     fields = picked(message, "reasoning_details", "reasoning", "thinking_blocks", "extra_content")
+    if "parts" in message:
+        fields["content"] = message["parts"]
     calls = [picked(call, "extra_content") for call in message.get("tool_calls") or ()]
     return {"fields": fields, "calls": calls if any(calls) and len(calls) == call_count else []}

@@ -4,11 +4,13 @@ import json
 from base64 import b64encode
 from collections import OrderedDict
 from collections.abc import Callable
-from functools import partial
 from hashlib import sha256
 
 from harness.backends.hosted.endpoint import Endpoint
 from harness.backends.hosted.native import BLOCK_FORMATS, native_of, without_signed_thinking
+from harness.backends.hosted.params import OWN_SETTINGS
+from harness.backends.hosted.reasoning import ask_for_summary
+from harness.backends.hosted.repairs import with_alternating_roles
 from harness.loop import Json, Part, Request
 from harness.runlog.frames import encode_png
 
@@ -20,13 +22,18 @@ TOOL_SETTINGS = ("tools", "tool_choice", "parallel_tool_calls")
 
 class Translator:
     def __init__(self, endpoint: Endpoint, params: Json) -> None:
-        self.endpoint, self.params = endpoint, params
+        self.endpoint = endpoint
+        self.params = {key: value for key, value in params.items() if key not in OWN_SETTINGS}
+        self.shows_reasoning = bool(params.get("show_reasoning"))
+        self.alternates_roles = False
         self.block_format = BLOCK_FORMATS.get(endpoint.provider)
         self.pictures: OrderedDict[tuple[str, int], str] = OrderedDict()
 
     def arguments(self, request: Request) -> Json:
         messages = [{"role": "system", "content": request.system}] if request.system else []
         messages += [self.message(message, request) for message in request.messages]
+        if self.alternates_roles:
+            messages = with_alternating_roles(messages)
         while len(self.pictures) > len(request.messages) + SPARE_PICTURES:
             self.pictures.popitem(last=False)
         tools = [{"type": "function", "function": tool} for tool in request.tools]
@@ -45,11 +52,16 @@ class Translator:
 
     def amendment(self, request: Request) -> Callable[[Json], None] | None:
         """What must still be done to the body that litellm makes."""
-        if self.block_format is None:
-            return None
         replies = [message for message in request.messages if message["role"] == "assistant"]
-        layouts = [self.native(reply, request).get("blocks", []) for reply in replies]
-        return partial(self.block_format.restore, layouts=layouts)
+
+        def amend(body: Json) -> None:
+            if self.block_format:
+                layouts = [self.native(reply, request).get("blocks", []) for reply in replies]
+                self.block_format.restore(body, layouts)
+            if self.shows_reasoning:
+                ask_for_summary(body, self.endpoint)
+
+        return amend if self.block_format or self.shows_reasoning else None
 
     def drops_thinking(self, request: Request) -> bool:
         return request.history_edited and self.endpoint.is_claude
@@ -69,7 +81,7 @@ class Translator:
         native = self.native(message, request)
         text = message["text"]
         result: Json = {"role": "assistant", "content": text if text.strip() else None}
-        returned_otherwise = self.block_format or "reasoning" in native.get("fields", {})
+        returned_otherwise = self.block_format or native.get("fields", {}).keys() & {"reasoning", "content"}
         if message["reasoning"] and not returned_otherwise and not self.drops_thinking(request):
             result["reasoning_content"] = message["reasoning"]
         extras = native.get("calls") or [{}] * len(message["calls"])
@@ -100,10 +112,18 @@ class Translator:
         if not self.endpoint.is_claude or self.endpoint.provider == "openai":
             return
         mark = arguments.pop("cache_control", {"type": "ephemeral"})
+        if is_asked_once(request):
+            return
         if self.endpoint.provider == "anthropic" and not request.history_edited:
             arguments["cache_control"] = mark
         elif lasting := lasting_messages(arguments["messages"], request.history_edited):
             lasting[-1]["content"][-1]["cache_control"] = mark
+
+
+def is_asked_once(request: Request) -> bool:
+    """A question about a run, which no later request repeats."""
+    parts = [part for message in request.messages for part in message.get("content", ())]
+    return not request.tools and request.purpose == "turn" and all(part["type"] == "text" for part in parts)
 
 
 def lasting_messages(messages: list[Json], history_edited: bool) -> list[Json]:

@@ -1,10 +1,16 @@
 """The user's `params`, checked and joined with our defaults."""
 
+import re
+from contextlib import suppress
+from typing import Any
+
 from harness.backends.hosted.endpoint import PROVIDERS, Endpoint
 from harness.backends.hosted.library import load_litellm
+from harness.backends.hosted.reasoning import without_display
 from harness.config import Config
 from harness.errors import BadInput
 from harness.loop import Json
+from harness.userfiles import parse_number, plain_key
 
 MAX_TOKENS = 8000
 SHORTEST_TIMEOUT = 600
@@ -21,16 +27,58 @@ RESERVED = {
         "model models route api_base base_url custom_llm_provider deployment_id fallbacks model_list client "
         "callbacks success_callback failure_callback"
     ),
-    "cannot be set: each request takes one whole reply": "stream stream_options n background",
+    "cannot be set here: each request takes one reply, which params.stream may ask for in pieces": (
+        "stream stream_options n background"
+    ),
     "cannot be set: vharness retries by itself, for up to max_wait seconds": "max_retries num_retries",
     "would drop settings silently; remove those that the model refuses": "drop_params additional_drop_params",
 }
 # litellm's other switches can mock, cache, reroute or rewrite a request, or report it to a third party.
 LITELLM_SWITCHES_ALLOWED = ("api_version", "allowed_openai_params", "headers", "aws_", "vertex_", "azure_ad_")
+# vharness acts on these itself. Neither changes what the model is shown or does.
+OWN_SETTINGS = ("stream", "show_reasoning")
+
+FRACTIONS = re.compile(r"temperature|\w+_p|\w+_penalty|(request_)?timeout")
+WHOLE_NUMBERS = re.compile(r"seed|top_k|top_logprobs|\w+_tokens|thinking_budget")
+SWITCHES = re.compile(r"stream|store|logprobs|parallel_tool_calls|enabled|(allow|enable|include|show)_\w+")
+WORDS = re.compile(r"reasoning_effort|effort|tool_choice|service_tier|verbosity|ttl")
+FREE_TEXT = re.compile(r"stop|user|metadata|\w*headers|\w+_key")
+TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+def as_meant(value: Any, key: str = "") -> Any:
+    """Numbers and switches that were typed as text, at any depth. What is unclear stays as it is."""
+    name = plain_key(key)
+    if isinstance(value, dict) and not FREE_TEXT.fullmatch(name):
+        return {inner: as_meant(value[inner], inner) for inner in value}
+    if not isinstance(value, str) or FREE_TEXT.fullmatch(name):
+        return value
+    word = value.strip().lower()
+    if word in ("true", "false") or (word in TRUTHS and SWITCHES.fullmatch(name)):
+        return TRUTHS[word]
+    with suppress(ValueError):
+        if WHOLE_NUMBERS.fullmatch(name):
+            return parse_number(word, whole=True)
+        if FRACTIONS.fullmatch(name):
+            return parse_number(re.sub(r"(?<=^0),|,(?=\d\d?$)", ".", word), whole=False)
+    return word if WORDS.fullmatch(name) else value
+
+
+def player_params(model: str, params: Json) -> Json:
+    """The settings that make the player what it is: two configs that agree on these play alike."""
+    meant = {key: value for key, value in as_meant(params).items() if value is not None}
+    return without_display({key: meant[key] for key in meant if key not in OWN_SETTINGS}, model)
 
 
 def checked_params(config: Config, endpoint: Endpoint) -> Json:
-    params = {key: value for key, value in config.params.items() if value is not None and key != "api_key"}
+    meant = as_meant(config.params)
+    params = {key: value for key, value in meant.items() if value is not None and key != "api_key"}
+    for key, value in params.items():
+        if isinstance(value, str) and (FRACTIONS.fullmatch(key) or WHOLE_NUMBERS.fullmatch(key)):
+            raise BadInput(f"params.{key} must be a number, with no unit.")
+        if key in (*OWN_SETTINGS, "parallel_tool_calls") and value not in (True, False):
+            raise BadInput(f"params.{key} must be true or false.")
+    own = {key: params.pop(key) for key in OWN_SETTINGS if key in params}
     for key in ("extra_body", "extra_headers"):
         if not isinstance(params.get(key, {}), dict):
             raise BadInput(f"params.{key} must be a mapping.")
@@ -49,7 +97,10 @@ def checked_params(config: Config, endpoint: Endpoint) -> Json:
         # The reasoning then travels in the log, so a run can be resumed or forked at any later time.
         stateless = {"store": False, "include": ["reasoning.encrypted_content"]}
         params["extra_body"] = stateless | params.get("extra_body", {})
-    return params
+        reasoning, effort = params["extra_body"].get("reasoning"), params.get("reasoning_effort")
+        if isinstance(reasoning, dict) and isinstance(effort, str):
+            reasoning.setdefault("effort", effort)  # or the one would replace the other
+    return params | own
 
 
 def refuse_reserved(params: Json, where: str) -> None:

@@ -9,8 +9,22 @@ from typing import Any
 
 from harness.backends.base import Receipt
 from harness.backends.hosted.prices import cost_of, prices_for
-from harness.config import Config
+from harness.config import Config, Prices
 from harness.loop import Json
+
+REASONING_COUNTS = [
+    ("completion_tokens_details", "reasoning_tokens"),
+    ("output_tokens_details", "reasoning_tokens"),
+    ("output_tokens_details", "thinking_tokens"),
+    ("reasoning_tokens",),
+    ("thoughtsTokenCount",),
+]
+LONG_WRITE_COUNTS = [
+    ("1h", ("cache_creation", "ephemeral_1h_input_tokens")),
+    ("1h", ("prompt_tokens_details", "cache_creation_token_details", "ephemeral_1h_input_tokens")),
+    ("12h", ("input_tokens_details", "cache_write_tokens_details", "ttl_12h_tokens")),
+    ("12h", ("prompt_tokens_details", "cache_write_tokens_details", "ttl_12h_tokens")),
+]
 
 
 def dig(value: Any, *path: str | int) -> Any:
@@ -50,7 +64,26 @@ def tokens_of(body: Json) -> Receipt:
         total, output = count("input_tokens") + read + written, count("output_tokens")
         read += count("input_tokens_details", "cached_tokens")
         written += count("input_tokens_details", "cache_write_tokens")
-    return Receipt(input_tokens=total, cached_tokens=read, cache_write_tokens=written, output_tokens=output)
+    receipt = Receipt(
+        input_tokens=total, cached_tokens=read, cache_write_tokens=written, output_tokens=output
+    )
+    if reasoning := max(count(*place) for place in REASONING_COUNTS):
+        receipt["reasoning_tokens"] = reasoning
+    return receipt
+
+
+def cost_by_lifetime(config: Config, prices: Prices, receipt: Receipt, usage: object) -> float:
+    """Where the provider says how long each cache write lasts, that holds over what the config asked for."""
+    counts = [(lifetime, amount(dig(usage, *place))) for lifetime, place in LONG_WRITE_COUNTS]
+    if all(count is None for _, count in counts):
+        return cost_of(prices, receipt)
+    size = receipt["input_tokens"]
+    short = prices_for(config, size, "") or prices
+    cost = cost_of(short, receipt)
+    for lifetime, count in {lifetime: int(count) for lifetime, count in counts if count}.items():
+        writes = Receipt(input_tokens=count, cache_write_tokens=count)
+        cost += cost_of(prices_for(config, size, lifetime) or prices, writes) - cost_of(short, writes)
+    return cost
 
 
 def receipt_for(config: Config, body: Json) -> Receipt:
@@ -62,7 +95,7 @@ def receipt_for(config: Config, body: Json) -> Receipt:
         upstream = amount(dig(body, "usage", "cost_details", "upstream_inference_cost")) or 0
         receipt["cost_usd"] = charged + (upstream if dig(body, "usage", "is_byok") else 0)
     elif prices and (receipt["input_tokens"] or prices.input == prices.output == 0):
-        receipt["cost_usd"] = cost_of(prices, receipt)
+        receipt["cost_usd"] = cost_by_lifetime(config, prices, receipt, body.get("usage"))
     else:
         receipt["cost_usd"] = None
     if isinstance(model := body.get("model") or body.get("modelVersion"), str):

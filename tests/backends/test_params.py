@@ -1,0 +1,124 @@
+"""No setting silently does nothing, and one that only shows reasoning does not change the player."""
+
+import pytest
+
+from harness.backends.hosted.params import player_params
+from harness.bundled import CONFIGS
+from harness.config import load_config
+from tests.servers import Fail
+
+SONNET = "anthropic/claude-sonnet-5-5"
+
+
+def from_yaml(tmp_path, params):
+    (tmp_path / "config.yaml").write_text(f"params: {params}\n")
+    return {"params": load_config(tmp_path / "config.yaml", {}).params}
+
+
+@pytest.mark.parametrize(
+    ("written", "sent"),
+    [
+        ('{temperature: "0.7", seed: " 3"}', {"temperature": 0.7, "seed": 3}),
+        ("\n  temperature: 0,7\n  top_p: 0,950", {"temperature": 0.7, "top_p": 0.95}),
+        ('{parallel_tool_calls: "False"}', {"parallel_tool_calls": False}),
+        ("{reasoning_effort: LOW}", {"reasoning_effort": "low"}),
+        ('{extra_body: {top_k: "40", kwargs: {think: "false"}}}', {"top_k": 40, "kwargs": {"think": False}}),
+        ('{stop: "false", extra_body: {session: "12"}}', {"stop": "false", "session": "12"}),
+    ],
+)
+def test_numbers_and_switches_typed_as_text_are_read_as_meant(connect, tmp_path, written, sent):
+    server, run = connect("openai", config=from_yaml(tmp_path, written))
+    run.ask()
+    assert repr({key: server.requests[0].body[key] for key in sent}) == repr(sent)
+    assert run.backend.warnings == []
+
+
+@pytest.mark.parametrize(
+    ("wire", "params", "said"),
+    [
+        ("moonshot", {"temperature": 0.7}, "params.temperature does nothing"),
+        ("gemini", {"frequency_penalty": 1}, "params.frequency_penalty does nothing"),
+        ("responses", {"seed": 1}, "params.seed does nothing"),
+        ("responses", {"extra_body": {"min_p": 0.1}}, "params.extra_body.min_p does nothing"),
+        ("openai", {"temprature": 0.7}, "Did you mean temperature?"),
+        ("openai", {"extra_body": {"temprature": 0.7}}, "Did you mean temperature?"),
+        ("openai", {"temperature": 0, "7": None}, "not 0,7"),
+        ("moonshot", {}, "1.5 million tokens a day"),
+    ],
+)
+def test_a_setting_that_may_do_nothing_is_named(connect, wire, params, said):
+    server, run = connect(wire, config={"params": params})
+    assert said in run.backend.warnings[0]
+    assert server.count == 0
+
+
+@pytest.mark.parametrize(
+    ("wire", "name", "key", "asked"),
+    [
+        ("anthropic", "claude", "thinking", {"type": "adaptive", "display": "summarized"}),
+        ("responses", "gpt", "reasoning", {"summary": "auto"}),
+        ("gemini", "gemini", "generationConfig", {"thinkingConfig": {"includeThoughts": True}}),
+    ],
+)
+def test_a_bundled_config_asks_for_summaries_and_for_nothing_else(connect, wire, name, key, asked):
+    config = load_config(CONFIGS / f"{name}.yaml", {})
+    bodies = []
+    for params in (config.params, player_params(config.model, config.params)):
+        server, run = connect(wire, config={"params": params})
+        assert (bool(run.ask().reasoning), run.backend.warnings) == (True, [])
+        bodies.append(server.requests[0].body)
+    assert bodies[0] == bodies[1] | {key: bodies[1].get(key, {}) | asked} != bodies[1]
+
+
+def test_asking_for_summaries_does_not_make_a_model_think(connect):
+    config = {"params": {"show_reasoning": True}}
+    server, run = connect("anthropic", model="anthropic/claude-sonnet-4-6", config=config)
+    run.ask()
+    assert "thinking" not in server.requests[0].body
+
+
+def test_an_account_that_may_not_see_summaries_plays_without(connect):
+    refusal = Fail(400, "Your organization must be verified to generate reasoning summaries.")
+    config = {"params": {"show_reasoning": True}}
+    server, run = connect(
+        "responses", lambda seen: refusal if "reasoning" in seen.body else None, config=config
+    )
+    assert (run.play(2).state.turn, server.count) == (2, 3)
+    assert "must be verified" in run.waits[0].cause
+
+
+def test_an_older_gpt_can_be_told_to_read_its_earlier_reasoning(connect):
+    params = {"reasoning_effort": "low", "show_reasoning": True}
+    params["extra_body"] = {"reasoning": {"context": "all_turns"}}
+    server, run = connect("responses", model="openai/responses/gpt-5.5", config={"params": params})
+    run.ask()
+    assert server.requests[0].body["reasoning"] == {
+        "effort": "low",
+        "context": "all_turns",
+        "summary": "auto",
+    }
+
+
+def test_ollamas_config_names_the_model_that_answers():
+    assert load_config(CONFIGS / "ollama.yaml", {}).model.endswith("-instruct")
+
+
+@pytest.mark.parametrize(
+    ("model", "params", "player"),
+    [
+        (SONNET, {"stream": True, "show_reasoning": "yes", "seed": None}, {}),
+        (SONNET, {"thinking": {"type": "adaptive", "display": "summarized"}}, {}),
+        (SONNET, {"temperature": "0,7"}, {"temperature": 0.7}),
+        ("anthropic/claude-opus-4-7", {"thinking": {"type": "adaptive"}}, {"thinking": {"type": "adaptive"}}),
+        (
+            "openai/gpt",
+            {"reasoning_effort": {"effort": "low", "summary": "auto"}},
+            {"reasoning_effort": "low"},
+        ),
+        ("openai/gpt", {"extra_body": {"reasoning": {"summary": "auto"}}}, {}),
+        ("openai/gpt", {"reasoning": {"context": "all_turns"}}, {"reasoning": {"context": "all_turns"}}),
+        ("gemini/gemini", {"thinking_config": {"includeThoughts": True}}, {}),
+    ],
+)
+def test_the_settings_that_make_a_player(model, params, player):
+    assert player_params(model, params) == player
