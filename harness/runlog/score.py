@@ -20,9 +20,17 @@ class Score:
     party: list[LoggedMember] | None = None
     bag: dict[str, int] | None = None
     money: int | None = None
+    shown: dict[str, list[int]] = field(default_factory=dict)  # id to the turns whose screenshot showed it
+    _showing: list[str] = field(default_factory=list)  # as the last turn left the screen, for the next
 
     def add(self, event: Event) -> None:
-        if not (event["type"] == "start" or event["type"] == "turn") or not (report := event.get("referee")):
+        if not (event["type"] == "start" or event["type"] == "turn"):
+            return
+        for name in self._showing:
+            self.shown.setdefault(name, []).append(event["turn"])
+        report = event.get("referee", {})
+        self._showing = report.get("showing", [])
+        if not report:
             return
         self.scored |= set(report) != {"faults"}
         self.place = report.get("place", self.place)
