@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.backends.hosted import waiting
 from tests.servers import KEY, WIRES, Fail, NoChoices, Say, Usage, notes, press
 
 BUNDLED = {
@@ -110,3 +111,35 @@ def test_an_unpriced_model_runs_at_an_unknown_cost_but_not_under_a_cap(vharness,
     assert (server.count, Path("run").exists()) == (0, False)
     run("kimi-k3.yaml", "--model", "moonshot/made-up", "--max-turns", 1)
     assert vharness.json("show", "run")["cost_usd"] is None
+
+
+def test_lost_answers_do_not_pass_the_cap(vharness, run, serve, monkeypatch):
+    monkeypatch.setattr(waiting, "BACKOFF", lambda state: 0)
+
+    def three_in_four_are_lost(seen):  # $0.10 a call
+        return Say(calls=[press("a")], usage=Usage(100_000), cut_off=seen.number % 4 != 1)
+
+    server = serve("openai", three_in_four_are_lost)
+    prices = {"input": 1, "output": 1}
+    Path("local.yaml").write_text(json.dumps(server.config | {"prices": prices}))
+    run("local.yaml", "--max-cost", 0.35)
+    shown = vharness.json("show", "run")
+    assert (server.count, shown["stop_reason"], shown["unanswered_calls"]) == (4, "max_cost", 3)
+    assert (shown["cost_usd"], shown["unanswered_usd"]) == pytest.approx((0.1, 0.3))
+
+
+def test_a_role_order_once_learned_holds_after_a_resume(vharness, run, serve):
+    server = serve("openai", strict_roles=True)
+    run(config_for("openai", server), "--max-turns", 2)
+    vharness("resume", "run", "--max-turns", 3)
+    shown = vharness.json("show", "run")
+    assert (server.count, shown["handoffs"], shown["repairs"]) == (4, 0, {"role_order": 2})
+    vharness("verify", "run")
+
+
+def test_a_daily_limit_is_warned_of_and_named_with_its_mend(vharness, run, serve):
+    limit = Fail(429, "request reached organization TPD rate limit, current: 1505241, limit: 1500000")
+    serve("moonshot", lambda seen: limit)
+    assert "1.5 million tokens a day" in vharness("check", "--config", "kimi-k3", status=1).output
+    assert "Resume tomorrow" in " ".join(run("kimi-k3.yaml", status=1).output.split())
+    assert (vharness.json("show", "run")["stop_reason"], events("wait")) == ("daily_limit", [])
