@@ -15,6 +15,7 @@ UP = {
     "type": "function",
     "function": {"name": "press_buttons", "arguments": '{"buttons":["up"]}'},
 }
+OVERLOADED = {"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}
 USAGE = {"prompt_tokens": 90, "completion_tokens": 7}
 
 
@@ -68,8 +69,11 @@ def test_streamed_calls_are_told_apart_however_they_are_numbered(connect, pieces
         ("openai", [chunk(content="Half a")]),
         ("openai", [chunk(content="Half a"), {"error": {"message": "The upstream died."}}]),
         ("openai", [{"choices": 3}, "[DONE]"]),
-        ("anthropic", [{"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}]),
-        ("responses", [{"type": "error", "code": "server_error", "message": "Oops"}]),
+        ("anthropic", [{"type": "message_start", "message": {}}, OVERLOADED]),
+        (
+            "responses",
+            [{"type": "response.created"}, {"type": "error", "code": "server_error", "message": "Oops"}],
+        ),
         ("gemini", [{"candidates": [{"content": {"parts": [{"text": "Half a"}]}}]}]),
     ],
 )
@@ -77,6 +81,19 @@ def test_a_stream_that_breaks_off_is_asked_again_and_may_have_been_billed(connec
     _, run = connect(wire, [Raw(encode(events))])
     assert run.ask().calls
     assert [wait.maybe_billed for wait in run.waits] == [True]
+
+
+def test_a_stream_that_opens_with_an_error_cost_nothing(connect):
+    _, run = connect("anthropic", [Raw(encode([OVERLOADED]))])
+    assert run.ask().calls
+    assert [(wait.status, wait.maybe_billed) for wait in run.waits] == [(529, False)]
+
+
+@pytest.mark.parametrize(("said", "rejected"), [("Context size exceeded.", "too_large"), ("Flagged.", None)])
+def test_a_refusal_in_mid_stream_has_an_unknown_cost(connect, said, rejected):
+    events = [chunk(content="Half a"), {"error": {"code": 400, "message": said}}]
+    reply = connect("openai", [Raw(encode(events))])[1].ask()
+    assert (reply.text, reply.rejected, reply.receipt) == ("", rejected, {"cost_usd": None, "error": said})
 
 
 def test_after_an_unasked_stream_without_usage_the_next_request_asks_for_it(connect):

@@ -112,8 +112,10 @@ def test_a_private_authority_is_named_with_a_mend_that_works(serve, monkeypatch,
         config = {"model": server.model, "api_base": f"https://127.0.0.1:{port}/v1"}
         with pytest.raises(Stop, match="set SSL_CERT_FILE"):
             ToyRun(config).ask()
-        authority.cert_pem.write_to_path(tmp_path / "authority.pem")
         monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
+        with pytest.raises(Stop, match="is not a file"):
+            ToyRun(config).ask()
+        authority.cert_pem.write_to_path(tmp_path / "authority.pem")
         assert ToyRun(config).ask().calls
 
     monkeypatch.setenv("SSL_CERT_FILE", __file__)

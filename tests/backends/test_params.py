@@ -91,7 +91,7 @@ def test_an_older_gpt_can_be_told_to_read_its_earlier_reasoning(connect):
     params = {"reasoning_effort": "low", "show_reasoning": True}
     params["extra_body"] = {"reasoning": {"context": "all_turns"}}
     server, run = connect("responses", model="openai/responses/gpt-5.5", config={"params": params})
-    run.ask()
+    assert (bool(run.ask().calls), run.backend.warnings) == (True, [])
     assert server.requests[0].body["reasoning"] == {
         "effort": "low",
         "context": "all_turns",

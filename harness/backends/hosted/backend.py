@@ -130,6 +130,12 @@ class HostedBackend:
             if receipt["input_tokens"]:
                 return Reply(receipt={**receipt, "error": brief(server_words(exchange), self.secrets)})
         fault = judge(error, exchange, self.endpoint, self.secrets)
+        if exchange.failed_midway and not (isinstance(fault, Transient) and fault.maybe_billed):
+            too_large = isinstance(fault, Rejection) and fault.kind == "too_large"
+            said = brief(server_words(exchange), self.secrets)
+            return Reply(
+                rejected="too_large" if too_large else None, receipt={"cost_usd": None, "error": said}
+            )
         if not isinstance(fault, Rejection):
             raise fault from None
         if fault.kind == "too_large" or self._rejections_in_a_row >= DOUBTED_REJECTIONS:

@@ -12,10 +12,11 @@ from typing import Any
 
 import httpx
 
+from harness.backends.hosted.content_parts import is_thought, join_text_parts
 from harness.backends.hosted.library import load_litellm
 from harness.backends.hosted.network import Network
 from harness.backends.hosted.receipts import dig
-from harness.backends.hosted.streams import is_stream, whole_reply
+from harness.backends.hosted.streams import MIDWAY, is_stream, whole_reply
 from harness.errors import BadInput
 from harness.loop import Json
 
@@ -32,7 +33,7 @@ class ReplyTooLarge(Exception):
 
 @dataclass
 class Exchange:
-    """One attempt, as it went over the wire. It stays blank on a route that does not use our client."""
+    """One attempt, as it went over the wire. It stays blank on a route whose format we cannot read."""
 
     seconds: float
     amend: Callable[[Json], None] | None = None  # edits the request's body in place
@@ -44,6 +45,11 @@ class Exchange:
     asks_for_stream: bool = False
     streamed: bool = False
     via_litellms_client: bool = False
+
+    @property
+    def failed_midway(self) -> bool:
+        """An error came after the reply had begun, so the request may have been billed."""
+        return bool(dig(self.body, MIDWAY))
 
 
 current: ContextVar[Exchange] = ContextVar("exchange")
@@ -117,30 +123,6 @@ def read_body(content: bytes, exchange: Exchange) -> bytes:
         if any(map(is_thought, parts)):
             message["parts"] = parts  # to go back as they came
     return content
-
-
-def join_text_parts(body: Json | None) -> bool:
-    """Some compatible servers send a reply's content as a list of parts, which litellm cannot read."""
-    message = dig(body, "choices", 0, "message")
-    parts = dig(message, "content")
-    if not isinstance(parts, list):
-        return False
-    message["content"] = text_in([part for part in parts if not is_thought(part)])
-    if thoughts := text_in([part for part in parts if is_thought(part)]):
-        message["reasoning_content"] = thoughts
-    return True
-
-
-def is_thought(part: object) -> bool:
-    return dig(part, "type") in ("thinking", "reasoning")
-
-
-def text_in(value: object) -> str:
-    if isinstance(value, list):
-        return "".join(map(text_in, value))
-    if isinstance(value, dict):
-        return text_in(value.get("text") or value.get("thinking") or value.get("reasoning"))
-    return value if isinstance(value, str) else ""
 
 
 def unframed(headers: httpx.Headers) -> list[tuple[bytes, bytes]]:

@@ -159,7 +159,7 @@ def judge(
         return limit if told is None else Transient(cause, told, status=status, if_lasting=limit, retries=1)
     if status in (200, 408, 409, 425, 429, 499) or status >= 500:
         alive = status in (429, 529) or told is not None or bool(BUSY.search(evidence))
-        maybe_billed = status in (200, 408, 499, 504, 524) or (exchange.streamed and exchange.status == 200)
+        maybe_billed = status in (200, 408, 499, 504, 524) or exchange.failed_midway
         return Transient(cause, told, maybe_billed, alive, status=status)
     if isinstance(error, litellm.ContextWindowExceededError):
         return Rejection("too_large", cause)
@@ -178,7 +178,7 @@ def status_of(exchange: Exchange) -> int:
     if exchange.status != 200 or not error:
         return exchange.status or 0
     code = str(dig(error, "code") or dig(error, "type"))
-    unknown = 500 if exchange.streamed else 400  # a stream begins once the request is accepted
+    unknown = 500 if exchange.failed_midway else 400  # the request itself was accepted
     return int(code) if re.fullmatch("[45][0-9][0-9]", code) else ERROR_CODES.get(code, unknown)
 
 

@@ -1,10 +1,12 @@
 """The way to a server: through the environment's proxy, unless the server is on this machine."""
 
+import os
 import socket
 import ssl
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from ipaddress import ip_address
+from pathlib import Path
 from typing import Any
 from urllib.request import getproxies, proxy_bypass
 
@@ -14,9 +16,6 @@ import socksio
 # A router forgets a line that has been silent for a few minutes, and a reply can take twenty.
 KEEP_ALIVE_SECONDS = 30
 KEEP_ALIVE_TIMERS = ("TCP_KEEPIDLE", "TCP_KEEPALIVE", "TCP_KEEPINTVL")  # the second is macOS's first
-CERTIFICATE_MEND = (
-    "If a private authority signed its certificate, set SSL_CERT_FILE to that authority's PEM file."
-)
 Trust = ssl.SSLContext | bool
 
 
@@ -30,7 +29,10 @@ class Network(httpx.BaseTransport):
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         proxy, trust = proxy_for(request.url), self._trust()
         if (proxy, trust) not in self._pools:
-            self._pools[proxy, trust] = httpx.HTTPTransport(proxy=proxy, verify=trust)
+            try:
+                self._pools[proxy, trust] = httpx.HTTPTransport(proxy=proxy, verify=trust)
+            except OSError as error:
+                raise httpx.ConnectError(certificate_mend()) from error
         request.extensions["trace"] = trace = Trace()
         try:
             return self._pools[proxy, trust].handle_request(request)
@@ -41,7 +43,7 @@ class Network(httpx.BaseTransport):
             if proxy:
                 cause += f" (through the proxy {httpx.URL(proxy).netloc.decode()}, which no_proxy can bypass)"
             if "CERTIFICATE_VERIFY_FAILED" in cause:
-                cause += f". {CERTIFICATE_MEND}"
+                cause += f". {certificate_mend()}"
             kind = httpx.ConnectTimeout if isinstance(error, httpx.TimeoutException) else httpx.ConnectError
             raise kind(cause) from error
 
@@ -60,6 +62,12 @@ class Trace:
             keep_alive(details["return_value"].get_extra_info("socket"))
         elif step.endswith(".send_request_headers.started"):
             self.sent = details["request"].method != b"CONNECT"
+
+
+def certificate_mend() -> str:
+    if (named := os.environ.get("SSL_CERT_FILE")) and not Path(named).is_file():
+        return f"SSL_CERT_FILE names {named}, which is not a file."
+    return "If a private authority signed its certificate, set SSL_CERT_FILE to that authority's PEM file."
 
 
 def is_loopback(host: str) -> bool:

@@ -99,7 +99,7 @@ def checked_params(config: Config, endpoint: Endpoint) -> Json:
         params["extra_body"] = stateless | params.get("extra_body", {})
         reasoning, effort = params["extra_body"].get("reasoning"), params.get("reasoning_effort")
         if isinstance(reasoning, dict) and isinstance(effort, str):
-            reasoning.setdefault("effort", effort)  # or the one would replace the other
+            reasoning.setdefault("effort", params.pop("reasoning_effort"))  # litellm would drop it
     return params | own
 
 

@@ -12,6 +12,7 @@ from harness.backends.hosted.receipts import dig
 from harness.loop import Json, parse_json
 
 DONE = "[DONE]"
+MIDWAY = "failed_midway"  # our own key, beside an error that was not the first event
 # These come a piece at a time. Of any other key, the last value holds.
 PIECEWISE = re.compile(r"content|text|refusal|reasoning(_content)?|thinking|summary|arguments|partial_json")
 LAST_RESPONSES_EVENTS = ("response.completed", "response.incomplete", "response.failed")
@@ -32,9 +33,9 @@ def whole_reply(text: str) -> Json | None:
         events = [json.loads(item) for item in data if item not in ("", DONE)]
         for event in events:
             if event.get("error") or dig(event, "choices", 0, "error"):
-                return dict(event)
+                return dict(event) | {MIDWAY: event is not events[0]}
             if event.get("type") == "error":
-                return {"error": event}
+                return {"error": event, MIDWAY: event is not events[0]}
         if any("choices" in event for event in events):
             return whole_chat(events, done=DONE in data)
         if any(event.get("type") == "message_start" for event in events):
@@ -97,8 +98,8 @@ def whole_chat(events: list[Json], *, done: bool) -> Json | None:
     for call in message.get("tool_calls", ()):
         call.pop("index", None)
         call.setdefault("type", "function")
-    choice = {"index": 0, "message": message | {"role": "assistant"}}
-    choice["finish_reason"] = ending.get("finish_reason")
+    message["role"] = "assistant"
+    choice = {"index": 0, "message": message, "finish_reason": ending.get("finish_reason")}
     usage = {"usage": ending["usage"]} if "usage" in ending else {}  # where Moonshot puts it
     return usage | latest(events) | {"object": "chat.completion", "choices": [choice]}
 
