@@ -1,36 +1,40 @@
 """Reads a ROM file, zipped or not, and refuses what cannot be played."""
 
 import hashlib
-import io
-import zipfile
-import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Literal
 
-from harness.consoles import headers
+from harness.consoles import headers, patches
+from harness.consoles.archives import SIZE_LIMIT, unzipped
 from harness.consoles.headers import MB
 from harness.errors import BadInput, suggest
+from harness.userfiles import read_bytes
 
-SIZE_LIMIT = 64 * MB  # twice the largest GBA cartridge
-ZIP_ENTRY_LIMIT = 1000
 ROM_SUFFIXES = (".gb", ".gbc", ".gba", ".sgb", ".cgb", ".agb")
 BUILTIN = {"testcard-gb": "testcard-gb.gb", "testcard-gba": "testcard-gba.gba"}
-OTHER_ARCHIVES = {b"7z\xbc\xaf": "7z", b"Rar!": "RAR", b"\x1f\x8b\x08": "gzip"}
 # FireRed, LeafGreen and Emerald fill most of 16 MB in every language.
 LARGE_GBA_GAMES = ("BPR", "BPG", "BPE")
 
 
 @dataclass(frozen=True)
+class AppliedPatch:
+    name: str  # the file's name, without its folder
+    sha256: str  # of the patch, unzipped
+    unpatched_sha256: str
+
+
+@dataclass(frozen=True)
 class Cartridge:
-    data: bytes = field(repr=False)  # the user's bytes, unzipped and never mended
+    data: bytes = field(repr=False)  # the user's bytes, unzipped and patched, but never mended
     name: str  # the file's name, without its folder
     console: Literal["gb", "gbc", "gba"]
     title: str
     code: str  # the four-letter game code; empty on older Game Boy cartridges
     revision: int
     warnings: tuple[str, ...]
+    patch: AppliedPatch | None = None
 
     @cached_property
     def sha256(self) -> str:
@@ -40,8 +44,14 @@ class Cartridge:
     def sha1(self) -> str:
         return hashlib.sha1(self.data, usedforsecurity=False).hexdigest()
 
+    @cached_property
+    def has_clock(self) -> bool:
+        if self.console == "gba":
+            return headers.gba_has_clock(self.data)
+        return self.data[headers.GB_TYPE] in headers.GB_CLOCK_TYPES
 
-def load_cartridge(path: Path) -> Cartridge:
+
+def load_cartridge(path: Path, patch: Path | None = None) -> Cartridge:
     try:
         if path.is_dir():
             raise BadInput(f"{path} is a folder. Name the ROM file inside it.")
@@ -55,7 +65,34 @@ def load_cartridge(path: Path) -> Cartridge:
         raise BadInput(f"Cannot read the ROM {path}: {error.strerror}.") from None
     except ValueError:
         raise BadInput(f"{str(path)!r} is not a possible file name. Check the ROM's path.") from None
-    return parse_cartridge(data, path.name)
+    cartridge = parse_cartridge(data, path.name)
+    if patch:
+        return patch_cartridge(cartridge, patch)
+    return replace(cartridge, warnings=cartridge.warnings + _patches_beside(path))
+
+
+def patch_cartridge(cartridge: Cartridge, patch: Path) -> Cartridge:
+    """The game that an IPS, BPS or UPS file, zipped or not, makes of this one. It keeps the ROM's name."""
+    changes = unzipped(read_bytes(patch, "patch", SIZE_LIMIT), patch.name, "patch", patches.SUFFIXES)
+    data = patches.apply_patch(cartridge.data, changes, cartridge.name, patch.name)
+    name = f"{cartridge.name} with {patch.name}"
+    if not (headers.is_gba if cartridge.console == "gba" else headers.is_gb)(data):
+        raise BadInput(f"{name} is no longer a cartridge. Name the ROM that the patch was made for.")
+    applied = AppliedPatch(patch.name, hashlib.sha256(changes).hexdigest(), cartridge.sha256)
+    return replace(parse_cartridge(data, name), name=cartridge.name, patch=applied)
+
+
+def _patches_beside(rom: Path) -> tuple[str, ...]:
+    """Other emulators apply these unasked, so a user may think that this one does."""
+    names = {(stem + suffix).lower() for stem in (rom.stem, rom.name) for suffix in patches.SUFFIXES}
+    try:
+        beside = sorted(path.name for path in rom.parent.iterdir() if path.name.lower() in names)
+    except OSError:
+        return ()
+    return tuple(
+        f"The patch {name} lies beside {rom.name}, and is not applied. To play with it, name it with --patch."
+        for name in beside
+    )
 
 
 def builtin_cartridge(name: str) -> Cartridge:
@@ -68,61 +105,26 @@ def parse_cartridge(data: bytes, name: str) -> Cartridge:
     """The header decides the console; the name serves only messages."""
     if len(data) > SIZE_LIMIT:
         raise BadInput(f"{name} is over {SIZE_LIMIT // MB} MB, larger than any cartridge. Name the ROM file.")
-    if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        data = _unzip(data, name)
+    data = unzipped(data, name, "ROM", ROM_SUFFIXES)
     if not data:
         raise BadInput(f"{name} is empty. Copy the ROM again.")
     if headers.is_gba(data):
         return _gba_cartridge(data, name)
     if headers.is_gb(data):
         return _gb_cartridge(data, name)
-    for magic, kind in OTHER_ARCHIVES.items():
-        if data.startswith(magic):
-            raise BadInput(f"{name} is a {kind} archive, and only zip is read. Unpack the ROM first.")
     if len(data) < headers.GB_HEADER_END:
         raise BadInput(f"{name} is not a cartridge, or is truncated: {len(data)} bytes cannot hold a header.")
     raise BadInput(f"{name} is not a Game Boy or GBA cartridge. Name a .gb, .gbc or .gba file, or its zip.")
 
 
-def _unzip(data: bytes, name: str) -> bytes:
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            entry = _only_rom(archive, name)
-            if entry.flag_bits & 1:
-                raise BadInput(f"{name} is encrypted. Unpack the ROM first.")
-            if entry.file_size > SIZE_LIMIT:
-                raise BadInput(f"{name} unpacks to over {SIZE_LIMIT // MB} MB, larger than any cartridge.")
-            # zipfile bounds its output for these two methods only.
-            if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise BadInput(f"{name} uses an unusual compression method. Unpack the ROM first.")
-            with archive.open(entry) as file:
-                return file.read(entry.file_size + 1)
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OSError):
-        raise BadInput(f"{name} is a damaged or truncated zip. Copy it again, or unpack the ROM.") from None
-
-
-def _only_rom(archive: zipfile.ZipFile, name: str) -> zipfile.ZipInfo:
-    if len(archive.infolist()) > ZIP_ENTRY_LIMIT:
-        raise BadInput(f"{name} holds over {ZIP_ENTRY_LIMIT} files. Unpack the ROM that you want.")
-    # macOS adds a "._" twin of each file.
-    files = [
-        entry
-        for entry in archive.infolist()
-        if not entry.filename.endswith("/") and not PurePosixPath(entry.filename).name.startswith("._")
-    ]
-    roms = [entry for entry in files if entry.filename.lower().endswith(ROM_SUFFIXES)]
-    if len(roms) > 1:
-        names = ", ".join(repr(entry.filename) for entry in roms[:3])
-        raise BadInput(f"{name} holds {len(roms)} ROMs, such as {names}. Unpack the one that you want.")
-    if not roms and len(files) != 1:
-        raise BadInput(f"{name} holds no .gb, .gbc or .gba file. Name a ROM, or a zip with one inside.")
-    return (roms or files)[0]
-
-
 def _gb_cartridge(data: bytes, name: str) -> Cartridge:
     declared = headers.gb_declared_size(data)
     needed = declared or 2 * headers.GB_BANK
-    if len(data) < needed:
+    # Homebrew may end early. Its checksum then fits what is there, or is unset; a cut ROM's is neither.
+    if len(data) < needed and data[headers.GB_WHOLE_CHECKSUM] not in (
+        headers.gb_whole_checksum(data),
+        bytes(2),
+    ):
         raise BadInput(
             f"{name} is truncated: it has {len(data):,} bytes and its header needs {needed:,}. Copy it again."
         )
@@ -134,7 +136,12 @@ def _gb_cartridge(data: bytes, name: str) -> Cartridge:
             "Plain ROMs, MBC1, MBC2, MBC3 and MBC5 work."
         )
     warnings = []
-    if len(data) != declared:
+    if len(data) < needed:
+        warnings.append(
+            f"{name} has {len(data):,} bytes, and its header says {needed:,}. "
+            "Some homebrew is that short; if the game crashes, copy it again."
+        )
+    elif len(data) != declared:
         warnings.append(f"{name} has {len(data):,} bytes, not what its header says. Translations often do.")
     if data[headers.GB_CHECKSUM] != headers.gb_checksum(data):
         warnings.append(_checksum_warning(name))
