@@ -7,17 +7,19 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from harness.consoles.base import Console
+    from harness.consoles.base import Clock, Emulator
     from harness.consoles.cartridge import Cartridge
 
 
-def open_console(cartridge: Cartridge, *, save: bytes | None = None, gba_core: Path | None = None) -> Console:
+def open_console(
+    cartridge: Cartridge, *, save: bytes | None = None, gba_core: Path | None = None, clock: Clock = "stopped"
+) -> Emulator:
     """Switch on the console that the cartridge is for. `save` is a copy of a battery save."""
     if cartridge.console == "gba":
         from harness.consoles.gba import GameBoyAdvance
 
-        return GameBoyAdvance(cartridge, save, gba_core)
+        return GameBoyAdvance(cartridge, save, gba_core, clock)
 
     from harness.consoles.gameboy import GameBoy
 
-    return GameBoy(cartridge, save)
+    return GameBoy(cartridge, save, clock)

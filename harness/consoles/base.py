@@ -1,7 +1,7 @@
 """The one interface that both emulators sit behind."""
 
 from collections.abc import Callable, Iterable
-from typing import Protocol
+from typing import Literal, Protocol
 
 from PIL.Image import Image
 
@@ -9,6 +9,8 @@ from PIL.Image import Image
 Memory = Callable[[int, int], bytes]
 # A stretch of the bus: its address, its size, and what lies between two offsets into it.
 Region = tuple[int, int, Callable[[int, int], bytes]]
+# A cartridge's clock either follows the frames run, or stands still.
+Clock = Literal["running", "stopped"]
 
 GBA_STATE_MAGIC = b"vharness gba state 1\n"
 
@@ -40,6 +42,12 @@ class Console(Protocol):
         """Raises BadInput, with the reason, for a state that does not fit this cartridge."""
 
     def close(self) -> None: ...
+
+
+class Emulator(Console, Protocol):
+    """A console as `open_console` gives it."""
+
+    clock_warning: str | None  # why the clock is stopped, if it was asked to run
 
 
 def read_regions(regions: Iterable[Region], address: int, length: int) -> bytes:

@@ -2,13 +2,17 @@
 
 import io
 import warnings
+from functools import partial
 from importlib.metadata import version
 
 from PIL import Image
 
 from harness.consoles import headers
-from harness.consoles.base import GBA_STATE_MAGIC, read_regions
+from harness.consoles.base import GBA_STATE_MAGIC, Clock, read_regions
 from harness.consoles.cartridge import Cartridge
+from harness.consoles.gameboy_clock import FrameClock, split_trailer
+from harness.consoles.saves import plain_save
+from harness.consoles.watchdog import pieces, watched
 from harness.errors import BadInput
 
 with warnings.catch_warnings():
@@ -20,7 +24,8 @@ SIZE = (160, 144)
 GREYS = (0xFFFFFF, 0xAAAAAA, 0x555555, 0x000000)
 SILENT = 5  # above PyBoy's highest log level; its own "DISABLE" still prints
 WARM_UP_FRAMES = 8
-RAM_BANK = 8 * headers.KB
+LONGEST_STEP = 60  # frames, so that the clock misses no second and a long run is not taken for a hang
+RAM_BANK = headers.GB_RAM_BANK
 CLOCK_FOOTERS = (44, 48)  # other emulators append the cartridge clock to a save
 HALT = 0x76
 # Offsets in a PyBoy state.
@@ -30,15 +35,18 @@ STATE_HALTED = {"gb": 20, "gbc": 30}
 
 class GameBoy:
     buttons: tuple[str, ...] = ("a", "b", "start", "select", "up", "down", "left", "right")
+    clock_warning: str | None = None
 
-    def __init__(self, cartridge: Cartridge, save: bytes | None = None) -> None:
+    def __init__(self, cartridge: Cartridge, save: bytes | None = None, clock: Clock = "stopped") -> None:
         self.emulator = f"pyboy {version('pyboy')}"
         self._cartridge = cartridge
         self._rom = _bootable(cartridge.data)
         self._pyboy = self._switch_on(None if save is None else _battery_ram(cartridge, save))
+        self._clock = FrameClock(self._pyboy) if clock == "running" and cartridge.has_clock else None
         self._down: set[str] = set()
+        self._in_emulator = False  # stays true if it never returns
         self._regions = (
-            (0x0000, 0x4000, lambda start, stop: cartridge.data[start:stop]),
+            (0x0000, 0x4000, lambda start, stop: cartridge.data[start:stop].ljust(stop - start, b"\xff")),
             (0xC000, 0x1000, lambda start, stop: self._work_ram(0, start, stop)),
             (0xD000, 0x1000, lambda start, stop: self._work_ram(1, start, stop)),
             (0xFF80, 0x7F, lambda start, stop: bytes(self._pyboy.memory[0xFF80 + start : 0xFF80 + stop])),
@@ -55,7 +63,7 @@ class GameBoy:
             color_palette=GREYS,
         )
         pyboy.set_emulation_speed(0)
-        if self._rom[headers.GB_TYPE] in headers.GB_CLOCK_TYPES:
+        if self._cartridge.has_clock:
             pyboy.rtc_lock_experimental(True)
         # The window's line counter is in no state, and is off by one until a whole frame has been drawn.
         for _ in range(WARM_UP_FRAMES):
@@ -74,7 +82,16 @@ class GameBoy:
         if held:
             self._pyboy.button_press(held)
         self._down = down
-        self._pyboy.tick(frames, True, False)
+        for step in pieces(frames, LONGEST_STEP):
+            frames -= step
+            watched(partial(self._tick, step, draw=not frames))
+
+    def _tick(self, frames: int, draw: bool) -> None:
+        self._in_emulator = True
+        self._pyboy.tick(frames, draw, False)
+        self._in_emulator = False
+        if self._clock:
+            self._clock.advance(frames)
 
     def pixels(self) -> bytes:
         return bytes(self._pyboy.screen.raw_buffer)
@@ -97,9 +114,10 @@ class GameBoy:
         return bytes([*body, memory[bank, last]])
 
     def save_state(self) -> bytes:
-        return _state_of(self._pyboy)
+        return _state_of(self._pyboy) + (self._clock.state_trailer() if self._clock else b"")
 
     def load_state(self, state: bytes) -> None:
+        state, latches = split_trailer(state)
         # A new machine: a refused state then harms nothing, and nothing of the old one lingers.
         pyboy = self._switch_on(None)
         try:
@@ -108,16 +126,19 @@ class GameBoy:
             pyboy.stop(save=False)
             raise
         self.close()
-        self._pyboy = pyboy
+        self._pyboy, self._in_emulator = pyboy, False
+        self._clock = self._clock and FrameClock(pyboy, latches)
         self._down = set(self.buttons)  # any of them may be down in the state
 
     def close(self) -> None:
-        self._pyboy.stop(save=False)
+        if not self._in_emulator:  # or it would lose its memory while it runs
+            self._pyboy.stop(save=False)
 
 
 def _bootable(data: bytes) -> bytes:
     """A copy that PyBoy accepts: whole banks, a known RAM size and a true header checksum."""
-    rom = bytearray(data + b"\xff" * (-len(data) % headers.GB_BANK))
+    size = max(len(data), headers.gb_declared_size(data) or 2 * headers.GB_BANK)
+    rom = bytearray(data.ljust(size + -size % headers.GB_BANK, b"\xff"))
     if rom[headers.GB_RAM_SIZE] not in headers.GB_RAM_BYTES:
         rom[headers.GB_RAM_SIZE] = 4  # the largest
     rom[headers.GB_CHECKSUM] = headers.gb_checksum(rom)
@@ -125,17 +146,12 @@ def _bootable(data: bytes) -> bytes:
 
 
 def _battery_ram(cartridge: Cartridge, save: bytes) -> bytes:
-    kind = cartridge.data[headers.GB_TYPE]
-    if kind not in headers.GB_BATTERY_TYPES:
-        raise BadInput(f"{cartridge.name} has no battery, so it cannot take a save. Start without one.")
-    declared = headers.GB_RAM_BYTES.get(cartridge.data[headers.GB_RAM_SIZE], 128 * headers.KB)
-    size = 512 if kind == headers.GB_MBC2_BATTERY else declared
+    size = headers.gb_save_size(cartridge.data)
     pyboy_size = max(size, RAM_BANK)
-    if not save or len(save) not in (size, pyboy_size, *(size + footer for footer in CLOCK_FOOTERS)):
-        raise BadInput(
-            f"The save has {len(save):,} bytes, but {cartridge.name} keeps {size:,}. "
-            "Name this game's battery save (.sav or .ram), not a save state."
-        )
+    # Runs have stored saves of these sizes as they were given, and replay with every byte.
+    as_given = len(save) in (pyboy_size, *(size + footer for footer in CLOCK_FOOTERS))
+    if not (as_given and cartridge.data[headers.GB_TYPE] in headers.GB_BATTERY_TYPES):
+        save = plain_save(save, cartridge)
     return save[:pyboy_size].ljust(pyboy_size, b"\0")
 
 

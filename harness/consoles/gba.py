@@ -12,12 +12,15 @@ from pathlib import Path
 import numpy
 from PIL import Image
 
-from harness.consoles import mgba_state
-from harness.consoles.base import GBA_STATE_MAGIC, Region, read_regions
-from harness.consoles.cartridge import SIZE_LIMIT, Cartridge
+from harness.consoles import gba_clock, mgba_stall, mgba_state
+from harness.consoles.archives import SIZE_LIMIT
+from harness.consoles.base import GBA_STATE_MAGIC, Clock, Region, read_regions
+from harness.consoles.cartridge import Cartridge
 from harness.consoles.headers import GBA_ROM_ADDRESS, KB
 from harness.consoles.libretro import Core
 from harness.consoles.mgba_state import MACHINE_BYTES
+from harness.consoles.saves import GBA_SIZES, RZIP_MARK, plain_save
+from harness.consoles.watchdog import pieces, watched
 from harness.errors import BadInput
 
 WIDTH, HEIGHT = 240, 160
@@ -38,8 +41,9 @@ BUTTON_IDS = {
 }
 WORK_RAM = {0x02000000: 256 * KB, 0x03000000: 32 * KB}
 SAVE_BYTES = 128 * KB  # the core's buffer, whatever chip the game has
-SAVE_SIZES = (512, 8 * KB, 32 * KB, 64 * KB, 128 * KB)
+SAVE_SIZES = GBA_SIZES
 CLOCK_FOOTER = 16  # mGBA appends the cartridge clock to a save
+LONGEST_STEP = 600  # frames, so that a long run is not taken for a hang
 # A state is the magic, this header, then the machine, the save and the screen: the core keeps only the first.
 STATE_HEADER = struct.Struct("<32sI")  # the ROM's SHA-256, and a CRC of the rest
 STATE_BYTES = len(GBA_STATE_MAGIC) + STATE_HEADER.size + MACHINE_BYTES + SAVE_BYTES + ROW_BYTES * HEIGHT
@@ -49,16 +53,21 @@ CORE_HELP = "Set gba_core in the config to a libretro mGBA core (mgba_libretro.s
 class GameBoyAdvance:
     buttons: tuple[str, ...] = tuple(BUTTON_IDS)
 
-    def __init__(self, cartridge: Cartridge, save: bytes | None = None, core: Path | None = None) -> None:
-        battery = b"" if save is None else _checked_save(save)
+    def __init__(
+        self,
+        cartridge: Cartridge,
+        save: bytes | None = None,
+        core: Path | None = None,
+        clock: Clock = "stopped",
+    ) -> None:
+        battery = b"" if save is None else _battery_save(save, cartridge)
+        self.clock_warning: str | None = None
         self._cartridge = cartridge
+        self._clock_runs = clock == "running" and cartridge.has_clock
         self._core, self.emulator = _open_core(core)
-        if not self._core.load_game(cartridge.data):
-            self._core.close()
-            raise BadInput(f"mGBA cannot load {cartridge.name}. Check that it is a GBA cartridge.")
-        self._write_save(battery.ljust(SAVE_BYTES, b"\xff"))  # as erased flash reads
+        self._just_loaded = False
         # The machine's state, until the next frame outdates it.
-        self._machine: bytes | None = mgba_state.without_clock(mgba_state.capture(self._core))
+        self._machine: bytes | None = self._switch_on(battery.ljust(SAVE_BYTES, b"\xff"))  # as erased flash
         self.align()
         self._pixels = bytes(ROW_BYTES * HEIGHT)
         self._regions: tuple[Region, ...] = (
@@ -66,24 +75,67 @@ class GameBoyAdvance:
             (GBA_ROM_ADDRESS, len(cartridge.data), lambda start, stop: cartridge.data[start:stop]),
         )
 
+    def _switch_on(self, save: bytes) -> bytes:
+        """The state at power-on."""
+        if not self._core.load_game(self._cartridge.data):
+            self._core.close()
+            raise BadInput(f"mGBA cannot load {self._cartridge.name}. Check that it is a GBA cartridge.")
+        self._write_save(save)
+        machine = mgba_state.without_clock(mgba_state.capture(self._core))
+        if self._clock_runs and not gba_clock.follow_frames(self._core, machine):
+            self._clock_runs = False
+            self.clock_warning = gba_clock.CANNOT_RUN.format(
+                emulator=self.emulator, game=self._cartridge.name
+            )
+        return self._with_our_clock(machine)
+
     def align(self) -> None:
         """Loading a state shifts the sound timers a little, so an unbroken game loads one too."""
-        mgba_state.restore(self._core, self._captured())
+        self._restore(self._captured())
+
+    def _restore(self, machine: bytes) -> bool:
+        if not mgba_state.restore(self._core, machine):
+            return False
+        if self._clock_runs:
+            mgba_state.restore_clock(self._core, machine)
+        self._machine, self._just_loaded = machine, True
+        return True
+
+    def _with_our_clock(self, machine: bytes) -> bytes:
+        return mgba_state.with_clock(machine) if self._clock_runs else mgba_state.without_clock(machine)
 
     def _captured(self) -> bytes:
         self._machine = self._machine or mgba_state.capture(self._core)
         return self._machine
 
     def run(self, frames: int, held: str | None = None) -> None:
-        if frames < 1:
-            return
-        self._core.held = BUTTON_IDS[held] if held else None
+        for step in pieces(frames, LONGEST_STEP):
+            watched(partial(self._run, step, BUTTON_IDS[held] if held else None))
+
+    def _run(self, frames: int, held: int | None) -> None:
+        self._core.held = held
+        if self._just_loaded:
+            self._run_first_frame()
+            frames -= 1
         self._core.run(frames)
-        self._machine = None
+        self._machine, self._just_loaded = None, False
         if self._core.frame:
             address, pitch = self._core.frame
             rows = ctypes.string_at(address, pitch * (HEIGHT - 1) + ROW_BYTES)
             self._pixels = numpy.ndarray((HEIGHT, ROW_BYTES), numpy.uint8, rows, strides=(pitch, 1)).tobytes()
+
+    def _run_first_frame(self) -> None:
+        machine, save, seconds = self._captured(), self._read_save(), mgba_stall.FIRST_WAIT_SECONDS
+        while not watched(partial(mgba_stall.run_first_frame, self._core, machine, seconds)):
+            if mgba_stall.has_stalled(self._core, machine):
+                machine = mgba_stall.with_event_due(machine)
+            spoilt, self._core = self._core, Core(self._core.binary)
+            self._core.held = spoilt.held
+            spoilt.close()
+            self._restore(self._switch_on(save))
+            self._restore(machine)
+            self._write_save(save)
+            seconds *= 2
 
     def pixels(self) -> bytes:
         return self._pixels
@@ -98,19 +150,21 @@ class GameBoyAdvance:
     def _work_ram(self, address: int, start: int, stop: int) -> bytes:
         return ctypes.string_at(self._core.memory[address] + start, stop - start)
 
+    def _read_save(self) -> bytes:
+        return ctypes.string_at(self._core.save_ram(), SAVE_BYTES)
+
     def _write_save(self, save: bytes) -> None:
         ctypes.memmove(self._core.save_ram(), save, SAVE_BYTES)
 
     def save_state(self) -> bytes:
-        body = self._captured() + ctypes.string_at(self._core.save_ram(), SAVE_BYTES) + self._pixels
+        body = self._captured() + self._read_save() + self._pixels
         header = STATE_HEADER.pack(bytes.fromhex(self._cartridge.sha256), zlib.crc32(body))
         return GBA_STATE_MAGIC + header + body
 
     def load_state(self, state: bytes) -> None:
         body = _checked_state(state, self._cartridge)
-        if not mgba_state.restore(self._core, body[:MACHINE_BYTES]):
+        if not watched(partial(self._restore, self._with_our_clock(body[:MACHINE_BYTES]))):
             raise BadInput(f"{self.emulator} refuses the state. Use the core that made it.")
-        self._machine = body[:MACHINE_BYTES]
         self._write_save(body[MACHINE_BYTES : MACHINE_BYTES + SAVE_BYTES])
         self._pixels = body[MACHINE_BYTES + SAVE_BYTES :]
 
@@ -145,14 +199,12 @@ def _open_core(named: Path | None) -> tuple[Core, str]:
     return core, f"{emulator} {hashlib.sha256(binary).hexdigest()[:12]}" if named else emulator
 
 
-def _checked_save(save: bytes) -> bytes:
+def _battery_save(save: bytes, cartridge: Cartridge) -> bytes:
+    # Runs have stored saves of these sizes as they were given, and replay with every byte.
     for size in SAVE_SIZES:
-        if len(save) in (size, size + CLOCK_FOOTER):
+        if len(save) in (size, size + CLOCK_FOOTER) and not save.startswith(RZIP_MARK):
             return save[:size]
-    raise BadInput(
-        f"The save has {len(save):,} bytes, which fits no GBA save chip. "
-        "Name this game's battery save (.sav or .srm), not a save state."
-    )
+    return plain_save(save, cartridge)
 
 
 def _checked_state(state: bytes, cartridge: Cartridge) -> bytes:

@@ -55,9 +55,12 @@ class Core:
     """A private copy of a core. Raises OSError or AttributeError for a file that is not one."""
 
     def __init__(self, binary: bytes) -> None:
+        self.binary = binary
         self.held: int | None = None  # a libretro button id
         self.memory: dict[int, int] = {}  # from a bus address to the host's
         self.frame: tuple[int, int] | None = None  # host address and pitch, good until the next `run`
+        self.frames = 0  # counts on from whatever it is set to
+        self._running = False  # stays true if the core never returns
         self._cleanup = ExitStack()
         self._callbacks: list[object] = []  # the core holds bare pointers to these
         self._log = _Log(lambda level, message: None)  # without one, the core prints
@@ -94,8 +97,22 @@ class Core:
         return True
 
     def run(self, frames: int) -> None:
+        self._running = True
         for _ in range(frames):
             self._library.retro_run()
+            self.frames += 1
+        self._running = False
+
+    def replace_import(self, name: str, callback: "_ctypes.CFuncPtr") -> bool:
+        """Has this copy of the core call `callback` for a function of the C library. Linux only."""
+        self._callbacks.append(callback)
+        original = _address(getattr(ctypes.CDLL(None), name))
+        for start, stop in _writable_parts(_address(self._library.retro_run)):
+            words = (c_size_t * ((stop - start) // ctypes.sizeof(c_size_t))).from_address(start)
+            if original in words:
+                words[words[:].index(original)] = _address(callback)
+                return True
+        return False
 
     def save_ram(self) -> int:
         """The host address of the battery save."""
@@ -109,9 +126,14 @@ class Core:
         return buffer.raw
 
     def unserialize(self, state: bytes) -> bool:
-        return bool(self._library.retro_unserialize(state, c_size_t(len(state))))
+        self._running = True
+        loaded = self._library.retro_unserialize(state, c_size_t(len(state)))
+        self._running = False
+        return bool(loaded)
 
     def close(self) -> None:
+        if self._running:  # unloading the code that a thread is in would crash the process
+            return
         self._cleanup.close()
         # Later use is then an exception, and not a call into unmapped code.
         self.__dict__.pop("_library", None)
@@ -145,6 +167,23 @@ class Core:
 
     def _input(self, port: int, device: int, index: int, button: int) -> bool:
         return button == self.held and port == 0 and device == JOYPAD
+
+
+def _address(function: "_ctypes.CFuncPtr") -> int:
+    return ctypes.cast(function, c_void_p).value or 0
+
+
+def _writable_parts(code: int) -> list[tuple[int, int]]:
+    """Where the library that holds the address `code` keeps its data."""
+    parts, library = [], None
+    for line in Path("/proc/self/maps").read_bytes().splitlines():
+        span, access, _, *file = line.split()[:5]  # a device and an inode
+        start, stop = (int(address, 16) for address in span.split(b"-"))
+        if start <= code < stop:
+            library = file
+        if b"w" in access and file == library:
+            parts.append((start, stop))
+    return parts
 
 
 def _load_privately(binary: bytes, cleanup: ExitStack) -> ctypes.CDLL:

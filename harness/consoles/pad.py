@@ -6,12 +6,14 @@ absence means this one.
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PIL.Image import Image
 
 from harness.consoles.base import Console
 from harness.consoles.motion import Watch
+from harness.consoles.watchdog import pieces, watched
 
 if TYPE_CHECKING:
     from harness.loop import Rules
@@ -21,6 +23,8 @@ DIRECTIONS = ("up", "down", "left", "right")
 # A scene follows a blank screen, or any button but a direction that changes the picture. Scenes pause, for a
 # jingle or between two lines, so one is over only after this many rests in a row.
 SCENE_RESTS = 5
+# A seed may ask for many minutes of idling, so each stretch of this many looks gets a press's time limit.
+IDLE_LOOKS = 150
 
 
 @dataclass(frozen=True)
@@ -41,23 +45,35 @@ def timing_of(rules: "Rules") -> Timing:
 
 
 class Pad:
-    """`on_look` is called every `look_every` frames, and must leave the console as it is."""
+    """Raises Stop if the emulator hangs, after which the console is good only for closing.
+
+    `on_look` is called every `look_every` frames, on another thread, and must leave the console as it is.
+    `while_waiting`, if set, is called while a press is overdue, and may raise to give it up sooner.
+    """
 
     def __init__(self, console: Console, timing: Timing, on_look: Callable[[], None] | None = None) -> None:
         self.buttons = (*console.buttons, WAIT)
         self.frames = 0
         self.console = console
+        self.while_waiting: Callable[[], None] | None = None
         self._timing = timing
         self._on_look = on_look
         self._size = console.screen().size
 
     def power_on(self, idle_frames: int) -> None:
-        self._run(self._timing.boot_frames + idle_frames)
-        self._settle(before=None)
+        for frames in pieces(self._timing.boot_frames + idle_frames, IDLE_LOOKS * self._timing.look_every):
+            watched(partial(self._run, frames), self.while_waiting)
+        watched(partial(self._settle, before=None), self.while_waiting)
 
     def press(self, button: str) -> None:
         if button not in self.buttons:
             raise ValueError(f"This console has no button {button!r}.")
+        watched(partial(self._press, button), self.while_waiting)
+
+    def screen(self) -> Image:
+        return self.console.screen()
+
+    def _press(self, button: str) -> None:
         self.console.align()
         before = None if button in DIRECTIONS else self.console.pixels()
         if button == WAIT:
@@ -66,13 +82,9 @@ class Pad:
             self._run(self._timing.hold_frames, button)
         self._settle(before)
 
-    def screen(self) -> Image:
-        return self.console.screen()
-
     def _run(self, frames: int, held: str | None = None) -> None:
         # The same steps with or without a listener, since each step draws its last frame.
-        for done in range(0, frames, self._timing.look_every):
-            step = min(self._timing.look_every, frames - done)
+        for step in pieces(frames, self._timing.look_every):
             self.console.run(step, held)
             self.frames += step
             if self._on_look:
@@ -87,8 +99,7 @@ class Pad:
         watch = Watch(self.console.pixels(), self._size)
         in_scene = False
         quiet = 0
-        for waited in range(0, timing.settle_limit, timing.look_every):
-            step = min(timing.look_every, timing.settle_limit - waited)
+        for step in pieces(timing.settle_limit, timing.look_every):
             self._run(step)
             quiet = 0 if watch.moved(self.console.pixels()) else quiet + step
             in_scene |= watch.blank or before not in (None, watch.pixels)
