@@ -90,9 +90,8 @@ def main() -> None:
         games = [make_schedule(seed, load) for seed in range(RULE_SEEDS)]
         for name, rule in RULES.items():
             recalls = [recall_by_rule(rule, game) for game in games]
-            print(
-                f"| {name} | {RULE_SEEDS} schedules | {load} | {fmean(recalls):.1%} | {stdev(recalls):.1%} | | |"
-            )
+            figures = f"{fmean(recalls):.1%} | {stdev(recalls):.1%}"
+            print(f"| {name} | {RULE_SEEDS} schedules | {load} | {figures} | | |")
 
 
 if __name__ == "__main__":

@@ -4,7 +4,6 @@ The notebook takes as many lines as fit. The rest are repeated in each reply, an
 conversation is cleared, when the handoff takes as many as fit in turn.
 """
 
-import json
 import re
 from itertools import accumulate
 
@@ -12,11 +11,12 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from harness.backends.base import Setup
 from harness.backends.scribe.pages import Menu, Notice, read_page
+from harness.backends.scripted import notebook_in, tool_call
 from harness.errors import BadInput
 from harness.games.engine.dice import Dice
 from harness.games.engine.stamp import as_memory
 from harness.games.ledger.state import read_seed_and_load
-from harness.loop import Call, Reply, Request, count_tokens
+from harness.loop import Reply, Request, count_tokens
 
 _LINE = re.compile(r"^(?:[A-Z]{6} )?(?:\d [A-Z]{3} \d [A-Z]{3} \d [A-Z]{3}|open|done)$", re.MULTILINE)
 _NOTHING = "Nothing more to keep."
@@ -51,7 +51,7 @@ class Scribe:
             return Reply(text="\n".join(kept) or _NOTHING, receipt=dict(_RECEIPT))
         image = next(part for part in request.messages[-1]["content"] if part["type"] == "image")
         page = read_page(request.picture(image | {"scale": 1}))
-        notebook = _notebook(request)
+        notebook = _LINE.findall(notebook_in(request))
         lines = notebook + _carried(request)
         buttons, lines = (
             self._answer(page, lines) if isinstance(page, Menu) else (page.keys, self._note(page, lines))
@@ -62,9 +62,9 @@ class Scribe:
             lines = lines[len(kept) :]
             if kept != notebook:
                 calls.append(
-                    _call(request, "update_notes", notes="\n".join(self._copied(kept, request.turn)))
+                    tool_call(request, "update_notes", notes="\n".join(self._copied(kept, request.turn)))
                 )
-        calls.append(_call(request, "press_buttons", buttons=buttons))
+        calls.append(tool_call(request, "press_buttons", buttons=buttons))
         return Reply(text="\n".join(lines) or _NOTHING, calls=calls, receipt=dict(_RECEIPT))
 
     def _note(self, page: Notice, lines: list[str]) -> list[str]:
@@ -96,11 +96,6 @@ def _by_owner(lines: list[str]) -> dict[str, str]:
     return {owner: value for owner, _, value in (line.partition(" ") for line in lines)}
 
 
-def _notebook(request: Request) -> list[str]:
-    quoted = [part for message in request.messages for part in message.get("content", ()) if "notes" in part]
-    return _LINE.findall(quoted[-1]["text"]) if quoted else []
-
-
 def _carried(request: Request) -> list[str]:
     """The lines of its last reply or, in a new conversation, of the handoff."""
     said = [message["text"] for message in request.messages if message["role"] == "assistant"]
@@ -119,7 +114,3 @@ def _fitting(lines: list[str], room: int | None) -> list[str]:
     return (
         lines if room is None else [line for line, size in zip(lines, sizes, strict=True) if size <= room + 1]
     )
-
-
-def _call(request: Request, name: str, **arguments: object) -> Call:
-    return {"id": f"{name}_{request.turn}", "name": name, "arguments": json.dumps(arguments)}

@@ -4,13 +4,15 @@ import json
 import re
 
 from harness.backends.base import Setup
+from harness.backends.scripted import notebook_in, tool_call
 from harness.backends.solver.pilot import Pilot
 from harness.backends.solver.plan import notes, objective
 from harness.errors import BadInput
+from harness.games.engine.stamp import as_memory
 from harness.games.errand import VERSION
 from harness.games.errand.state import Flag, GameState, read_stamp
 from harness.games.errand.world import make_world
-from harness.loop import Call, Json, Reply, Request
+from harness.loop import Json, Reply, Request
 
 PRESSES_A_TURN = 12
 
@@ -18,7 +20,7 @@ PRESSES_A_TURN = 12
 class Solver:
     def __init__(self, setup: Setup) -> None:
         cartridge = setup.cartridge
-        stamp = read_stamp(lambda at, length: cartridge.data[at : at + length].ljust(length))
+        stamp = read_stamp(as_memory(cartridge.data))
         if stamp is None or setup.private_game is None:
             raise BadInput(
                 f"The solver plays only Errand, not {cartridge.name}. "
@@ -44,10 +46,10 @@ class Solver:
         calls = []
         if state and "update_notes" in offered:
             wanted = notes(state, self._world.names)
-            if wanted != _notebook(request):
-                calls.append(_call(request, "update_notes", notes=wanted))
+            if wanted != notebook_in(request):
+                calls.append(tool_call(request, "update_notes", notes=wanted))
         buttons = _play_turn(pilot, _press_limit(offered["press_buttons"]))
-        calls.append(_call(request, "press_buttons", buttons=buttons))
+        calls.append(tool_call(request, "press_buttons", buttons=buttons))
         return Reply(text=self._remark(state), calls=calls, receipt=receipt)
 
     def _in_step_with(self, request: Request) -> Pilot:
@@ -105,15 +107,3 @@ def _press_limit(tool: Json) -> int:
     """A protocol may allow fewer, which it says in the tool's description."""
     stated = re.search(r"At most (\d+)", json.dumps(tool))
     return min(PRESSES_A_TURN, int(stated[1])) if stated else PRESSES_A_TURN
-
-
-def _notebook(request: Request) -> str:
-    quoted = [part for message in request.messages for part in message.get("content", ()) if "notes" in part]
-    if not quoted:
-        return ""
-    _, start, end = quoted[-1]["notes"]
-    return str(quoted[-1]["text"][start:end])
-
-
-def _call(request: Request, name: str, **arguments: object) -> Call:
-    return {"id": f"{name}_{request.turn}", "name": name, "arguments": json.dumps(arguments)}

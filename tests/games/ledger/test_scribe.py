@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness.games.ledger.history import read_history
+from harness.games.ledger.pages import page_texts
 from harness.games.ledger.schedule import make_schedule
 from harness.runlog.run import Run
 
@@ -82,8 +83,6 @@ def test_values_without_their_owners_only_allow_a_guess(scribe):
 
 
 def test_a_fact_that_no_screenshot_showed_is_a_miss_whatever_the_answer(vharness):
-    from harness.games.ledger.pages import page_texts
-
     game = make_schedule(0, 20)
     last = next(question for question in game.questions if question.span > 30)
     buttons = ["start"]
