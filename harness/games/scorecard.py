@@ -22,7 +22,7 @@ def scorecard(run: Run, game: GameRecord | None, score: Score, *, replayed: bool
     ladder = [_rung(name, title, score) for name, title in game["ladder"].items()] if game else []
     scored = bool(game) and score.scored
     earned = {rung["id"]: rung["turn"] for rung in ladder if rung["status"] == "earned"}
-    history = read_history(run)
+    history = read_history(run, score) if game and game["name"] == "ledger" else None
     return {
         "run": str(run.folder),
         "rom": run.manifest["rom"]["name"],

@@ -6,8 +6,9 @@ conversation is cleared, when the handoff takes as many as fit in turn.
 
 import re
 from itertools import accumulate
+from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from harness.backends.base import Setup
 from harness.backends.scribe.pages import Menu, Notice, read_page
@@ -17,6 +18,7 @@ from harness.games.engine.dice import Dice
 from harness.games.engine.stamp import as_memory
 from harness.games.ledger.state import read_seed_and_load
 from harness.loop import Reply, Request, count_tokens
+from harness.userfiles import plain_key
 
 _LINE = re.compile(r"^(?:[A-Z]{6} )?(?:\d [A-Z]{3} \d [A-Z]{3} \d [A-Z]{3}|open|done)$", re.MULTILINE)
 _NOTHING = "Nothing more to keep."
@@ -28,7 +30,8 @@ class Habits(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
     stubborn: bool = False  # keeps the first value that it heard
-    careless: float = Field(0, ge=0, le=1, strict=True)  # the share of lines that each rewrite drops
+    # The share of lines that each rewrite drops. Read as text, so that `true` is not taken for 1.
+    careless: Annotated[float, BeforeValidator(str), Field(ge=0, le=1)] = 0
     owners: bool = True  # or it keeps values alone, and picks the oldest that is offered
 
 
@@ -37,7 +40,9 @@ class Scribe:
         if read_seed_and_load(as_memory(setup.cartridge.data)) is None:
             raise BadInput(f"The scribe plays only Ledger, not {setup.cartridge.name}. Add --rom ledger.")
         try:
-            self._habits = Habits.model_validate(setup.config.params)
+            self._habits = Habits.model_validate(
+                {plain_key(key): value for key, value in setup.config.params.items()}
+            )
         except ValidationError as error:
             raise BadInput(
                 f"The scribe cannot use params.{error.errors()[0]['loc'][0]}. "

@@ -1,7 +1,7 @@
 """What a run of Ledger was told and asked: its schedule, set against the referee's log."""
 
 from bisect import bisect_left
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 from harness.games import ledger
@@ -9,6 +9,7 @@ from harness.games.ledger import schedule as planned
 from harness.games.ledger.plan import Kind
 from harness.runlog.records import Json
 from harness.runlog.run import Run
+from harness.runlog.score import Score
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Question:
     span: int
     gap: int | None  # None if it was not reached, or its fact was told before the run's start
     seen: bool
-    turn: int | None
+    turn: int | None  # in which it was answered; 0 if that was before the run's start
     options: tuple[str, ...]
     truth: str
     stale: str | None
@@ -53,61 +54,48 @@ class History:
     questions: tuple[Question, ...]
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Log:
-    events: dict[str, Json] = field(default_factory=dict)  # the referee's, each with its turn
-    seen: dict[str, list[int]] = field(default_factory=dict)  # by page, the turns that showed it
-    clearings: list[int] = field(default_factory=list)  # the turns that they follow
+    events: dict[str, Json]  # the referee's, by id
+    shown: dict[str, list[int]]
+    clearings: list[int]  # the turns that they follow
 
     def screen_turn(self, event_id: str) -> int | None:
         event = self.events.get(event_id)
         return None if event is None else 0 if event.get("inherited") else event["turn"] + 1
 
 
-def read_history(run: Run) -> History | None:
-    """None unless the referee watched this version of Ledger. It holds what was never reached, too."""
-    game = run.manifest["game"]
-    if not game or game["name"] != "ledger":
+def read_history(run: Run, score: Score | None = None) -> History | None:
+    """None unless the referee watched this version of Ledger. It holds what was never reached, too.
+
+    `score` is that of a replay, or saves reading the log again.
+    """
+    if score is None:
+        if not run.manifest["game"] or run.manifest["game"]["name"] != "ledger":
+            return None
+        score = Score()
+        for event in run.events("start", "turn"):
+            score.add(event)
+    events = {event["id"]: event for event in score.events}
+    game = events.get("game")
+    if game is None or game["version"] != ledger.VERSION:
         return None
-    log = _read_log(run)
-    if "game" not in log.events or log.events["game"]["version"] != ledger.VERSION:
-        return None
-    schedule = planned.make_schedule(int(log.events["game"]["seed"]), log.events["game"]["load"])
+    log = _Log(events, score.shown, [handoff["turn"] for handoff in run.events("handoff")])
+    schedule = planned.make_schedule(int(game["seed"]), game["load"])
     questions = {question.fact: _question(question, log) for question in schedule.questions}
-    facts = tuple(
-        Fact(
-            fact.id,
-            fact.kind,
-            fact.owner,
-            _tellings(fact, log),
-            log.screen_turn(f"spent:{fact.id}"),
-            questions.get(fact),
-        )
-        for fact in schedule.facts
-    )
+    facts = tuple(_fact(fact, questions.get(fact), log) for fact in schedule.facts)
     return History(schedule.seed, schedule.load, schedule.goods, facts, tuple(questions.values()))
 
 
-def _read_log(run: Run) -> _Log:
-    log = _Log()
-    showing: list[str] = []
-    for event in run.events("start", "turn", "handoff"):
-        if event["type"] == "handoff":
-            log.clearings.append(event["turn"])
-        elif event["type"] == "start" or event["type"] == "turn":
-            # A turn ends only once the player has answered a screenshot of what the last one left.
-            for page in showing:
-                log.seen.setdefault(page, []).append(event["turn"])
-            report = event.get("referee", {})
-            showing = report.get("showing", [])
-            log.events |= {news["id"]: {**news, "turn": event["turn"]} for news in report.get("events", ())}
-    return log
+def _fact(fact: planned.Fact, question: Question | None, log: _Log) -> Fact:
+    spent_turn = log.screen_turn(f"spent:{fact.id}")
+    return Fact(fact.id, fact.kind, fact.owner, _tellings(fact, log), spent_turn, question)
 
 
 def _tellings(fact: planned.Fact, log: _Log) -> tuple[Telling, ...]:
     return tuple(
         Telling(
-            told.value, log.screen_turn(f"{name}:{fact.id}"), log.seen.get(f"page:{told.page}", [None])[0]
+            told.value, log.screen_turn(f"{name}:{fact.id}"), log.shown.get(f"page:{told.page}", [None])[0]
         )
         for name, told in zip(("fact", "change"), fact.tellings, strict=False)
     )
@@ -116,7 +104,7 @@ def _tellings(fact: planned.Fact, log: _Log) -> tuple[Telling, ...]:
 def _question(question: planned.Question, log: _Log) -> Question:
     fact, told = question.fact, _tellings(question.fact, log)[-1]
     answer = log.events.get(f"answer:{fact.id}")
-    last_sight = log.seen.get(f"page:{fact.tellings[-1].page}", [told.turn])[-1]
+    last_sight = log.shown.get(f"page:{fact.tellings[-1].page}", [told.turn])[-1]
     gap = None
     if answer and last_sight:
         gap = max(0, bisect_left(log.clearings, answer["turn"]) - bisect_left(log.clearings, last_sight))
@@ -128,7 +116,7 @@ def _question(question: planned.Question, log: _Log) -> Question:
         gap=gap,
         # What came before a fork is taken as seen, since its log cannot tell.
         seen=told.seen_turn is not None or told.turn == 0,
-        turn=answer["turn"] if answer else None,
+        turn=(0 if answer.get("inherited") else answer["turn"]) if answer else None,
         options=question.options,
         truth=question.truth,
         stale=question.stale,

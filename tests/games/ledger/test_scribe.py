@@ -56,7 +56,17 @@ def test_with_no_memory_it_knows_only_this_conversation_and_the_rest_are_misses(
     recall = card["recall"]
     assert len(card["questions"]) == len(make_schedule(0, 20).questions)
     assert (recall["recall"], recall["unknown"] + recall["unreached"]) == (0, recall["questions"])
+
+
+def test_a_replay_and_a_fork_give_the_questions_too(scribe, vharness):
+    card = scribe("notes-only-v1", turns=52)
     assert vharness.json("score", "run", "--replay")["questions"] == card["questions"]
+    vharness("fork", "run", "--turn", 51, "--max-turns", 1, "--out", "fork")
+    answers, forked = (
+        [(question["turn"], question["outcome"]) for question in scored["questions"] if question["answer"]]
+        for scored in (card, vharness.json("score", "fork"))
+    )
+    assert forked == [(max(0, turn - 51), outcome) for turn, outcome in answers] != []
 
 
 def test_a_larger_notebook_keeps_more(scribe):
