@@ -38,6 +38,7 @@ def test_each_dump_scores_as_its_manifest_says(play, entry):
     assert [turn["referee"][key] for key in ("map", "x", "y")] == [str(known["map"]), known["x"], known["y"]]
 
     reading = RED.read(image)
+    assert turn["referee"]["money"] == known["money"]
     party = zip(known["party_species"], known["party_levels"], known["party_hp"], strict=True)
     assert reading.party == tuple(Member(SPECIES[species], level, *hp) for species, level, hp in party)
     assert [name for name, _ in reading.bag] == [
