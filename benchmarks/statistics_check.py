@@ -2,9 +2,16 @@
 
 import sys
 
-from tests.reports.simulation import simulate
+from tests.reports.simulation import covered, false_findings, true_findings
 
 if __name__ == "__main__":
-    total = int(sys.argv[1]) if len(sys.argv) > 1 else 1000
-    for name, count in sorted(simulate(total).items()):
-        print(f"{name:58}{count:6} of {total}")
+    total = int(sys.argv[1]) if len(sys.argv) > 1 else 4000
+    sections = {
+        "Any false finding": false_findings(total),
+        "Found": {"an effect of 1.2 standard deviations": true_findings(total)},
+        "The 95% interval holds the truth": covered(total),
+    }
+    for title, counts in sections.items():
+        print(f"{title}, of {total:,} experiments")
+        for name, count in counts.items():
+            print(f"  {name:42}{count / total:6.1%}")

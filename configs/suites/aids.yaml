@@ -12,6 +12,7 @@ protocols:
   - aids/no-reminders.yaml
   - aids/no-game-facts.yaml
   - blank-page-v1
+baseline: assisted-v1
 seeds: 10
 milestone: delivered
 max_turns: 500

@@ -22,8 +22,10 @@ def report_on(
     milestone: str | None = None,
     cap: int | None = None,
     as_json: bool = False,
+    outcome: str | None = None,
+    baseline: str | None = None,
 ) -> None:
-    report = make_report(folders, milestone, cap)
+    report = make_report(folders, milestone, cap, outcome=outcome, baseline=baseline)
     if as_json:
         print_json(report)
     else:
@@ -66,6 +68,10 @@ def _print_group(group: Json) -> None:
     _say(tables.conditions(group))
     click.echo()
     print_table(*tables.milestone_table(group))
+    for title, table in tables.further_tables(group).items():
+        click.echo()
+        _say(title, bold=True)
+        print_table(*table)
     click.echo()
     _say(tables.measure(group), bold=True)
     print_table(*tables.arm_table(group))

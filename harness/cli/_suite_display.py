@@ -16,13 +16,22 @@ from rich.text import Text
 
 from harness.cli._display import cost_so_far
 from harness.cli._options import aligned, print_json, print_table, tell
-from harness.experiments.planning.estimate import Estimate, estimate_runs, estimate_total, forecast_of
+from harness.experiments.planning.estimate import (
+    Estimate,
+    estimate_runs,
+    estimate_total,
+    forecast_of,
+    typical_cost,
+)
 from harness.experiments.planning.job import Job, Json
 from harness.experiments.planning.plan import Plan
+from harness.experiments.planning.power import Outlook, counts_repeats, outlook_of
+from harness.experiments.planning.whatif import TEMPLATE
 from harness.experiments.running.dispatch import Dispatcher, Progress
 from harness.experiments.running.play import TOTAL_COST
 from harness.experiments.running.runner import check_without_keys, ending_of, play_plan
 from harness.reports.failure import FAILED
+from harness.reports.outcomes import OUTCOMES
 from harness.text import counted, dollars, duration, one_line, printable
 
 ROWS_SHOWN = 16
@@ -51,7 +60,9 @@ def _watch(dispatcher: Dispatcher, slots: int) -> contextlib.AbstractContextMana
 def announce(plan: Plan, slots: int) -> None:
     click.echo(_overview(plan, estimate_total(plan, estimate_runs(plan), slots), slots), err=True)
     _warn(plan)
-    unnamed = any(job.provider and not job.config["rom"] and not job.scenario for job in plan.jobs)
+    unnamed = any(
+        job.provider and not job.config["rom"] and not (job.scenario or job.fork) for job in plan.jobs
+    )
     if unnamed and not plan.summaries and sys.stdin.isatty() and sys.stderr.isatty():
         question = "No ROM was named. Spend on Errand, the built-in game? (--rom errand skips this question)"
         click.confirm(question, abort=True, err=True)
@@ -67,7 +78,8 @@ def print_dry_run(plan: Plan, slots: int, as_json: bool) -> None:
             figures = [f"{rest.turns:,}", dollars(rest.cost_usd), duration(rest.seconds)]
             rows.append([job.name, plan.status_of(job, {})["status"], *figures])
         print_table(("Run", "Status", "Turns left", "Cost", "Time"), rows, ("Turns left", "Cost", "Time"))
-        click.echo(f"\n{_overview(plan, estimate_total(plan, estimates, slots), slots)}")
+        outlook = _outlook(plan, outlook_of(plan, typical_cost(estimates)))
+        click.echo(f"\n{_overview(plan, estimate_total(plan, estimates, slots), slots, outlook)}")
     _warn(plan)
 
 
@@ -76,7 +88,35 @@ def _warn(plan: Plan) -> None:
         tell(f"Warning: {notice}")
 
 
-def _overview(plan: Plan, rest: Estimate, slots: int) -> str:
+def _outlook(plan: Plan, outlook: Outlook) -> list[tuple[str, str]]:
+    if not outlook.contrasts:
+        return [("Verdict", "none can be reached, since no arms are compared")]
+    outcome, noun = OUTCOMES[outlook.outcome], "repeat" if counts_repeats(plan) else "seed"
+
+    def enough(count: int | None) -> str:
+        return counted(count, noun) if count else f"more {noun}s than a suite can have"
+
+    tested = f"{counted(outlook.contrasts, 'contrast')} of {outcome.name}"
+    verdict = "can" if outlook.can_reach_verdict else "cannot"
+    lines = [("Verdict", f"{verdict} be reached on {tested}: that takes {enough(outlook.seeds_needed)}")]
+    if outlook.spread and outlook.difference:
+        least = (
+            f"a difference of {outcome.amount(outlook.least_difference)}; "
+            if outlook.least_difference
+            else ""
+        )
+        wanted = f"{outcome.amount(outlook.difference)} would take {enough(outlook.seeds_for_difference)}"
+        lines += [
+            ("Finds", f"{least}{wanted}"),
+            (
+                "",
+                f"(four times in five, if the spread between runs is {outcome.amount(outlook.spread)})",
+            ),
+        ]
+    return lines
+
+
+def _overview(plan: Plan, rest: Estimate, slots: int, outlook: Iterable[tuple[str, str]] = ()) -> str:
     suite, cap = plan.suite, plan.suite.grid.max_total_cost
     arms, finished = len({job.arm for job in plan.jobs}), len(plan.jobs) - len(plan.unfinished)
     is_paid = any(job.provider for job in plan.jobs)
@@ -88,11 +128,15 @@ def _overview(plan: Plan, rest: Estimate, slots: int) -> str:
             f"or {dollars(rest.uncached_cost_usd)} if the cache never hits"
         )
     falls_short = cap is not None and plan.spent + (rest.cost_usd or 0) > cap
+    repeats = f" × {suite.grid.repeats:,} repeats" if suite.grid.repeats > 1 else ""
     at_once = f"{slots} at once" + (f", {suite.grid.max_per_provider} a provider" if is_paid else "")
     lines = [
-        ("Suite", suite.path),
+        ("Suite", "whatif" if suite.path == TEMPLATE else suite.path),
         ("Game", ", ".join(dict.fromkeys(Path(job.config["rom"] or "errand").name for job in plan.jobs))),
-        ("Runs", f"{counted(arms, 'arm')} × {counted(len(suite.seeds), 'seed')}; {finished:,} finished"),
+        (
+            "Runs",
+            f"{counted(arms, 'arm')} × {counted(len(suite.seeds), 'seed')}{repeats}; {finished:,} finished",
+        ),
         ("Turns", f"up to {rest.turns:,} more; the forecasts assume them all"),
         ("Cost", cost if is_paid else "free"),
         ("Time", f"about {duration(rest.seconds)}, with {at_once}"),
@@ -102,6 +146,7 @@ def _overview(plan: Plan, rest: Estimate, slots: int) -> str:
             "Beware",
             "the forecast is above the cap, so later seeds may not be played" if falls_short else None,
         ),
+        *outlook,
         ("Folder", _nearby(plan.out)),
     ]
     return aligned(lines)

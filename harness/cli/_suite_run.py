@@ -2,15 +2,16 @@
 
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from harness.experiments.running.child import serve
 
 if TYPE_CHECKING:
     from harness.experiments.running.play import Listener
+    from harness.runlog.records import Manifest
 
 
-def make_webhook(url: str, folder: Path, manifest: dict[str, Any]) -> AbstractContextManager["Listener"]:
+def make_webhook(url: str, folder: Path, manifest: "Manifest") -> AbstractContextManager["Listener"]:
     from harness.webhook import Webhook
 
     return Webhook(url, folder, manifest)

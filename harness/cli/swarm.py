@@ -65,13 +65,13 @@ def command(
     tiles is replaced, from the furthest checkpoint. Each attempt is an ordinary run, so `vharness stalls DIR`
     and `vharness view DIR` read them. It plays Errand, and is untried on a Red or Blue cartridge.
     """
-    from harness.cli._playing import changes_from
+    from harness.cli._suite_options import overrides
     from harness.cli._swarm_display import announce, report, shown
     from harness.config import load_config
     from harness.experiments.swarm.supervisor import PLANNED_STOPS, Limits, Swarm
     from harness.runlog.run import LOGS
 
-    config = load_config(None, changes_from(flags) | {"model": "explorer"})
+    config = load_config(None, overrides(flags, (), ()) | {"model": "explorer"})
     limits = Limits(explorers, min(jobs or os.cpu_count() or 1, explorers), patience, max_turns, max_minutes)
     swarm = Swarm(config, out.expanduser() if out else LOGS / f"{datetime.now():%Y%m%d-%H%M%S}-swarm", limits)
     announce(swarm)

@@ -11,7 +11,7 @@ from harness.experiments.running import play, pools
 from harness.experiments.running.shared_state import SharedState
 from harness.experiments.swarm.segment import Segment
 from harness.experiments.swarm.worker import play_segment
-from harness.session.live import Session
+from harness.session.playing import Session
 
 
 class Board(SharedState):

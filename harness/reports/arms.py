@@ -1,41 +1,32 @@
-"""Sorts comparable runs into arms, and describes each arm."""
+"""Sorts comparable runs into arms: those that share a player, a protocol and every other setting."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass
-from pathlib import PureWindowsPath
-from statistics import fmean
+from dataclasses import dataclass, field
+from pathlib import Path, PureWindowsPath
 from typing import TypeVar
 
-from harness.reports import statistics
-from harness.reports.records import Json, Record
+from harness.protocols import UNFROZEN
+from harness.reports.design import ABSENT, Cell, Level, level_name, number_in
+from harness.reports.records import Record, read_record
 from harness.runlog.conversation import digest
+from harness.runlog.run import Run
 
 Item = TypeVar("Item")
-# A measure's name in a report, in a milestone's record, and in a run's summary.
-MEASURES = {
-    "turns": ("turn", "turns"),
-    "presses": ("presses", "presses"),
-    "cost_usd": ("cost_usd", "cost_usd"),
-}
-NOTES_FIGURES = {
-    "rewrites": "Rewrites",
-    "refusals": "Refused for size",
-    "mean_tokens": "Mean size, tokens",
-    "mean_chars": "Mean size, characters",
-    "final_tokens": "Final size, tokens",
-    "mean_turns_between": "Turns between rewrites",
-    "mean_sections": "Sections",
-    "rewrites_with_tags": "Rewrites that grade a claim",
-}
+# The ends of the names under which providers serve one model: gpt-x-2026-01-31, x@20260131, x-0613, x-001.
+DATED_ALIAS = re.compile(r"([-@_:]((20\d\d-?)?(0[1-9]|1[0-2])-?[0-3]\d|0\d\d|latest|preview))+$")
+PLAYER, PROTOCOL, NOTES, EDIT, STALL = "player", "protocol", "opening notes", "edit", "max_stall"
 
 
 @dataclass
 class Arm:
-    factors: dict[str, str]  # two arms are compared when just one of these differs
+    factors: dict[str, str]  # the identity of each of its levels
     runs: list[Record]  # those that count
     apart: list[Record]
     label: str = ""
+    cell: Cell = field(default_factory=dict)
+    name: str = ""  # the label, without what every arm shares
 
     @property
     def first(self) -> Record:
@@ -49,43 +40,73 @@ def grouped(items: Iterable[Item], key: Callable[[Item], object]) -> list[list[I
     return list(groups.values())
 
 
+def arm_labels(runs: Sequence[Run]) -> dict[Path, str]:
+    """The arm of each run, by its folder, as a report would sort them. An imported run stands alone."""
+    labels = {run.folder: f"{run.name} [imported]" for run in runs if run.player.imported}
+    records = [read_record(run) for run in runs if not run.player.imported]
+    groups = grouped(records, lambda record: record.conditions)
+    for number, group in enumerate(groups, 1):
+        where = f"{number}. {group[0].manifest['rom']['name']}: " if len(groups) > 1 else ""
+        for arm in sort_into_arms(group, lambda _: True):
+            labels |= {Path(record.folder): where + arm.label for record in arm.runs}
+    return labels
+
+
 def marks(record: Record) -> list[str]:
-    """What keeps a player from being a vision-only model."""
-    kind = record.manifest["player"]["kind"]
-    reads_memory = record.manifest["protocol"]["yardstick"] or record.manifest["player"]["name"] == "solver"
-    parent = record.manifest["parent"] or {}
-    was_helped = not reads_memory and parent.get("read_memory")
-    found = {kind: kind != "model", "reads memory": reads_memory, "forked from a memory reader": was_helped}
+    """What keeps a player from being a vision-only model, in brief."""
+    player = record.player
+    reads_memory = player.yardstick or player.name == "solver"
+    found = {
+        player.kind: not player.is_model,
+        "reads memory": reads_memory,
+        "forked from a memory reader": player.inherited_memory and not reads_memory,
+        "imported": player.imported,
+    }
     return [mark for mark, applies in found.items() if applies]
 
 
 def protocol_name(record: Record) -> str:
     protocol = record.manifest["protocol"]
-    if protocol["label"] != "unfrozen":
-        return str(protocol["label"])
-    file = PureWindowsPath(protocol["source"] or "")  # which reads either kind of slash
-    stem = f"{file.stem}, " if file.suffix in (".yaml", ".yml") else ""
-    return f"{stem}unfrozen {protocol['fingerprint'][:8]}"
+    if protocol["label"] != UNFROZEN:
+        return protocol["label"]
+    name = record.suite.get("protocol", {}).get("name") or _protocol_file(record)
+    return f"{name + ', ' if name else ''}unfrozen {protocol['fingerprint'][:8]}"
 
 
 def sort_into_arms(records: Sequence[Record], counts: Callable[[Record], bool]) -> list[Arm]:
     arms = []
-    for alike in grouped(records, _player):
-        # A suite that gave one model two names meant two players, such as two servers.
-        by_suite = grouped(filter(_suite_name, alike), lambda record: record.manifest["suite"]["name"])
-        twins = any(len(set(map(_suite_name, runs))) > 1 for runs in by_suite)
-        for same in grouped(alike, _suite_name) if twins else [alike]:
-            player = digest([_player(same[0]), twins and _suite_name(same[0])])
-            for runs in grouped(same, lambda record: [_rules(record), record.given_notes]):
-                factors = {
-                    "player": player,
-                    "protocol": _rules(runs[0]),
-                    "opening notes": runs[0].given_notes or "",
-                }
-                runs.sort(key=lambda record: (record.summary["seed"], record.folder))
-                arms.append(Arm(factors, [*filter(counts, runs)], [run for run in runs if not counts(run)]))
+    for player, same_player in _players(records):
+        for alike in grouped(
+            same_player,
+            lambda run: [
+                _rules(run),
+                run.opening,
+                run.params,
+                [level.identity for level in _cell(run).values()],
+            ],
+        ):
+            for stall_cap, runs in _by_stall_cap(alike):
+                runs.sort(key=lambda run: (run.summary["seed"], run.repeat, run.folder))
+                cell = {PLAYER: player, STALL: stall_cap} | _cell(runs[0])
+                arms.append(
+                    Arm({}, [*filter(counts, runs)], [run for run in runs if not counts(run)], cell=cell)
+                )
+    for twins in grouped(arms, lambda arm: [level.identity for level in arm.cell.values()]):
+        for arm in twins:
+            if (
+                len({_rules(twin.first) for twin in twins}) > 1
+            ):  # one sweep, played by two versions of the loop
+                arm.cell[PROTOCOL] = Level(_rules(arm.first), protocol_name(arm.first))
+            if len({twin.first.opening for twin in twins}) > 1:
+                arm.cell["opening"] = Level(arm.first.opening, arm.first.opening)
+            arm.factors = {factor: level.identity for factor, level in arm.cell.items()}
     _name(arms)
-    return sorted(arms, key=lambda arm: arm.label)
+    return sorted(arms, key=_order)
+
+
+def _protocol_file(record: Record) -> str:
+    file = PureWindowsPath(record.manifest["protocol"]["source"] or "")  # which reads either kind of slash
+    return file.stem if file.suffix in (".yaml", ".yml") else ""
 
 
 def _rules(record: Record) -> str:
@@ -93,88 +114,93 @@ def _rules(record: Record) -> str:
     return f"{record.summary['fingerprint']} {record.summary['rehearsal']}"
 
 
-def _player(record: Record) -> object:
-    suite, model = record.manifest.get("suite"), record.manifest["config"]["model"]
-    return [suite["settings"]["model"] if suite else model, record.manifest["player"]["name"], record.params]
+def _cell(record: Record) -> Cell:
+    """All but the player and the stall cap, which depend on the other runs."""
+    named = record.suite.get("protocol", {"name": _protocol_file(record)})
+    if "before_sweep" in named:
+        protocol = Level(named["before_sweep"], named["name"], (named["name"],))
+    else:
+        protocol = Level(_rules(record), protocol_name(record), (named["name"], record.summary["protocol"]))
+    cell = {PROTOCOL: protocol}
+    if edit := record.suite.get("edit"):
+        cell[EDIT] = Level(record.suite["settings"]["edit"], edit["name"])
+    elif "notes" not in record.sweep:
+        cell[NOTES] = Level(record.given_notes, record.given_notes[:6]) if record.given_notes else ABSENT
+    return cell | {key: Level(level_name(value), level_name(value)) for key, value in record.sweep.items()}
 
 
-def _suite_name(record: Record) -> str | None:
-    return str(record.manifest["suite"]["player"]) if "suite" in record.manifest else None
+def _players(records: Sequence[Record]) -> Iterable[tuple[Level, list[Record]]]:
+    def configured(record: Record) -> object:
+        model = record.suite.get("settings", record.manifest["config"])["model"]
+        params = {key: value for key, value in record.params.items() if f"params.{key}" not in record.sweep}
+        return [model, record.player.name, "params" in record.sweep or params]
+
+    for alike in grouped(records, configured):
+        # A suite that gave one model two names meant two players, such as two servers.
+        by_suite = grouped((run for run in alike if run.suite), lambda run: run.suite["name"])
+        twins = any(len({run.suite["player"] for run in runs}) > 1 for runs in by_suite)
+        for named in grouped(alike, lambda run: twins and run.suite.get("player")):  # noqa: B023
+            by_served = _by_served_model(named)
+            for served, runs in by_served.items():
+                names = {run.suite.get("player") for run in runs}
+                name = (len(names) == 1 and names.pop()) or runs[0].player.name
+                parts = [name + (f" ({served or 'no reply'})" if len(by_served) > 1 else "")]
+                parts += _own_params(runs[0], records)
+                identity = digest([configured(runs[0]), twins and name, len(by_served) > 1 and served])
+                yield Level(identity, " · ".join(parts), (name, runs[0].player.name)), runs
+
+
+def _by_served_model(records: list[Record]) -> dict[str, list[Record]]:
+    """A local server answers to any name, so the name that it reports is what tells two models apart."""
+    found: dict[str, list[Record]] = defaultdict(list)
+    for record in records:
+        asked = DATED_ALIAS.sub("", record.player.name.lower()).rpartition("/")[2]
+        undated = {DATED_ALIAS.sub("", name.lower()) for name in record.summary["served_models"]}
+        served = {asked if name.rpartition("/")[2] == asked else name for name in undated}
+        found["" if "api_base" in record.sweep else " and ".join(sorted(served))].append(record)
+    if len(found) == 2 and "" in found:  # those that never had a reply
+        return {"": records}
+    return found
+
+
+def _own_params(record: Record, records: Sequence[Record]) -> list[str]:
+    """Those in which it differs from other runs of its model."""
+    namesakes = [other.params for other in records if other.player.name == record.player.name]
+    return [
+        f"{key}={record.params.get(key, 'default')}"
+        for key in sorted({key for params in namesakes for key in params})
+        if not {"params", f"params.{key}"} & record.sweep.keys()
+        and any(params.get(key) != record.params.get(key) for params in namesakes)
+    ]
+
+
+def _by_stall_cap(records: list[Record]) -> Iterable[tuple[Level, list[Record]]]:
+    """A suite that raises the cap resumes only the runs that met it. The others are still of that arm."""
+    found: dict[int | None, list[Record]] = defaultdict(list)
+    for runs in grouped(records, lambda run: run.suite.get("name") or run.folder):
+        found[max((run.max_stall for run in runs), key=lambda cap: cap or float("inf"))] += runs
+    return [(Level(str(cap), str(cap)) if cap else ABSENT, runs) for cap, runs in found.items()]
 
 
 def _name(arms: list[Arm]) -> None:
     """By what tells them apart."""
-    varied = {factor for factor in arms[0].factors if len({arm.factors[factor] for arm in arms}) > 1}
+    factors = dict.fromkeys([PLAYER, PROTOCOL, *(factor for arm in arms for factor in arm.cell)])
+    varied = [factor for factor in factors if len({arm.cell.get(factor, ABSENT) for arm in arms}) > 1]
     used: Counter[str] = Counter()
     for arm in arms:
-        record, names = arm.first, {_suite_name(run) for run in arm.runs + arm.apart}
-        parts = [(len(names) == 1 and names.pop()) or record.summary["model"]]
-        namesakes = [
-            other.first.params for other in arms if other.first.summary["model"] == record.summary["model"]
-        ]
-        for key in sorted({key for params in namesakes for key in params}):
-            if any(params.get(key) != record.params.get(key) for params in namesakes):
-                parts.append(f"{key}={record.params.get(key, 'default')}")
-        if "protocol" in varied:
-            parts.append(protocol_name(record))
-        if "opening notes" in varied:
-            parts.append(f"notes {record.given_notes[:6]}" if record.given_notes else "no notes given")
-        used[name := " · ".join(parts)] += 1
-        arm.label = name + (f" ({used[name]})" if used[name] > 1 else "")
-        if marked := marks(record):
-            arm.label += f" [{', '.join(marked)}]"
+        parts = {factor: _part(factor, arm.cell.get(factor, ABSENT)) for factor in [PLAYER, *varied]}
+        used[label := " · ".join(parts.values())] += 1
+        number = f" ({used[label]})" if used[label] > 1 else ""
+        arm.name = " · ".join(parts[factor] for factor in varied or [PLAYER]) + number
+        arm.label = label + number + (f" [{', '.join(marks(arm.first))}]" if marks(arm.first) else "")
 
 
-def describe(arm: Arm, milestones: Sequence[str]) -> Json:
-    summaries, record = [run.summary for run in arm.runs], arm.first
-    costs = [run.summary["cost_usd"] for run in arm.runs + arm.apart]  # the bill, whatever counts
-    return {
-        "label": arm.label,
-        "model": record.summary["model"],
-        "player": record.summary["player"],
-        "vision_only_model": not marks(record),
-        "protocol": protocol_name(record),
-        "fingerprint": record.summary["fingerprint"],
-        "params": record.params,
-        "runs": len(arm.runs),
-        "runs_apart": len(arm.apart),
-        "failed": sum(bool(run.failure) for run in arm.runs),
-        "max_turns": sorted({run.cap for run in arm.runs if run.cap}),
-        "cost_usd": None if None in costs else sum(costs),
-        "served_models": dict(Counter(name for summary in summaries for name in summary["served_models"])),
-        "starters": dict(Counter(filter(None, (summary["facts"].get("starter") for summary in summaries)))),
-        "forced_handoffs": sum(summary["forced_handoffs"] for summary in summaries),
-        "milestones": [row for name in milestones if (row := _milestone_row(arm.runs, name))],
-        "notes": {key: _mean(run.notes[key] for run in arm.runs) for key in NOTES_FIGURES},
-    }
+def _part(factor: str, level: Level) -> str:
+    if factor == NOTES:
+        return f"notes {level.name}" if level.identity else "no notes given"
+    return level.name if factor in (PLAYER, PROTOCOL, EDIT) else f"{factor}={level.name}"
 
 
-def _mean(values: Iterable[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return fmean(known) if known else None
-
-
-def _milestone_row(runs: Sequence[Record], name: str) -> Json | None:
-    runs = [run for run in runs if not run.ends_before(name) and name not in run.summary["inherited"]]
-    if not runs:
-        return None
-    reached = sum(name in run.reached for run in runs)
-    row = {"id": name, "runs": len(runs), "reached": reached}
-    row["share"] = asdict(statistics.share(reached, len(runs)))
-    for measure in MEASURES:
-        sample = observations(runs, name, measure)
-        row[measure] = sample and asdict(statistics.median(*sample))
-    return row
-
-
-def observations(runs: Sequence[Record], name: str, measure: str) -> tuple[list[float], list[float]] | None:
-    """When runs got there, and how far the others went. None if any of that is unknown."""
-    at_milestone, at_end = MEASURES[measure]
-    reached = [run.reached[name][at_milestone] for run in runs if name in run.reached]
-    short = [run for run in runs if name not in run.reached]
-    ends = [run.summary[at_end] for run in short]
-    if None in reached + ends:
-        return None
-    # A failed run will never get there, so it stays among those on their way for as long as any other.
-    furthest = max(reached + ends + [run.cap or 0 for run in short if measure == "turns"])
-    return reached, [furthest if run.failure else end for run, end in zip(short, ends, strict=True)]
+def _order(arm: Arm) -> list[tuple[bool, float, str]]:
+    names = [level.name for factor, level in arm.cell.items() if factor != STALL] + [arm.label]
+    return [(number_in(name) is None, number_in(name) or 0, name) for name in names]

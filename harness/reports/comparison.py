@@ -1,121 +1,147 @@
-"""The primary measure between arms: mean turns to one milestone, with the cap for a run that missed it."""
+"""Tests each contrast between arms on one outcome, with a world as the unit."""
 
-import itertools
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from statistics import fmean
 
+import numpy
+
 from harness.reports import statistics
 from harness.reports.arms import Arm
+from harness.reports.design import Contrast, Design, contrasts_of
+from harness.reports.outcomes import TURNS, Outcome, Value
 from harness.reports.records import Json, Record
+from harness.reports.wording import in_words
 from harness.text import counted
+
+Measure = Callable[[Record], Value | None]
 
 
 def capped_turns(run: Record, milestone: str, cap: int) -> int:
-    return min(cap, int(run.reached[milestone]["turn"])) if milestone in run.reached else cap
+    return int(run.reached[milestone]["turn"]) if run.arrived(milestone, cap) else cap
 
 
 def differing_factors(first: Arm, second: Arm) -> list[str]:
-    return [name for name, value in first.factors.items() if value != second.factors[name]]
+    mine, theirs = first.factors, second.factors
+    return [name for name in mine | theirs if mine.get(name, "") != theirs.get(name, "")]
 
 
-def compare(arms: Sequence[Arm], milestone: str, cap: int) -> list[Json]:
-    """Each pair of arms that differ in just one thing."""
-    pairs = [pair for pair in itertools.combinations(arms, 2) if len(differing_factors(*pair)) == 1]
-    samples = [_samples(first, second, milestone, cap) for first, second in pairs]
-    differences = [statistics.difference(a, b, paired=paired) for a, b, paired in samples]
+def compare(
+    arms: Sequence[Arm], milestone: str, cap: int, outcome: Outcome = TURNS, design: Design | None = None
+) -> list[Json]:
+    """The design's contrasts, as one family."""
+    contrasts = contrasts_of([arm.cell for arm in arms], design or Design())
+    tested = [
+        _test(contrast, arms, lambda run: outcome.measure(run, milestone, cap)) for contrast in contrasts
+    ]
     comparisons = []
-    for pair, (a, b, paired), difference, (verdict, p) in zip(
-        pairs, samples, differences, statistics.verdicts(differences), strict=True
+    for (comparison, difference), (verdict, p) in zip(
+        tested, statistics.verdicts([difference for _, difference in tested]), strict=True
     ):
-        arrived = any(
-            run.reached[milestone]["turn"] <= cap for run in _runs(pair) if milestone in run.reached
-        )
-        comparison = {
-            "first": pair[0].label,
-            "second": pair[1].label,
-            "varied": differing_factors(*pair)[0],
-            "paired": paired,
-            "sizes": [len(a), len(b)],
-            "means": [fmean(a), fmean(b)],
-            "difference": asdict(difference.interval),
-            "p": difference.p,
-            "p_holm": p,
-            "verdict": verdict if arrived else "not_reached",
-        }
-        cautions = _cautions(pair, paired, len(a))
         low, high = difference.interval.low, difference.interval.high
-        spans_zero = low is None or high is None or low <= 0 <= high
-        if low is not None and verdict == ("different" if spans_zero else "unclear"):
-            cautions.append("The interval is approximate and uncorrected, so here the test decides.")
-        comparisons.append(comparison | {"words": _in_words(comparison, len(pairs)), "cautions": cautions})
+        if difference.interval.value is None:
+            verdict = "unknown"
+        elif not any(comparison["arrived"]) and outcome.name != "dollars":
+            verdict = "not_reached"
+        elif (
+            low is not None
+            and high is not None
+            and verdict == ("different" if low <= 0 <= high else "unclear")
+        ):
+            comparison["cautions"].append(
+                "The interval is approximate and uncorrected, so here the test decides."
+            )
+        comparison |= {"outcome": outcome.name, "p_holm": p, "verdict": verdict}
+        runs = [run for arm in arms if arm.label in comparison["arms"] for run in arm.runs]
+        later = sum(milestone in run.reached and not run.arrived(milestone, cap) for run in runs)
+        comparisons.append(comparison | in_words(comparison, outcome, milestone, cap, len(tested), later))
     return comparisons
 
 
-def _runs(pair: tuple[Arm, Arm]) -> list[Record]:
-    return pair[0].runs + pair[1].runs
+def means_by_unit(arms: Sequence[Arm], measure: Measure) -> tuple[list[dict[object, float]], bool]:
+    """For each arm, the mean of each independent unit; and whether the units are worlds.
+
+    A unit is a world, or a repeated seed. Where all runs share one, it is a run.
+    """
+    runs = [run for arm in arms for run in arm.runs]
+    are_worlds = len({run.world for run in runs}) > 1
+    repeated = any(run.repeat > 1 for run in runs) and len({run.summary["seed"] for run in runs}) > 1
+    means = []
+    for arm in arms:
+        units: dict[object, list[float]] = defaultdict(list)
+        for number, run in enumerate(arm.runs):
+            if value := measure(run):
+                units[run.world if are_worlds else run.summary["seed"] if repeated else number].append(
+                    value.number
+                )
+        means.append({unit: fmean(values) for unit, values in units.items()})
+    return means, are_worlds
 
 
-def _samples(first: Arm, second: Arm, milestone: str, cap: int) -> tuple[list[float], list[float], bool]:
-    """Paired by world, unless that would use under half of the smaller arm's runs."""
-    a, b = (_by_world(arm, milestone, cap) for arm in (first, second))
-    shared = [world for world in a if world and world in b]
-    if len(shared) >= max(2, min(len(first.runs), len(second.runs)) / 2):
-        return [fmean(a[world]) for world in shared], [fmean(b[world]) for world in shared], True
-    return [*itertools.chain(*a.values())], [*itertools.chain(*b.values())], False
+def _test(contrast: Contrast, arms: Sequence[Arm], measure: Measure) -> tuple[Json, statistics.Difference]:
+    firsts, seconds = ([arms[pair[side]] for pair in contrast.pairs] for side in (0, 1))
+    involved, pairs = firsts + seconds, len(contrast.pairs)
+    units, are_worlds = means_by_unit(involved, measure)
+    values = [[measure(run) for arm in side for run in arm.runs] for side in (firsts, seconds)]
+    shared = [unit for unit in units[0] if all(unit in others for others in units)]
+    # Unless pairing would use under half of the smaller arm.
+    paired = pairs > 1 or (are_worlds and len(shared) >= max(2, min(map(len, units)) / 2))
+    table = [[found[unit] for unit in (shared if paired else found)] for found in units]
+    means: Sequence[float | None] = [None, None]
+    if not all(table) or None in values[0] + values[1]:
+        difference = statistics.Difference(statistics.Interval(), 1.0, 1.0)
+    elif contrast.kind == "interaction":
+        gaps = numpy.subtract(table[:pairs], table[pairs:])
+        difference = statistics.paired_difference(2 * gaps.T)
+        means = [float(gaps[: pairs // 2].mean()), -float(gaps[pairs // 2 :].mean())]
+    else:
+        means = [float(numpy.mean(side)) for side in (table[:pairs], table[pairs:])]
+        difference = (
+            statistics.paired_difference(numpy.subtract(table[:pairs], table[pairs:]).T)
+            if paired
+            else statistics.difference(*table, paired=False)
+        )
+    names = (firsts[0].label, seconds[0].label) if contrast.kind == "pair" else contrast.names
+    runs = [len(side) for side in values]
+    sizes = [len(table[0]), len(table[-1])]
+    comparison = {
+        "kind": contrast.kind,
+        "first": names[0],
+        "second": names[1],
+        "within": list(names[2:]),
+        "arms": [arm.label for arm in involved],
+        "varied": (" × " if contrast.kind == "interaction" else " and ").join(contrast.varied),
+        "paired": paired,
+        "unit": "world" if are_worlds else "seed" if pairs > 1 or sizes != runs else "run",
+        "sizes": sizes,
+        "runs": runs,
+        "arrived": [sum(bool(value and value.complete) for value in side) for side in values],
+        "means": means,
+        "difference": asdict(difference.interval),
+        "p": difference.p,
+        "cautions": _cautions(contrast, involved, paired, len(shared)),
+    }
+    return comparison, difference
 
 
-def _by_world(arm: Arm, milestone: str, cap: int) -> dict[str | None, list[float]]:
-    turns: dict[str | None, list[float]] = defaultdict(list)
-    for run in arm.runs:
-        turns[run.world].append(capped_turns(run, milestone, cap))
-    return dict(turns)
-
-
-def _cautions(pair: tuple[Arm, Arm], paired: bool, pairs: int) -> list[str]:
-    cautions = []
-    if apart := sum(len(arm.apart) for arm in pair):
+def _cautions(contrast: Contrast, arms: list[Arm], paired: bool, shared: int) -> list[str]:
+    cautions, runs = [], [run for arm in arms for run in arm.runs]
+    if apart := sum(len(arm.apart) for arm in arms):
         cautions.append(
             f"It leaves out {counted(apart, 'run')} listed apart. Slow runs are the likeliest to be "
             "unfinished, so finish them before relying on this."
         )
-    worlds = [{run.world for run in arm.runs} for arm in pair]
-    if worlds[0] != worlds[1]:
+    if len({frozenset(run.world for run in arm.runs) for arm in arms}) > 1:
         cautions.append(
-            f"It uses only the {pairs} worlds that both arms played."
+            f"It uses only the {shared} worlds that {'both' if len(arms) == 2 else 'all its'} arms played."
             if paired
             else "The arms played different worlds, which may account for a difference."
         )
-    if len({(run.manifest["parent"] or {}).get("continues") for run in _runs(pair)}) > 1:
+    elif len({run.world for run in runs}) == 1 and runs[0].world and len(runs) > len(arms):
+        cautions.append("Every run played one world, so this holds for that world alone.")
+    if len({parent["continues"] for run in runs if (parent := run.manifest["parent"])}) > 1:
         cautions.append("Some of these forks kept their parent's conversation, and some began a new one.")
+    if contrast.kind == "pair" and len(contrast.varied) > 1:
+        cautions.append(f"These differ in {' and '.join(contrast.varied)} at once.")
     return cautions
-
-
-def _in_words(comparison: Json, family: int) -> str:
-    first, second, sizes = comparison["first"], comparison["second"], comparison["sizes"]
-    gap, low, high = (comparison["difference"][key] for key in ("value", "low", "high"))
-    if comparison["verdict"] == "not_reached":
-        return f"{first} and {second}: no run got there, so there is nothing to compare."
-    means = comparison["means"]
-    if gap > 0:  # the one with fewer turns is named first
-        first, second, means, sizes = second, first, means[::-1], sizes[::-1]
-    elif low is not None:
-        low, high = -high, -low
-    runs = (
-        counted(sizes[0], "paired world")
-        if comparison["paired"]
-        else f"{sizes[0]} against {counted(sizes[1], 'run')}"
-    )
-    both = f"{means[0]:,.1f} against {means[1]:,.1f}"
-    if comparison["verdict"] == "too_few":
-        return f"{first} and {second}: too few runs to tell ({runs}). The means are {both} turns."
-    p = "p < 0.001" if comparison["p_holm"] < 0.001 else f"p = {comparison['p_holm']:.3f}"
-    interval = "" if low is None else f"95% interval {low:,.1f} to {high:,.1f}; "
-    evidence = f"{both}; {interval}{p}{' after Holm’s correction' if family > 1 else ''}; {runs}"
-    if comparison["verdict"] == "different":
-        return f"{first} is faster than {second}, by {abs(gap):,.1f} turns ({evidence})."
-    return (
-        f"{first} and {second}: no clear difference. The gap of {abs(gap):,.1f} turns could be chance "
-        f"({evidence}). That does not show that they are equal."
-    )

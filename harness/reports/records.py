@@ -1,14 +1,23 @@
 """Finds runs, and reads from each what a report needs."""
 
+import contextlib
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
+from harness.analysis.facts.follow import follow_line
+from harness.analysis.facts.lives import Life, fact_lives
+from harness.analysis.facts.measures import measures_of
 from harness.analysis.notes.stats import notes_stats
+from harness.backends.hosted.params import player_params
 from harness.errors import BadInput, HarnessError
+from harness.games.ledger.recall import recall_of
+from harness.reports.design import DESIGN_FILE, Design
 from harness.reports.failure import FAILED, FailureCheck
 from harness.runlog.conversation import digest
+from harness.runlog.player import Player
 from harness.runlog.records import Json as Json
 from harness.runlog.records import Manifest
 from harness.runlog.run import LOGS, Run, find_run_folders
@@ -17,6 +26,15 @@ from harness.secrets import is_secret_name
 
 # They change how a request travels, and not what the model does with it.
 TRANSPORT_PARAMS = ("timeout", "request_timeout")
+GAME_KEYS = {"rom", "patch", "load"}
+# The condition that each config key sets. A sweep compares across it on purpose.
+SWEPT = dict.fromkeys(GAME_KEYS, "game") | {
+    "state": "start",
+    "save": "start",
+    "gba_core": "emulator",
+    "game": "referee",
+    "clock": "clock",
+}
 
 
 @dataclass(frozen=True)
@@ -28,6 +46,87 @@ class Record:
     reached: dict[str, Json]  # earned in this run, and before any failure
     failure: str | None
     given_notes: str | None  # the hash of what `--notes` gave it
+
+    @cached_property
+    def _run(self) -> Run:
+        return Run(self.folder)
+
+    @property
+    def player(self) -> Player:
+        return Player.of(self.manifest)
+
+    @property
+    def suite(self) -> Json:
+        return self.manifest.get("suite", {})
+
+    @property
+    def sweep(self) -> Json:
+        return dict(self.suite.get("sweep", {}))
+
+    @property
+    def repeat(self) -> int:
+        return int(self.suite.get("repeat", 1))
+
+    @property
+    def design_at_start(self) -> Design:
+        return Design.model_validate(self.suite.get("design", {}))
+
+    @cached_property
+    def design(self) -> Design:
+        """As its suite last declared it."""
+        for folder in Path(self.folder).absolute().parents[1:3]:
+            with contextlib.suppress(OSError, ValueError):
+                return Design.model_validate_json((folder / DESIGN_FILE).read_bytes())
+        return self.design_at_start
+
+    @property
+    def max_stall(self) -> int | None:
+        return self.summary.get("max_stall")
+
+    @property
+    def stalled(self) -> bool:
+        return bool(self.summary["stop_reason"] == "max_stall")
+
+    def arrived(self, milestone: str, cap: int) -> bool:
+        return milestone in self.reached and self.reached[milestone]["turn"] <= cap
+
+    def cost_at(self, turn: int) -> float | None:
+        at_turn = (event for event in self._run.events("turn") if event["turn"] == turn)
+        return next((event["totals"].get("cost_usd") for event in at_turn), 0.0)
+
+    @cached_property
+    def recall(self) -> Json | None:
+        return dict(recall) if (recall := recall_of(self._run)) else None
+
+    @cached_property
+    def opening(self) -> str:
+        """What a fork was given besides its notes."""
+        if not (parent := self.manifest["parent"]):
+            return ""
+        handoff = next(self._run.events("start"))["state"].get("handoff", "")
+        return "old conversation" if parent["continues"] else f"handoff {digest(handoff)[:6]}"
+
+    @cached_property
+    def facts(self) -> list[Life]:
+        return fact_lives(self._run)
+
+    @cached_property
+    def memory(self) -> Mapping[str, float]:
+        return measures_of(self.facts) or {}
+
+    @cached_property
+    def added(self) -> list[Json]:
+        """Each line that an edit put in its memory, and the turn at which it left, if it did."""
+        lines = self.suite.get("edit", {}).get("add", ())
+        return [{"line": line, "left_turn": follow_line(self._run, line).left_turn} for line in lines]
+
+    @property
+    def evidence(self) -> tuple[int | None, bool]:
+        """The turn from which an added line's survival is counted, and whether a screenshot bore on it."""
+        if not (name := self.suite.get("edit", {}).get("survival_from")):
+            return 0, True
+        seen = ((fact.seen_turn, fact.on_screen is not False) for fact in self.facts if fact.id == name)
+        return next(seen, (self.reached.get(name, {}).get("turn"), True))
 
     @property
     def folder(self) -> str:
@@ -47,11 +146,13 @@ class Record:
     def world(self) -> str | None:
         """Where the seed makes the ROM, as on Errand, runs on the same ROM can be paired."""
         rom = self.manifest["rom"]
+        if rom["identity"] != rom["sha256"] and GAME_KEYS & self.sweep.keys():
+            return f"seed {self.summary['seed']}"
         return None if rom["identity"] == rom["sha256"] else str(rom["sha256"])
 
     @property
     def params(self) -> Json:
-        params = self.manifest["config"]["params"].items()
+        params = player_params(self.manifest["config"]["model"], self.manifest["config"]["params"]).items()
         return {
             key: value for key, value in params if key not in TRANSPORT_PARAMS and not is_secret_name(key)
         }
@@ -60,12 +161,21 @@ class Record:
     def conditions(self) -> Json:
         """Runs are put side by side only when all of these agree."""
         manifest, game = self.manifest, self.manifest["game"]
-        return {
+        referee = "none"
+        if game:
+            source = game.get("source", {}).get("sha256")  # of a referee from outside the package
+            referee = f"{game['name']} {'.'.join(map(str, game['version']))}" + (
+                f" {source[:8]}" if source else ""
+            )
+        is_running = manifest["rom"].get("has_clock") and manifest["config"].get("clock") == "running"
+        conditions = {
             "game": manifest["rom"]["identity"],
             "start": manifest["start"].get("sha256") or manifest["start"]["kind"],
             "emulator": manifest["versions"]["emulator"],
-            "referee": f"{game['name']} {'.'.join(map(str, game['version']))}",
+            "referee": referee,
+            "clock": "running" if is_running else "stopped",
         }
+        return conditions | {SWEPT[key]: f"swept by {key}" for key in self.sweep if key in SWEPT}
 
     @property
     def why_apart(self) -> str | None:
@@ -74,7 +184,7 @@ class Record:
         # On a known ROM, a run that the referee never saw is one that never got past the title.
         if not summary["scored"] and not summary["verified"]:
             return "unscored"
-        if self.failure or reason in ("goal", "max_turns", FAILED):
+        if self.failure or reason in ("goal", "max_turns", "max_stall", FAILED):
             return None
         if summary["status"] != "stopped":
             return "still playing" if summary["status"] == "playing" else "killed"
@@ -104,7 +214,12 @@ def read_records(folders: Sequence[Path]) -> tuple[list[Record], list[Json]]:
     skipped: list[Json] = []
     for folder in found.values():
         try:
-            record = _read(Run(folder))
+            if (opened := Run(folder)).player.imported:
+                skipped.append(
+                    {"run": str(folder), "why": "imported", "detail": "Another harness played it."}
+                )
+                continue
+            record = read_record(opened)
             copies.setdefault(record.manifest["id"], []).append(record)
         except HarnessError as error:
             skipped.append({"run": str(folder), "why": "damaged", "detail": str(error)})
@@ -119,7 +234,7 @@ def read_records(folders: Sequence[Path]) -> tuple[list[Record], list[Json]]:
     return records, skipped
 
 
-def _read(run: Run) -> Record:
+def read_record(run: Run) -> Record:
     manifest, summary = run.manifest, summarize(run)
     failures, given_notes = FailureCheck(manifest.get("scenario")), None
     for event in run.events("turn") if "scenario" in manifest else run.events():

@@ -1,13 +1,18 @@
 """A report as plain data: what `vharness report --json` prints, and what the page and tables are made of."""
 
-import itertools
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from statistics import fmean
 
 from harness.errors import BadInput, suggest
-from harness.reports.arms import Arm, describe, grouped, marks, protocol_name, sort_into_arms
-from harness.reports.comparison import capped_turns, compare, differing_factors
+from harness.reports import statistics
+from harness.reports.arms import Arm, grouped, marks, protocol_name, sort_into_arms
+from harness.reports.cautions import not_compared, not_pooled, unevenness
+from harness.reports.comparison import capped_turns, compare, means_by_unit
+from harness.reports.descriptions import NOTES_FIGURES, TOKENS, describe
+from harness.reports.design import Design, require_known, selector_of
+from harness.reports.outcomes import Outcome, outcome_called
 from harness.reports.records import Json, Record, read_records
 from harness.text import counted
 
@@ -15,27 +20,46 @@ RUN_KEYS = ("model", "seed", "status", "stop_reason", "turns", "max_turns", "pre
 MORE_RUN_KEYS = ("known_cost_usd", "forced_handoffs", "served_models", "inherited")
 
 
-def make_report(folders: Sequence[Path], milestone: str | None = None, cap: int | None = None) -> Json:
+def make_report(
+    folders: Sequence[Path],
+    milestone: str | None = None,
+    cap: int | None = None,
+    *,
+    outcome: str | None = None,
+    baseline: str | None = None,
+) -> Json:
+    """`outcome` and `baseline` take the place of what a suite declared."""
+    asked = Design(
+        outcome=outcome and outcome_called(outcome).name, baseline=selector_of(baseline) if baseline else None
+    )
     records, skipped = read_records(folders)
     known = {name for record in records for name in record.ladder}
     if milestone and milestone not in known:
         hint = suggest(milestone, known) if known else "None of these runs has a referee."
         raise BadInput(f"There is no milestone called {milestone}. {hint}")
     scored = [record for record in records if record.why_apart != "unscored"]
-    groups = [_group(same, milestone, cap) for same in grouped(scored, lambda record: record.conditions)]
+    groups = [
+        _group(same, milestone, cap, asked) for same in grouped(scored, lambda record: record.conditions)
+    ]
     groups.sort(key=lambda group: group["title"])
     apart = [_apart(record, "unscored") for record in records if record.why_apart == "unscored"]
+    labels = list(dict.fromkeys(arm["label"] for group in groups for arm in group["arms"]))
     for number, group in enumerate(groups, 1):
         group["number"] = number
         apart += group.pop("apart")
+        for arm in group["arms"]:
+            arm["number"] = labels.index(arm["label"]) + 1
     for group in groups:
-        group["not_pooled"] = _not_pooled(group, groups)
+        group["not_pooled"] = not_pooled(group, groups)
     return {"groups": groups, "apart": apart + skipped}
 
 
-def _group(records: list[Record], asked: str | None, cap_asked: int | None) -> Json:
+def _group(records: list[Record], asked: str | None, cap_asked: int | None, asked_design: Design) -> Json:
     ladder, cautions = records[0].ladder, list[str]()
     milestone = _milestone(records, asked, cautions)
+    design = _design(records, asked_design, cautions)
+    has_recall = records[0].recall and not (asked or records[0].suite.get("milestone"))
+    outcome = outcome_called(design.outcome or ("recall" if has_recall else "turns"))
 
     def why_apart(record: Record) -> str | None:
         if record.why_apart:
@@ -44,27 +68,23 @@ def _group(records: list[Record], asked: str | None, cap_asked: int | None) -> J
             return f"began with {milestone}"
         if record.ends_before(milestone):
             return f"its goal, {record.goal}, comes before {milestone}"
+        if outcome.name == "survival" and record.evidence[0] is None:
+            return "the screen never bore on its added line"
         is_short = cap_asked and (record.cap or cap_asked) < cap_asked
         return f"its cap is under {cap_asked:,} turns" if is_short else None
 
     every_arm = sort_into_arms(records, lambda record: not why_apart(record))
+    if asked_design.baseline:
+        require_known([arm.cell for arm in every_arm], asked_design)
     arms = [arm for arm in every_arm if arm.runs]
     runs = [run for arm in arms for run in arm.runs]
-    caps = {run.cap for run in runs if run.cap}
-    cap = cap_asked or min(caps, default=max((run.summary["turns"] for run in runs), default=0))
-    if len(caps) > 1 and not cap_asked:
-        cautions.append(
-            f"The turn caps differ, from {min(caps):,} to {max(caps):,}. Arms are compared at the lowest, "
-            "but each share is within a run's own cap. `--cap N` sets the shorter runs apart."
-        )
+    cap = cap_asked or _common_cap(runs, outcome, cautions)
     order = list(ladder)
     last = max(
         order.index(name) for name in [milestone, *(n for r in runs for n in r.reached if n in ladder)]
     )
-    described = [describe(arm, order[: last + 1]) for arm in arms]
-    for arm, description in zip(arms, described, strict=True):
-        description["mean_turns"] = fmean(capped_turns(run, milestone, cap) for run in arm.runs)
-    comparisons = compare(arms, milestone, cap)
+    described = [describe(arm, order[: last + 1]) | _results(arm, outcome, milestone, cap) for arm in arms]
+    comparisons = compare(arms, milestone, cap, outcome, design)
     return {
         "title": _title(records[0]),
         "description": records[0].manifest.get("scenario", {}).get("description", ""),
@@ -77,11 +97,59 @@ def _group(records: list[Record], asked: str | None, cap_asked: int | None) -> J
         "milestone": milestone,
         "milestone_title": ladder[milestone],
         "cap": cap,
+        "outcome": outcome.name,
+        "sweep": list(dict.fromkeys(key for run in runs for key in run.sweep)),
         "arms": described,
         "comparisons": comparisons,
-        "cautions": cautions + _not_compared(arms, comparisons) + _unevenness(described, runs),
-        "runs": [_run(run, arm, milestone, cap) for arm in arms for run in arm.runs],
+        "cautions": cautions + not_compared(arms, comparisons) + unevenness(arms),
+        "runs": [_run(run, arm, outcome, milestone, cap) for arm in arms for run in arm.runs],
         "apart": [_apart(run, str(why_apart(run)), arm.label) for arm in every_arm for run in arm.apart],
+    }
+
+
+def _design(records: list[Record], asked: Design, cautions: list[str]) -> Design:
+    """What the suites declared, if they agree, under what the command asks."""
+    designs = [same[0] for same in grouped((run.design for run in records if run.suite), Design.model_dump)]
+    design = designs[0] if len(designs) == 1 else Design()
+    if len(designs) > 1:
+        cautions.append(
+            "These suites declared different designs, so none is followed. Report each on its own."
+        )
+    if asked.baseline:
+        design = Design(outcome=design.outcome, baseline=asked.baseline)
+    design = design.model_copy(update={"outcome": asked.outcome or design.outcome})
+    if earlier := sum(run.design_at_start != design for run in records if run.suite):
+        cautions.append(
+            f"The outcome or the contrasts were chosen after {counted(earlier, 'run')} began. A choice made "
+            "after seeing the runs finds chance differences more often than its p says."
+        )
+    return design
+
+
+def _common_cap(runs: list[Record], outcome: Outcome, cautions: list[str]) -> int:
+    caps = {run.cap for run in runs if run.cap}
+    if any("max_turns" in run.sweep for run in runs):
+        return max(caps)
+    if len(caps) > 1:
+        how = (
+            "A run that ended early misses the questions that it never reached."
+            if outcome.name == "recall"
+            else "Arms are compared at the lowest, but each share is within a run's own cap."
+        )
+        cautions.append(
+            f"The turn caps differ, from {min(caps):,} to {max(caps):,}. {how} "
+            "`--cap N` sets the shorter runs apart."
+        )
+    return min(caps, default=max((run.summary["turns"] for run in runs), default=0))
+
+
+def _results(arm: Arm, outcome: Outcome, milestone: str, cap: int) -> Json:
+    values = [outcome.measure(run, milestone, cap) for run in arm.runs]
+    (units,), _ = means_by_unit([arm], lambda run: outcome.measure(run, milestone, cap))
+    return {
+        "mean_turns": fmean(capped_turns(run, milestone, cap) for run in arm.runs),
+        "outcome": asdict(statistics.Interval() if None in values else statistics.mean(list(units.values()))),
+        "arrived": sum(bool(value and value.complete) for value in values),
     }
 
 
@@ -118,60 +186,24 @@ def _title(record: Record) -> str:
     return f"{manifest['rom']['name']}, from {where}"
 
 
-def _not_pooled(group: Json, groups: list[Json]) -> list[str]:
-    """How the other groups differ. That two scenarios do goes without saying."""
-    mine, lines = group["conditions"], []
-
-    def differing(other: Json) -> list[str]:
-        titles = {group["title"], other["title"]}
-        if len(titles) == 2 and all(title.startswith("Scenario ") for title in titles):
-            return []
-        return [key for key in mine if mine[key] != other["conditions"][key]]
-
-    for others in grouped(filter(differing, groups), differing):
-        keys, theirs = differing(others[0]), others[0]["conditions"]
-        numbers = ", ".join(str(other["number"]) for other in others)
-        if len(others) == 1:
-            how = "; ".join(f"{key} ({mine[key][:24]} here, {theirs[key][:24]} there)" for key in keys)
-            lines.append(f"Not pooled with group {numbers}, which has another {how}.")
-        else:
-            lines.append(f"Not pooled with groups {numbers}, which have another {' and '.join(keys)}.")
-    return lines
-
-
-def _not_compared(arms: list[Arm], comparisons: list[Json]) -> list[str]:
-    """In a full grid every arm has its like, and the diagonals need no word."""
-    compared = {comparison[side] for comparison in comparisons for side in ("first", "second")}
-    return [
-        f"{first.label} and {second.label} are not compared: they differ in "
-        f"{' and '.join(differing_factors(first, second))} at once."
-        for first, second in itertools.combinations(arms, 2)
-        if not {first.label, second.label} <= compared
-    ]
-
-
-def _unevenness(arms: list[Json], runs: list[Record]) -> list[str]:
-    cautions = []
-    for model in grouped(arms, lambda arm: arm["model"]):
-        served = sorted({name for arm in model for name in arm["served_models"]})
-        if len(served) > 1:
-            cautions.append(f"{model[0]['model']} was served under several names: {', '.join(served)}.")
-    for arm in arms:
-        if arm["forced_handoffs"]:
-            forced = counted(arm["forced_handoffs"], "forced handoff")
-            cautions.append(f"{arm['label']} had {forced}, which shortened its conversations.")
-    if any(not run.summary["verified"] for run in runs):
-        cautions.append("This ROM is not a release that the referee knows, so its milestones are unverified.")
-    return cautions
-
-
-def _run(record: Record, arm: Arm, milestone: str, cap: int) -> Json:
-    summary = record.summary
+def _run(record: Record, arm: Arm, outcome: Outcome, milestone: str, cap: int) -> Json:
+    summary, value = record.summary, outcome.measure(record, milestone, cap)
     return {
         "run": record.folder,
         "arm": arm.label,
         "protocol": protocol_name(record),
         **{key: summary[key] for key in (*RUN_KEYS, *MORE_RUN_KEYS)},
+        **{key: summary.get(key) for key in ("max_stall", *TOKENS)},
+        "sweep": record.sweep,
+        "repeat": record.repeat,
+        "outcome": value and value.number,
+        "arrived": value and value.complete,
+        "repairs": sum(summary["repairs"].values()),
+        "notes": {key: record.notes.get(key) for key in NOTES_FIGURES},
+        "memory": record.memory,
+        "recall": record.recall and record.recall["recall"],
+        "added": record.added,
+        "evidence_turn": record.evidence[0] or None,
         "failure": record.failure,
         "starter": summary["facts"].get("starter"),
         "capped_turns": capped_turns(record, milestone, cap),
@@ -186,6 +218,7 @@ def _apart(record: Record, why: str, arm: str | None = None) -> Json:
         "run": record.folder,
         "arm": arm or summary["model"] + marked,
         "protocol": protocol_name(record),
+        "sweep": record.sweep,
         "why": why,
         "detail": summary["stop_message"] if why == record.why_apart != "unscored" else None,
         **{key: summary[key] for key in RUN_KEYS},

@@ -15,6 +15,8 @@ ALPHA = 0.05
 LEVEL = 1 - ALPHA
 # With more arrangements than this, a test draws this many, the same ones every time.
 ARRANGEMENTS = 20_000
+# Under this many, every world may lean one way by chance more than one time in twenty.
+FEWEST_WORLDS = 6
 Numbers = NDArray[numpy.float64]
 
 
@@ -40,6 +42,11 @@ def share(reached: int, runs: int) -> Interval:
     """With Wilson's interval."""
     low, high = stats.binomtest(reached, runs).proportion_ci(LEVEL, method="wilson")
     return Interval(reached / runs, float(low), float(high))
+
+
+def mean(values: Sequence[float]) -> Interval:
+    """With Student's interval."""
+    return Interval(float(numpy.mean(values)), *_student([numpy.asarray(values, float)]))
 
 
 def _survival(reached: Sequence[float], censored: Sequence[float]) -> tuple[Numbers, Numbers]:
@@ -76,17 +83,16 @@ def _halfway(reached: Sequence[float], censored: Sequence[float]) -> float | Non
 def difference(first: Sequence[float], second: Sequence[float], *, paired: bool) -> Difference:
     """Student's interval (Welch's if unpaired), and a two-sided permutation test."""
     a, b = numpy.asarray(first, float), numpy.asarray(second, float)
-    observed = float(a.mean() - b.mean())
     if paired:
-        weights, exact = _sign_flips(len(a))
-        shuffled, least_p = weights @ (a - b), 2 * 0.5 ** len(a)
-    else:
-        weights, exact = _splits(len(a), len(b))
-        shuffled = weights @ numpy.concatenate([a, b])
-        least_p = (2 if len(a) == len(b) else 1) / math.comb(len(a) + len(b), len(a))
-    as_far = int((numpy.abs(shuffled) >= abs(observed) - 1e-9).sum())
-    p = as_far / len(weights) if exact else (as_far + 1) / (len(weights) + 1)
-    return Difference(Interval(observed, *_student([a - b] if paired else [a, b])), p, least_p)
+        return paired_difference((a - b)[:, None])
+    interval = Interval(float(a.mean() - b.mean()), *_student([a, b]))
+    return Difference(interval, float(unpaired_p(a[None], b[None])[0]), least_unpaired_p(len(a), len(b)))
+
+
+def paired_difference(gaps: Numbers) -> Difference:
+    """A row for each world, and a column for each pair of arms that the contrast averages."""
+    interval = Interval(float(gaps.mean()), *_student([gaps.mean(axis=1)]))
+    return Difference(interval, float(paired_p(gaps[None])[0]), least_paired_p(*gaps.shape))
 
 
 def _student(samples: list[Numbers]) -> tuple[float, ...]:
@@ -99,23 +105,64 @@ def _student(samples: list[Numbers]) -> tuple[float, ...]:
 
 
 # scipy's permutation_test builds its arrangements again for each call, which a simulation cannot afford.
-@lru_cache(maxsize=4)
-def _sign_flips(pairs: int) -> tuple[Numbers, bool]:
-    if exact := 2**pairs <= ARRANGEMENTS:
-        signs = numpy.array(list(itertools.product((1, -1), repeat=pairs)))
-    else:
-        signs = numpy.random.default_rng(0).choice((1, -1), (ARRANGEMENTS, pairs))
-    return signs / pairs, exact
+def paired_p(gaps: Numbers, arrangements: int = ARRANGEMENTS) -> Numbers:
+    """For each experiment in an array of experiments, worlds and pairs.
+
+    Each pair's sign is flipped, and the statistic is Student's over the worlds, so that an effect which
+    differs from world to world still counts each world once.
+    """
+    if gaps.shape[1] < FEWEST_WORLDS:
+        gaps = gaps.mean(axis=2, keepdims=True)
+    _, worlds, pairs = gaps.shape
+    signs, exact = _sign_flips(worlds * pairs, arrangements)
+    flat = gaps.reshape(len(gaps), -1).T
+    if pairs == 1:  # no flip changes the sum of squares, so the sum orders them alike
+        return _tail(abs(signs @ flat), abs(flat.sum(axis=0)), exact)
+    signs = numpy.vstack([numpy.ones(worlds * pairs), signs]).reshape(-1, worlds, pairs)
+    total = squares = numpy.zeros((len(signs), len(gaps)))
+    for world in range(worlds):
+        sums = signs[:, world] @ gaps[:, world].T
+        total, squares = total + sums, squares + sums**2
+    ordered_as_t = total**2 / numpy.maximum(squares, 1e-18)
+    return _tail(ordered_as_t[1:], ordered_as_t[0], exact)
+
+
+def unpaired_p(first: Numbers, second: Numbers, arrangements: int = ARRANGEMENTS) -> Numbers:
+    """For each experiment in two arrays of experiments and runs."""
+    weights, exact = _splits(first.shape[1], second.shape[1], arrangements)
+    observed = first.mean(axis=1) - second.mean(axis=1)
+    return _tail(abs(weights @ numpy.hstack([first, second]).T), abs(observed), exact)
+
+
+def least_paired_p(worlds: int, pairs: int = 1) -> float:
+    flips = worlds * (1 if worlds < FEWEST_WORLDS else pairs)
+    return max(2 * 0.5**flips, 1 / (ARRANGEMENTS + 1))
+
+
+def least_unpaired_p(first: int, second: int) -> float:
+    return max((2 if first == second else 1) / math.comb(first + second, first), 1 / (ARRANGEMENTS + 1))
+
+
+def _tail(shuffled: Numbers, observed: Numbers, exact: bool) -> Numbers:
+    as_far: Numbers = (shuffled >= observed - 1e-9).sum(axis=0)
+    return as_far / len(shuffled) if exact else (as_far + 1) / (len(shuffled) + 1)
 
 
 @lru_cache(maxsize=4)
-def _splits(first: int, second: int) -> tuple[Numbers, bool]:
+def _sign_flips(count: int, most: int) -> tuple[Numbers, bool]:
+    if 2**count <= most:
+        return numpy.array(list(itertools.product((1.0, -1.0), repeat=count))), True
+    return numpy.random.default_rng(0).choice((1.0, -1.0), (most, count)), False
+
+
+@lru_cache(maxsize=4)
+def _splits(first: int, second: int, most: int) -> tuple[Numbers, bool]:
     runs = first + second
-    if exact := math.comb(runs, first) <= ARRANGEMENTS:
+    if exact := math.comb(runs, first) <= most:
         choices = itertools.combinations(range(runs), first)
         in_first = numpy.array([[run in chosen for run in range(runs)] for chosen in choices])
     else:
-        in_order = numpy.tile(numpy.arange(runs) < first, (ARRANGEMENTS, 1))
+        in_order = numpy.tile(numpy.arange(runs) < first, (most, 1))
         in_first = numpy.random.default_rng(0).permuted(in_order, axis=1)
     return numpy.where(in_first, 1 / first, -1 / second), exact
 

@@ -6,12 +6,17 @@ import shutil
 import signal
 import subprocess
 import threading
+import time
 from pathlib import Path
 
 import pytest
 
-from harness.experiments.running.pools import shares_storage
+from harness.experiments.planning.plan import make_plan
+from harness.experiments.running.child import POLL_SECONDS, signal_children
+from harness.experiments.running.pools import LocalPool, shares_storage
+from harness.experiments.running.runner import RUN_PROCESS
 from harness.experiments.running.shared_state import SharedState
+from harness.experiments.spec.suite import load_suite
 from harness.runlog.run import Run
 
 KEY = "only-the-workers-have-this"
@@ -63,6 +68,39 @@ def test_a_second_ctrl_c_drops_the_call_in_flight(vharness, suite, launch, until
     assert parent.wait() == 1
     run = vharness.json("show", "logs/trial/counting+quick/seed-0")
     assert (run["stop_reason"], run["turns"], run["unanswered_calls"]) == ("interrupted", 3, 1)
+
+
+LIKE_WINDOWS = """
+import os, signal, subprocess, threading
+del signal.pthread_kill
+subprocess.Popen.terminate = subprocess.Popen.kill
+kill, read = os.kill, os.read
+os.kill = lambda process, number: kill(process, signal.SIGKILL)
+def read_or_hang(file, size):
+    if file == 0 and threading.current_thread() is not threading.main_thread():
+        os._exit(9)
+    return read(file, size)
+os.read = read_or_hang
+"""
+
+
+@pytest.mark.usefixtures("plug_in")
+def test_a_stop_keeps_the_reply_in_flight_where_a_signal_would_kill(
+    vharness, suite, launch, until, monkeypatch
+):
+    Path("site/sitecustomize.py").write_text(LIKE_WINDOWS)
+    monkeypatch.setenv("WORKER_KEY", KEY)
+    plan = make_plan(load_suite(suite(models=["counting"], max_turns=9), {}), None)
+    monkeypatch.setattr(subprocess.Popen, "terminate", subprocess.Popen.kill)
+    with SharedState(plan.out).opened() as launched:
+        task = LocalPool(RUN_PROCESS, 1).submit(plan.jobs[0], launched)
+        until(Path("held-0").exists)
+        signal_children()
+        time.sleep(5 * POLL_SECONDS)
+        Path("go-on").touch()
+        assert task.result() == {}
+    run = vharness.json("show", plan.jobs[0].folder)
+    assert (run["stop_reason"], run["turns"], run["unanswered_calls"]) == ("interrupted", 4, 0)
 
 
 @pytest.mark.usefixtures("plug_in")

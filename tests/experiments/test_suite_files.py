@@ -39,6 +39,13 @@ def test_flags_replace_the_models_and_an_unknown_price_is_not_zero(vharness, sui
     assert plan["forecast"]["cost_usd"] is None
 
 
+def test_prices_do_not_follow_an_entry_that_swaps_the_model(vharness, suite):
+    Path("cheap.yaml").write_text("model: openai/cheap\nprices: {input: 0.001, output: 0.001}")
+    file = suite(models=["kimi-k3", {"config": "cheap.yaml", "model": "moonshot/kimi-k3"}])
+    first, second = (run["forecast"]["cost_usd"] for run in vharness.json("suite", file, "--dry-run")["runs"])
+    assert first == second > 0
+
+
 @pytest.mark.parametrize(
     ("keys", "words"),
     [
@@ -56,6 +63,21 @@ def test_flags_replace_the_models_and_an_unknown_price_is_not_zero(vharness, sui
         ({"seeds": 0}, "a count from 1"),
         ({"seeds": [0, 200_000]}, "idle frames"),
         ({"sedes": 3}, "line 6: unknown key sedes. Did you mean seeds?"),
+        ({"sweep": {"notes_budgt": [1, 2]}}, "Did you mean notes_budget"),
+        ({"sweep": {"temperature": [0, 1]}}, "write params.temperature"),
+        ({"sweep": {"notes_budget": 250}}, "a list of values"),
+        ({"sweep": {"notes_budget": [250, "many"]}}, "in the sweep"),
+        ({"sweep": {"notes_budget": [250, "250"]}}, "two arms the name"),
+        ({"sweep": {"max_buttons": list(range(1, 99))}, "seeds": 9999}, "over 100,000 runs"),
+        ({"notes_budget": 250}, "It is a protocol's"),
+        ({"baseline": "randum"}, "Did you mean random"),
+        ({"baseline": "random"}, "no arm can be set against"),
+        ({"compare": ["a", "b", "c"]}, "pairs of arms"),
+        ({"outcome": "dolars"}, "Did you mean dollars"),
+        ({"outcome": "recall", "rom": "errand"}, "Only Ledger has recall"),
+        ({"outcome": "survival"}, "needs `edits`"),
+        ({"official": True}, "needs a frozen protocol"),
+        ({"official": True, "protocol": "blank-page-v1"}, "needs a real model"),
         ({"max_turns": None}, "sets no max_turns"),
         ({"milestone": "badge"}, "no referee"),
         ({"rom": "errand", "goal": "parcel", "milestone": "badge"}, "before the milestone"),

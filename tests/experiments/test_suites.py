@@ -6,10 +6,11 @@ import pytest
 
 from harness.experiments.running.shared_state import SharedState
 from harness.runlog.run import Run
-from tests.servers import Fail, Say, Server, Usage, press
+from tests.servers import Fail, HangUp, Say, Server, Usage, press
 
 pytestmark = pytest.mark.usefixtures("threads")
 A_DOLLAR_A_CALL = {"prices": {"input": 1000, "output": 0}}
+NEW_KEYS = ("clock", "patch", "load", "max_stall", "fork", "edit")
 PAID = Say(calls=[press("a")], usage=Usage(1000), delay=0.02)
 
 
@@ -76,6 +77,25 @@ def test_the_total_cost_holds_across_runs_and_can_be_raised(vharness, suite, ser
     assert server.count == 20
 
 
+def test_the_total_cost_counts_answers_that_were_lost(vharness, suite, server):
+    server.play([PAID, *[HangUp()] * 9])
+    file = suite(models=[server.config | A_DOLLAR_A_CALL], max_turns=9, max_total_cost=1.5)
+    assert (vharness.json("suite", file)["stopped_by"], server.count) == ("max_total_cost", 2)
+
+
+def test_a_suite_goes_on_when_its_config_only_asks_to_see_more(vharness, suite, server):
+    (run,) = vharness.json("suite", suite(models=[server.config], max_turns=1))["runs"]
+    path = Path(run["run"], "run.json")
+    manifest = json.loads(path.read_text())  # as the first release wrote it
+    manifest["config"] = {key: value for key, value in manifest["config"].items() if key not in NEW_KEYS}
+    settings = {key: value for key, value in manifest["suite"]["settings"].items() if key not in NEW_KEYS}
+    manifest["suite"] = {"name": "trial", "player": "scripted-model", "milestone": None, "settings": settings}
+    path.write_text(json.dumps(manifest))
+    file = suite(models=[server.config | A_DOLLAR_A_CALL | {"params": {"show_reasoning": True}}], seeds=2)
+    runs = vharness.json("suite", file)["runs"]
+    assert [(run["turns"], Run(run["run"]).config()["clock"]) for run in runs] == [(2, "stopped")] * 2
+
+
 def test_a_total_cost_that_cannot_be_counted_stops_the_run(vharness, suite, server):
     server.play(lambda seen: Say(calls=[press("a")], reports_usage=False))
     file = suite(models=[server.config | A_DOLLAR_A_CALL], max_turns=9, max_total_cost=7)
@@ -127,6 +147,8 @@ def test_two_scripted_players_of_different_skill_are_told_apart(vharness, suite)
         models=["random", "solver"], rom="errand", protocol=None, seeds=6, goal="left_home", max_turns=5
     )
     printed = vharness("suite", file, "--jobs", 1).stdout
-    assert "solver [scripted, reads memory] is faster than random [scripted], by 2.0 turns" in printed
+    assert (
+        "solver [scripted, reads memory] is faster than random [scripted], by at least 2.0 turns" in printed
+    )
     assert "p = 0.031; 6 paired worlds" in printed
     assert "Milestones against turns" in Path("logs/trial/report/report.html").read_text()

@@ -8,6 +8,7 @@ from harness.games.errand.adapter import Errand
 from harness.runlog.records import Versions
 
 PRESSES = 3
+CHECKLIST = {"protocol__label": "checklist-v1", "protocol__fingerprint": "c" * 64}
 ROM = {"name": "errand", "title": "", "console": "gb", "stored": True, "identity": "errand-v1"}
 UNUSED = {"config_file": None, "endpoint": None, "files": {}, "system": "", "tools": []}
 
@@ -51,7 +52,7 @@ def write_run(name, reached=None, *, seed=0, cap=100, turns=None, stop="", cost=
             "mapping": {},
         },
     }
-    receipt = {"cost_usd": cost, "model": changes.pop("served", model)}
+    receipt = {"cost_usd": cost, "model": changes.pop("served", model)} | changes.pop("receipt", {})
     for path, value in changes.items():
         section, _, key = path.partition("__")
         manifest[section] = manifest[section] | {key: value} if key else value
@@ -83,3 +84,18 @@ def write_run(name, reached=None, *, seed=0, cap=100, turns=None, stop="", cost=
     lines = (json.dumps(event | {"time": manifest["created"]}) + "\n" for event in events)
     (folder / "events.jsonl").write_text("".join(lines))
     return folder
+
+
+def write_arm(name, turns, **changes):
+    """None is a run that met its cap."""
+    for seed, turn in enumerate(turns):
+        write_run(f"{name}-{seed}", turn and {"parcel": turn}, seed=seed, **changes)
+
+
+def group_of(vharness, *arguments):
+    (group,) = vharness.json("report", "logs", *arguments)["groups"]
+    return group
+
+
+def in_suite(player, **labels):
+    return {"name": "trial", "player": player, "milestone": None, "settings": {"model": player}} | labels

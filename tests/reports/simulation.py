@@ -1,8 +1,9 @@
-"""How often the report's statistics err, on simulated experiments of ten runs a side.
+"""How often the report's statistics err, on simulated experiments of ten worlds unless stated.
 
 Turns are log-normal, half of their variance comes from the world, and about one run in five meets the cap.
 """
 
+import itertools
 import math
 from collections import Counter
 
@@ -10,56 +11,94 @@ import numpy
 from scipy import stats
 
 from harness.reports import statistics
-from harness.reports.statistics import Interval, Numbers
+from harness.reports.design import Design, Level, contrasts_of
 
-RUNS, MEDIAN, SIGMA, CAP, EFFECT = 10, 600.0, 0.6, 1000.0, 1.2
-TURNS = stats.lognorm(SIGMA, scale=MEDIAN)
+WORLDS, MEDIAN, SIGMA, CAP, EFFECT = 10, 600.0, 0.6, 1000.0, 1.2
 
 
-def play(chance: numpy.random.Generator, arms: int, *, paired: bool, slower: float = 1) -> Numbers:
-    """Each arm's turns without a cap. The first arm takes `slower` times as long."""
-    worlds = chance.normal(size=(1 if paired else arms, RUNS))
-    turns = MEDIAN * numpy.exp(SIGMA * (worlds + chance.normal(size=(arms, RUNS))) / math.sqrt(2))
-    turns[0] *= slower
+def grid(**levels):
+    places = itertools.product(*levels.values())
+    return [{key: Level(name, name) for key, name in zip(levels, place, strict=True)} for place in places]
+
+
+def play(chance, experiments, arms, worlds=WORLDS, *, paired=True, slower=1):
+    """Turns by experiment, arm and world, without a cap. The first arm takes `slower` times as long."""
+    world = chance.normal(size=(experiments, 1 if paired else arms, worlds))
+    turns = MEDIAN * numpy.exp(
+        SIGMA * (world + chance.normal(size=(experiments, arms, worlds))) / math.sqrt(2)
+    )
+    turns[:, 0] *= slower
     return turns
 
 
-def is_called_different(arms: Numbers, *, paired: bool) -> bool:
-    pairs = [(a, b) for index, a in enumerate(arms.tolist()) for b in arms.tolist()[index + 1 :]]
-    differences = [statistics.difference(a, b, paired=paired) for a, b in pairs]
-    return any(verdict == "different" for verdict, _ in statistics.verdicts(differences))
+def findings(turns, cells, design=None, *, paired=True):
+    """For each experiment, whether each of the design's contrasts is called different."""
+    ps = []
+    for contrast in contrasts_of(cells, design or Design()):
+        first, second = (turns[:, list(side)].swapaxes(1, 2) for side in zip(*contrast.pairs, strict=True))
+        ps.append(
+            statistics.paired_p(first - second, 4096)
+            if paired
+            else statistics.unpaired_p(first[..., 0], second[..., 0], 4096)
+        )
+    return numpy.array([statistics.holm(row) for row in numpy.transpose(ps).tolist()]) < statistics.ALPHA
 
 
-def covers(interval: Interval, truth: float) -> bool:
-    return (interval.low is None or interval.low <= truth) and (
-        interval.high is None or truth <= interval.high
-    )
+def false_findings(experiments=1000, seed=0):
+    chance, found = numpy.random.default_rng(seed), {}
+    two, square = grid(arm="ab"), grid(row="ab", column="xy")
+
+    def capped(arms, worlds=WORLDS, **options):
+        return play(chance, experiments, arms, worlds, **options).clip(max=CAP)
+
+    def uneven(shape):
+        """An arm suits some worlds and not others, and is no better on the whole."""
+        return chance.normal(scale=200, size=(experiments, *shape))
+
+    for paired, name in ((True, "paired"), (False, "unpaired")):
+        found[f"two equal arms, {name}"] = findings(capped(2, paired=paired), two, paired=paired)
+        found[f"three equal arms, {name}"] = findings(
+            capped(3, paired=paired), grid(arm="abc"), paired=paired
+        )
+    found["seven arms against a baseline"] = findings(capped(8), grid(arm="abcdefgh"), Design(baseline=["a"]))
+    found["a sweep of four settings"] = findings(capped(4), grid(budget="1248"))
+    found["2 by 2, six worlds"] = findings(capped(4, 6), square)
+    found["2 by 2, uneven worlds"] = findings(capped(4, 6) + uneven((2, 6)).repeat(2, axis=1), square)
+    found["2 by 2, beside a true main effect"] = findings(capped(4, 6) + numpy.c_[[500, 500, 0, 0]], square)[
+        :, 1:
+    ]
+    repeats = numpy.mean([capped(2) for _ in range(4)], axis=0)
+    found["four repeats, uneven worlds"] = findings(repeats + uneven((2, WORLDS)), two)
+    return {name: int(called.any(axis=1).sum()) for name, called in found.items()}
 
 
-def capped_mean(slower: float) -> float:
-    return float(stats.lognorm(SIGMA, scale=MEDIAN * slower).expect(lambda turns: min(turns, CAP)))
+def true_findings(experiments=1000, seed=0):
+    """The effect is in standard deviations of the paired difference of log turns."""
+    chance = numpy.random.default_rng(seed)
+    turns = play(chance, experiments, 2, slower=math.exp(-EFFECT * SIGMA)).clip(max=CAP)
+    return int(findings(turns, grid(arm="ab")).sum())
 
 
-def simulate(experiments: int = 1000, seed: int = 0) -> Counter[str]:
-    chance, counts = numpy.random.default_rng(seed), Counter[str]()
-    true_gap, true_share = capped_mean(1.4) - capped_mean(1), float(TURNS.cdf(CAP))
-    for _ in range(experiments):
-        for paired, design in ((True, "paired"), (False, "unpaired")):
-            equal = play(chance, 3, paired=paired).clip(max=CAP)
-            counts[f"equal arms called different, {design}"] += is_called_different(equal[:2], paired=paired)
-            counts[f"any of three equal arms, {design}"] += is_called_different(equal, paired=paired)
-            first, second = play(chance, 2, paired=paired, slower=1.4).clip(max=CAP).tolist()
-            gap = statistics.difference(first, second, paired=paired).interval
-            counts[f"difference covered, {design}"] += gap.low is not None and covers(gap, true_gap)
+def covered(experiments=1000, seed=0):
+    """How often each 95% interval holds the truth."""
 
-        # The effect is in standard deviations of the paired difference: of turns, then of their logarithm.
-        base = play(chance, 1, paired=True)[0]
-        segmented = numpy.array([base + 100 * chance.normal(EFFECT, size=RUNS), base])
-        counts["paired effect found, normal"] += is_called_different(segmented, paired=True)
-        skewed = play(chance, 2, paired=True, slower=math.exp(-EFFECT * SIGMA)).clip(max=CAP)
-        counts["paired effect found, skewed and capped"] += is_called_different(skewed, paired=True)
+    def holds(interval, truth):
+        return (interval.low is None or interval.low <= truth) and (
+            interval.high is None or truth <= interval.high
+        )
 
-        reached = base[base <= CAP].tolist()
-        counts["median covered"] += covers(statistics.median(reached, [CAP] * (RUNS - len(reached))), MEDIAN)
-        counts["share covered"] += covers(statistics.share(len(reached), RUNS), true_share)
+    def capped_mean(slower):
+        return stats.lognorm(SIGMA, scale=MEDIAN * slower).expect(lambda turns: min(turns, CAP))
+
+    chance, counts = numpy.random.default_rng(seed), Counter()
+    gap, share = capped_mean(1.4) - capped_mean(1), stats.lognorm(SIGMA, scale=MEDIAN).cdf(CAP)
+    for paired, name in ((True, "paired"), (False, "unpaired")):
+        for first, second in play(chance, experiments, 2, paired=paired, slower=1.4).clip(max=CAP):
+            counts[f"difference, {name}"] += holds(
+                statistics.difference(first, second, paired=paired).interval, gap
+            )
+    for (turns,) in play(chance, experiments, 1):
+        reached = turns[turns <= CAP].tolist()
+        counts["median"] += holds(statistics.median(reached, [CAP] * (WORLDS - len(reached))), MEDIAN)
+        counts["share"] += holds(statistics.share(len(reached), WORLDS), share)
     return counts

@@ -7,20 +7,7 @@ import pytest
 
 from harness.reports.output import tables
 from harness.runlog.writer import LogWriter
-from tests.reports.made_up import write_run
-
-CHECKLIST = {"protocol__label": "checklist-v1", "protocol__fingerprint": "c" * 64}
-
-
-def write_arm(name, turns, **changes):
-    """None is a run that met its cap."""
-    for seed, turn in enumerate(turns):
-        write_run(f"{name}-{seed}", turn and {"parcel": turn}, seed=seed, **changes)
-
-
-def group_of(vharness, *arguments):
-    (group,) = vharness.json("report", "logs", *arguments)["groups"]
-    return group
+from tests.reports.made_up import CHECKLIST, group_of, write_arm, write_run
 
 
 def test_capped_runs_are_censored_in_medians_and_count_as_the_cap_in_means(vharness):
@@ -77,7 +64,7 @@ def test_pairing_finds_what_the_worlds_would_hide(vharness):
 def test_the_best_run_does_not_win(vharness):
     write_arm("lucky", [1, *[None] * 9], model="lab/lucky", rom__identity="x", rom__sha256="x")
     write_arm("steady", range(30, 40), model="lab/steady", rom__identity="x", rom__sha256="x")
-    assert group_of(vharness)["comparisons"][0]["words"].startswith("lab/steady is faster than lab/lucky")
+    assert "lab/steady is faster than lab/lucky" in group_of(vharness)["comparisons"][0]["words"]
 
 
 def test_one_run_against_one_is_too_few(vharness):
@@ -95,6 +82,7 @@ def test_arms_are_compared_at_the_lowest_cap_unless_told(vharness):
     group = group_of(vharness)
     assert [arm["mean_turns"] for arm in group["arms"]] == [20, 20]
     assert group["comparisons"][0]["verdict"] == "not_reached"
+    assert "1 run reached parcel, but only after turn 20" in group["comparisons"][0]["words"]
     assert "caps differ" in group["cautions"][0]
     assert [arm["mean_turns"] for arm in group_of(vharness, "--cap", 100)["arms"]] == [60]
 
@@ -105,6 +93,11 @@ def test_arms_are_compared_at_the_lowest_cap_unless_told(vharness):
         ({"rom__identity": "errand-v2"}, "game (errand-v1 here, errand-v2 there)"),
         ({"start": {"kind": "state", "sha256": "abc"}}, "start (power-on here, abc there)"),
         ({"versions__emulator": "pyboy 3"}, "emulator (pyboy 2.8.1 here, pyboy 3 there)"),
+        ({"config__clock": "running", "rom__has_clock": True}, "clock (stopped here, running there)"),
+        (
+            {"game__source": {"spec": "mine.py:Game", "sha256": "abc"}},
+            "referee (errand 1.1 here, errand 1.1 abc there)",
+        ),
         ({"game__version": [1, 2]}, "referee (errand 1.1 here, errand 1.2 there)"),
     ],
 )

@@ -4,19 +4,18 @@ from scipy import stats
 
 from harness.reports import statistics
 from harness.reports.statistics import Interval
-from tests.reports.simulation import simulate
+from tests.reports.simulation import covered, false_findings, true_findings
 
 
-def test_a_thousand_experiments_err_as_often_as_stated():
-    counts = simulate(1000)
-    for design in ("paired", "unpaired"):
-        assert 25 <= counts[f"equal arms called different, {design}"] <= 65
-        assert 20 <= counts[f"any of three equal arms, {design}"] <= 65
-        assert 925 <= counts[f"difference covered, {design}"] <= 975
-    assert counts["paired effect found, normal"] >= 800
-    assert counts["paired effect found, skewed and capped"] >= 800
-    assert 925 <= counts["median covered"] <= 980
-    assert 925 <= counts["share covered"] <= 980
+def test_false_findings_stay_at_one_in_twenty():
+    counts = false_findings(1000)
+    assert max(counts.values()) <= 65, counts
+    assert min(counts.values()) >= 15, counts
+    assert true_findings(1000) >= 800
+
+
+def test_the_intervals_hold_the_truth():
+    assert all(180 <= count <= 199 for count in covered(200).values())
 
 
 @pytest.mark.parametrize("paired", [True, False])

@@ -5,10 +5,11 @@ from dataclasses import asdict, dataclass
 from functools import cache
 
 from harness.backends.hosted.forecast import Forecast
-from harness.config import Config
 from harness.experiments.planning.job import Job, Json, spent
 from harness.experiments.planning.plan import Plan
-from harness.protocols import protocol_for
+from harness.experiments.planning.power import outlook_of
+from harness.experiments.planning.whatif import memories_of
+from harness.runlog.run import Run
 from harness.session.cartridges import cartridge_for
 from harness.session.forecasts import forecast_under
 from harness.session.players import is_hosted
@@ -35,7 +36,14 @@ def forecast_of(plan: Plan, slots: int) -> Json:
         "runs": [plan.status_of(job, {}) | {"forecast": left.get(job.name)} for job in plan.jobs],
         "forecast": asdict(estimate_total(plan, estimates, slots)),
         "jobs": slots,
+        **asdict(outlook_of(plan, typical_cost(estimates))),
+        "warnings": plan.notices,
+        "memories": memories_of(plan),
     }
+
+
+def typical_cost(runs: dict[str, Estimate]) -> float | None:
+    return max((run.cost_usd for run in runs.values() if run.cost_usd), default=None)
 
 
 def estimate_runs(plan: Plan) -> dict[str, Estimate]:
@@ -44,7 +52,7 @@ def estimate_runs(plan: Plan) -> dict[str, Estimate]:
 
     @cache
     def bill(arm: str, turns: int) -> Forecast | None:
-        return _forecast(arms[arm].full_config(), turns) if arms[arm].provider else Forecast(0.0, 0.0)
+        return _forecast(arms[arm], turns) if arms[arm].provider else Forecast(0.0, 0.0)
 
     paces = {arm: _pace(plan, job) for arm, job in arms.items()}
     estimates = {}
@@ -80,11 +88,11 @@ def estimate_total(plan: Plan, runs: dict[str, Estimate], slots: int) -> Estimat
     )
 
 
-def _forecast(config: Config, turns: int) -> Forecast | None:
-    if not is_hosted(config.model):
+def _forecast(job: Job, turns: int) -> Forecast | None:
+    if not is_hosted((config := job.full_config()).model):
         return None
-    screen = (240, 160) if cartridge_for(config).console == "gba" else (160, 144)
-    return forecast_under(protocol_for(config), config, screen, turns)
+    console = Run(job.fork.run).manifest["rom"]["console"] if job.fork else cartridge_for(config).console
+    return forecast_under(job.protocol, config, (240, 160) if console == "gba" else (160, 144), turns)
 
 
 def _pace(plan: Plan, job: Job) -> float:

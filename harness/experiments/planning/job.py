@@ -1,24 +1,28 @@
 """One run of a suite, as it is handed to a process or a worker. It holds no secret."""
 
 from pathlib import Path
-from typing import Any
 
 from pydantic import BaseModel
 
+from harness.backends.hosted.params import player_params
 from harness.backends.script import MAX_SCRIPT_BYTES
 from harness.config import BUILT_IN_ROMS, Config, validate
 from harness.errors import BadInput
+from harness.experiments.spec.edits import Edit
 from harness.experiments.spec.files import file_hash
+from harness.experiments.spec.grid import Fork
 from harness.experiments.spec.scenario import Scenario
 from harness.experiments.spec.suite import load_suite
+from harness.games.built_in import GENERATED
 from harness.protocols import Protocol
 from harness.reports.failure import FAILED
+from harness.runlog.conversation import digest
+from harness.runlog.records import Json as Json
+from harness.runlog.run import Run
 from harness.runlog.totals import Totals
 from harness.secrets import HIDDEN
-from harness.session.cartridges import ERRAND, cartridge_for, rom_name
+from harness.session.cartridges import cartridge_for, rom_name
 from harness.session.stored_config import secrets_of, without_secrets
-
-Json = dict[str, Any]
 
 
 class Job(BaseModel):
@@ -38,6 +42,11 @@ class Job(BaseModel):
     provider: str | None  # None for a scripted player, which is free and has no rate limit
     max_total_cost: float | None
     worlds: list[int]  # the seeds of Errand that a starting state may be from
+    repeat: int = 1
+    official: bool = False
+    fork: Fork | None = None
+    edit: Edit | None = None
+    labels: Json = {}  # what a report needs to know of its place in the suite
 
     @property
     def folder(self) -> Path:
@@ -63,13 +72,16 @@ class Job(BaseModel):
             return max_cost is not None and spent(summary) >= max_cost
         if reason == "max_turns":
             return bool(summary["turns"] >= self.config["max_turns"])
+        if reason == "max_stall":
+            return (
+                self.config.get("max_stall") is not None and self.config["max_stall"] <= summary["max_stall"]
+            )
         return reason in ("goal", FAILED)
 
 
 def spent(totals: Json) -> float:
     """As a run's own cap counts it."""
-    costs = {key: totals[key] for key in ("known_cost_usd", "unpriced_calls", "dearest_call_usd")}
-    return float(Totals(**costs).cost_towards_cap)
+    return Totals.from_summary(totals).cost_towards_cap
 
 
 def shown_config(config: Config, config_file: Path | None) -> Json:
@@ -77,31 +89,56 @@ def shown_config(config: Config, config_file: Path | None) -> Json:
 
 
 def settings_of(
-    config: Config, protocol: Protocol, shown: Json, scenario: Scenario | None, milestone: str | None
+    config: Config,
+    protocol: Protocol,
+    shown: Json,
+    scenario: Scenario | None,
+    milestone: str | None,
+    fork: Fork | None = None,
+    edit: Edit | None = None,
 ) -> Json:
-    """Files count by their content, so a suite may be moved but a file in it may not be edited."""
-    model, rom = shown["model"], rom_name(config)
-    if config.model.startswith("script:"):
-        model = file_hash(Path(config.model.removeprefix("script:")), "script", MAX_SCRIPT_BYTES)
-    if rom == ERRAND:
-        from harness.games.errand import IDENTITY
+    """Files count by their content, so a suite may be moved but a file in it may not be edited.
 
-        rom = IDENTITY
+    A key that an earlier release did not store is None for what that release did.
+    """
+    model, rom = _by_content(shown["model"]), rom_name(config)
+    if fork:
+        rom = digest([Run(fork.run).manifest["id"], fork.turn])
+    elif rom in GENERATED:
+        rom = GENERATED[rom].identity(config.load)
     elif rom not in BUILT_IN_ROMS:
         rom = cartridge_for(config).sha256
-    files = {"state": config.state, "save": config.save, "notes": config.notes}
+    files = {
+        "patch": None if fork else config.patch,
+        "state": config.state,
+        "save": config.save,
+        "notes": config.notes,
+    }
     return {
         "model": model,
         "params": shown["params"],
         "protocol": protocol.fingerprint,
+        "fork": fork and rom,
         "rom": rom,
-        "game": config.game,
+        "game": config.game and _by_content(config.game),
         **{key: path and file_hash(path, f"{key} file") for key, path in files.items()},
+        "clock": None if config.clock == "stopped" else config.clock,
         "goal": config.goal,
         "scenario": scenario and scenario.identity(),
+        "edit": edit and digest(edit.model_dump()),
         "milestone": milestone,
     }
 
 
+def _by_content(name: str) -> str:
+    """Of a player or a referee, which may be in a file."""
+    file, _, inner = name.rpartition(":")
+    if name.startswith("script:"):
+        return file_hash(Path(name.removeprefix("script:")), "script", MAX_SCRIPT_BYTES)
+    return f"{file_hash(Path(file), 'Python file')}:{inner}" if file.lower().endswith(".py") else name
+
+
 def first_difference(then: Json, now: Json) -> str | None:
+    """Params that only ask to see more, such as reasoning, make none."""
+    then, now = (one | {"params": player_params(one["model"], one["params"])} for one in (then, now))
     return next((key for key in now if then.get(key) != now[key]), None)

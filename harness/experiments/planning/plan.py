@@ -5,19 +5,15 @@ import shlex
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
-from urllib.parse import urlsplit
 
-from harness.config import BUILT_IN_ROMS, Config, names_a_file, validate
 from harness.errors import BadInput, HarnessError
-from harness.experiments.planning.job import Job, Json, first_difference, settings_of, shown_config, spent
-from harness.experiments.spec.scenario import Scenario
-from harness.experiments.spec.suite import Player, Suite, folder_name
-from harness.protocols import protocol_for
+from harness.experiments.planning.arms import arms_of
+from harness.experiments.planning.job import Job, Json, first_difference, spent
+from harness.experiments.spec.suite import Suite, folder_name
 from harness.runlog.files import MANIFEST
-from harness.runlog.run import LOGS, Run, find_run_folders, open_run
+from harness.runlog.run import LOGS, Run, find_run_folders
 from harness.runlog.summary import summarize
 from harness.runlog.writer import refuse_used_folder
-from harness.session.players import is_hosted, is_scripted
 from harness.session.resume import CHANGEABLE
 from harness.text import counted
 
@@ -49,6 +45,7 @@ class Plan:
             "name": job.name,
             "run": str(job.folder),
             "seed": job.config["seed"],
+            "repeat": job.repeat,
             "status": "fault" if job.name in faults or job.name in self.damaged else status,
             "fault": faults.get(job.name) or self.damaged.get(job.name),
             **{key: summary.get(key) for key in ("stop_reason", "turns", "cost_usd", "last_frame")},
@@ -70,73 +67,18 @@ def make_plan(suite: Suite, out: Path | None) -> Plan:
     out = (out or LOGS / folder_name(suite.path.stem)).expanduser().absolute()
     if out.is_file() or (out / MANIFEST).exists():
         raise BadInput(f"{out} is a file or a single run. --out takes the folder for the suite's runs.")
-    grid = itertools.product(suite.scenarios, suite.players, suite.protocols)
-    arms = [_arm(suite, out, *choice) for choice in grid]
-    for name, count in Counter(arm.name for arm in arms).items():
-        if count > 1:
-            raise BadInput(f"{suite.path} gives two arms the name {name}. Remove or rename one of the two.")
-    jobs = []
-    for seed, arm in itertools.product(suite.seeds, arms):
-        config = arm.config | {"seed": seed}
-        jobs.append(arm.model_copy(update={"name": f"{arm.name}/seed-{seed}", "config": config}))
-    plan = Plan(suite, out, jobs)
+    plan = Plan(suite, out, [])
     plan.read_folder()
+    # A suite that began before the clock could run goes on as it began.
+    predates_clock = any("clock" not in Run(out / name).manifest["config"] for name in plan.summaries)
+    arms = arms_of(suite, out, "stopped" if predates_clock else "running")
+    for repeat, seed, arm in itertools.product(range(1, suite.grid.repeats + 1), suite.seeds, arms):
+        name = f"{arm.name}/seed-{seed}" + (f"-repeat-{repeat}" if repeat > 1 else "")
+        plan.jobs.append(
+            arm.model_copy(update={"name": name, "repeat": repeat, "config": arm.config | {"seed": seed}})
+        )
     _compare_with_folder(plan)
     return plan
-
-
-def _arm(suite: Suite, out: Path, scenario: Scenario | None, player: Player, protocol: str | None) -> Job:
-    values = player.config.model_dump() | {"seed": max(suite.seeds)}
-    values["protocol"] = protocol = protocol or player.config.protocol
-    if scenario:
-        values |= _scenario_keys(scenario, player.config)
-    config = validate(Config, values)
-    if config.max_turns is None:
-        raise BadInput(f"{suite.path} sets no max_turns. Add it: runs are compared under a common cap.")
-    own = "own" if config.model == "explorer" else "working"
-    rule = Path(protocol).stem if protocol and names_a_file(protocol) else protocol or own
-    parts = [folder_name(scenario.name)] if scenario else []
-    name = "/".join([*parts, f"{folder_name(player.name)}+{folder_name(rule)}"])
-    shown = shown_config(config, player.config_file)
-    rules = protocol_for(config)
-    return Job(
-        suite_file=suite.path,
-        flags=suite.flags,
-        working_folder=Path.cwd(),
-        out=out,
-        name=name,
-        arm=name,
-        player=player.name,
-        config=shown,
-        config_file=player.config_file,
-        protocol=rules,
-        scenario=scenario,
-        milestone=suite.grid.milestone,
-        settings=settings_of(config, rules, shown, scenario, suite.grid.milestone),
-        provider=_provider(config),
-        max_total_cost=suite.grid.max_total_cost,
-        worlds=[0, *suite.seeds[:100]],
-    )
-
-
-def _scenario_keys(scenario: Scenario, config: Config) -> Json:
-    rom, game = scenario.rom or config.rom, scenario.game or config.game
-    if scenario.start.run:
-        parent = open_run(scenario.start.run).manifest
-        own = parent["config"]["rom"]
-        rom = own if parent["rom"]["stored"] or rom in (None, *BUILT_IN_ROMS) else rom
-        game = scenario.game or parent["config"]["game"]
-    max_turns = min(scenario.max_turns, config.max_turns or scenario.max_turns)
-    start = {"state": scenario.start.state, "save": None, "notes": None}
-    return {"rom": rom, "game": game, "goal": scenario.goal, "max_turns": max_turns, **start}
-
-
-def _provider(config: Config) -> str | None:
-    if not is_hosted(config.model):
-        return None if is_scripted(config.model) else config.model.partition(":")[0]
-    if config.api_base:
-        return urlsplit(config.api_base).netloc.rpartition("@")[2]
-    return config.model.partition("/")[0]
 
 
 def _compare_with_folder(plan: Plan) -> None:
@@ -149,10 +91,12 @@ def _compare_with_folder(plan: Plan) -> None:
     for job in plan.unfinished:
         if job.name in plan.summaries:
             stored = Run(job.folder).config()
-            for key in (*CHANGEABLE, "max_turns", "max_cost"):
+            for key in (*CHANGEABLE, "max_turns", "max_cost", "max_stall"):
                 if stored.get(key) != job.config[key]:
                     is_cap = key.startswith("max_")
-                    changes[f"{key} {job.config[key]}, not {stored[key]}" if is_cap else f"a new {key}"] += 1
+                    changes[
+                        f"{key} {job.config[key]}, not {stored.get(key)}" if is_cap else f"a new {key}"
+                    ] += 1
         elif job.name not in plan.damaged:
             refuse_used_folder(job.folder)
     for change, count in changes.items():
@@ -170,6 +114,10 @@ def require_same_settings(run: Run, job: Job) -> None:
     record = run.manifest.get("suite")
     if not record:
         raise BadInput(f"{run.folder} holds a run that no suite made. Move it, or choose another --out.")
+    if job.official and not run.manifest["official"]:
+        raise BadInput(
+            f"{run.folder} was not played as official, so this suite cannot be. Choose another --out."
+        )
     if key := first_difference(record["settings"], job.settings):
         mend = (
             f"Undo that, and use `vharness report {shlex.quote(str(job.out))} --milestone ID`"

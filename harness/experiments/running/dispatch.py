@@ -90,7 +90,7 @@ class Dispatcher:
             return None
         busy = Counter(job.provider for job, _ in self._running.values())
         for job in self._waiting:
-            if job.config["seed"] != self._waiting[0].config["seed"]:
+            if (job.config["seed"], job.repeat) != (self._waiting[0].config["seed"], self._waiting[0].repeat):
                 break
             if not job.provider or busy[job.provider] < self.plan.suite.grid.max_per_provider:
                 return job

@@ -8,23 +8,23 @@ from filelock import Timeout
 
 from harness.config import Config
 from harness.errors import BadInput, MissingKey, Stop
-from harness.experiments.planning.job import Job, Json, first_difference, settings_of, spent
+from harness.experiments.planning.job import Job, first_difference, settings_of, spent
 from harness.experiments.planning.plan import require_same_settings
 from harness.experiments.running.shared_state import SharedState
 from harness.experiments.running.starts import open_session
 from harness.reports.failure import FAILED, FailureCheck
-from harness.runlog.events import Event
 from harness.runlog.files import MANIFEST
+from harness.runlog.records import Event, Manifest
 from harness.runlog.run import Run
 from harness.runlog.summary import summarize
-from harness.session.playing import Session
 from harness.session.players import is_hosted
+from harness.session.playing import Session
 from harness.session.resume import resume_run
 from harness.text import dollars
 
 TOTAL_COST = "max_total_cost"
 Listener = Callable[[Event], None]
-MakeWebhook = Callable[[str, Path, Json], contextlib.AbstractContextManager[Listener]]
+MakeWebhook = Callable[[str, Path, Manifest], contextlib.AbstractContextManager[Listener]]
 
 
 def check_jobs(jobs: Sequence[Job], *, need_keys: bool = True) -> list[str]:
@@ -59,7 +59,8 @@ def _require_price(job: Job, config: Config) -> None:
 def _unchanged_config(job: Job) -> Config:
     config = job.full_config()
     if key := first_difference(
-        job.settings, settings_of(config, job.protocol, job.config, job.scenario, job.milestone)
+        job.settings,
+        settings_of(config, job.protocol, job.config, job.scenario, job.milestone, job.fork, job.edit),
     ):
         raise BadInput(
             f"The {key} here is not the one that the suite began with. Undo the edit, "
@@ -88,7 +89,7 @@ def play_job(job: Job, launch: str, make_webhook: MakeWebhook) -> None:
         config = _unchanged_config(job)
         if run:
             require_same_settings(run, job)
-            changes = config.model_dump(include={"rom", "max_turns", "max_cost"})
+            changes = config.model_dump(include={"rom", "patch", "max_turns", "max_cost", "max_stall"})
             session = resume_run(run, changes, config=config, config_file=job.config_file)
         else:
             session = open_session(job, config)
@@ -113,7 +114,7 @@ class RunMonitor:
 
     def hear(self, event: Event) -> None:
         self.webhook(event)
-        if event["type"] in ("reply", "turn"):
+        if event["type"] in ("reply", "turn", "wait"):
             self._post()
         if event["type"] == "turn":
             self.failures.add(event)

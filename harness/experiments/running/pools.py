@@ -3,7 +3,6 @@
 import json
 import logging
 import os
-import time
 import uuid
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,8 +10,8 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from harness.errors import BadInput
-from harness.experiments.planning.job import Job
-from harness.experiments.running.child import Json, ask_child, signal_children
+from harness.experiments.planning.job import Job, Json
+from harness.experiments.running.child import ask_child, signal_children
 from harness.experiments.running.play import check_jobs
 from harness.experiments.running.shared_state import SharedState
 
@@ -63,10 +62,8 @@ class LocalPool:
         return self._threads.submit(ask_child, self._entry, _request([job], launch))
 
     def close(self) -> None:
-        """A run's first signal asks it to stop, and its second drops the call."""
-        for _ in range(2):
-            signal_children()
-            time.sleep(0.1)
+        signal_children()
+        signal_children()
         self._threads.shutdown()
 
 

@@ -6,16 +6,17 @@ import json
 import shutil
 import uuid
 from collections.abc import Iterator
+from dataclasses import fields
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_fixed
 
 from harness.errors import BadInput
+from harness.runlog.records import Json
+from harness.runlog.totals import Totals
 
-Json = dict[str, Any]
-POSTED = ("turns", "known_cost_usd", "unpriced_calls", "dearest_call_usd")
+POSTED = tuple(field.name for field in fields(Totals))
 # On NFS and on Windows, replacing a file while another process reads it can fail for an instant.
 _retried = retry(
     retry=retry_if_exception_type(OSError), stop=stop_after_attempt(5), wait=wait_fixed(0.05), reraise=True
@@ -72,7 +73,7 @@ class SharedState:
         return FileLock(self._claims / _key(run))
 
     def post(self, run: str, totals: Json, milestone: str | None = None) -> None:
-        record = {"run": run, "milestone": milestone} | {key: totals[key] for key in POSTED}
+        record = {"run": run, "milestone": milestone} | {key: totals[key] for key in POSTED if key in totals}
         _replace(self._posts / f"{_key(run)}.json", json.dumps(record))
 
     @_retried

@@ -1,8 +1,8 @@
 """Opens a job's new run, from whichever start its suite or scenario names. No run is written here."""
 
 import contextlib
-import tempfile
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock
@@ -12,19 +12,22 @@ from harness.consoles.cartridge import Cartridge, load_cartridge, parse_cartridg
 from harness.consoles.pad import timing_of
 from harness.errors import BadInput, suggest
 from harness.experiments.planning.job import Job
+from harness.experiments.planning.whatif import forked_memory
 from harness.experiments.running.shared_state import SharedState
-from harness.experiments.spec.scenario import PASSWORD, Scenario, Start
+from harness.experiments.spec.scenario import FALSE_PASSWORD, PASSWORD, Start
 from harness.protocols import load_protocol
 from harness.runlog.conversation import digest
 from harness.runlog.files import OWN_CARTRIDGE, write_whole
-from harness.runlog.run import open_run
+from harness.runlog.records import SuiteLabels
+from harness.runlog.run import Run, open_run
 from harness.runlog.states import MAX_STATE_BYTES, StateFile, is_state_file, unpack_state
 from harness.session.cartridges import ERRAND, cartridge_for, rom_name
 from harness.session.fork import fork_run
-from harness.session.playing import Session
+from harness.session.game_loop import GameLoop
 from harness.session.origin import MAX_IDLE_FRAMES, origin_of
+from harness.session.playing import Session
 from harness.session.start import begin_session
-from harness.userfiles import read_bytes
+from harness.userfiles import read_bytes, read_text
 
 # The solver always plays under this one, so that every arm gets the same start.
 SOLVER_PROTOCOL = "blank-page-v1"
@@ -40,55 +43,85 @@ class Moment:
 
 def open_session(job: Job, config: Config, *, trial: bool = False) -> Session:
     """A `trial` is only for checking: it has no folder, and saves the solver's time."""
-    scenario, protocol = job.scenario, job.protocol
-    moment = _moment(job, config, trial)
+    session = (_forked if job.fork else _begun)(job, config, None if trial else job.folder)
+    with contextlib.ExitStack() as on_failure:
+        on_failure.push(session)
+        _require_reachable(job, session)
+        on_failure.pop_all()
+    return session
+
+
+def _forked(job: Job, config: Config, out: Path | None) -> Session:
+    assert job.fork
+    if job.official:
+        raise BadInput("A fork is never official. Leave out --official.")
+    notes, handoff = forked_memory(job)
+    return fork_run(
+        Run(job.fork.run),
+        job.fork.turn,
+        config.model_dump(mode="json"),
+        config_file=job.config_file,
+        out=out,
+        fresh=True,
+        notes=notes,
+        handoff=handoff,
+        protocol=job.protocol,
+        labels=partial(_labels, job),
+    )
+
+
+def _begun(job: Job, config: Config, out: Path | None) -> Session:
+    scenario, rules = job.scenario, job.protocol.rules
+    moment = _moment(job, config, trial=out is None)
     origin = origin_of(config, moment.cartridge)
     if moment.console:
         origin.console_state, origin.event["inheriting"] = moment.console, True
     if config.state or (scenario and scenario.start.run):
         # The world is fixed, so on Errand too the seed can only be idle frames.
         origin.event["idle_frames"] = config.seed % (MAX_IDLE_FRAMES + 1)
-    with tempfile.TemporaryDirectory() as scratch:
-        if scenario:
-            origin.identity = {"kind": "scenario", "name": scenario.name, "sha256": job.settings["scenario"]}
-            notes, handoff = _memory(scenario, moment, config.seed)
-            origin.event["state"] = {"handoff": handoff}
-            if scenario.handoff_after:
-                taken = max(0, protocol.rules.handoff_every - scenario.handoff_after)
-                origin.event["state"]["conversation_turns"] = taken
-            if scenario.notes:
-                config = config.model_copy(update={"notes": Path(scratch, "notes")})
-                Path(scratch, "notes").write_text(notes, encoding="utf-8", errors="replace")
-            else:
-                origin.inherited_notes = notes
-        out = None if trial else job.folder
-        session = begin_session(
-            config, protocol, moment.cartridge, origin, out=out, config_file=job.config_file
-        )
-    with contextlib.ExitStack() as on_failure:
-        on_failure.push(session)
-        _require_reachable(job, session)
-        on_failure.pop_all()
-    _label(job, session)
-    return session
+    notes, handoff = read_text(config.notes, "notes file") if config.notes else "", ""
+    if scenario:
+        origin.identity = {"kind": "scenario", "name": scenario.name, "sha256": job.settings["scenario"]}
+        notes, handoff = _filled(job, scenario.notes), _filled(job, scenario.handoff)
+        if scenario.start.inherit:
+            notes, handoff = notes or moment.notes, handoff or moment.handoff
+        if scenario.handoff_after:
+            origin.event["state"]["conversation_turns"] = max(0, rules.handoff_every - scenario.handoff_after)
+    # A trial has not had the solver write the notes that an edit may drop lines from.
+    if job.edit and (out or not (scenario and scenario.start.solver and scenario.start.inherit)):
+        notes, handoff = job.edit.filled(partial(_filled, job)).applied_to(notes, handoff, rules)
+    if job.edit or (scenario and scenario.notes):
+        origin.given_notes = notes
+    elif scenario:
+        origin.inherited_notes = notes
+    if scenario or handoff:
+        origin.event["state"]["handoff"] = handoff
+    return begin_session(
+        config,
+        job.protocol,
+        moment.cartridge,
+        origin,
+        out=out,
+        config_file=job.config_file,
+        official=job.official,
+        labels=partial(_labels, job),
+    )
 
 
-def _label(job: Job, session: Session) -> None:
-    session.manifest["suite"] = {
-        "name": job.out.name,
-        "player": job.player,
-        "milestone": job.milestone,
-        "settings": job.settings,
-    }
+def _labels(job: Job, loop: GameLoop) -> SuiteLabels:
+    suite = {"name": job.out.name, "player": job.player, "milestone": job.milestone, "settings": job.settings}
+    labels = SuiteLabels(suite=suite | job.labels | {"repeat": job.repeat})
+    if job.edit:
+        labels["suite"]["edit"] = job.labels["edit"] | {"add": [_filled(job, line) for line in job.edit.add]}
     if job.scenario:
-        reading = session.loop.referee and session.loop.referee.read()
+        reading = loop.referee and loop.referee.read()
         record = job.scenario.model_dump(mode="json", exclude={"notes", "handoff", "rom"})
         # Names without their folders, since a run may be published.
         record["start"] |= {
             key: Path(path).name for key in ("state", "run") if (path := record["start"][key])
         }
-        session.manifest["scenario"] = record | {"starts_in": reading and reading.map}
-        session.manifest["config"]["notes"] = None  # the scratch file is gone, and the log has its text
+        labels["scenario"] = record | {"starts_in": reading and reading.map}
+    return labels
 
 
 def _require_reachable(job: Job, session: Session) -> None:
@@ -103,6 +136,13 @@ def _require_reachable(job: Job, session: Session) -> None:
             raise BadInput(f"There is no milestone called {name}. {suggest(name, ladder)}")
         if name in referee.record.latched:
             raise BadInput(f"{name} is already reached at the start. Choose a later milestone.")
+    evidence = job.labels.get("edit", {}).get("survival_from")
+    if evidence and evidence not in (known := [*ladder, *["password"] * (referee.adapter.name == ERRAND)]):
+        raise BadInput(
+            f"survival_from: there is no milestone or fact called {evidence}. {suggest(evidence, known)}"
+        )
+    if job.labels.get("design", {}).get("outcome") == "recall" and referee.adapter.name != "ledger":
+        raise BadInput("Only Ledger has recall. Add `rom: ledger`, or choose another outcome.")
     if job.milestone and session.goal and ladder.index(job.milestone) > ladder.index(session.goal):
         raise BadInput(f"Runs end at {session.goal}, before the milestone {job.milestone}. Change either.")
     if fail and fail.enters and referee.adapter.name == ERRAND:
@@ -112,15 +152,17 @@ def _require_reachable(job: Job, session: Session) -> None:
             raise BadInput(f"There is no map called {fail.enters}. {suggest(fail.enters, MAPS)}")
 
 
-def _memory(scenario: Scenario, moment: Moment, seed: int) -> tuple[str, str]:
-    """The notes and the handoff that the player opens with."""
-    notes, handoff = scenario.notes, scenario.handoff
-    if scenario.start.solver:
-        from harness.games.errand.world import make_world
+def _filled(job: Job, text: str) -> str:
+    """With the passwords of this seed's world."""
+    if PASSWORD not in text and FALSE_PASSWORD not in text:
+        return text
+    if not (job.scenario and job.scenario.start.solver):
+        raise BadInput(f"Only a scenario with a solver start knows {PASSWORD}. Write the words themselves.")
+    from harness.games.errand.world import make_world
 
-        password = " ".join(make_world(seed).names.password)
-        notes, handoff = notes.replace(PASSWORD, password), handoff.replace(PASSWORD, password)
-    return (notes or moment.notes, handoff or moment.handoff) if scenario.start.inherit else (notes, handoff)
+    names = make_world(job.config["seed"]).names
+    others = (menu[menu.index(word) - 1] for word, menu in zip(names.password, names.menus, strict=True))
+    return text.replace(PASSWORD, " ".join(names.password)).replace(FALSE_PASSWORD, " ".join(others))
 
 
 def _moment(job: Job, config: Config, trial: bool) -> Moment:

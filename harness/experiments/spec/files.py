@@ -2,12 +2,44 @@
 
 import hashlib
 import os
+import re
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
+
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from harness.errors import BadInput, suggest
+from harness.runlog.run import open_run
 from harness.runlog.states import MAX_STATE_BYTES
-from harness.userfiles import plain_key, read_bytes, user_path
+from harness.userfiles import plain_key, read_bytes, read_text, user_path
+
+
+class Section(BaseModel):
+    """A mapping within a file."""
+
+    is_whole_file: ClassVar[bool] = False  # then an unknown key is reported with its line
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_known_keys(cls, value: object) -> object:
+        if not isinstance(value, dict):
+            raise ValueError(f"takes `key: value` pairs, with keys from: {', '.join(cls.model_fields)}")
+        plain = with_plain_keys(value)
+        for key in () if cls.is_whole_file else plain:
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key {key[:40]}. {suggest(key, cls.model_fields)[:-1]}")
+        return plain
+
+
+def find_run(name: str, folder: Path) -> str:
+    beside = user_path(name, folder)
+    return str(open_run(beside if beside.exists() else name).folder.absolute())
+
+
+def text_or_file(text: str, folder: Path, what: str) -> str:
+    is_file = re.fullmatch(r"[^\n]+\.(txt|md)", text, re.I)
+    return read_text(user_path(text, folder), what).strip() if is_file else text
 
 
 def find_file(name: str, folder: Path, bundled: Path, what: str) -> Path:

@@ -1,42 +1,27 @@
 """A scenario file: a short test of one behaviour."""
 
-import re
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from harness.bundled import CONFIGS
 from harness.config import Whole, anchored, validate
 from harness.errors import BadInput, suggest
-from harness.experiments.spec.files import file_hash, find_file, with_plain_keys
+from harness.experiments.spec.files import Section, file_hash, find_file, find_run, text_or_file
 from harness.runlog.conversation import digest
 from harness.runlog.run import open_run
-from harness.userfiles import read_settings, read_text, user_path
+from harness.userfiles import read_settings, user_path
 
 SCENARIOS = CONFIGS / "scenarios"
 PASSWORD = "{password}"
+FALSE_PASSWORD = "{false_password}"  # wrong in every word
 Positive = Annotated[Whole, Field(ge=1)]
 # A map's id may look like a number, and 3.10 is not 3.1.
 Id = Annotated[str, BeforeValidator(lambda value: str(getattr(value, "written", value)).lower())]
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _has_known_keys(cls, value: object) -> object:
-        if not isinstance(value, dict):
-            raise ValueError(f"takes `key: value` pairs, with keys from: {', '.join(cls.model_fields)}")
-        plain = with_plain_keys(value)
-        for key in plain if cls is not Scenario else ():
-            if key not in cls.model_fields:
-                raise ValueError(f"unknown key {key[:40]}. {suggest(key, cls.model_fields)[:-1]}")
-        return plain
-
-
-class Start(_Strict):
+class Start(Section):
     """With none of `solver`, `state` and `run`, power-on."""
 
     solver: Id | None = None  # the milestone that it plays to
@@ -59,12 +44,14 @@ class Start(_Strict):
         return self
 
 
-class Fail(_Strict):
+class Fail(Section):
     enters: Id | None = None  # a map's id
     reaches: Id | None = None  # a milestone
 
 
-class Scenario(_Strict):
+class Scenario(Section):
+    is_whole_file: ClassVar[bool] = True
+
     name: Annotated[str, BeforeValidator(str)]
     description: str = ""
     rom: str | None = None
@@ -101,10 +88,8 @@ def load_scenario(name: str, folder: Path) -> Scenario:
     if start.state:
         start.state = str(user_path(start.state, path.parent))
     if start.run:
-        beside = user_path(start.run, path.parent)
-        start.run = str(open_run(beside if beside.exists() else start.run).folder.absolute())
-    if re.fullmatch(r"[^\n]+\.(txt|md)", scenario.notes, re.I):
-        scenario.notes = read_text(user_path(scenario.notes, path.parent), "notes file").strip()
+        start.run = find_run(start.run, path.parent)
+    scenario.notes = text_or_file(scenario.notes, path.parent, "notes file")
     if start.solver:
         scenario.rom = scenario.rom or "errand"
         if fault := _solver_fault(scenario):

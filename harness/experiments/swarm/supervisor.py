@@ -47,7 +47,8 @@ class Swarm:
         self.config, self.out, self.limits = config, out, limits
         with new_run(config, out=out) as trial:
             self.manifest, self.warnings, self.goal = trial.manifest, trial.warnings, trial.goal
-        self.ladder = list(self.manifest["game"]["ladder"])
+        assert self.manifest["game"], "an explorer does not start without a referee"
+        self.game, self.ladder = self.manifest["game"]["name"], list(self.manifest["game"]["ladder"])
         self.attempts: list[Attempt] = []
         self.playing: dict[Future[Json], Attempt] = {}
         self._waiting: deque[Attempt] = deque()
@@ -176,7 +177,7 @@ class Swarm:
     def _summary(self, stop: Stop) -> Json:
         return {
             "folder": str(self.out),
-            "game": self.manifest["game"]["name"],
+            "game": self.game,
             "seed": self.config.seed,
             "protocol": self.manifest["protocol"]["label"],
             "stop_reason": stop.reason,

@@ -1,4 +1,4 @@
-"""Writes a report's files: one page that needs nothing else, and its CSV."""
+"""Writes a report's files: one page that needs nothing else, its CSV, and its main plot."""
 
 import base64
 from collections.abc import Sequence
@@ -8,7 +8,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from harness.errors import BadInput
 from harness.reports.output import tables
-from harness.reports.output.plots import colours_of, plots_of
+from harness.reports.output.plots import colours_of, outcome_png, plots_of
+from harness.reports.output.spreadsheets import csv_files
 from harness.reports.records import Json
 from harness.runlog.files import MANIFEST
 from harness.text import printable
@@ -39,8 +40,12 @@ def write_report(report: Json, folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / PAGE).write_text(page, encoding="utf-8")
-        for name, text in tables.csv_files(report).items():
+        for name, text in csv_files(report).items():
             (folder / name).write_text(text, encoding="utf-8-sig", newline="")  # Excel needs the mark
+        for group in report["groups"]:
+            if group["arms"]:
+                number = f"-{group['number']}" if report["groups"][1:] else ""
+                (folder / f"{group['outcome']}{number}.png").write_bytes(outcome_png(group))
     except OSError as error:
         raise BadInput(
             f"Cannot write the report to {folder}: {error.strerror}. Choose another --out."

@@ -1,14 +1,16 @@
-"""A report's tables, for people (the terminal and the page show the same cells) and as CSV."""
+"""A report's tables. The terminal and the page show the same cells."""
 
-import csv
-import io
 import json
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from statistics import fmean
 from typing import NamedTuple
 
-from harness.reports.arms import MEASURES, NOTES_FIGURES
+from harness.analysis.facts.measures import TITLES as FACT_FIGURES
+from harness.reports.descriptions import MEASURES, NOTES_FIGURES
+from harness.reports.outcomes import OUTCOMES, Outcome
 from harness.reports.records import Json
-from harness.text import counted, dollars, one_line, printable
+from harness.text import counted, dollars, one_line
 
 NOTHING = "–"
 KEY = (
@@ -25,7 +27,8 @@ class Table(NamedTuple):
 
 
 def measure(group: Json) -> str:
-    return f"Mean turns to {group['milestone']}, counting {group['cap']:,} for a run that did not get there"
+    outcome = OUTCOMES[group["outcome"]]
+    return f"Mean {outcome.title[0].lower()}{outcome.title[1:]}, {outcome.method}".format_map(group)
 
 
 def conditions(group: Json) -> str:
@@ -64,15 +67,32 @@ def _tally(counts: dict[str, int]) -> str:
     return ", ".join(f"{name} ×{count}" for name, count in sorted(counts.items())) or "none"
 
 
+def _mean(arm: Json, outcome: Outcome) -> str:
+    value, low, high = (arm["outcome"][key] for key in ("value", "low", "high"))
+    if value is None:
+        return "unknown"
+    if arm["arrived"] < arm["runs"]:
+        return f"at least {outcome.figure(value)}"
+    return outcome.figure(value) + (
+        "" if low is None else f" ({outcome.figure(low)} to {outcome.figure(high)})"
+    )
+
+
 def arm_table(group: Json) -> Table:
     """Columns that would say nothing are left out."""
-    arms = group["arms"]
+    arms, outcome = group["arms"], OUTCOMES[group["outcome"]]
     columns = {
         "Arm": [arm["label"] for arm in arms],
         "Runs": [f"{a['runs']}" + (f" (+{a['runs_apart']} apart)" if a["runs_apart"] else "") for a in arms],
+        outcome.event.capitalize().format_map(group): [
+            f"{arm['arrived']} of {arm['runs']}" if outcome.event else "none" for arm in arms
+        ],
         "Failed": [str(arm["failed"]) for arm in arms],
-        "Mean turns": [f"{arm['mean_turns']:,.1f}" for arm in arms],
+        "Stalled": [str(arm["stalled"]) for arm in arms],
+        f"Mean {'turns' if outcome.unit == 'turns' else outcome.name}": [_mean(arm, outcome) for arm in arms],
         "Cost in all": [dollars(arm["cost_usd"]) for arm in arms],
+        "Reasoning tokens": [f"{arm['reasoning_tokens']:,}" for arm in arms],
+        "Transport repairs": [_tally(arm["repairs"]) for arm in arms],
         "Params": [
             json.dumps(arm["params"], ensure_ascii=False) if arm["params"] else "none" for arm in arms
         ],
@@ -82,21 +102,73 @@ def arm_table(group: Json) -> Table:
         "Starters": [_tally(arm["starters"]) for arm in arms],
         "Forced handoffs": [str(arm["forced_handoffs"]) for arm in arms],
     }
-    if len(set(columns["Params"])) == 1:
+    if len(set(columns["Params"])) == 1 or any(key.startswith("params") for key in group["sweep"]):
         del columns["Params"]
     shown = {head: cells for head, cells in columns.items() if set(cells) - {"0", "none"}}
     return Table(list(shown), [list(row) for row in zip(*shown.values(), strict=True)])
 
 
 def notes_table(group: Json) -> Table:
+    return _means_table(group, "notes", NOTES_FIGURES)
+
+
+def _means_table(group: Json, section: str, titles: Mapping[str, str]) -> Table:
+    rows = [
+        [title, *(NOTHING if mean is None else _whole(mean) for mean in means)]
+        for key, title in titles.items()
+        if any(key in arm[section] for arm in group["arms"])
+        for means in [[arm[section].get(key) for arm in group["arms"]]]
+    ]
+    return Table(["Mean over runs", *(arm["name"] for arm in group["arms"])], rows)
+
+
+def _recall_table(group: Json) -> Table:
+    """By kind and by span. A share right stands beside that of a blind guess."""
+    parts: dict[str, dict[str, Json]] = defaultdict(dict)
+    for arm in group["arms"]:
+        if recall := arm["recall"]:
+            spans = {f"span {band}": tally for band, tally in recall["by_span"].items()}
+            for name, tally in ({"all long spans": recall} | recall["by_kind"] | spans).items():
+                parts[name][arm["label"]] = tally
     rows = [
         [
-            title,
-            *(NOTHING if arm["notes"][key] is None else _whole(arm["notes"][key]) for arm in group["arms"]),
+            name,
+            f"{fmean(tally['chance'] for tally in found.values()):.0%}",
+            *(
+                f"{found[a['label']]['share_right']:.0%}" if a["label"] in found else NOTHING
+                for a in group["arms"]
+            ),
         ]
-        for key, title in NOTES_FIGURES.items()
+        for name, found in parts.items()
     ]
-    return Table(["Mean over runs", *(arm["label"] for arm in group["arms"])], rows)
+    return Table(["Questions", "Chance", *(arm["name"] for arm in group["arms"])], rows)
+
+
+def _survival_table(group: Json) -> Table:
+    rows = [
+        [
+            f"{run['arm']}, seed {run['seed']}, run {run['repeat']}",
+            one_line(line["line"], 70),
+            str(run["evidence_turn"] or NOTHING),
+            f"all {counted(run['turns'], 'turn')}"
+            if line["left_turn"] is None
+            else f"until turn {line['left_turn']:,}",
+        ]
+        for run in group["runs"]
+        for line in run["added"]
+    ]
+    return Table(["Run", "Line", "Evidence at turn", "Survived"], rows)
+
+
+def further_tables(group: Json) -> dict[str, Table]:
+    """By title, without those that are empty."""
+    found = {
+        "Share of questions answered rightly": _recall_table(group),
+        "How long the added line survived": _survival_table(group),
+        "Memory against the game's facts": _means_table(group, "memory", FACT_FIGURES),
+        "Notes": notes_table(group),
+    }
+    return {title: table for title, table in found.items() if table.rows}
 
 
 def run_table(group: Json) -> Table:
@@ -126,51 +198,3 @@ def apart_table(report: Json) -> Table:
         for run in report["apart"]
     ]
     return Table(["Run", "Arm", "Turns", "Cost", "Why"], rows)
-
-
-def csv_files(report: Json) -> dict[str, str]:
-    """An empty cell is unknown or not reached, and never zero."""
-    runs, milestones, comparisons = [], [], []
-    for group in report["groups"]:
-        where = {"group": group["number"], "title": group["title"]}
-        primary = {"milestone": group["milestone"], "cap": group["cap"]}
-        runs += [where | run | {"counted": True, "notes_sizes": {}} for run in group["runs"]]
-        milestones += [
-            where | {"arm": arm["label"]} | row for arm in group["arms"] for row in arm["milestones"]
-        ]
-        for comparison in group["comparisons"]:
-            sides = {
-                key: dict(zip(("first", "second"), comparison[key], strict=True))
-                for key in ("sizes", "means")
-            }
-            comparisons.append(where | primary | comparison | sides)
-    runs += [run | {"counted": False} for run in report["apart"]]
-    for row in milestones:
-        row |= {key: row[key] or dict.fromkeys(("value", "low", "high")) for key in MEASURES}
-    return {"runs.csv": _csv(runs), "milestones.csv": _csv(milestones), "comparisons.csv": _csv(comparisons)}
-
-
-def _flat(row: Json, prefix: str = "") -> Json:
-    cells: Json = {}
-    for key, value in row.items():
-        cells |= _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: _cell(value)}
-    return cells
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, list):
-        value = "; ".join(map(str, value))
-    if not isinstance(value, str):
-        return value
-    text = " ".join(printable(value).split())
-    return f"'{text}" if text.startswith(tuple("=+-@＝＋－＠")) else text  # or a spreadsheet would run it
-
-
-def _csv(rows: list[Json]) -> str:
-    flat = [_flat(row) for row in rows]
-    text = io.StringIO()
-    heads = list(dict.fromkeys(["group", *(key for row in flat for key in row)]))
-    writer = csv.DictWriter(text, heads)
-    writer.writeheader()
-    writer.writerows(flat)
-    return text.getvalue()

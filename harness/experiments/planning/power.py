@@ -1,0 +1,132 @@
+"""What a plan could show, found by putting simulated experiments through the report's own test."""
+
+import bisect
+import math
+from dataclasses import dataclass, replace
+
+import numpy
+
+from harness.experiments.planning.arms import cells_of
+from harness.experiments.planning.plan import Plan
+from harness.experiments.spec.grid import MAX_SEEDS
+from harness.games.built_in import GENERATED
+from harness.reports import statistics
+from harness.reports.design import contrasts_of
+from harness.text import counted
+
+POWER = 0.8
+# Fewer arrangements than a report draws, and past this many units a design is scaled down, to stay quick.
+EXPERIMENTS, ARRANGEMENTS, MOST_SIMULATED = 500, 4096, 40
+# A run's recall: 0.10 from the luck of some 44 questions, and 0.07 more from run to run.
+RECALL_SPREAD, RECALL_DIFFERENCE = 0.12, 0.15
+MILESTONES_SPREAD = 2.0
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A design, as far as its power depends on it."""
+
+    units: int  # worlds or seeds, or else the repeats of one
+    paired: bool = True
+    contrasts: int = 1
+    pairs: int = 1  # of arms, that a contrast averages
+    repeats: int = 1  # within a unit
+
+    def can_reach_verdict(self) -> bool:
+        paired = statistics.least_paired_p(self.units, self.pairs)
+        least_p = paired if self.paired else statistics.least_unpaired_p(self.units, self.units)
+        return least_p * self.contrasts < statistics.ALPHA
+
+    def power(self, effect: float, experiments: int = EXPERIMENTS) -> float:
+        """For a gap of `effect` spreads. Runs are normal, and repeats average away half their variance."""
+        units = min(self.units, MOST_SIMULATED)
+        effect *= math.sqrt(self.units / units / (0.5 + 0.5 / self.repeats))
+        first, second = numpy.random.default_rng(0).normal(size=(2, experiments, units, self.pairs))
+        arrangements = max(ARRANGEMENTS, 100 * self.contrasts)
+        if self.paired:
+            p = statistics.paired_p(first + effect - second, arrangements)
+        else:
+            p = statistics.unpaired_p(first[..., 0] + effect, second[..., 0], arrangements)
+        return float((p * self.contrasts < statistics.ALPHA).mean())
+
+    def least_effect(self) -> float:
+        steps = numpy.geomspace(0.02, 20, 255)
+        return float(steps[bisect.bisect(steps[:-1], False, key=lambda effect: self.power(effect) >= POWER)])
+
+    def units_needed(self, effect: float | None = None, experiments: int = EXPERIMENTS) -> int | None:
+        """To reach a verdict at all, or else to find that effect."""
+
+        def suffice(units: int) -> bool:
+            layout = replace(self, units=units)
+            return layout.can_reach_verdict() and (not effect or layout.power(effect, experiments) >= POWER)
+
+        enough = next((units for units in (16, 64, 1024, MAX_SEEDS) if suffice(units)), None)
+        return enough and 2 + bisect.bisect(range(2, enough), False, key=suffice)
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """Amounts are in the outcome's own unit. With one seed, the counts of seeds are of repeats."""
+
+    outcome: str
+    contrasts: int
+    can_reach_verdict: bool
+    seeds_needed: int | None = None  # for any verdict
+    spread: float | None = None  # assumed, between the runs of an arm
+    least_difference: float | None = None  # that is found four times in five
+    difference: float | None = None  # that is worth finding
+    seeds_for_difference: int | None = None
+
+
+def layout_of(plan: Plan) -> Layout | None:
+    """None if no arms are compared."""
+    grid, job = plan.suite.grid, plan.jobs[0]
+    if not (contrasts := contrasts_of(cells_of(plan.jobs), grid.design)):
+        return None
+    pairs, seeds = min(len(contrast.pairs) for contrast in contrasts), len(plan.suite.seeds)
+    one_start = job.fork or job.config["state"] or (job.scenario and job.scenario.start.run)
+    has_worlds = (job.config["rom"] or "errand") in GENERATED and not one_start
+    if counts_repeats(plan):
+        return Layout(grid.repeats, pairs > 1, len(contrasts), pairs)
+    return Layout(seeds, has_worlds or pairs > 1, len(contrasts), pairs, grid.repeats)
+
+
+def counts_repeats(plan: Plan) -> bool:
+    return len(plan.suite.seeds) == 1 and (plan.suite.grid.repeats > 1 or bool(plan.suite.grid.fork))
+
+
+def verdict_warnings(plan: Plan) -> list[str]:
+    layout = layout_of(plan)
+    if not layout:
+        several = len(cells_of(plan.jobs)) > 1
+        return ["No two arms differ in just one thing, so none is compared. Declare `compare`."] * several
+    if layout.can_reach_verdict():
+        return []
+    noun, needed = "repeat" if counts_repeats(plan) else "seed", layout.units_needed()
+    mends = [f"Play {needed} {noun}s or more"] * bool(needed)
+    mends += ["declare fewer contrasts with `baseline` or `compare`"] * (layout.contrasts > 1)
+    return [
+        f"This suite cannot reach a verdict: with {counted(layout.units, noun)} and "
+        f"{counted(layout.contrasts, 'contrast')}, any result could be chance. {', or '.join(mends)}."
+    ]
+
+
+def outlook_of(plan: Plan, run_cost: float | None) -> Outlook:
+    grid, layout = plan.suite.grid, layout_of(plan)
+    on_ledger = plan.jobs[0].config["rom"] == "ledger" and not grid.milestone
+    outcome = grid.outcome or ("recall" if on_ledger else "turns")
+    if not layout:
+        return Outlook(outcome, 0, False)
+    usual = {"recall": RECALL_SPREAD, "milestones": MILESTONES_SPREAD, "dollars": run_cost and run_cost / 4}
+    spread = grid.spread or usual.get(outcome, max(job.config["max_turns"] for job in plan.jobs) / 4)
+    outlook = Outlook(outcome, layout.contrasts, layout.can_reach_verdict(), layout.units_needed())
+    if not spread:
+        return outlook
+    difference = grid.difference or (RECALL_DIFFERENCE if outcome == "recall" else spread)
+    return replace(
+        outlook,
+        spread=spread,
+        least_difference=spread * layout.least_effect() if outlook.can_reach_verdict else None,
+        difference=difference,
+        seeds_for_difference=layout.units_needed(difference / spread),
+    )
