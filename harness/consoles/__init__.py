@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import closing
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -23,3 +24,14 @@ def open_console(
     from harness.consoles.gameboy import GameBoy
 
     return GameBoy(cartridge, save, clock)
+
+
+def with_true_picture(state: bytes, cartridge: Cartridge) -> bytes:
+    """Another program's state for a new run to start from: saved again, if its picture is wrong or blank."""
+    if cartridge.console == "gba":
+        return state
+
+    from harness.consoles.gameboy import GameBoy
+
+    with closing(GameBoy(cartridge)) as console:
+        return console.save_state() if console.load_with_true_picture(state) else state

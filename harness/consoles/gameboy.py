@@ -2,12 +2,14 @@
 
 import io
 import warnings
+from contextlib import suppress
 from functools import partial
 from importlib.metadata import version
 
+import numpy
 from PIL import Image
 
-from harness.consoles import headers
+from harness.consoles import headers, pyboy_state
 from harness.consoles.base import GBA_STATE_MAGIC, Clock, read_regions
 from harness.consoles.cartridge import Cartridge
 from harness.consoles.gameboy_clock import FrameClock, split_trailer
@@ -28,6 +30,7 @@ LONGEST_STEP = 60  # frames, so that the clock misses no second and a long run i
 RAM_BANK = headers.GB_RAM_BANK
 CLOCK_FOOTERS = (44, 48)  # other emulators append the cartridge clock to a save
 HALT = 0x76
+JUMP_TO_ITSELF = [0x18, 0xFE]
 # Offsets in a PyBoy state.
 STATE_COLOUR_FLAG = 5
 STATE_HALTED = {"gb": 20, "gbc": 30}
@@ -118,17 +121,55 @@ class GameBoy:
 
     def load_state(self, state: bytes) -> None:
         state, latches = split_trailer(state)
-        # A new machine: a refused state then harms nothing, and nothing of the old one lingers.
-        pyboy = self._switch_on(None)
-        try:
-            _load_checked(pyboy, state, self._cartridge)
-        except BadInput:
+        _check_state_header(state, self._cartridge)
+        pyboy = self._loaded(state)
+        if _sleeps_in_other_code(pyboy, self._cartridge):
             pyboy.stop(save=False)
-            raise
+            raise BadInput(
+                f"The state was made with another ROM than {self._cartridge.name}. Name the ROM it is from."
+            )
+        # Runs have begun on the wrong picture of a still older state, and must replay with it.
+        if pyboy_state.FIRST_WITH_COLOUR <= state[0] < STATE_VERSION:
+            pyboy_state.mend_picture(pyboy.screen.ndarray, state[0], self._cartridge.console == "gbc")
         self.close()
         self._pyboy, self._in_emulator = pyboy, False
         self._clock = self._clock and FrameClock(pyboy, latches)
         self._down = set(self.buttons)  # any of them may be down in the state
+
+    def _loaded(self, state: bytes) -> PyBoy:
+        """A new machine: a refused state then harms nothing, and nothing of the old one lingers."""
+        for reading in pyboy_state.readings(state, self._rom[headers.GB_TYPE]):
+            pyboy, stream = self._switch_on(None), io.BytesIO(reading)
+            with suppress(PyBoyException, ValueError, IndexError, OverflowError):
+                pyboy.load_state(stream)
+                if stream.tell() == len(reading):
+                    return pyboy
+            pyboy.stop(save=False)
+        problem = "is cut short" if stream.tell() == len(reading) else "has the wrong length"
+        if state[0] < STATE_VERSION:
+            problem = f"is from an older PyBoy, and {problem}"
+        raise BadInput(f"The state {problem}, or was made with another ROM than {self._cartridge.name}.")
+
+    def load_with_true_picture(self, state: bytes) -> bool:
+        """Whether the picture that `load_state` shows had to be mended."""
+        self.load_state(state)
+        picture, version = self._pyboy.screen.ndarray, state[0]
+        if version < pyboy_state.FIRST_WITH_PICTURE or (picture[..., :3] == picture[0, 0, :3]).all():
+            picture[:] = self._drawn_without_the_game(state)  # it was saved by a program that never drew
+        elif version < pyboy_state.FIRST_WITH_COLOUR:
+            pyboy_state.mend_picture(picture, version, colour=False)
+        else:
+            return False
+        return True
+
+    def _drawn_without_the_game(self, state: bytes) -> numpy.ndarray:
+        pyboy = self._loaded(split_trailer(state)[0])
+        pyboy.memory[0xFFFF] = 0  # no interrupts
+        pyboy.memory[0xFF80:0xFF82] = JUMP_TO_ITSELF
+        pyboy.register_file.PC = 0xFF80
+        watched(partial(pyboy.tick, 2, True, False))
+        pyboy.stop(save=False)
+        return numpy.array(pyboy.screen.ndarray)
 
     def close(self) -> None:
         if not self._in_emulator:  # or it would lose its memory while it runs
@@ -161,26 +202,6 @@ def _state_of(pyboy: PyBoy) -> bytes:
     return stream.getvalue()
 
 
-def _load_checked(pyboy: PyBoy, state: bytes, cartridge: Cartridge) -> None:
-    _check_state_header(state, cartridge)
-    stream = io.BytesIO(state)
-    try:
-        pyboy.load_state(stream)
-        fits = stream.tell() == len(state)
-    except (PyBoyException, ValueError, IndexError, OverflowError):
-        fits = False
-    if not fits and state[0] < STATE_VERSION:
-        raise BadInput(
-            f"The state is damaged, or from an older PyBoy that {version('pyboy')} cannot read. "
-            "Save in the game and start from the battery save instead."
-        )
-    if not fits:
-        problem = "is cut short" if stream.tell() == len(state) else "has the wrong length"
-        raise BadInput(f"The state {problem}, or was made with another ROM than {cartridge.name}.")
-    if _sleeps_in_other_code(pyboy, cartridge):
-        raise BadInput(f"The state was made with another ROM than {cartridge.name}. Name the ROM it is from.")
-
-
 def _check_state_header(state: bytes, cartridge: Cartridge) -> None:
     if state.startswith(GBA_STATE_MAGIC):
         raise BadInput(f"The state is from a GBA, but {cartridge.name} is a Game Boy cartridge.")
@@ -189,7 +210,7 @@ def _check_state_header(state: bytes, cartridge: Cartridge) -> None:
     if not 2 <= state[0] <= STATE_VERSION or state[1] > 1:
         raise BadInput(f"The state is not one that PyBoy {version('pyboy')} or an earlier one wrote.")
     colour = cartridge.console == "gbc"
-    if state[0] >= 16 and state[STATE_COLOUR_FLAG] == (not colour):
+    if pyboy_state.is_colour(state) != colour:
         modes = ("plain Game Boy", "Game Boy Color")
         raise BadInput(
             f"The state was made in {modes[not colour]} mode, "
