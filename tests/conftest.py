@@ -7,6 +7,7 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 from harness.cli import main
+from tests.servers import Server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -29,6 +30,16 @@ def vharness(tmp_path, monkeypatch):
     """Runs in an empty folder. `vharness("run", ...)` asserts the exit status; `.json(...)` adds --json."""
     monkeypatch.chdir(tmp_path)
     return Command()
+
+
+@pytest.fixture
+def kimi(monkeypatch):
+    """A scripted Moonshot server that the bundled kimi-k3.yaml reaches."""
+    with Server("moonshot") as server:
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        yield server
+    assert server.refusals == []
 
 
 @pytest.fixture(scope="module")
@@ -68,7 +79,9 @@ def pytest_collection_modifyitems(items):
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield
-    if report.skipped and os.environ.get("CI") and not item.get_closest_marker("opt_in"):
+    ci = os.environ.get("CI")
+    may_skip = item.get_closest_marker("opt_in") or (ci == "bare" and item.get_closest_marker("needs"))
+    if report.skipped and ci and not may_skip:
         report.outcome = "failed"
         report.longrepr = f"Only an opt-in test may skip in CI: {report.longrepr}"
     return report

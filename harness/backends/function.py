@@ -1,13 +1,13 @@
 """A player that is one Python function: from the screen and the notebook, to buttons and the notebook."""
 
-import json
 from collections.abc import Callable, Sequence
 
 from PIL.Image import Image
 
 from harness.backends.base import Setup
+from harness.backends.scripted import notebook_in, tool_call
 from harness.errors import Stop
-from harness.loop import Call, Reply, Request
+from harness.loop import Reply, Request
 from harness.text import one_line
 
 Buttons = Sequence[str]
@@ -21,17 +21,12 @@ class FunctionPlayer:
     def reply(self, request: Request) -> Reply:
         if request.purpose == "handoff":
             return Reply("This player keeps only its notebook.", receipt={"cost_usd": 0.0})
-        parts = [part for message in request.messages for part in message.get("content", ())]
-        notes = next((p["text"][slice(*p["notes"][1:])] for p in reversed(parts) if "notes" in p), "")
+        notes = notebook_in(request)
         screen = next(part for part in request.messages[-1]["content"] if part["type"] == "image")
         buttons, new_notes = self._understood(self._function(request.picture(screen), notes))
-        wanted = [("press_buttons", {"buttons": buttons})]
+        calls = [tool_call(request, "press_buttons", buttons=buttons)]
         if new_notes not in (None, notes) and any(tool["name"] == "update_notes" for tool in request.tools):
-            wanted.append(("update_notes", {"notes": new_notes}))
-        calls = [
-            Call(id=f"call_{request.turn}_{i}", name=name, arguments=json.dumps(value, ensure_ascii=False))
-            for i, (name, value) in enumerate(wanted)
-        ]
+            calls.append(tool_call(request, "update_notes", notes=new_notes))
         return Reply(calls=calls, receipt={"cost_usd": 0.0})
 
     def _understood(self, answer: object) -> tuple[object, object]:

@@ -1,16 +1,18 @@
 """A forecast for a protocol, with whatever a yardstick adds to each request."""
 
 from harness.backends.hosted.forecast import OUTPUT_TOKENS, Extras, Forecast, forecast, picture_tokens
+from harness.backends.hosted.prices import describe_prices
 from harness.config import Config
 from harness.loop import count_tokens
 from harness.protocols import Protocol
+from harness.session.players import is_hosted
 
 READING_TOKENS = 100
 FORECAST_TURNS = 2000  # for a run with no cap on them
 
 
 def prices_in_words(config: Config) -> str | None:
-    return None
+    return describe_prices(config) if is_hosted(config.model) else None
 
 
 def forecast_under(

@@ -20,7 +20,7 @@ from harness.session.origin import Origin
 from harness.session.players import PlayerOverride
 from harness.session.playing import Session
 from harness.session.replay import Replay, require_replayable
-from harness.session.resume import config_file_of
+from harness.session.resume import config_file_of, moved_patch
 from harness.session.start import Labeller, begin_session
 from harness.session.stored_config import with_secrets
 
@@ -56,6 +56,7 @@ def fork_run(
     asked |= changes
     stored = readable_config(parent)
     rom = asked.pop("rom", None)
+    asked["patch"] = moved_patch(parent, asked.get("patch")) or stored["patch"]
     values = _settings(parent, stored, asked)
     replay = Replay(parent, values, rom)
     with contextlib.closing(replay.loop) as loop:

@@ -9,6 +9,7 @@ from typing import Any, cast
 from harness.backends.base import request_hash
 from harness.backends.text_calls import as_heard, as_sent, system_as_sent
 from harness.consoles import open_console
+from harness.consoles.base import Clock
 from harness.consoles.cartridge import Cartridge
 from harness.consoles.pad import Pad, timing_of
 from harness.errors import BadInput
@@ -37,14 +38,15 @@ class GameLoop:
         *,
         save: bytes | None = None,
         gba_core: Path | None = None,
+        clock: Clock = "stopped",
     ) -> None:
         self.protocol, self.cartridge, self.frames = protocol, cartridge, frames
         self.state, self.totals = State(), Totals()
         self.on_look: Callable[[], None] | None = None
-        self._gba_core = gba_core
+        self._gba_core, self._clock = gba_core, clock
         self._faults: list[Fault] = []
-        self.warnings = list(cartridge.warnings)
-        self.console = open_console(cartridge, save=save, gba_core=gba_core)
+        self.console = open_console(cartridge, save=save, gba_core=gba_core, clock=clock)
+        self.warnings = list(filter(None, [*cartridge.warnings, self.console.clock_warning]))
         self.pad = Pad(self.console, timing_of(protocol.rules), self._look)
         self.referee = Referee(adapter, self.console.read, Record(), self._presses) if adapter else None
         self.kit: Kit = VisionKit(protocol.rules, self.pad, frames)
@@ -100,7 +102,7 @@ class GameLoop:
             self.referee.report()
 
     def private_copy(self) -> Pad:
-        console = open_console(self.cartridge, gba_core=self._gba_core)
+        console = open_console(self.cartridge, gba_core=self._gba_core, clock=self._clock)
         console.load_state(self.console.save_state())
         return Pad(console, timing_of(self.protocol.rules))
 

@@ -6,6 +6,7 @@ from typing import cast
 
 from harness.config import Config
 from harness.consoles.cartridge import Cartridge
+from harness.consoles.saves import plain_save
 from harness.errors import BadInput
 from harness.games.built_in import GENERATED
 from harness.loop import Rules, State, count_tokens, notes_event
@@ -49,6 +50,7 @@ def origin_of(config: Config, cartridge: Cartridge) -> Origin:
         save = read_bytes(config.save, "battery save", MAX_SAVE_BYTES)
         if not save:
             raise BadInput(f"{config.save} is empty. Name the game's battery save.")
+        save = plain_save(save, cartridge)
         return Origin({"kind": "save", "sha256": hashlib.sha256(save).hexdigest()}, event, save=save)
     if not config.state:
         return Origin({"kind": "power-on"}, event)

@@ -8,7 +8,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import Self
 
-from harness.backends.base import Wait
+from harness.backends.base import Backend, Wait
 from harness.config import Config
 from harness.errors import HarnessError, Stop
 from harness.loop import Reply, Request
@@ -54,7 +54,7 @@ class Session:
     ) -> None:
         self.folder, self.config, self.manifest, self.loop = folder, config, manifest, loop
         self.player, self._caller, self.open_log = Player.of(manifest), caller, open_log
-        self.backend, self.player_kind, self.secrets = caller.backend, caller.kind, caller.secrets
+        self.player_kind, self.secrets = caller.kind, caller.secrets
         self.hosted, self.endpoint = caller.hosted, caller.endpoint
         self.warnings = [*loop.warnings, *caller.warnings, *warnings]
         self.goal = config.goal or (manifest["game"] and manifest["game"]["goal"]) or None
@@ -87,7 +87,7 @@ class Session:
             self.writer = self.open_log()
             if self.writer.folder != self.folder:
                 self.move_to(self.writer.folder)
-            self.loop.frames.writable = True
+            self.loop.frames.writable, self.loop.pad.while_waiting = True, self._interrupts.check
             stop = self._play_until_stopped()
             stop = Stop(stop.reason, self.secrets.hide(str(stop)))
             event = StopEvent(type="stop", turn=self._turns_logged, reason=stop.reason, message=str(stop))
@@ -118,6 +118,14 @@ class Session:
 
     def due_stop(self) -> Stop | None:
         return self._limits.due_stop()
+
+    @property
+    def backend(self) -> Backend:
+        return self._caller.backend
+
+    @backend.setter
+    def backend(self, backend: Backend) -> None:
+        self._caller.backend = backend
 
     @property
     def cost_is_unbounded(self) -> bool:

@@ -87,7 +87,7 @@ class Replay:
         self.go_on_with: Callable[[Request], Reply] | None = None  # answers once the log has run out
         self._logged: Event | None = None
         protocol = protocol_of(run)
-        cartridge = cartridge_of(run, rom, config["rom"])
+        cartridge = cartridge_of(run, rom, config["rom"], config.get("patch"))
         self.game = identify(cartridge, config["game"], load=load_referee)
         self.loop = GameLoop(
             protocol,
@@ -96,7 +96,11 @@ class Replay:
             run.frames(),
             save=self._start_file(START_SAVE),
             gba_core=Path(config["gba_core"]) if config["gba_core"] else None,
+            clock=config.get("clock", "stopped"),
         )
+        if warning := self.loop.console.clock_warning:
+            self.loop.close()
+            raise BadInput(f"This run was played with a running clock. {warning}")
         # Lazy: the loop takes its state only at its first step, when that is in place.
         self.stream = self.loop.events(self._answer)
 
@@ -107,6 +111,7 @@ class Replay:
         rom: str | Path | None = None,
         *,
         gba_core: Path | None = None,
+        patch: Path | None = None,
         game: str | None = None,
         always_referee: bool = False,
     ) -> Self:
@@ -118,6 +123,7 @@ class Replay:
                 f"This run was played on {run.manifest['versions']['emulator']}, and reading a run loads no "
                 "file that it names. Name that core yourself, with --gba-core or VHARNESS_GBA_CORE."
             )
+        config["patch"] = patch or config["patch"]
         named = None if always_referee and config["game"] == "none" else config["game"]
         return cls(run, config | {"gba_core": core, "game": game or named}, rom, load_referee=bool(game))
 

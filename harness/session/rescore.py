@@ -22,7 +22,12 @@ def rescore_run(
     replay, score = Replay.for_reading(run, rom, game=game, always_referee=True), Score()
     with contextlib.closing(replay.loop):
         if replay.game is None:
-            return scorecard(run, None, score, replayed=True)
+            card, played = scorecard(run, None, score, replayed=True), run.manifest["game"]
+            if played and "source" in played:
+                card["warnings"] = [
+                    "Its referee is from outside vharness, and is run only if --game names it."
+                ]
+            return card
         for logged, replayed in replay:
             if logged["type"] == "start":
                 score.add(logged)  # what a fork has from its parent

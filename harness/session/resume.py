@@ -7,6 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from harness.backends.hosted.params import player_params
 from harness.config import Config, validate
 from harness.errors import BadInput, HarnessError
 from harness.freezing.provenance import versions
@@ -48,6 +49,7 @@ def resume_run(
         config_file = config_file or config_file_of(run)
         values = _reconfigured(stored, config, config_file) if config else with_secrets(stored, config_file)
         rom = changes.pop("rom", None)
+        values["patch"] = moved_patch(run, changes.pop("patch", None)) or values["patch"]
         # A run that began unscored stays so, though a later release can read its game.
         replay = Replay(run, values if run.manifest["game"] else values | {"game": "none"}, rom)
         loop = replay.loop
@@ -105,6 +107,14 @@ def _referee_warnings(run: Run, replay: Replay) -> list[str]:
     return []
 
 
+def moved_patch(run: Run, patch: str | Path | None) -> str | None:
+    if patch and "patch" not in run.manifest["rom"]:
+        raise BadInput(
+            "This run was played with no patch, and a patch would make it another game. Leave it out."
+        )
+    return str(patch) if patch else None
+
+
 def config_file_of(run: Run) -> Path | None:
     return Path(run.manifest["config_file"]) if run.manifest["config_file"] else None
 
@@ -112,11 +122,15 @@ def config_file_of(run: Run) -> Path | None:
 def _reconfigured(stored: dict[str, Any], config: Config, config_file: Path | None) -> dict[str, Any]:
     values, shown = config.model_dump(mode="json"), without_secrets(config, secrets_of(config, config_file))
     both_scripts = all(model.startswith("script:") for model in (stored["model"], config.model))
-    for key in ("params",) if both_scripts else ("model", "params"):
-        if shown[key] != stored[key]:
-            raise BadInput(
-                f"That config has other {key} than this run. `vharness fork` goes on with a change."
-            )
+    same = {
+        "model": both_scripts or shown["model"] == stored["model"],
+        "params": player_params(config.model, shown["params"])
+        == player_params(config.model, stored["params"]),
+    }
+    if differs := next((key for key in same if not same[key]), None):
+        raise BadInput(
+            f"That config has other {differs} than this run. `vharness fork` goes on with a change."
+        )
     given = [key for key in CHANGEABLE if key in config.model_fields_set or key in ("api_base", "webhook")]
     return stored | {key: values[key] for key in ("model", "params", *given)}
 
@@ -149,6 +163,7 @@ def _catch_up(replay: Replay, on_replay: Callable[[int], None] | None) -> tuple[
         sound = max(mismatch.turn - 1, 0)
         mend = f"Restore the log, or keep what came before with `vharness fork --turn {sound}`."
         raise HarnessError(f"{mismatch} {mend}") from None
+    replay.loop.take_referee_faults()  # those of the turns already played are in the log
     return owes_work, call_is_due and not stopped
 
 

@@ -80,6 +80,8 @@ def begin_session(
     loop = _started(config, protocol, cartridge, game, origin, FrameStore(folder / FRAMES))
     with contextlib.ExitStack() as on_failure:
         on_failure.callback(loop.close)
+        if loop.console.clock_warning:  # the run records what it really had
+            config = config.model_copy(update={"clock": "stopped"})
         for event in notes:
             loop.give_notes(event)
         caller = Caller(config, loop, secrets_of(config, config_file), origin.turns_before, player.code)
@@ -128,7 +130,9 @@ def _started(
     frames: FrameStore,
 ) -> GameLoop:
     adapter = game.adapter if game else None
-    loop = GameLoop(protocol, cartridge, adapter, frames, save=origin.save, gba_core=config.gba_core)
+    loop = GameLoop(
+        protocol, cartridge, adapter, frames, save=origin.save, gba_core=config.gba_core, clock=config.clock
+    )
     try:
         loop.begin(origin.event, origin.console_state)
     except BadInput as error:

@@ -34,7 +34,7 @@ def verify_run(
 ) -> Verified:
     """Raises HarnessError, naming the first place that differs. Writes nothing."""
     _check_own_cartridge(run)
-    replay = Replay.for_reading(run, rom, gba_core=gba_core)
+    replay = Replay.for_reading(run, rom, gba_core=gba_core, patch=patch)
     with contextlib.closing(replay.loop) as loop:
         result = Verified(remarks=_check_manifest(replay))
         game, now = run.manifest["game"], replay.game and replay.game.record()

@@ -81,7 +81,6 @@ def test_an_exception_is_logged_once_with_its_line_and_the_run_goes_on(refereed,
     assert vharness.json("show", "run")["turns"] == 4
 
 
-@pytest.mark.xfail(strict=True, reason="resume logs the faults of the turns that it replays")
 def test_resuming_does_not_log_it_again(refereed, vharness):
     refereed(FAILS_AFTER_A, "a", "a", options=("--max-turns", 1))
     vharness("resume", "run", "--max-turns", 2)

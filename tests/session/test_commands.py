@@ -36,7 +36,7 @@ def test_check_passes_a_model_that_reads_the_card(vharness, kimi):
         ([Say(calls=[press("start")])], "Sees the picture  NO"),
         ([Say("It says " + ", then ".join(ON_THE_CARD)), Say("Hm.")], "yes\nCalls tools       NO"),
         ([Fail(401, "Bad key.")], "NO ANSWER"),
-        ([Say(calls=[press(*ON_THE_CARD)]), Fail(400, "History refused.")], "History refused."),
+        ([Say(calls=[press(*ON_THE_CARD)]), Fail(413, "History refused.")], "History refused."),
     ],
 )
 def test_check_says_what_is_wrong(vharness, kimi, answers, said):

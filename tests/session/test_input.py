@@ -6,10 +6,12 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import yaml
 
-from harness.config import load_config
+from harness.config import load_config, load_env_files
 from harness.consoles.cartridge import builtin_cartridge
 from harness.protocols import load_protocol
+from harness.userfiles import read_settings
 from tests.session.support import VHARNESS, quick, script
 
 CLEAN = (
@@ -192,9 +194,39 @@ def test_a_prompts_file_that_is_not_in_effect_is_pointed_out(vharness):
     assert "prompts.py in this folder differs" in result.stderr
 
 
-def test_a_strangers_root_module_is_refused_without_being_run(vharness, tmp_path):
+def test_a_strangers_root_module_is_never_run(vharness, tmp_path):
     Path("tools.py").write_text("raise SystemExit(99)\n")
-    done = subprocess.run(
-        [VHARNESS, "run"], env=os.environ | {"PYTHONPATH": str(tmp_path)}, capture_output=True
+    on_the_path = os.environ | {"PYTHONPATH": str(tmp_path)}
+    subprocess.run([VHARNESS, "protocol", "verify", "blank-page-v1"], env=on_the_path, check=True)
+
+
+@pytest.mark.parametrize(
+    ("what", "written", "meant"),
+    [
+        ("scenario", r'notes: "a\nb"', "a\nb"),
+        ("scenario", r'start: {state: "saves\new.state"}', {"state": r"saves\new.state"}),
+        ("config", r'notes: "C:\Users\me\notes.txt"', r"C:\Users\me\notes.txt"),
+        ("config", r'patch: "hacks\\new.ips"', r"hacks\new.ips"),
+        ("protocol", 'system_prompt: |-\n  rom: "a\\nb"', r'rom: "a\nb"'),
+        ("suite", r'models: ["mine\new.yaml", "a\tb"]', [r"mine\new.yaml", "a\tb"]),
+    ],
+)
+def test_a_backslash_is_kept_in_a_path_and_nowhere_else(tmp_path, what, written, meant):
+    (tmp_path / "f.yaml").write_text(written)
+    assert list(read_settings(tmp_path / "f.yaml", what).values.values()) == [meant]
+
+
+def test_a_huge_flat_list_is_refused_before_it_is_parsed(vharness, monkeypatch):
+    monkeypatch.setattr(yaml.SafeLoader, "check_token", None)
+    for text in ("params: [" + "1," * 490_000 + "1]", "params:\n" + "- 1\n" * 240_000):
+        Path("c.yaml").write_text(text)
+        assert "over 50,000 values" in vharness("run", "--config", "c.yaml", status=2).stderr
+
+
+def test_a_variable_in_an_env_file_stands_for_its_value(vharness, capsys):
+    Path(".env").write_text(
+        "VH_A=one\nVH_B=${VH_A}-two\nVH_C='${VH_A}'\nVH_D=$VH_A\nVH_E=${VH_GONE}\nVH_F=pa$s\n"
     )
-    assert done.returncode == 2 and b"environment of its own" in done.stderr
+    load_env_files(Path())
+    assert [os.environ.get(f"VH_{name}") for name in "BCDEF"] == ["one-two", "${VH_A}", "one", None, "pa$s"]
+    assert "line 5: VH_E is left unset, since it names VH_GONE" in capsys.readouterr().err

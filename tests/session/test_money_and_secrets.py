@@ -71,7 +71,7 @@ def test_planted_keys_appear_nowhere(vharness, kimi, monkeypatch):
         [
             Say(echo, [notes(echo)], echo),
             Fail(503, echo, retry_after=0),
-            Fail(400, echo),
+            Fail(413, echo),
             None,
             Fail(401, echo),
         ]
@@ -121,3 +121,13 @@ def test_a_call_cut_off_by_a_kill_is_counted_once(vharness, kimi):
     assert vharness.json("show", "r")["unanswered_calls"] == 1
     vharness("resume", "r")
     assert vharness.json("show", "r")["unanswered_calls"] == 1
+
+
+@pytest.mark.parametrize(("price", "kept"), [(0.1, False), (0, True)])
+def test_behind_one_endpoint_only_a_free_servers_prices_follow_a_swapped_model(vharness, kimi, price, kept):
+    write_yaml("c.yaml", model="moonshot/cheap", api_base=kimi.url, prices={"input": price, "output": price})
+    flags = ["--config", "c.yaml", "--model", "moonshot/kimi-k3", "--max-turns", 1]
+    vharness("run", *flags, *quick(), "--out", "r")
+    vharness("fork", "r", "--turn", 1, *flags, "--out", "f")
+    billed = sum(vharness.json("show", run)["cost_usd"] for run in "rf")
+    assert billed == (0 if kept else pytest.approx(kimi.bill.usd))

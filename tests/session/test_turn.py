@@ -8,7 +8,7 @@ from PIL import Image
 from harness.runlog.conversation import digest, requests
 from harness.runlog.run import open_run
 from tests.servers import Fail, Raw, Say, notes, press
-from tests.session.support import events, quick, script, sent, texts
+from tests.session.support import events, quick, script, sent, texts, write_yaml
 from tools import count_tokens
 
 
@@ -144,9 +144,14 @@ def test_whole_turns_are_dropped_until_the_handoff_fits(vharness, kimi):
     vharness("verify", "r")
 
 
+def impatient():
+    """Takes a 400 at its word, with no wait for it to pass."""
+    return "--config", write_yaml("impatient.yaml", model="moonshot/kimi-k3", max_wait=0)
+
+
 def test_a_server_that_rejects_everything_stops_the_run_and_costs_it_no_history(vharness, kimi):
     kimi.play([None, None, *[Fail(400, "Computer says no.")] * 4])
-    result = vharness("run", "--config", "kimi-k3", *quick(), "--max-turns", 3, "--out", "r", status=1)
+    result = vharness("run", *impatient(), *quick(), "--max-turns", 3, "--out", "r", status=1)
     assert "Computer says no." in result.stderr and "vharness resume r" in result.stderr
     vharness("resume", "r")
     assert kimi.requests[-1].body == kimi.requests[2].body
@@ -180,7 +185,7 @@ def test_three_empty_replies_stop_the_run_and_all_are_billed(vharness, kimi):
 
 def test_a_400_that_a_handoff_does_not_mend_stops_the_run(vharness, kimi):
     kimi.play(lambda seen: Fail(400, "No history, please.") if len(seen.messages) > 1 else None)
-    result = vharness("run", "--config", "kimi-k3", *quick(), "--max-turns", 9, "--out", "r", status=1)
+    result = vharness("run", *impatient(), *quick(), "--max-turns", 9, "--out", "r", status=1)
     summary = vharness.json("show", "r")
     assert (summary["turns"], summary["forced_handoffs"], summary["stop_reason"]) == (
         2,
@@ -194,7 +199,7 @@ def test_a_400_that_a_handoff_does_not_mend_stops_the_run(vharness, kimi):
 
 def test_a_later_400_gets_a_handoff_of_its_own(vharness, kimi):
     kimi.play([None, Fail(400), None, None, None, Fail(400)])
-    vharness("run", "--config", "kimi-k3", *quick(), "--max-turns", 4, "--out", "r")
+    vharness("run", *impatient(), *quick(), "--max-turns", 4, "--out", "r")
     assert vharness.json("show", "r")["forced_handoffs"] == 2
 
 

@@ -16,6 +16,18 @@ from tests.servers import Call, Fail, Say, notes, press
 
 SNAPSHOTS = Path(__file__).with_name("snapshots")
 PROTOCOLS = ["blank-page-v1", "blank-page-lean-v1", "checklist-v1", "no-notes-v1"]
+# A turn, a clearing that is forced and asked for twice, and the next conversation's opening.
+LONG = Say("word " * 400, [press("a"), notes("町" * 1251)])
+LATER_PROTOCOLS = {
+    "bounded-v1": [LONG, LONG],
+    "handoff-only-v1": [LONG, LONG],
+    "notes-only-v1": [LONG, Say(calls=[notes("Shorter.")])],
+    "no-memory-v1": [LONG],
+    "blank-page-text-v1": [Say("I pressed a.")],
+}
+IN_TEXT = Say(
+    "<press_buttons>a, wait</press_buttons><update_notes>Door: north.</update_notes><press_buttons>up"
+)
 ANSWERS = [
     Say("I will look around.", [press("A", "wait"), notes("Door: north.\n门在北边。")]),
     Say(
@@ -67,9 +79,11 @@ def transcript(requests):
     return "\n".join(parts) + "\n"
 
 
-@pytest.mark.parametrize("name", PROTOCOLS)
+@pytest.mark.parametrize("name", [*PROTOCOLS, *LATER_PROTOCOLS])
 def test_what_the_model_sees(vharness, kimi, snapshot, name):
-    kimi.play(ANSWERS)
+    opening = IN_TEXT if "text" in name else ANSWERS[0]
+    answers = [opening, Fail(413), *LATER_PROTOCOLS[name], opening] if name in LATER_PROTOCOLS else ANSWERS
+    kimi.play(answers)
     vharness(
         "run",
         "--config",
@@ -79,12 +93,12 @@ def test_what_the_model_sees(vharness, kimi, snapshot, name):
         "--protocol",
         name,
         "--max-turns",
-        32,
+        32 if answers is ANSWERS else 2,
         "--out",
         "r",
     )
     snapshot.snapshot_dir = SNAPSHOTS
     protocol = open_run("r").manifest["protocol"]
-    assert protocol["label"] == name and kimi.count == len(ANSWERS)
+    assert protocol["label"] == name and kimi.count == len(answers)
     head = f"fingerprint {protocol['fingerprint']}\nrehearsal {frozen()[name]['rehearsal']}\n"
     snapshot.assert_match((head + transcript(kimi.requests)).encode(), f"{name}.txt")

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-from dataclasses import replace
+from dataclasses import asdict, field, make_dataclass, replace
 from pathlib import Path
 
 import pytest
@@ -15,10 +15,12 @@ from PIL import Image
 import agent
 import prompts
 import tools
+from harness import protocols
+from harness.backends import text_calls
 from harness.consoles import motion, pad
 from harness.freezing import rehearsal
 from harness.protocols import frozen, load_protocol
-from tests.session.support import REPOSITORY, quick, script
+from tests.session.support import REPOSITORY, quick, quick_protocol, script
 
 
 def test_every_frozen_protocol_verifies(vharness):
@@ -31,6 +33,7 @@ def test_every_frozen_protocol_verifies(vharness):
         ("blank-page-lean-v1", {"notes_shown"}),
         ("checklist-v1", {"system_prompt", "summary_prompt", "notes_budget", "notes_limit"}),
         ("no-notes-v1", {"system_prompt", "summary_prompt", "notes_shown"}),
+        ("blank-page-text-v1", {"calls_as_text", *protocols.WORDING["calls_as_text"]}),
     ],
 )
 def test_the_protocols_differ_only_in_their_notes_rule(vharness, name, keys):
@@ -54,6 +57,52 @@ def test_a_changed_loop_fails_verify_and_official(vharness, monkeypatch, target,
     assert "no longer plays" in vharness("protocol", "verify", "blank-page-v1", status=1).stdout
     flags = ["--official", "--protocol", "blank-page-v1"]
     assert "verifies" in vharness("run", "--config", "kimi-k3", *flags, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("protocol", "target", "name", "value"),
+    [
+        ("bounded-v1", agent, "first_tokens", lambda text, limit: text),
+        ("handoff-only-v1", agent, "count_tokens", len),
+        ("notes-only-v1", agent, "keep_notes", lambda *given: (yield from ()) or {}),
+        ("blank-page-text-v1", text_calls, "without_tool_messages", list),
+    ],
+)
+def test_the_newer_paths_are_pinned_by_their_own_protocols_alone(
+    vharness, monkeypatch, protocol, target, name, value
+):
+    monkeypatch.setattr(target, name, value)
+    verified = vharness.json("protocol", "verify", protocol, "blank-page-v1", status=1)
+    assert [row["verified"] for row in verified] == [False, True]
+
+
+def test_fingerprints_survive_an_added_field_whose_default_is_0(vharness, monkeypatch):
+    added = make_dataclass(
+        "Rules", [("pause", int, field(default=0))], bases=(prompts.Rules,), frozen=True, kw_only=True
+    )
+    monkeypatch.setattr(protocols, "Rules", added)
+    monkeypatch.setattr(prompts, "WORKING", added(**asdict(prompts.WORKING)))
+    monkeypatch.setattr(protocols, "_record", protocols._record.__wrapped__)
+    assert [load_protocol(name).label for name in frozen()] == list(frozen())
+    assert load_protocol(None).label == "blank-page-v1"
+    for pause, label in ((0, "bounded-v1"), (1, "unfrozen")):
+        Path("p.yaml").write_text(
+            f"extends: bounded-v1\npause: {pause}\ncalls_as_text: no\nhandoff_written:\n"
+        )
+        assert (load_protocol("p.yaml").label, load_protocol("p.yaml").rules.pause) == (label, pause)
+
+
+def test_a_file_switches_on_a_later_rule_with_one_line(vharness):
+    rules = load_protocol(quick_protocol(handoff_budget=100, calls_as_text=True)).rules
+    assert rules.handoff_limit == 125 and rules.handoff_cut_text and rules.press_as_text_prompt
+    unbounded = load_protocol(quick_protocol(extends="bounded-v1", handoff_budget=None)).mapping
+    assert not {"handoff_limit", "handoff_cut_text"} & set(unbounded)
+
+
+def test_a_budget_that_is_lowered_alone_keeps_its_limit_and_gets_a_warning(vharness):
+    said = vharness("run", *script(["a"]), *quick(notes_budget=250), "--max-turns", 1, "--out", "r").stderr
+    assert "notes_limit still allows 1,250" in said
+    assert vharness.json("protocol", "show", "r")["notes_limit"] == 1250
 
 
 def test_an_edit_to_the_working_version_takes_effect_and_unfreezes_the_run(vharness, monkeypatch):
@@ -91,16 +140,14 @@ def shell(*arguments, cwd=".", status=0, typed="", **variables):
 
 def install(source, folder):
     """The package alone, in a new environment that borrows this one's libraries."""
-    uv = os.environ.get("UV") or shutil.which("uv")
-    if not uv:
-        pytest.skip("needs uv")
-    shell(uv, "venv", "--quiet", "--python", sys.executable, folder)
-    shell(uv, "pip", "install", "--quiet", "--no-deps", "--python", f"{folder}/bin/python", source)
+    shell("uv", "venv", "--quiet", "--python", sys.executable, folder)
+    shell("uv", "pip", "install", "--quiet", "--no-deps", "--python", f"{folder}/bin/python", source)
     (site,) = Path(folder).glob("lib/*/site-packages")
     (site / "libraries.pth").write_text(sysconfig.get_path("purelib"))
     return str(Path(folder, "bin/vharness").absolute())
 
 
+@pytest.mark.needs("git", "uv")
 def test_freeze_tag_and_install_from_the_tag(vharness, tmp_path):
     clone = tmp_path / "clone"
     clone.mkdir()

@@ -1,3 +1,0 @@
-from tests.session.conftest import kimi
-
-__all__ = ["kimi"]
