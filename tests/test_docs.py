@@ -1,6 +1,6 @@
 """The manual is true: its commands run or check out, its links lead somewhere, and its reference is current.
 
-Blocks marked sh or python are run. Those marked bash need a key, a ROM, a cluster or minutes, and are checked.
+Blocks marked sh or python are run. Those marked bash need a key, a ROM or minutes, and are checked.
 """
 
 import importlib.util
@@ -127,11 +127,16 @@ def test_the_commands_in_bash_blocks_name_what_exists(page):
         check_command(line, page)
 
 
-@pytest.mark.parametrize(
-    "line",
-    ["vharness rum", "vharness run --turns 3", "vharness run --config gone.yaml", "vharness run --protocol v9",
-     "make nothing", "pytest tests/gone", "python -m benchmarks.gone", "vharnes run"],
-)  # fmt: skip
+WRONG = [
+    "vharness rum",
+    "vharness run --turns 3",
+    "vharness run --config no.yaml",
+    "vharness run --protocol x",
+]
+WRONG += ["make nothing", "pytest tests/gone", "python -m benchmarks.gone", "vharnes run"]
+
+
+@pytest.mark.parametrize("line", WRONG)
 def test_a_wrong_command_would_be_noticed(line):
     with pytest.raises((AssertionError, click.UsageError)):
         check_command(line, PAGES[0])
@@ -179,7 +184,7 @@ def test_the_pin_works_in_a_fresh_clone(tmp_path, kimi):
     subprocess.run(["git", "clone", "--quiet", "--no-tags", REPOSITORY, clone], check=True)
     shutil.copy(PACKAGE / "consoles/roms/testcard-gba.gba", clone / "firered.gba")
     # It borrows this environment's libraries, which saves a minute.
-    borrow = f"uv pip install --no-deps \\1 && echo {libraries} > $(echo ../frozen/lib/*/site-packages)/borrowed.pth"
+    borrow = f"uv pip install --no-deps \\1 && echo {libraries} > $(echo ../frozen/lib/*/site*)/lent.pth"
     script = re.sub(r"uv pip install (.*)", borrow, pin).replace("--max-turns 2000", "--max-turns 1")
     script += "../frozen/bin/vharness protocol verify > verified.txt"
     plain = os.environ | {"GIT_CONFIG_GLOBAL": os.devnull, "UV_PYTHON": sys.executable}

@@ -4,11 +4,10 @@ import json
 import re
 from collections.abc import Container, Iterator
 from datetime import datetime
-from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
-from pydantic import TypeAdapter, ValidationError
+import msgspec
 
 from harness.errors import HarnessError
 from harness.runlog.records import Event as Event
@@ -94,15 +93,11 @@ def shape_fault(event: Any) -> str | None:
 
 def first_fault(shape: type, value: object) -> str | None:
     try:
-        _validator(shape).validate_python(value, strict=True)
-    except ValidationError as error:
-        return ".".join(map(str, error.errors()[0]["loc"]))
+        msgspec.convert(value, shape)
+    except msgspec.ValidationError as error:
+        place, missing = re.search(r"at `\$\.(.*)`$", str(error)), re.search("field `(.*?)`", str(error))
+        return ".".join(found[1] for found in (place, missing) if found) or "content"
     return None
-
-
-@cache
-def _validator(shape: type) -> TypeAdapter[Any]:
-    return TypeAdapter(shape)
 
 
 def seconds(event: Event) -> float:

@@ -4,20 +4,31 @@ They are plain dicts, as on disk. A key that a later release adds is optional, a
 """
 
 from datetime import datetime
-from typing import Annotated, Any, Literal, NotRequired
-
-from pydantic import AfterValidator, GetPydanticSchema
-from typing_extensions import TypedDict
+from typing import TYPE_CHECKING, Any, Literal, NotRequired, TypedDict
 
 from harness.runlog.referee_report import RefereeReport
 
 Json = dict[str, Any]
 PlayerKind = Literal["model", "scripted", "plug-in", "human"]
 Purpose = Literal["turn", "handoff"]
-Time = Annotated[str, AfterValidator(datetime.fromisoformat)]
-# Plug-ins have logged null and 12.0 here.
-Tokens = Annotated[int, GetPydanticSchema(lambda _, schema_of: schema_of(float | None))]
-Label = Annotated[str, GetPydanticSchema(lambda _, schema_of: schema_of(str | None))]
+
+
+class StoredConfig(TypedDict):
+    """The keys that readers rely on. The rest are those of `Config`, without secrets."""
+
+    model: str
+    seed: int | None
+    max_turns: int | None
+    max_cost: float | None
+
+
+if TYPE_CHECKING:
+    Time = str
+    Tokens = int
+    Label = str
+    Settings = Json
+else:  # What is checked when a file is read. Plug-ins have logged null and 12.0 as counts.
+    Time, Tokens, Label, Settings = datetime, float | None, str | None, StoredConfig
 
 
 class Receipt(TypedDict, total=False):
@@ -190,15 +201,6 @@ Event = (
 )
 
 
-class StoredConfig(TypedDict):
-    """The keys that readers rely on. The rest are those of `Config`, without secrets."""
-
-    model: str
-    seed: int | None
-    max_turns: int | None
-    max_cost: float | None
-
-
 class PlayerRecord(TypedDict):
     name: str
     kind: PlayerKind
@@ -272,7 +274,7 @@ class Manifest(SuiteLabels):
     id: str
     created: Time | None
     official: bool
-    config: Annotated[Json, GetPydanticSchema(lambda _, schema_of: schema_of(StoredConfig))]
+    config: Settings
     config_file: str | None
     player: PlayerRecord
     endpoint: str | None

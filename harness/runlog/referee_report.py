@@ -1,8 +1,6 @@
 """The type of what the referee logs in a turn."""
 
-from typing import Any
-
-from typing_extensions import TypedDict
+from typing import Any, TypedDict
 
 
 class LoggedMember(TypedDict):

@@ -49,7 +49,7 @@ def resume_run(
         config_file = config_file or config_file_of(run)
         values = _reconfigured(stored, config, config_file) if config else with_secrets(stored, config_file)
         rom = changes.pop("rom", None)
-        values["patch"] = moved_patch(run, changes.pop("patch", None)) or values["patch"]
+        values = values | {"patch": moved_patch(run, changes.pop("patch", None)) or values["patch"]}
         # A run that began unscored stays so, though a later release can read its game.
         replay = Replay(run, values if run.manifest["game"] else values | {"game": "none"}, rom)
         loop = replay.loop

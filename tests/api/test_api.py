@@ -112,8 +112,9 @@ def test_a_named_player_is_loaded_by_playing_and_never_by_reading(vharness, monk
     assert f"{spec} (a plug-in)" in vharness("show", "r").stdout
     Path("imported").unlink()
     sys.modules.pop("mine", None)
-    for command in (["verify"], ["score", "--replay"], ["notes", "log"], ["export", "--out", "copy"]):
+    for command in (["verify"], ["score", "--replay"], ["notes", "log"]):
         vharness(*command, "r")
+    vharness("export", "r", "copy.gif")
     assert not Path("imported").exists()
     assert "Loading the player from" in vharness("resume", "r", "--max-turns", 3).stderr
     assert "Loading the player from" in vharness("fork", "r", "--turn", 1, "--max-turns", 1).stderr
@@ -138,7 +139,8 @@ assert len(harness.__all__) <= 40 and not {"pydantic", "PIL", "click"} & set(sys
 harness.open_run, harness.table
 assert not {"pyboy", "litellm"} & set(sys.modules)
 run = harness.run(model="random", rom="testcard-gb", protocol="blank-page-v1", max_turns=1)
-assert run.summary()["protocol"] == "blank-page-v1" and all(getattr(harness, name) for name in harness.__all__)
+assert run.summary()["protocol"] == "blank-page-v1"
+assert all(getattr(harness, name) for name in harness.__all__)
 import agent, prompts
 assert sys.modules["tools"] is tools and tools.THEIRS and agent.THEIRS and prompts.THEIRS
 """

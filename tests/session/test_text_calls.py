@@ -23,8 +23,9 @@ def run(vharness, protocol, turns, status=0):
 
 def test_the_text_protocol_plays_with_no_tools_across_a_handoff_and_a_resume(vharness, kimi):
     written = [
-        "Onward. <press_buttons>Up, a</press_buttons>\n<update_notes>\nDoor: <press_buttons>b</press_buttons>\n</update_notes>",
-        "<think><press_buttons>start</press_buttons></think><press_buttons>left jump</press_buttons>",
+        "Onward. <press_buttons>Up, a</press_buttons>\n"
+        "<update_notes>\nDoor: <press_buttons>b</press_buttons>\n</update_notes>",
+        "Or <press_buttons>start</press_buttons></think><press_buttons>left jump</press_buttons>",
         "<press_buttons>b</press_buttons><update_notes>Cut of",
         "My handoff.",
         '<press_buttons>["down"]</press_buttons>',
