@@ -11,9 +11,9 @@ def _any_of(words: str, unspaced: str) -> re.Pattern[str]:
 
 
 _CONFIDENCE = _any_of(
-    r"(?:not (?:yet )?|un)?(?:verified|confirmed|certain|(?<!make )sure|tested|proven)|hard[- ]won|double[- ]checked"
-    r"|definite(?:ly)?|maybe|perhaps|probabl[ey]|possibly|(?:un)?likely|guess|i think"
-    r"|(?:non |no |nicht |un)?(?:v[eé]rifi\w+|confirm[aé]\w*|best[aä]tigt|gepr[uü]ft)"
+    r"(?:not (?:yet )?|un)?(?:verified|confirmed|certain|(?<!make )sure|tested|proven)"
+    r"|hard[- ]won|double[- ]checked|definite(?:ly)?|maybe|perhaps|probabl[ey]|possibly|(?:un)?likely"
+    r"|guess|i think|(?:non |no |nicht |un)?(?:v[eé]rifi\w+|confirm[aé]\w*|best[aä]tigt|gepr[uü]ft)"
     r"|(?:не )?(?:проверено|подтверждено)",
     "[已未]?(?:验证|驗證|确认|確認|核实|検証)(?:済み?)?|可能|大概|확인됨|[✓✔✅]",
 )

@@ -65,7 +65,9 @@ def fact_lives(run: Run) -> list[Life]:
         return []
     read = [(writing, truth.mentions_in(writing.text)) for writing in writings(run)]
     turns = max([turns_played(run), *(writing.turn for writing, _ in read)])
-    return [_Follower(fact, turns).follow(read) for fact in truth.facts]
+    lives = [_Follower(fact, turns).follow(read) for fact in truth.facts]
+    # The facts that a run stopped short of are left out, unless that leaves none.
+    return [life for life in lives if life.on_screen is not None or life.held or life.wrong] or lives[:1]
 
 
 class _Follower:

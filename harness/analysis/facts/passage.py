@@ -25,12 +25,16 @@ class Passage:
         self._lines = text.split("\n")
         self.text = unicodedata.normalize("NFKC", text)  # full-width letters and marks become plain ones
         self.words = [Word(found[0].upper(), *found.span()) for found in _WORD.finditer(self.text)]
-        self._line_starts = [0, *(found.end() for found in re.finditer("\n", self.text))]
+        self._line_starts = [0, *(found.end() for found in re.finditer("\n", f"{self.text}\n"))]
         ends = (found.end() for found in _SENTENCE_END.finditer(self.text))
         self._sentence_starts = [0, *ends, len(self.text) + 1]
 
     def line_number(self, word: Word) -> int:
         return bisect_right(self._line_starts, word.start) - 1
+
+    def line_span(self, word: Word) -> tuple[int, int]:
+        number = self.line_number(word)
+        return self._line_starts[number], self._line_starts[number + 1] - 1
 
     def lines(self, first: Word, last: Word) -> str:
         """As they were written."""

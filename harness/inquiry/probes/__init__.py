@@ -1,0 +1,1 @@
+"""Multiple-choice questions about the game, answered from the memory at each clearing."""
