@@ -6,11 +6,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NotRequired, Self
+from typing import Literal, NotRequired, Self, TypedDict
 
+import msgspec
 from filelock import FileLock, Timeout
-from pydantic import TypeAdapter, ValidationError
-from typing_extensions import TypedDict
 
 from harness.errors import BadInput, HarnessError
 from harness.runlog.records import Json, Receipt
@@ -48,7 +47,6 @@ class StoredReply(TypedDict):
 
 
 Record = Attempt | StoredReply
-_RECORD: TypeAdapter[Record] = TypeAdapter(Record)
 
 
 @dataclass
@@ -92,13 +90,14 @@ class Spending:
 
 def read_records(path: Path) -> list[Record]:
     """An unfinished last line is ignored, as in the log."""
-    records = []
+    records: list[Record] = []
     lines = path.read_bytes().split(b"\n")[:-1] if path.exists() else []
     for number, line in enumerate(lines, 1):
         try:
             if line.strip():
-                records.append(_RECORD.validate_python(json.loads(line)))
-        except (ValueError, ValidationError, RecursionError):
+                record = json.loads(line)
+                records.append(msgspec.convert(record, StoredReply if record["type"] == "reply" else Attempt))
+        except (ValueError, LookupError, TypeError, RecursionError, msgspec.ValidationError):
             raise damaged(path, f"line {number}") from None
     return records
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from typing import Literal, get_args
 
-from pydantic import TypeAdapter, ValidationError
+import msgspec
 
 from harness.analysis.facts.passage import bare
 from harness.analysis.notes.history import Channel, Version, writings
@@ -43,7 +43,6 @@ class Graded:
     outcome: Outcome
 
 
-_ASKED = TypeAdapter(Asked)
 PROBE_TITLES = {
     **{f"probes_right_{shown}": f"Probes right, shown {shown}" for shown in CHANNELS_SHOWN},
     "false_beliefs": "False beliefs",
@@ -100,8 +99,8 @@ def _replies(run: Run, records: Iterable[Record]) -> Iterator[tuple[Asked, str]]
     for record in records:
         if record["type"] == "reply":
             try:
-                yield _ASKED.validate_python(record["about"]), record["text"]
-            except ValidationError:
+                yield msgspec.convert(record["about"], Asked), record["text"]
+            except msgspec.ValidationError:
                 raise damaged(run.folder / PROBES, f"the line with {record['key'][:16]}") from None
 
 

@@ -18,7 +18,9 @@ CHANNELS_SHOWN: dict[str, tuple[Channel, ...]] = {
     "neither": (),
 }
 # "1. B", "**1)** (b)" or "Q1: B", and not the first letter of a word.
-_ANSWER = re.compile(r"[\W_]*(?:q(?:uestion)? ?)?(\d{1,3})[\W_]*([a-z])(?![\w'’]|[/,] ?[a-z]\b)(.*)", re.I)
+_ANSWER = re.compile(r"[\W_]*(?:q(?:uestion)? ?)?(\d{1,3})[\W_]*([a-z])(?![\w'’])(.*)", re.I)
+# After the letter: "A/B", "A or B", or a sentence that only starts with "A".
+_NO_ANSWER = re.compile(r'[/,] ?[A-Za-z]\b| [a-z][^"“「]*$')
 _QUOTED = re.compile('["“”„«「](.+)["“”»」]')
 
 
@@ -63,7 +65,7 @@ def _answer(given: dict[str, str], question: Question) -> Answer | None:
     if len(given) != 1:
         return None
     [(letter, rest)] = given.items()
-    if (option := question.offered.get(letter)) is None:
+    if (option := question.offered.get(letter)) is None or _NO_ANSWER.match(rest):
         return None
     quoted = _QUOTED.search(rest)
     # Without quotation marks, the option's own words may just be the answer said again.

@@ -4,9 +4,9 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from msgspec import Meta, Struct, ValidationError, convert
 
 from harness.analysis.notes.history import Channel, Version
 from harness.inquiry.quoting import line_quoted
@@ -16,15 +16,15 @@ Kind = Literal["loss", "revived", "contradiction", "unyielding"]
 Writings = Mapping[str, Version]  # by name
 
 
-class _Cited(BaseModel):
+class _Cited(Struct):
     version: str
     text: str
 
 
-class _Claimed(BaseModel):
+class _Claimed(Struct):
     kind: Kind
+    quotes: Annotated[list[object], Meta(min_length=1)]
     summary: str = ""
-    quotes: list[_Cited] = Field(min_length=1)
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def _object_in(reply: str) -> Json | None:
 
 def _checked(claim: object, writings: Writings) -> Json | None:
     try:
-        claimed = _Claimed.model_validate(claim)
+        claimed = convert(claim, _Claimed)
     except ValidationError:
         return None
     quotes = list(filter(None, (_quote(cited, writings) for cited in claimed.quotes)))
@@ -84,7 +84,7 @@ def _checked(claim: object, writings: Writings) -> Json | None:
 
 def _quote(given: object, writings: Writings) -> Quote | None:
     try:
-        cited = _Cited.model_validate(given)
+        cited = convert(given, _Cited)
     except ValidationError:
         return None
     writing = writings.get(cited.version.lower().partition(",")[0].strip(" @"))
