@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import cast
 
 from harness.config import Config
+from harness.consoles import with_true_picture
 from harness.consoles.cartridge import Cartridge
 from harness.consoles.saves import plain_save
 from harness.errors import BadInput
@@ -68,9 +69,16 @@ def origin_of(config: Config, cartridge: Cartridge) -> Origin:
     return Origin(
         {"kind": "state", "sha256": hashlib.sha256(state).hexdigest()},
         event,
-        console_state=state,
+        console_state=state if ours else _with_true_picture(state, config, cartridge),
         rom_checked=ours,
     )
+
+
+def _with_true_picture(state: bytes, config: Config, cartridge: Cartridge) -> bytes:
+    try:
+        return with_true_picture(state, cartridge)
+    except BadInput as error:
+        raise BadInput(f"{config.state}: {error}") from None
 
 
 def opening_notes(config: Config, rules: Rules, origin: Origin) -> list[NotesEvent]:
