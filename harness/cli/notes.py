@@ -1,18 +1,24 @@
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from harness.cli import _options as options
+from harness.errors import BadInput
 from harness.text import counted, one_line, printable
+
+if TYPE_CHECKING:
+    from harness.analysis.notes.history import Version
+    from harness.runlog.run import Run
 
 
 @click.group("notes")
 def command() -> None:
-    """Read the model's notebook: log, show, diff, trace, stats and export.
+    """Read the model's notebook and handoffs: log, show, diff, trace, stats and export.
 
-    A VERSION is RUN (its latest), RUN@v12 (version 12) or RUN@t340 (as turn 340 left it).
-    All of these work on a run in progress.
+    A VERSION is RUN (its latest notes), RUN@v12 (version 12), RUN@t340 (the notes as turn 340 left them)
+    or RUN@h3 (handoff 3). All of these work on a run in progress.
     """
 
 
@@ -21,29 +27,35 @@ def command() -> None:
 @options.as_json
 def log(run: str, as_json: bool) -> None:
     """List every version, refused rewrite and handoff."""
+    from harness.analysis.notes.history import unknown_of
     from harness.analysis.notes.log import notes_log
+    from harness.analysis.notes.unknowns import without_stand_ins
     from harness.cli._notes_tables import print_log
     from harness.runlog.run import open_run
 
-    entries = notes_log(open_run(run))
-    (options.print_json if as_json else print_log)(entries)
+    opened = open_run(run)
+    entries = without_stand_ins(opened, notes_log(opened))
+    if as_json:
+        options.print_json(entries)
+    else:
+        print_log(entries, in_utc="created" not in unknown_of(opened))
 
 
 @command.command("show")
 @click.argument("version")
 @options.as_json
 def show(version: str, as_json: bool) -> None:
-    """Print one version. Piped to a file, it is exact, and fit for `run --notes`."""
+    """Print one version or handoff. Piped to a file, it is exact, and fit for `run --notes`."""
     from harness.analysis.notes.diff import as_file
     from harness.analysis.notes.history import find_version
 
     run, found = find_version(version)
     if as_json:
-        options.print_json({"run": str(run.folder), **found.record(), "text": found.text})
+        options.print_json({**_record(run, found), "text": found.text})
     elif not found.text:
-        options.tell("The notebook is empty.")
+        options.tell(f"The {'notebook' if found.channel == 'notes' else 'handoff'} is empty.")
     elif sys.stdout.isatty():
-        options.tell(f"Version {found.number}, from turn {found.turn:,}, {counted(found.tokens, 'token')}\n")
+        options.tell(f"{_title(run, found)}, {counted(found.tokens, 'token')}\n")
         click.echo(printable(found.text))
     else:
         _write_exactly(as_file(found.text))
@@ -57,9 +69,9 @@ def show(version: str, as_json: bool) -> None:
 @click.option("-u", "--unified", "layout", flag_value="unified", help="Print a patch. The default in a pipe.")
 @options.as_json
 def diff(old: str, new: str | None, layout: str | None, as_json: bool) -> None:
-    """Compare two versions, of one run or of two.
+    """Compare two versions or handoffs, of one run or of two.
 
-    With one VERSION, show what that rewrite changed.
+    With one VERSION, show what changed since the version or handoff before it.
     """
     from harness.analysis.notes.diff import line_counts, unified, word_diff
     from harness.analysis.notes.history import find_version, version_before
@@ -69,8 +81,8 @@ def diff(old: str, new: str | None, layout: str | None, as_json: bool) -> None:
     if new is None:
         before = version_before(old_run, after)
     names = (
-        one_line(f"{old_run.folder}@v{before.number}", 4000),
-        one_line(f"{new_run.folder}@v{after.number}", 4000),
+        one_line(f"{old_run.folder}@{before.name}", 4000),
+        one_line(f"{new_run.folder}@{after.name}", 4000),
     )
     at_terminal = sys.stdout.isatty()
     layout = layout or ("words" if at_terminal else "unified")
@@ -78,8 +90,8 @@ def diff(old: str, new: str | None, layout: str | None, as_json: bool) -> None:
     if as_json:
         options.print_json(
             {
-                "old": {"run": str(old_run.folder), **before.record()},
-                "new": {"run": str(new_run.folder), **after.record()},
+                "old": _record(old_run, before),
+                "new": _record(new_run, after),
                 **line_counts(before.text, after.text),
                 "words": [{"kind": kind, "text": text} for kind, text in word_diff(before.text, after.text)],
                 "unified": unified(before.text, after.text, *names),
@@ -93,7 +105,7 @@ def diff(old: str, new: str | None, layout: str | None, as_json: bool) -> None:
     else:
         from harness.cli._notes_diff import print_sides, print_words
 
-        titles = f"{names[0]}, turn {before.turn:,}", f"{names[1]}, turn {after.turn:,}"
+        titles = _title(old_run, before), _title(new_run, after)
         (print_words if layout == "words" else print_sides)(before.text, after.text, titles)
 
 
@@ -107,36 +119,73 @@ def diff(old: str, new: str | None, layout: str | None, as_json: bool) -> None:
     metavar="N",
     help="Findings to show: 10 by default, 0 for all.",
 )
+@click.option("--reader", metavar="CONFIG", help="Also have this config's model read the whole history.")
+@click.option("--max-cost", metavar="USD", help="Stop the reader once this much is spent.")
 @options.as_json
-def trace(run: str, text: str | None, top: int, as_json: bool) -> None:
-    """Find what the notes lost, or when TEXT entered and left them.
+def trace(
+    run: str, text: str | None, top: int, reader: str | None, max_cost: str | None, as_json: bool
+) -> None:
+    """Find what memory lost, or when TEXT entered and left it.
 
-    Without TEXT, list the long-standing lines that were dropped and those that came back, the most
-    telling first. TEXT is matched literally, in any letter case.
+    Without TEXT, list a wiped notebook, finished goals that were set again, and lessons that left both
+    the notes and the handoff and were learned again. TEXT is matched literally, in any letter case.
+    RUN may be a folder of runs, which is summed up by arm.
     """
+    from harness.analysis.notes.by_arm import by_arm, total_losses, total_mentions
+    from harness.analysis.notes.history import is_run
     from harness.analysis.notes.trace import trace_losses, trace_text
-    from harness.cli._notes_trace import print_changes, print_findings
-    from harness.runlog.run import open_run
+    from harness.analysis.notes.unknowns import without_stand_ins
+    from harness.cli._notes_runs import read_each
+    from harness.cli._notes_trace import print_trace, print_traces
 
-    if text is None:
-        traced = trace_losses(open_run(run))
+    if reader is not None and text is not None:
+        raise BadInput("--reader looks for losses, and takes no TEXT. Leave one of them out.")
+    if reader is None and max_cost is not None:
+        raise BadInput("--max-cost caps what --reader spends. Without it, tracing is free.")
+    by_run = read_each([run], trace_losses if text is None else lambda each: trace_text(each, text))
+    traces = list(by_run.values())
+    arms = None if is_run(run) else by_arm(traces, total_losses if text is None else total_mentions)
+    for traced in traces if text is None else ():
         traced |= {"found": len(traced["findings"]), "findings": traced["findings"][: top or None]}
-        (options.print_json if as_json else print_findings)(traced)
+    if reader is not None:
+        from harness.cli._memory_asking import report_stop
+        from harness.cli._memory_reader import ask_reader
+
+        readings, stop = ask_reader(list(by_run), reader, max_cost)
+        for (opened, traced), reading in zip(by_run.items(), readings, strict=True):
+            traced["reader"] = without_stand_ins(opened, reading)
+
+    if as_json:
+        options.print_json(traces[0] if arms is None else {"arms": arms, "runs": traces})
+    elif arms is None:
+        print_trace(traces[0])
     else:
-        (options.print_json if as_json else print_changes)(trace_text(open_run(run), text))
+        print_traces(traces, arms)
+    if reader is not None:
+        report_stop(stop)
 
 
 @command.command("stats")
 @click.argument("runs", nargs=-1, required=True, metavar="RUN...")
 @options.as_json
 def stats(runs: tuple[str, ...], as_json: bool) -> None:
-    """Compare how runs used their notebooks, side by side."""
-    from harness.analysis.notes.stats import notes_stats
-    from harness.cli._notes_tables import print_stats
-    from harness.runlog.run import open_run
+    """Compare how runs used their notebooks and handoffs, side by side.
 
-    figures = [notes_stats(open_run(run)) for run in runs]
-    (options.print_json if as_json else print_stats)(figures)
+    A folder of runs is summed up by arm.
+    """
+    from harness.analysis.notes.by_arm import by_arm, mean_stats
+    from harness.analysis.notes.history import is_run
+    from harness.analysis.notes.stats import notes_stats
+    from harness.cli._notes_runs import read_each
+    from harness.cli._notes_tables import print_arm_stats, print_stats
+
+    figures = list(read_each(runs, notes_stats).values())
+    if all(map(is_run, runs)):
+        (options.print_json if as_json else print_stats)(figures)
+    elif as_json:
+        options.print_json({"arms": by_arm(figures, mean_stats), "runs": figures})
+    else:
+        print_arm_stats(by_arm(figures, mean_stats))
 
 
 @command.command("export")
@@ -149,14 +198,26 @@ def export(run: str, folder: Path, as_json: bool) -> None:
     from harness.analysis.notes.history import versions
     from harness.runlog.run import open_run
 
-    known = versions(open_run(run))
+    opened = open_run(run)
+    known = versions(opened)
     paths = write_versions(known, folder)
     if as_json:
         options.print_json(
-            [{"file": str(path), **version.record()} for path, version in zip(paths, known, strict=True)]
+            [{"file": str(path), **_record(opened, each)} for path, each in zip(paths, known, strict=True)]
         )
     else:
         click.echo(printable(f"Wrote {counted(len(paths), 'version')} to {folder}"))
+
+
+def _record(run: "Run", version: "Version") -> dict[str, object]:
+    from harness.analysis.notes.unknowns import without_stand_ins
+
+    return {"run": str(run.folder), **without_stand_ins(run, version.record())}
+
+
+def _title(run: "Run", version: "Version") -> str:
+    turn = _record(run, version)["turn"]
+    return one_line(f"{run.folder}@{version.name}", 4000) + ("" if turn is None else f", turn {turn:,}")
 
 
 def _write_exactly(text: str) -> None:

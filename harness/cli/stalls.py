@@ -21,12 +21,16 @@ NOTES_LINES = 12
 def command(folders: tuple[Path, ...], top: int, as_json: bool) -> None:
     """Find where runs got stuck.
 
-    A stall is a long stretch with few new tiles or, with no referee, little new on screen. Stalls are gathered
-    by game, map and tile. Each DIR is a run or holds runs; the default is logs/.
+    A stall is a long stretch with few new tiles or, with no referee, little new on screen. Stalls are
+    gathered by game, map and tile. Each DIR is a run or holds runs; the default is logs/.
     """
     from harness.analysis.stalls.clusters import cases_in, cluster
+    from harness.api.reading import run_folders
+    from harness.runlog.run import LOGS
 
-    runs = _run_folders(folders)
+    if not folders and not LOGS.is_dir():
+        raise BadInput(f"There are no runs in {LOGS}. Name a run, or a folder that holds runs.")
+    runs = run_folders(folders or [LOGS])
     places = cluster(
         case for run in runs for case in cases_in(run, lambda fault: options.tell(f"Warning: {fault}"))
     )
@@ -42,19 +46,6 @@ def command(folders: tuple[Path, ...], top: int, as_json: bool) -> None:
         click.echo(textwrap.indent(_details(place), "   "))
     if len(places) > top:
         click.echo(f"\nAnd {counted(len(places) - top, 'more place')}: raise --top to see them.")
-
-
-def _run_folders(given: tuple[Path, ...]) -> list[Path]:
-    from harness.runlog.run import LOGS, find_run_folders, open_run
-
-    found: dict[Path, Path] = {}
-    for folder in given or [LOGS]:
-        runs = find_run_folders(folder) if folder.is_dir() or not given else [open_run(folder).folder]
-        if not runs:
-            raise BadInput(f"There are no runs in {folder}. Name a run, or a folder that holds runs.")
-        for run in runs:
-            found.setdefault(run.resolve(), run)
-    return list(found.values())
 
 
 def _heading(place: dict[str, Any]) -> str:

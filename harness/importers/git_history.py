@@ -9,7 +9,7 @@ from pathlib import Path
 from harness.errors import BadInput
 from harness.importers.playthrough import Playthrough, Rewrite
 from harness.text import one_line
-from harness.userfiles import MAX_TEXT_BYTES
+from harness.userfiles import MAX_TEXT_BYTES, decode_text
 
 # A commit and its time, then the file's blob before and after.
 _CHANGE = re.compile(r"^(\w+) (\d+)\n+:\d+ \d+ (\w+) (\w+) ", re.M)
@@ -35,9 +35,9 @@ def read_git_history(repository: Path, file: Path) -> Playthrough:
             )
     blobs = io.BytesIO(_git(repository, "cat-file", "--batch", given=wanted))
     rewrites = []
-    for _, time, _ in changes:
+    for commit, time, _ in changes:
         data = blobs.read(_size(blobs.readline()) + 1)[:-1]  # a line end follows each
-        text = data.decode("utf-8-sig", errors="replace")
+        text = decode_text(data, f"{file} at commit {commit[:10]}", "notebook")
         when = datetime.fromtimestamp(int(time), UTC).isoformat(timespec="milliseconds")
         rewrites.append(Rewrite(when, text))
     return Playthrough.of_notes("git", rewrites)

@@ -89,6 +89,11 @@ def turns_played(run: Run) -> int:
     return max((event["turn"] for event in run.events("turn")), default=0)
 
 
+def unknown_of(run: Run) -> list[str]:
+    """The keys of its summary that an imported run's source does not tell."""
+    return run.manifest["imported"]["unknown"] if "imported" in run.manifest else []
+
+
 def is_refused_rewrite(event: Event) -> bool:
     return event["type"] == "result" and event["name"] == "update_notes" and not event["ok"]
 
@@ -107,6 +112,8 @@ def find_version(name: str) -> tuple[Run, Version]:
         )
     known, wanted = _from_zero(run, "handoff" if parts[1] == "h" else "notes"), int(parts[2])
     if parts[1] == "t":
+        if "turns" in unknown_of(run):
+            raise BadInput(f"The turns of {run_name} are not known. Name a version, such as @v1.")
         if wanted > known[-1].turn and wanted > (played := turns_played(run)):
             raise BadInput(f"{run_name} has only {counted(played, 'turn')}. Choose one up to @t{played}.")
         return run, [version for version in known if version.turn <= wanted][-1]
@@ -135,11 +142,11 @@ def _blank(run: Run, channel: Channel) -> Version:
 def _split(name: str) -> tuple[str, str | None]:
     """A folder may have an @ in its own name."""
     run_name, at, selector = name.rpartition("@")
-    if at and not _is_run(name) and (_is_run(run_name) or re.fullmatch("[vth][0-9]+", selector)):
+    if at and not is_run(name) and (is_run(run_name) or re.fullmatch("[vth][0-9]+", selector)):
         return run_name or ".", selector
     return name, None
 
 
-def _is_run(name: str) -> bool:
+def is_run(name: str) -> bool:
     given = Path(name).expanduser()
     return any((folder / MANIFEST).is_file() for folder in (given, LOGS / given))

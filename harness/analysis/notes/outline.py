@@ -23,7 +23,7 @@ _TAGS = {
     r"|猜测|推测|(?<!不)可能|也许|大概|不确定",
     "verified": r"\b(?:verified|confirmed|proven)\b|已经?(?:验证|确认|证实|核实)",
 }
-_TAG = re.compile("|".join(f"(?P<{name}>{form})" for name, form in _TAGS.items()), re.ASCII)
+CONFIDENCE_TAG = re.compile("|".join(f"(?P<{name}>{form})" for name, form in _TAGS.items()), re.ASCII)
 
 
 def title_of(line: str) -> str | None:
@@ -41,8 +41,6 @@ def sections(text: str) -> list[str]:
 
 
 def confidence_tags(text: str) -> dict[str, int]:
-    return dict(Counter(str(found.lastgroup) for found in _TAG.finditer(folded(text))).most_common())
-
-
-def without_tags(folded_text: str) -> str:
-    return _TAG.sub("", folded_text)
+    return dict(
+        Counter(str(found.lastgroup) for found in CONFIDENCE_TAG.finditer(folded(text))).most_common()
+    )

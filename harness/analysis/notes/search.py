@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from harness.analysis.notes.claims import claims_of
 from harness.analysis.notes.history import Channel, Version
+from harness.analysis.notes.statements import statements_of
 from harness.analysis.notes.words import folded
 from harness.errors import BadInput
 
@@ -43,11 +43,11 @@ def _passages(notes: str, wanted: str) -> dict[object, str]:
     for line in notes.split("\n"):
         if wanted not in comparable(line):
             continue
-        claims = [claim for claim in claims_of(line) if wanted in comparable(claim.text)]
-        for claim in claims:
-            key = claim.terms, claim.mood
-            found[claim.text if key in found else key] = claim.text
-        if not claims:
+        statements = [each for each in statements_of(line) if wanted in comparable(each.text)]
+        for statement in statements:
+            key = statement.terms, statement.role
+            found[statement.text if key in found else key] = statement.text
+        if not statements:
             found[line.strip()] = line.strip()
     if not found and wanted in comparable(notes):  # across a line break
         found[wanted] = wanted

@@ -1,71 +1,104 @@
-"""How a run used its notebook, in figures that can stand beside another run's."""
+"""How a run used its notebook and its handoffs, in figures that can stand beside another run's."""
 
 from collections import Counter
+from collections.abc import Iterable
 from itertools import pairwise
 from statistics import fmean, median
-from typing import Any
 
-from harness.analysis.notes.history import Version, is_refused_rewrite
+from harness.analysis.notes.history import Version, is_refused_rewrite, unknown_of, writings_in
 from harness.analysis.notes.outline import confidence_tags, sections
+from harness.runlog.records import Event, Json
 from harness.runlog.run import Run
 from harness.runlog.totals import Totals
 
+# The figures that rest on each key of a run's summary, beyond the one of the same name.
+_RESTING_ON = {
+    "turns": ("mean_turns_between", "median_turns_between", "most_turns_between"),
+    "handoffs": ("written_handoffs", "final_handoff_chars", "final_handoff_tokens"),
+    "refused_calls": ("refusals",),
+}
+_NOTHING = Version(0, 0, "", "", 0)
 
-def notes_stats(run: Run) -> dict[str, Any]:
-    """Means are over the player's own rewrites: notes that the run was given are not among them."""
+
+def notes_stats(run: Run) -> Json:
+    """Means are over what the player wrote: notes or a handoff that the run was given are not among them."""
     totals, refusals = Totals(), 0
-    known: list[Version] = []
-    for event in run.events("notes", "result", "reply", "turn"):
+    kept: list[Event] = []
+    for event in run.events("start", "notes", "handoff", "result", "reply", "turn"):
         totals.add(event)
         refusals += is_refused_rewrite(event)
-        if event["type"] == "notes":
-            known.append(Version.of(event))
-
-    written = [version for version in known if version.turn]
-    final = known[-1] if known else Version(0, 0, "", "", 0)
-    gaps = [later.turn - earlier.turn for earlier, later in pairwise(written)]
-    tags = [confidence_tags(version.text) for version in written]
-    player, protocol = run.manifest["player"], run.manifest["protocol"]
-    helped = bool(run.manifest["parent"] and run.manifest["parent"]["read_memory"])
-    return {
+        if event["type"] in ("start", "notes", "handoff"):
+            kept.append(event)
+    writings = list(writings_in(kept))
+    protocol = run.manifest["protocol"]
+    figures: Json = {
         "run": str(run.folder),
-        "model": player["name"],
-        "player": player["kind"],
+        "model": run.player.name,
+        "player": run.player.kind,
         "yardstick": protocol["yardstick"],
-        "forked_from_memory_reader": helped,
-        "vision_only_model": player["kind"] == "model" and not protocol["yardstick"] and not helped,
+        "forked_from_memory_reader": run.player.inherited_memory,
+        "imported": run.player.imported,
+        "vision_only_model": run.player.is_vision_only_model,
+        "marks": run.player.marks,
         "protocol": protocol["label"],
         "fingerprint": protocol["fingerprint"],
         "rom": run.manifest["rom"]["name"],
         "turns": totals.turns,
-        "given_notes": len(written) < len(known),
-        "rewrites": len(written),
         "refusals": refusals,
-        "mean_chars": _mean([len(version.text) for version in written]),
+        **_notebook([writing for writing in writings if writing.channel == "notes"]),
+        **_handoffs([writing for writing in writings if writing.channel == "handoff"]),
+        "cost_usd": totals.cost_usd,
+        "known_cost_usd": totals.known_cost_usd,
+    }
+    unknown = {figure for key in unknown_of(run) for figure in (key, *_RESTING_ON.get(key, ()))}
+    return figures | dict.fromkeys(unknown & set(figures))
+
+
+def _notebook(versions: list[Version]) -> Json:
+    written = [version for version in versions if version.turn]
+    final = versions[-1] if versions else _NOTHING
+    gaps = [later.turn - earlier.turn for earlier, later in pairwise(written)]
+    tags = [confidence_tags(version.text) for version in written]
+    return {
+        "given_notes": len(written) < len(versions),
+        "rewrites": len(written),
+        "mean_chars": mean(len(version.text) for version in written),
         "final_chars": len(final.text),
-        "mean_tokens": _mean([version.tokens for version in written]),
+        "mean_tokens": mean(version.tokens for version in written),
         "final_tokens": final.tokens,
-        "mean_turns_between": _mean(gaps),
+        "mean_turns_between": mean(gaps),
         "median_turns_between": median(gaps) if gaps else None,
         "most_turns_between": max(gaps, default=None),
-        "mean_sections": _mean([len(sections(version.text)) for version in written]),
+        "mean_sections": mean(len(sections(version.text)) for version in written),
         "final_sections": sections(final.text),
         "rewrites_with_tags": sum(map(bool, tags)),
         "tags": dict(Counter(tag for found in tags for tag in found).most_common()),
         "final_tags": confidence_tags(final.text),
-        "cost_usd": totals.cost_usd,
-        "known_cost_usd": totals.known_cost_usd,
-        "sizes": [
-            {
-                "version": version.number,
-                "turn": version.turn,
-                "chars": len(version.text),
-                "tokens": version.tokens,
-            }
-            for version in known
-        ],
+        "sizes": [_size(version) for version in versions],
     }
 
 
-def _mean(values: list[int]) -> float | None:
-    return round(fmean(values), 1) if values else None
+def _handoffs(handoffs: list[Version]) -> Json:
+    """A conversation that was cleared with nothing written counts, but has no size."""
+    own = [handoff for handoff in handoffs if handoff.number]
+    written = [handoff for handoff in own if handoff.text]
+    final = handoffs[-1] if handoffs else _NOTHING
+    return {
+        "handoffs": len(own),
+        "written_handoffs": len(written),
+        "mean_handoff_chars": mean(len(handoff.text) for handoff in written),
+        "final_handoff_chars": len(final.text),
+        "mean_handoff_tokens": mean(handoff.tokens for handoff in written),
+        "final_handoff_tokens": final.tokens,
+        "handoff_sizes": [_size(handoff) for handoff in handoffs],
+    }
+
+
+def _size(writing: Version) -> Json:
+    return {key: value for key, value in writing.record().items() if key not in ("time", "channel", "name")}
+
+
+def mean(values: Iterable[float | None]) -> float | None:
+    """Of those that are known."""
+    known = [value for value in values if value is not None]
+    return round(fmean(known), 1) if known else None

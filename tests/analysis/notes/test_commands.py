@@ -1,5 +1,4 @@
 import json
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -51,6 +50,17 @@ def test_versions_are_named_by_number_or_turn(vharness, run):
         assert hint in vharness("notes", "show", name, status=2).stderr
 
 
+def test_a_handoff_is_shown_compared_and_measured(vharness, run):
+    handoff = vharness.json("notes", "show", "run@h1")
+    assert (handoff["channel"], handoff["turn"], bool(handoff["text"])) == ("handoff", 30, True)
+    assert vharness.json("notes", "diff", "run@h1")["old"]["name"] == "h0"
+    assert "+++ run@h1" in vharness("notes", "diff", "run@v1", "run@H1").stdout
+    assert "latest is @h1" in vharness("notes", "show", "run@h2", status=2).stderr
+    [stats] = vharness.json("notes", "stats", run)
+    assert (stats["handoffs"], stats["mean_handoff_tokens"]) == (1, handoff["tokens"])
+    assert "h1 handoff" in vharness("notes", "log", run).stdout
+
+
 def test_a_folder_may_have_an_at_sign(vharness, play):
     play("kimi@v1", ["one", "two"])
     assert vharness("notes", "show", "kimi@v1").stdout == "two\n"
@@ -66,7 +76,7 @@ def test_shown_notes_start_another_run(vharness, run, play):
     assert "0, after given notes" in vharness("notes", "stats", "next").stdout
 
 
-@pytest.mark.skipif(not shutil.which("patch"), reason="needs patch")
+@pytest.mark.needs("patch")
 def test_patch_applies_the_piped_diff(vharness, run):
     for old, new in [(0, 1), (1, 2), (2, 3), (3, 1), (2, 0)]:
         Path("file").write_bytes(vharness("notes", "show", f"run@v{old}").stdout_bytes)
@@ -102,7 +112,7 @@ def test_a_piped_diff_imports_nothing_heavy(run):
     code = "import sys; from harness.cli import main; main(['notes', 'diff', 'run'], standalone_mode=False)"
     loaded = subprocess.check_output([sys.executable, "-c", f"{code}; print(*sys.modules)"]).split(b"\n")[-2]
     assert b"harness.analysis.notes.diff" in loaded.split()
-    assert not {b"pydantic", b"PIL", b"agent", b"tools", b"prompts", b"rich"} & set(loaded.split())
+    assert not {b"PIL", b"agent", b"tools", b"prompts", b"rich"} & set(loaded.split())
 
 
 def test_stats_side_by_side(vharness, run, play):
@@ -116,13 +126,13 @@ def test_stats_side_by_side(vharness, run, play):
     assert "Not a vision-only model" in vharness("notes", "stats", run, "tagged").stdout
 
 
-@pytest.mark.parametrize("yardstick", [False, True])
+@pytest.mark.parametrize("yardstick", [None, "assisted"])
 def test_a_model_is_marked_only_if_it_reads_memory(vharness, play, yardstick):
     path = play("run", [FIRST]) / "run.json"
     manifest = json.loads(path.read_bytes())
     manifest["player"]["kind"], manifest["protocol"]["yardstick"] = "model", yardstick
     path.write_text(json.dumps(manifest))
-    assert ("reads game memory" in vharness("notes", "stats", "run").stdout) == yardstick
+    assert ("reads game memory" in vharness("notes", "stats", "run").stdout) == bool(yardstick)
 
 
 def test_export_writes_each_version_and_overwrites_nothing(vharness, run):
@@ -135,7 +145,7 @@ def test_export_writes_each_version_and_overwrites_nothing(vharness, run):
 def test_no_notes_and_a_half_written_line(vharness, play):
     with (play("run", [None]) / "events.jsonl").open("a") as log:
         log.write('{"type":"notes","turn":2,"te')
-    said = {"log": "not been written", "show": "empty", "diff": "same", "trace": "No long", "stats": "- / 0"}
+    said = {"log": "not been written", "show": "empty", "diff": "same", "trace": "No loss", "stats": "- / 0"}
     for command, words in said.items():
         assert words in vharness("notes", command, "run").output
 

@@ -1,130 +1,167 @@
 import json
+from pathlib import Path
 
 import pytest
 
-from benchmarks.notes_trace import GENERATORS, findings_of, rank
-from tests.analysis.notes.churn import FIRST_REPORTING_SEED, Story
+from tests.importers.logs import ANNOUNCEMENT, press, write_log
 
-TIPS = ["Ledges only go down", "The nurse heals for free", "按B关闭菜单"]
-PLACES = ["Pallet Town", "Viridian Forest", "常青市", "Oak's lab"]
+PLACES = ["Harbour Town", "Reed Marsh", "常青市", "the ferryman's hut"]
+TIPS = ["The inn charges ten coins", "Lamps burn whale oil", "按B关闭菜单"]
+LESSON = "The marsh bridge is a dead end, never cross it"
 
 
-def notebook(turn, *lines):
-    tips = TIPS[turn % 3 :] + TIPS[: turn % 3]
-    return "\n".join([f"Location: {PLACES[turn // 5 % 4]}", f"HP {turn}/40", *lines, *tips])
+def notebook(number, *lines):
+    """With a status that keeps changing, and tips that keep moving."""
+    tips = TIPS[number % 3 :] + TIPS[: number % 3]
+    return "\n".join([f"Location: {PLACES[number // 3 % 4]}", f"HP {number}/40", *lines, *tips])
 
 
 def story(*chapters):
-    """Six turns for each."""
-    return [notebook(6 * i + turn, *lines) for i, lines in enumerate(chapters) for turn in range(6)]
+    """Three versions for each."""
+    return [notebook(3 * i + n, *lines) for i, lines in enumerate(chapters) for n in range(3)]
 
 
-@pytest.mark.parametrize("generator", GENERATORS)
-def test_the_planted_loss_is_among_the_first_five_in_generated_notes(generator):
-    stories = [GENERATORS[generator](FIRST_REPORTING_SEED + seed, True) for seed in range(20)]
-    assert sum(rank(each, findings_of(each)) <= 5 for each in stories) >= 19
+@pytest.fixture
+def remembered(vharness):
+    """A run with a turn for each writing. A text in a list is a handoff."""
+
+    def remembered(writings, name="run"):
+        entries = []
+        for text in writings:
+            entries += [press(), *([ANNOUNCEMENT, f"[memory] {text[0]}"] if isinstance(text, list) else [])]
+            entries += [f"[notes]  {text}"] if isinstance(text, str) else []
+        vharness("import", write_log(f"sources/{name}", *entries), "--out", name)
+        return name
+
+    return remembered
+
+
+@pytest.fixture
+def findings(vharness, remembered):
+    return lambda writings: vharness.json("notes", "trace", remembered(writings))["findings"]
+
+
+@pytest.mark.parametrize(
+    ("lesson", "again"),
+    [
+        (LESSON, "Lesson: do not cross the marsh bridge (dead end)"),
+        ("沼泽的木桥是死路，不要过桥", "注意：沼泽木桥是死路，不要再过桥"),
+        ("El puente del pantano no lleva a ninguna parte",) * 2,
+    ],
+)
+def test_a_lesson_that_is_lost_and_learned_again(vharness, findings, lesson, again):
+    [found] = findings(story([lesson], [], [again]))
+    assert (found["pattern"], found["kind"], found["revived"]) == ("relearned", "dropped", None)
+    assert (found["text"], found["back_text"]) == (lesson, again)
+    assert (found["since_turn"], found["turn"], found["back_turn"]) == (1, 4, 7)
+    assert "Last in v3; gone with v4 (turn 4)." in vharness("notes", "trace", "run").stdout
+
+
+def test_a_lesson_that_a_handoff_keeps_is_not_lost(findings):
+    kept, dropped, again = story([LESSON]), story([]), story([LESSON])
+    assert findings([*kept, *dropped, [f"So far so good. {LESSON}."], *dropped, *again]) == []
+
+
+def test_a_lesson_is_lost_when_the_handoff_drops_it_too(findings):
+    [found] = findings([*story([LESSON]), [LESSON], *story([]), ["All is well"], *story([], [LESSON])])
+    assert (found["channel"], found["last_in"], found["name"], found["back_name"]) == (
+        "handoff",
+        "h1",
+        "h2",
+        "v10",
+    )
 
 
 @pytest.mark.parametrize(
     ("goal", "deed", "again"),
     [
-        ("Goal: fetch the parcel", "Parcel delivered to Oak", "Goal: fetch the parcel"),
-        ("目标：去商店取包裹", "包裹已交给博士", "目标：去商店取包裹"),
-        ("Goal: fetch the parcel", "包裹已交给博士", "Goal: fetch the parcel"),
-        ("Goal: leave the house", "Oak's parcel delivered", "Oak's parcel not delivered"),
+        ("Goal: fetch the parcel", "Parcel delivered to Mabry", "Goal: fetch the parcel"),
+        ("目标：去商店取包裹", "包裹已交给博士", "下一步：回商店拿包裹"),
+        ("- [ ] bring Mabry her parcel", "- [x] bring Mabry her parcel", "Mabry's parcel not delivered"),
     ],
 )
-def test_a_loss_is_told_with_the_goal_that_it_revived(vharness, play, goal, deed, again):
-    play("run", story([goal], [deed, "Caught a Pidgey"], [deed], [again], [deed]))
-    first = vharness.json("notes", "trace", "run")["findings"][0]
-    assert (first["kind"], first["text"]) == ("dropped", deed)
-    assert (first["since_turn"], first["turn"], first["back_turn"]) == (7, 19, 25)
+def test_a_finished_goal_that_returns(vharness, findings, goal, deed, again):
+    first = findings(story([goal], [deed], [], [again], []))[0]
+    assert (first["pattern"], first["kind"], first["turn"]) == ("revived", "dropped", 7)
+    assert deed.endswith(first["text"])
     assert again.endswith(first["revived"]["text"])
-    assert f"Dropped at turn 19 (v19): {deed}" in vharness("notes", "trace", "run").stdout
+    assert [first["revived"][key] for key in ("retired_turn", "turn", "until_turn")] == [4, 10, 13]
+    assert "Set again in v10 (turn 10)." in vharness("notes", "trace", "run").stdout
 
 
-def first_finding(*chapters):
-    return findings_of(Story({20 * i: text for i, text in enumerate(story(*chapters), 1)}))[0]
-
-
-def test_a_goal_is_known_by_its_section_whatever_that_is_called():
-    goals = ["## Focus", "Talk to the clerk", "Open the red door"]
-    deed, again = "The old lamp is lit", "Light lamp"
-    first = first_finding([*goals, "## Log", deed], [*goals, again, "## Log"])
-    assert (first["text"], first["revived"]["text"]) == (deed, again)
-
-
-def test_a_loss_is_tied_to_its_goal_through_a_rewording():
-    first = first_finding(
-        ["Gave the ferryman his lantern"], ["Lantern returned, boat crosses daily"], ["Goal: visit ferryman"]
-    )
-    assert (first["text"], first["revived"]["text"]) == (
-        "Lantern returned, boat crosses daily",
-        "visit ferryman",
+def test_a_goal_that_returns_beside_its_record(findings):
+    [found] = findings(story(["Goal: beat Edda"], ["Edda beaten"], ["Edda beaten", "Goal: beat Edda"]))
+    assert (found["kind"], found["text"], found["since_turn"], found["turn"]) == (
+        "returned",
+        "beat Edda",
+        4,
+        7,
     )
 
 
-def test_a_clause_lost_from_a_sentence():
-    first = first_finding(
-        ["Lantern returned, got the compass"], ["Got the compass", "Goal: find the lantern"]
-    )
-    assert (first["text"], first["revived"]["text"]) == ("Lantern returned", "find the lantern")
+@pytest.mark.parametrize("left", ["", "Bought a lamp"])
+def test_a_wipe_is_one_finding(findings, left):
+    [found] = findings([*story([LESSON]), left, left, left, *story([LESSON])])
+    assert (found["pattern"], found["name"], found["back_name"]) == ("wiped", "v4", "v7")
+    assert LESSON in found["text"]
 
 
-def test_a_record_cut_short_beside_a_new_goal_is_no_loss():
-    long = (
-        "Got the lantern in Oxbow (north), bring to the ferryman (Reedham, south; west gate shut by a miller)"
-    )
-    short = "Lantern done. Goal: medal at the hall on Heather Hill, west from Reedham through Bramble Wood"
-    assert findings_of(Story({10: long, 200: short})) == []
+def test_notes_emptied_into_the_handoff_are_not_wiped(findings):
+    assert findings([notebook(0, LESSON), [notebook(0, LESSON)], ""]) == []
 
 
-def test_reworded_moved_merged_and_status_lines_are_not_losses(vharness, play):
+def test_rewordings_met_goals_chores_and_statuses_are_no_losses(findings):
     chapters = (
-        ["The mart sells potions", "Brock uses rock types", "Goal: catch a Pidgey"],
-        ["Potions are sold at the mart (verified)", "Brock uses rock types", "Caught a Pidgey"],
-        ["Facts: Caught a Pidgey; Potions are sold at the mart, and Brock uses rock types"],
+        [LESSON, "Goal: heal at the inn", "Next: catch a heron"],
+        ["Never cross the marsh bridge (dead end)", "Healing at the inn done", "Caught a heron"],
+        ["Lessons: the marsh bridge is a dead end", "Next: find the ferryman"],
+        ["Goal: heal at the inn"],
+        ["Goal: find the ferryman"],
     )
-    play("run", story(*chapters))
-    assert vharness.json("notes", "trace", "run")["findings"] == []
+    assert findings(story(*chapters)) == []
 
 
-def test_a_sentence_lost_from_a_long_line_and_a_goal_that_returns(vharness, play):
-    whole, cut = "经验：草丛有野怪；北边的门锁着；商店卖伤药", "经验：商店卖伤药；草丛有野怪"
-    play(
-        "run",
-        story([whole, "Goal: beat Brock"], [cut, "Brock beaten"], [cut, "Brock beaten", "Goal: beat Brock"]),
-    )
-    findings = vharness.json("notes", "trace", "run")["findings"]
-    assert {(f["kind"], f["text"], f["turn"]) for f in findings} == {
-        ("dropped", "北边的门锁着", 7),
-        ("returned", "beat Brock", 13),
-    }
-    assert len(vharness.json("notes", "trace", "run", "--top", 1)["findings"]) == 1
-
-
-def test_text_is_followed_sentence_by_sentence(vharness, play):
-    play(
-        "run",
-        ["HP 3", "HP 3; 2 PARCELS delivered", "1 parcel delivered; HP 9", "Fetch the ｐａｒｃｅｌ", "HP 1"],
-    )
-    traced = vharness.json("notes", "trace", "run", "parcel")
-    changes = [(change["turn"], change["kind"]) for change in traced["changes"]]
-    assert changes == [(2, "entered"), (3, "changed"), (4, "left"), (4, "entered"), (5, "left")]
-    assert not traced["present"]
-    assert "none of 5 versions" in vharness("notes", "trace", "run", "(.*").stdout
+def test_text_is_followed_through_both_channels(vharness, remembered):
+    writings = ["HP 3; 2 PARCELS delivered", "1 parcel delivered; HP 9", ["Fetch the ｐａｒｃｅｌ"], "HP 1"]
+    traced = vharness.json("notes", "trace", remembered(writings), "parcel")
+    assert [(change["name"], change["channel"], change["kind"]) for change in traced["changes"]] == [
+        ("v1", "notes", "entered"),
+        ("v2", "notes", "changed"),
+        ("h1", "handoff", "entered"),
+        ("v3", "notes", "left"),
+    ]
+    assert (traced["present"], traced["held_in"]) == (True, ["handoff"])
+    assert '"parcel" is in the handoff.' in vharness("notes", "trace", "run", "parcel").stdout
+    assert "none of 3 versions and 1 handoff" in vharness("notes", "trace", "run", "(.*").stdout
     assert "no text" in vharness("notes", "trace", "run", " ", status=2).stderr
 
 
-def test_milestones_stand_beside_findings(vharness, play):
-    log = play("run", story(["The key opens the \x1b[2J shed"], [], [])) / "events.jsonl"
+def test_milestones_stand_beside_findings(vharness, remembered):
+    lesson = "The brass key never opens the \x1b[2J shed"
+    log = Path(remembered(story([lesson], [], [lesson]))) / "events.jsonl"
     events = [json.loads(line) for line in log.read_bytes().splitlines()]
     for event in events:
-        if event["type"] == "turn" and event["turn"] in (3, 17):
+        if event["type"] == "turn" and event["turn"] in (2, 8):
             event["referee"] = {"milestones": {f"gate_{event['turn']}": 1}}
     log.write_text("".join(json.dumps(event) + "\n" for event in events))
     shown = vharness("notes", "trace", "run").stdout
-    assert "Milestones: gate_3 at turn 3; next gate_17, 10 turns later." in shown
+    assert "Milestones: gate_2 at turn 2; next gate_8, 4 turns later." in shown
     assert "\\x1b[2J" in shown
-    rows = [line.split() for line in vharness("notes", "trace", "run", "shed").stdout.split("\n")[1:5]]
-    assert [row[0] for row in rows] == ["1", "3", "7", "17"]
+    rows = [line.split() for line in vharness("notes", "trace", "run", "shed").stdout.split("\n")[1:6]]
+    assert [row[0] for row in rows] == ["1", "2", "4", "7", "8"]
+
+
+def test_a_folder_is_summed_up_by_arm(vharness, play, remembered):
+    lossy = story([LESSON], [], [LESSON])
+    play("runs/a", lossy)
+    play("runs/b", lossy[:3])
+    remembered(lossy, "runs/theirs")
+    traced = vharness.json("notes", "trace", "runs")
+    arms = {"imported" in arm["arm"]: arm for arm in traced["arms"]}
+    assert [arms[True][key] for key in ("runs", "turns", "relearned")] == [1, 9, 1]
+    assert [run["found"] for run in traced["runs"]] == [1, 0, 1]
+    assert sum(arm["present"] for arm in vharness.json("notes", "trace", "runs", "bridge")["arms"]) == 3
+    stats = vharness.json("notes", "stats", "runs")["arms"]
+    assert sum(arm["runs"] * arm["rewrites"] for arm in stats) == 21
+    for command in ("trace", "stats"):
+        assert arms[True]["arm"] in vharness("notes", command, "runs").stdout

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import chain
 from typing import Generic, TypeVar
 
-from harness.analysis.notes.claims import Claim, read_claims
+from harness.legacy.notes.claims import Claim, read_claims
 
 # The share of their weight that two claims have in common when one rewords the other...
 REWORDED = 0.38

@@ -8,12 +8,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache
-from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple, get_args
 
 from harness.analysis.notes.words import folded
-
-if TYPE_CHECKING:
-    from harness.analysis.notes.claims import Claim
 
 Mood = Literal["goal", "order", "done", "statement", "none"]
 Setting = Literal["goals", "mixed", "records", "other", "unknown"]
@@ -59,6 +56,18 @@ _ODDS: dict[Setting, list[tuple[float, float]]] = {
 TYPICAL, URGING, MIXED = 0.5, 0.25, 0.2
 
 
+class Claim(NamedTuple):
+    text: str
+    section: str
+    terms: frozenset[str]  # without numbers, so that HP 12/20 and HP 9/20 are one claim
+    mood: Mood
+    slot: str = ""  # the label or heading that it has to itself, as in "Location: ..."
+    # These take the whole run to tell.
+    as_goal: float = 0
+    as_record: float = 0
+    stance: Stance = "plain"
+
+
 class Odds(NamedTuple):
     as_goal: float
     as_record: float
@@ -83,7 +92,7 @@ def odds(mood: Mood, setting: Setting) -> Odds:
     return Odds(goal, record, "goal" if goal > 2 * record else "plain")
 
 
-def settings(notebooks: "list[list[Claim]]") -> dict[tuple[str, frozenset[str], Mood], Setting]:
+def settings(notebooks: list[list[Claim]]) -> dict[tuple[str, frozenset[str], Mood], Setting]:
     """By a claim's section, terms and mood. One under no heading is judged by where else it has stood."""
     distinct = {(claim.section, claim.terms, claim.mood) for notebook in notebooks for claim in notebook}
     tallies: dict[str, Counter[Mood]] = defaultdict(Counter)
@@ -123,7 +132,7 @@ def _of_sections(tallies: dict[str, Counter[Mood]]) -> dict[str, Setting]:
     return found
 
 
-def _by_neighbours(claims: "list[Claim]") -> "Iterator[tuple[Claim, Setting]]":
+def _by_neighbours(claims: list[Claim]) -> Iterator[tuple[Claim, Setting]]:
     """A claim between two goals is among goals, and likewise for records."""
     kinds: dict[Mood, Setting] = {"goal": "goals", "order": "goals", "done": "records"}
     unmarked: list[Claim] = []

@@ -4,9 +4,9 @@ import math
 from collections import Counter, defaultdict
 from itertools import chain, islice
 
-from harness.analysis.notes.claims import Claim
-from harness.analysis.notes.threads import Index, Thread, Weights
 from harness.analysis.notes.words import is_unspaced
+from harness.legacy.notes.claims import Claim
+from harness.legacy.notes.threads import Index, Thread, Weights
 
 # A term that is brought up no more often than this, over the whole run, names one subject.
 FEW_MENTIONS = 3

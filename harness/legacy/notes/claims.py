@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from operator import add
-from typing import NamedTuple
 
-from harness.analysis.notes.outline import title_of, without_tags
-from harness.analysis.notes.stance import Mood, Stance, mood_of, odds, settings
+from harness.analysis.notes.outline import CONFIDENCE_TAG, title_of
 from harness.analysis.notes.words import UNSPACED, folded
+from harness.legacy.notes.stance import Claim as Claim
+from harness.legacy.notes.stance import mood_of, odds, settings
 
 _BULLET = re.compile(r"^\s*(?:[-*•·>]+|\d{1,2}[.)、](?!\d))\s*")
 _LABEL = re.compile(r"[*【\[]*([^\W\d][\w /&'-]{0,23})(?:\**(?::(?![^\s*])|：)\**|】[:：]?)\s*(?=\S)")
@@ -30,18 +30,6 @@ _GRAMMAR = re.compile(
     "|so|but|if|then|into|out|off|back|again|some|no|not|yet|after|before|will|should|can"
 )
 _PARTICLES = re.compile("[a-z]+n['’]t|已经|需要|那里|那边|得到|获得|完成|[的了已在去把要从给被是和]")
-
-
-class Claim(NamedTuple):
-    text: str
-    section: str
-    terms: frozenset[str]  # without numbers, so that HP 12/20 and HP 9/20 are one claim
-    mood: Mood
-    slot: str = ""  # the label or heading that it has to itself, as in "Location: ..."
-    # These take the whole run to tell: see stance.py.
-    as_goal: float = 0
-    as_record: float = 0
-    stance: Stance = "plain"
 
 
 def read_claims(texts: list[str]) -> list[list[Claim]]:
@@ -118,3 +106,7 @@ def _terms(text: str) -> frozenset[str]:
         elif not _GRAMMAR.fullmatch(word[0]):
             terms.add(_ENDING.sub("", word[0]))
     return frozenset(terms)
+
+
+def without_tags(folded_text: str) -> str:
+    return CONFIDENCE_TAG.sub("", folded_text)

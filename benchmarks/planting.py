@@ -1,0 +1,130 @@
+"""Plants a loss in a real run's notes and handoffs, in the model's own words.
+
+The patterns are model-labelled: each picks out the clauses that state one lesson, goal or record.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from harness.analysis.notes.history import Version
+from tests.importers.real_runs import ERRAND, FIRERED, STUCK
+
+LESSONS = {
+    FIRERED: [
+        r"ledges?\b[^.;\n]*(?:one-way|downward|upward)|one-way ledge",
+        r"mashing A[^.;\n]*auto-picks",
+        r"B closes",
+        r"nurse heal",
+        r"dark tiles",
+        r"sidestep",
+        r"cursor (?:remembers|stays)",
+        r"ball immediately",
+        r"gatehouse(?:'s)? east/south|east/south approaches",
+        r"alcove",
+        r"east wall (?:near|by|beside)",
+        r"north tree line \(no gaps|tree line has NO gaps",
+        r"chain(?:ing)? ",
+        r"category → A,A",
+        r"1 at a time",
+        r"one-shots rock",
+        r"Potion is 2nd",
+        r"Gust does",
+    ],
+    STUCK: [r"picture frame", r"放进背包", r"saved the game|game is saved"],
+    ERRAND: [r"OTTERS KNIT", r"SUN beats STONE", r"cursor resets", r"1 press = 1 tile", r"B advances"],
+}
+# Each goal that the run met, and the writing by which it had.
+GOALS = {
+    FIRERED: [
+        (r"get starter", "v5"),
+        (r"win (?:the )?rival battle", "v6"),
+        (r"get Oak's Parcel", "v12"),
+        (r"deliver (?:back to Oak|to Oak|Parcel)", "v12"),
+        (r"Fight Bug Catcher", "v33"),
+        (r"Finish Camper Jun", "v56"),
+        (r"(?:beat|Battle) Brock", "v57"),
+    ],
+    STUCK: [],
+    ERRAND: [(r"fetch PARCEL", "v5"), (r"bring to DR", "v5"), (r"beat MINER,", "v10")],
+}
+# How many writings a loss lasts.
+GAPS = (4, 8, 16)
+WRITTEN_BEFORE = 3
+
+
+class Plant(NamedTuple):
+    writings: list[Version]
+    pattern: str  # a finding of it has this in its text
+    first_turn: int
+    last_turn: int
+
+
+def _clause(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"(?:^|(?<=[.;:\n]))[^.;:\n]*(?:{pattern})[^.;\n]*[.;]?", re.I)
+
+
+def _with(writing: Version, line: str) -> Version:
+    return writing._replace(text=f"{writing.text}\n{line.strip(' *')}")
+
+
+def _next_notes(writings: list[Version], start: int) -> int | None:
+    return next((i for i in range(start, len(writings)) if writings[i].channel == "notes"), None)
+
+
+def _lapses(writings: list[Version], pattern: str) -> Iterator[tuple[int, int, str, list[Version]]]:
+    """The lesson taken out of a stretch: where that starts and ends, its last wording, and the writings."""
+    clause = _clause(pattern)
+    having = [i for i, writing in enumerate(writings) if clause.search(writing.text)]
+    noted = next(i for i in having if writings[i].channel == "notes")
+    start = max(having[:WRITTEN_BEFORE][-1], noted) + 1
+    wording = [
+        clause.findall(writings[i].text)[0] for i in having if i < start and writings[i].channel == "notes"
+    ]
+    for gap in GAPS:
+        if (end := _next_notes(writings, start + gap)) is not None:
+            cut = [writing._replace(text=clause.sub("", writing.text)) for writing in writings[start:end]]
+            yield start, end, wording[-1], [*writings[:start], *cut, *writings[end:]]
+
+
+def relearned(writings: list[Version], pattern: str) -> Iterator[Plant]:
+    """It comes back in its own earlier wording."""
+    for start, end, wording, planted in _lapses(writings, pattern):
+        planted[end] = _with(planted[end]._replace(text=_clause(pattern).sub("", planted[end].text)), wording)
+        yield Plant(planted, pattern, writings[start].turn, writings[end].turn)
+
+
+def reworded(writings: list[Version], pattern: str) -> Iterator[Plant]:
+    """It comes back as the model next wrote it, if it ever did."""
+    for start, end, _, planted in _lapses(writings, pattern):
+        if later := [writing for writing in writings[end:] if re.search(pattern, writing.text, re.I)]:
+            yield Plant(planted, pattern, writings[start].turn, later[0].turn)
+
+
+def moved(writings: list[Version], pattern: str) -> Iterator[Plant]:
+    """No loss: while it is out of the notes, every handoff has it."""
+    for start, end, wording, planted in _lapses(writings, pattern):
+        if any(writing.channel == "handoff" for writing in writings[start:end]):
+            for i in range(start, end + 1):
+                if i == end or planted[i].channel == "handoff":
+                    planted[i] = _with(planted[i], wording)
+            yield Plant(planted, pattern, writings[start].turn, writings[end].turn)
+
+
+def revived(writings: list[Version], pattern: str, met_in: str) -> Iterator[Plant]:
+    met = next(i for i, writing in enumerate(writings) if writing.name == met_in)
+    goal = re.compile(rf"(?:{pattern})(?:DR\.|[^.,;\n])*", re.I)
+    wording = [found[0] for writing in writings[:met] if (found := goal.search(writing.text))][-1]
+    for gap in GAPS:
+        if (again := _next_notes(writings, met + gap)) is not None:
+            planted = [*writings[:again], _with(writings[again], f"Goal: {wording}"), *writings[again + 1 :]]
+            yield Plant(planted, pattern, writings[0].turn, writings[again].turn)
+
+
+def wiped(writings: list[Version]) -> Iterator[Plant]:
+    """A rewrite to nothing, or to its last sentence, as if the notebook were added to."""
+    notes = [i for i, writing in enumerate(writings) if writing.channel == "notes"]
+    for i in (notes[len(notes) * quarter // 4] for quarter in (1, 2, 3)):
+        for text in ("", re.split(r"[.;]\s", writings[i].text.strip())[-1]):
+            planted = [*writings[:i], writings[i]._replace(text=text), *writings[i + 1 :]]
+            yield Plant(planted, "", writings[i].turn, writings[i].turn)

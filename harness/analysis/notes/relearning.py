@@ -1,0 +1,61 @@
+"""Tells whether a statement is a lesson that had left both the notes and the handoff."""
+
+from harness.analysis.notes.findings import Finding
+from harness.analysis.notes.past import Past
+from harness.analysis.notes.statements import Statement
+from harness.analysis.notes.weights import Weights
+
+# Shares of their words. Two lessons with this much in common are one, reworded.
+REWORDED = 0.55
+# Anything else is back only as a near copy. A sentence that holds this much of a statement keeps it.
+COPIED = 0.8
+LEAST_AWAY = 2
+# The notebook is a model's choice of what to keep. A handoff also holds whatever was going on.
+LEAST_HANDOFFS, ONLY_IN_HANDOFFS = 3, 0.7
+# The weight of words that tells one lesson from another: at the least, and amply.
+LEAST_WEIGHT, AMPLE_WEIGHT = 1.0, 1.5
+LEAST_SCORE = 0.6
+
+
+def relearned(new: Statement, back: int, past: Past) -> Finding | None:
+    writings, weights = past.writings, past.weights
+    near = past.near(new)
+    alike = [old for old in near if weights.likeness(new.terms, old.statement.terms) >= REWORDED]
+    sameness = {old: same for old in alike if (same := _sameness(old.statement, new, weights))}
+    if not sameness:
+        return None
+    holders = alike + [old for old in near if weights.share(new.terms, old.statement.context) >= COPIED]
+    away = past.time_away(max(old.left_at for old in holders), back)
+    written_in = sorted({index for old in alike for index in old.written_in})
+    noted = any(writings[index].channel == "notes" for old in sameness for index in old.written_in)
+    stood = len(written_in) >= (LEAST_HANDOFFS if not noted else 1 if new.role == "lesson" else 2)
+    if any(old.held_in for old in holders) or away < LEAST_AWAY or not stood:
+        return None
+
+    score = max(sameness.values()) * (1 - 0.5**away) * (1 if noted else ONLY_IN_HANDOFFS)
+    last = max(alike, key=lambda old: (old.left_at, sameness.get(old, 0)))
+    if score < LEAST_SCORE or (last not in sameness and last.statement.role != "lesson"):
+        return None
+    since, last_in, at = (writings[index] for index in (written_in[0], last.written_in[-1], last.left_at))
+    lost = last.statement
+    finding = Finding.of("relearned", lost.sentence, lost.section, score, since=since, last_in=last_in, at=at)
+    return finding.came_back(writings[back], new.sentence)
+
+
+def _sameness(old: Statement, new: Statement, weights: Weights) -> float:
+    """From 0 to 1: how surely they state one lesson."""
+    if old.role == new.role == "lesson":
+        least, pairs = REWORDED, [(old.terms, new.terms), (old.context, new.context)]
+    elif old.role in ("lesson", "plain"):
+        least, pairs = COPIED, [(old.context, new.context)]
+    else:
+        return 0
+    return max(
+        (
+            likeness * min(1, weight / AMPLE_WEIGHT)
+            for one, other in pairs
+            if (likeness := weights.likeness(one, other)) >= least
+            and (weight := weights.of(one & other)) >= LEAST_WEIGHT
+        ),
+        default=0,
+    )

@@ -1,0 +1,1 @@
+"""The first tracer's parts, as released."""
