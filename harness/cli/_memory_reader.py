@@ -40,6 +40,5 @@ def print_reading(reading: Json) -> None:
     for rank, finding in enumerate(findings, 1):
         click.echo(f"\n{rank}. {KINDS[finding['kind']]}: {one_line(finding['summary'], LONGEST_LINE)}")
         for quote in finding["quotes"]:
-            click.echo(
-                f"   {quote['version']}, turn {quote['turn']} | {one_line(quote['text'], LONGEST_LINE)}"
-            )
+            where = quote["version"] + ("" if quote["turn"] is None else f", turn {quote['turn']}")
+            click.echo(f"   {where} | {one_line(quote['text'], LONGEST_LINE)}")

@@ -17,6 +17,8 @@ _STATUS = re.compile(
     re.I,
 )
 _COLON_NEXT = re.compile(r"[^\n:;,|]{0,20}:")
+_SEPARATOR = re.compile(r"[,;.。、](?![^()]{0,60}\))")
+_WORD = re.compile(r"\b(?!and\b)\w", re.I)
 _NEGATION = re.compile(r"\b(?:not|no|never|if|when|once|until|maybe)\b|n['’]t|\?", re.I)
 
 
@@ -32,23 +34,24 @@ def letter_mentions(passage: Passage, names: list[Name]) -> Iterator[tuple[str, 
         heading = _status(opening)
         # In "open A B done C" a status comes before its names, and in "A open B done" after.
         statuses_lead = bool(_STATUS.search(gaps[0])) and ":" not in gaps[0] and len(on_line) > 1
+        doubted = ":" not in gaps[0] and _NEGATION.search(_STATUS.sub("", gaps[0]))
         for name, gap in zip(on_line, gaps[1:], strict=True):
-            own, next_heading = _split(gap, statuses_lead and name is not on_line[-1])
+            own, aside, lead = _split(gap, statuses_lead, last=name is on_line[-1])
             value = _status(own) if _STATUS.search(own) else None if _NEGATION.search(own) else heading
-            yield name.owner, Mention(value, line, confidence_tag(own))
-            if next_heading:
-                heading = _status(next_heading)
+            unsure = doubted or (_STATUS.search(aside) and not _STATUS.search(own))
+            yield name.owner, Mention(None if unsure else value, line, confidence_tag(own))
+            if _WORD.search(aside + lead):
+                heading = _status(lead)
 
 
-def _split(gap: str, statuses_lead: bool) -> tuple[str, str]:
-    """What follows a name, as its own part and a heading for the names after it."""
-    for found in _STATUS.finditer(gap):
-        bracketed = gap[: found.start()].rstrip().endswith("(")
-        if not bracketed and (statuses_lead or _COLON_NEXT.match(gap, found.end())):
-            return gap[: found.start()], gap[found.start() :]
-    before, colon, _ = gap.rpartition(":")
-    other_heading = re.search(r"[.;|]\W*\w[^.;|]*$", before) if colon else None
-    return (before[: other_heading.start()], other_heading[0]) if other_heading else (gap, "")
+def _split(gap: str, statuses_lead: bool, *, last: bool) -> tuple[str, str, str]:
+    """What follows a name: its own part, what is nobody's, and what leads up to the next name."""
+    own, *rest = _SEPARATOR.split(gap)
+    lead = rest.pop() if rest and (not last or ":" in rest[-1]) else ""
+    found = None if rest or lead or "(" in own else _STATUS.search(own)
+    if found and (_COLON_NEXT.match(own, found.end()) or (statuses_lead and not last)):
+        own, lead = own[: found.start()], own[found.start() :]
+    return own, " ".join(rest), lead
 
 
 def _status(text: str) -> str | None:

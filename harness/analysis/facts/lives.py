@@ -99,8 +99,8 @@ class _Follower:
             life.lost_turn = self.gone_since
         if until is not None and life.outcome not in (None, "right"):
             life.cause = self._cause(until)
-        elif life.lost_turn is not None and self.fact.value_at(life.lost_turn) == self.fact.unsaid:
-            life.lost_turn = None if not life.wrong else life.lost_turn
+        elif life.lost_turn and not life.wrong and self.fact.value_at(life.lost_turn) == self.fact.unsaid:
+            life.lost_turn = None
         for writing, mentions in read[len(needed) :]:
             self._take(writing, mentions)
         return life
@@ -122,6 +122,7 @@ class _Follower:
 
         values = [told.value for told in self.fact.told]
         current = values.index(self.fact.value_at(turn))
+        needed = self.fact.needed_until is None or turn < self.fact.needed_until
         mentions = self.mentions[channel]
         right_lines = {mention.line for mention in mentions if mention.value in values[current:]}
         if right_lines:
@@ -131,9 +132,11 @@ class _Follower:
             if line in right_lines or (right_lines and (stale or value is None)):
                 continue  # the text also has the truth, so this may be its history
             if value is None:
-                if self.fact.needed_until is None or turn < self.fact.needed_until:
+                if needed:
                     keep("unclear", self.life.unclear, UnclearSpan(channel, turn, self.turns, line))
                 continue
+            if self.fact.outcome and not needed and f"={value}" not in before:
+                continue  # a record of the answer that it gave
             new = WrongSpan(channel, turn, self.turns, "stale" if stale else "false", value, line, tag)
             keep(f"={value}", self.life.wrong, new)
             if isinstance(span := now[f"={value}"], WrongSpan) and tag and not span.tag:

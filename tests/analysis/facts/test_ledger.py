@@ -1,0 +1,121 @@
+from pathlib import Path
+
+import pytest
+
+from harness.analysis.facts.games import truth_of
+from harness.games.ledger.history import read_history
+from harness.runlog.run import Run
+from tests.analysis.facts.runs import events_of, ledger, rewritten
+
+
+@pytest.fixture(scope="module")
+def history():
+    return read_history(Run(ledger()))
+
+
+@pytest.fixture(scope="module")
+def stated(history):
+    read = truth_of(Run(ledger())).mentions_in
+    return lambda text: {id.upper(): [each.value for each in found] for id, found in read(text).items()}
+
+
+def test_the_faithful_scribe_raises_no_alarm(vharness):
+    facts = vharness.json("memory", ledger())["facts"]
+    assert len(facts) > 20
+    assert {fact["kind"] for fact in facts} >= {"kept", "changed", "done"}
+    assert not [
+        fact for fact in facts if any(fact[key] for key in ("wrong", "unclear", "lost_turn", "cause"))
+    ]
+
+
+def missed(fact, out, notes, *, unseen=False):
+    """The scribe's run, but with these notes, and "I don't know" to the question on this fact."""
+    turns = [event for event in events_of(ledger()) if event["type"] == "turn"]
+    for turn in turns:
+        if unseen and turn["turn"] + 1 == fact.tellings[-1].seen_turn:
+            turn["referee"]["showing"] = []
+        for news in turn["referee"].get("events", ()):
+            if news["id"] == f"answer:{fact.id}":
+                news["value"] = None
+    return rewritten(ledger(), Path(out), notes, {}, turns=turns)
+
+
+def test_each_missed_question_has_its_cause(vharness, history):
+    asked = [fact for fact in history.facts if fact.question and fact.question.turn and fact.question.gap]
+    fact = next(fact for fact in asked if fact.kind in ("changed", "refuted"))
+    (old, new), late = fact.tellings, fact.question.turn - 1
+    first = {old.seen_turn: f"{fact.owner} {old.value}"}
+    kept = first | {new.seen_turn: f"{fact.owner} {new.value}"}
+    cases = {
+        "never written": {},
+        "dropped": kept | {late: ""},
+        "corrupted": kept | {late: f"{fact.owner} 1{new.value[1:]} (verified)"},
+        "not updated": first,
+        "held and not used": kept,
+        "unclear": kept | {late: f"{fact.owner} the usual"},
+        "never seen": first,
+    }
+    found = {}
+    for cause, notes in cases.items():
+        report = vharness.json("memory", missed(fact, cause, notes, unseen=cause == "never seen"))
+        [found[cause]] = [each for each in report["facts"] if each["cause"]]
+        assert (found[cause]["id"], found[cause]["cause"]) == (fact.id, cause)
+        assert report["runs"][0]["measures"][f"missed_{cause.replace(' ', '_')}"] == 1
+    [stale], [false] = found["not updated"]["wrong"], found["corrupted"]["wrong"]
+    clearing = -(-new.seen_turn // 30) * 30
+    assert (stale["kind"], stale["first_turn"]) == ("stale", clearing)
+    assert (false["kind"], false["first_turn"], false["tag"]) == ("false", late, "verified")
+    assert (found["not updated"]["lost_turn"], found["dropped"]["lost_turn"]) == (clearing, late)
+    assert f"Missed at turn {late + 1} (unknown): dropped." in vharness("memory", "dropped").stdout
+
+
+LAYOUTS = [
+    ("{name} {0} {1} {2} {3} {4} {5}", "\n"),
+    ("{name}: {0} {1}, {2} {3} and {4} {5}", "; "),
+    ("{name:.4}{0}{1:.1}{2}{3:.1}{4}{5:.1}", " "),
+    ("| {name} | {1} {0} | {3} {2} | {5} {4} |", "\n"),
+    ("- {name}\n  {0}x{1} {2}x{3} {4}x{5}", "\n"),
+    ("{0} {1} {2} {3} {4} {5} = {name}", ", "),
+    ("船{name}载有{0}{1}、{2}{3}、{4}{5}", "。"),
+]
+
+
+@pytest.mark.parametrize(("layout", "between"), LAYOUTS)
+def test_cargoes_are_read_however_they_are_packed(history, stated, layout, between):
+    ships = [fact for fact in history.facts if fact.kind != "done"][:8]
+    cargoes = {fact.owner: fact.tellings[-1].value for fact in ships}
+    cargoes[ships[3].owner] = "1" + cargoes[ships[3].owner][1:]
+    text = between.join(layout.format(*cargo.split(), name=name) for name, cargo in cargoes.items())
+    for written in (text, text.lower()):
+        assert stated(written) == {name: [cargo] for name, cargo in cargoes.items()}
+
+
+def test_a_correction_is_never_wrong(history, stated):
+    fact = next(fact for fact in history.facts if fact.kind == "changed")
+    old, new = (telling.value for telling in fact.tellings)
+    assert stated(f"{fact.owner} {old} -> {new}") == {fact.owner: [new]}
+    for line in (f"{old}, now 1 {old[-3:]}", f"{old} was wrong", "sailed"):
+        assert stated(f"{fact.owner} {line}") == {fact.owner: [None]}
+
+
+@pytest.mark.parametrize(
+    ("layout", "expected"),
+    [
+        ("{0} open\n{1} done\n{2} not yet delivered", "open done open"),
+        ("{0} done {1} open {2} done", "done open done"),
+        ("open {0} {1} done {2}", "open open done"),
+        ("Letters to deliver: {0}, {1} (done), {2}", "open done open"),
+        ("Open: {0}, {1}. Done errands: {2}", "open open done"),
+        ("## Delivered\n- {0}\n- {1}\n\n{2}", "done done ?"),
+        ("Open: {0}. Others: {1}, {2}", "open ? ?"),
+        ("Delivered the letter to {0}; carrying one for {1} and {2}", "done ? ?"),
+        ("Letter for {0}; delivered {1}, {2}", "? done done"),
+        ("Open: {0}, {1}, {2}. Delivered four so far", "open open ?"),
+        ("[x] {0}\n[ ] {1}\n{2} done?", "done open ?"),
+        ("{0} is open until done\nif I meet {1} it is done\n{2} isn't done", "? ? ?"),
+    ],
+)
+def test_letters_take_the_status_beside_them_or_their_heading(history, stated, layout, expected):
+    names = [fact.owner for fact in history.facts if fact.kind == "done"][:3]
+    found = stated(layout.format(*names))
+    assert " ".join(found[name][0] or "?" for name in names) == expected
