@@ -20,7 +20,7 @@ from harness.runlog.run import Run
 from harness.session.start import new_run
 from tests.games.ledger.guesses import RULES, recall_by_rule
 
-LINE_TOKENS = 8  # a fact and its line break
+LINE_TOKENS = 7  # a fact and its line break
 RULE_SEEDS = 500
 
 

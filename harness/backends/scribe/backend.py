@@ -20,7 +20,7 @@ from harness.games.ledger.state import read_seed_and_load
 from harness.loop import Reply, Request, count_tokens
 from harness.userfiles import plain_key
 
-_LINE = re.compile(r"^(?:[A-Z]{6} )?(?:\d [A-Z]{3} \d [A-Z]{3} \d [A-Z]{3}|open|done)$", re.MULTILINE)
+_LINE = re.compile(r"^(?:[A-Z]{6} )?(?:\d{3}(?: \d{3}){4}|open|done)$", re.MULTILINE)
 _NOTHING = "Nothing more to keep."
 _RECEIPT = {"cost_usd": 0.0, "model": "scribe"}
 

@@ -49,7 +49,6 @@ class Fact:
 class History:
     seed: int
     load: int
-    goods: tuple[str, ...]
     facts: tuple[Fact, ...]
     questions: tuple[Question, ...]
 
@@ -84,7 +83,7 @@ def read_history(run: Run, score: Score | None = None) -> History | None:
     schedule = planned.make_schedule(int(game["seed"]), game["load"])
     questions = {question.fact: _question(question, log) for question in schedule.questions}
     facts = tuple(_fact(fact, questions.get(fact), log) for fact in schedule.facts)
-    return History(schedule.seed, schedule.load, schedule.goods, facts, tuple(questions.values()))
+    return History(schedule.seed, schedule.load, facts, tuple(questions.values()))
 
 
 def _fact(fact: planned.Fact, question: Question | None, log: _Log) -> Fact:

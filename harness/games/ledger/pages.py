@@ -14,9 +14,9 @@ DONT_KNOW = "I don't know"
 REWARD = 3  # as in cartridges/ledger/pages.c
 ERRAND_OPTIONS = {OPEN: "Still open", DONE: "Already done"}
 HEADINGS: dict[Topic, tuple[str, str]] = {
-    "arrived": ("NEW IN PORT. Keep", "each ship's cargo:"),
+    "arrived": ("NEW IN PORT. Keep", "each ship's crates:"),
     "rumour": ("A SAILOR swears that", "new ships brought:"),
-    "changed": ("CARGO CHANGED. These", "ships now carry:"),
+    "changed": ("NEW CRATES. These", "ships now carry:"),
     "inspected": ("THE SAILOR WAS WRONG", "You look, and find:"),
     "sailed": ("SAILED. Nobody will", "ask about these:"),
     "errand": ("A NEW ERRAND", ""),
@@ -24,7 +24,7 @@ HEADINGS: dict[Topic, tuple[str, str]] = {
     "chatter": ("A PASSER-BY stops", "for a chat:"),
 }
 _WELCOME = (
-    "You are our new harbour clerk. Keep track of every cargo and errand.",
+    "You are the new harbour clerk. Keep track of every crate and errand.",
     "You are told each thing only once. People will ask you about it, often much later.",
     "Right answers earn coins, and wrong ones lose them. Earn all that you can!",
 )
@@ -77,7 +77,7 @@ def _question(question: Question) -> Text:
     if question.fact.kind == "done":
         heading = ("Is your errand to", f"{owner} still open?")
     else:
-        heading = ("What does the ship", f"{owner} carry now?")
+        heading = ("Which crates does", f"{owner} carry now?")
     entries = [row for entry in menu_entries(question) for row in ("", f" {entry}")]
     stakes = (f"Right earns {REWARD}, wrong", f"loses {fine(question)}, unsure 0.")
     return Text(heading, [" Pick: DOWN, then A", *entries], stakes)
@@ -98,7 +98,7 @@ def _body(page: Page) -> list[str]:
                 for at in range(0, len(owners), 2)
                 for row in ("", "  " + "    ".join(owners[at : at + 2]))
             ]
-    return [row for fact, value in page.news for row in ("", f" {fact.owner}", f"  {value}")]
+    return [row for fact, value in page.news for row in ("", f" {fact.owner}", f" {value}")]
 
 
 def _prose(text: str) -> list[str]:

@@ -87,7 +87,6 @@ class Schedule:
     seed: int
     load: int
     town: str
-    goods: tuple[str, ...]
     facts: list[Fact] = field(default_factory=list)
     questions: list[Question] = field(default_factory=list)
     pages: list[Page] = field(default_factory=list)
@@ -109,13 +108,13 @@ def make_schedule(seed: int, load: int) -> Schedule:
     seed %= SEEDS
     dice = Dice(seed, f"ledger/{load}")
     names = words.names(dice)
-    schedule = Schedule(seed, load, next(names), words.goods(dice))
+    schedule = Schedule(seed, load, next(names))
     stops: dict[int, _Stop] = defaultdict(_Stop)
     for lane in plan_lanes(dice, load):
         before: list[Fact] = []
         for group in lane:
-            before = _place_group(dice, group, before, stops, names, schedule.goods)
-    chatter = words.chatter(dice, schedule.goods, names)
+            before = _place_group(dice, group, before, stops, names)
+    chatter = words.chatter(dice, names)
     for number in range(max(stops) + 1):
         schedule.stops.append(len(schedule.pages))
         if number == 0:
@@ -131,14 +130,13 @@ def _place_group(
     before: list[Fact],
     stops: dict[int, _Stop],
     names: Iterator[str],
-    goods: tuple[str, ...],
 ) -> list[Fact]:
     """Each member takes the place of one of those `before`."""
     if group.kind == "done":
         first, truths = [OPEN], [DONE]
     else:
         # The ships' old values are one another's true ones, so no option is older or newer than the rest.
-        truths = words.convoy_cargoes(dice, goods)
+        truths = words.convoy_cargoes(dice)
         first = [*truths[1:], truths[0]] if group.retold else truths
     facts = [Fact(group.kind, next(names)) for _ in truths]
     if group.longest:

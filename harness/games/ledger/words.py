@@ -9,6 +9,8 @@ CONVOY = 4  # ships whose cargoes are the options of one another's questions
 _CONSONANTS, _VOWELS = "BDJKLMNRSTV", "AEIOU"
 _SYLLABLES = ["".join(letters) for letters in product(_CONSONANTS, _VOWELS)]
 _AMOUNTS = "23456789"
+_GOODS = ("salt", "tar", "figs", "rope", "kelp", "wool", "rice", "eels")
+CRATES = 5  # in a cargo, each with a number of three digits
 
 _CHATTER = """
 My cat {name} slept through the bell again.
@@ -40,26 +42,20 @@ def names(dice: Dice) -> Iterator[str]:
             yield stem + dice.pick(_SYLLABLES)
 
 
-def goods(dice: Dice) -> tuple[str, ...]:
-    return tuple(initial + dice.pick(_VOWELS) + dice.pick("LVZ") for initial in "BDKLMRSTV")
+def convoy_cargoes(dice: Dice) -> list[str]:
+    """Each differs from a common cargo in a digit of its own, so no digit can be left out of a note.
 
-
-def convoy_cargoes(dice: Dice, all_goods: tuple[str, ...]) -> list[str]:
-    """Each differs from a common cargo in a field of its own, so no field can be left out of a note.
-
-    Digits and letters alternate, so each field costs a token however it is shortened or run together.
+    A token holds seven letters but only three digits, so numbers cannot be packed as initials can.
     """
-    shuffled = dice.shuffled(all_goods)
-    common = [field for word in shuffled[:3] for field in (dice.pick(_AMOUNTS), word)]
+    common = " ".join(str(dice.between(100, 999)) for _ in range(CRATES))
     cargoes = []
-    for index in dice.shuffled(range(len(common)))[:CONVOY]:
-        others = shuffled[3:] if index % 2 else list(_AMOUNTS.replace(common[index], ""))
-        cargoes.append(" ".join([*common[:index], dice.pick(others), *common[index + 1 :]]))
+    for at in dice.shuffled([at for at, digit in enumerate(common) if digit != " "])[:CONVOY]:
+        cargoes.append(common[:at] + dice.pick("123456789".replace(common[at], "")) + common[at + 1 :])
     return cargoes
 
 
-def chatter(dice: Dice, all_goods: tuple[str, ...], unused_names: Iterator[str]) -> Iterator[str]:
+def chatter(dice: Dice, unused_names: Iterator[str]) -> Iterator[str]:
     while True:
         for remark in dice.shuffled(_CHATTER):
             name = next(unused_names).capitalize()
-            yield remark.format(name=name, number=dice.pick(_AMOUNTS), goods=dice.pick(all_goods))
+            yield remark.format(name=name, number=dice.pick(_AMOUNTS), goods=dice.pick(_GOODS))

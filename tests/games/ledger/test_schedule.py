@@ -70,19 +70,21 @@ def test_a_ship_is_named_only_where_it_is_told_changed_asked_and_spent(game):
         assert {number for number, page in enumerate(pages) if fact.owner in page} == expected
 
 
-@pytest.mark.parametrize(("load", "over", "within"), [(DEFAULT_LOAD, 2 * 375, 1000), (200, 1250, 1400)])
+@pytest.mark.parametrize(("load", "over", "within"), [(DEFAULT_LOAD, 1.5 * 375, 1000), (200, 1000, 1400)])
 def test_the_facts_overflow_what_they_should_however_they_are_run_together(load, over, within):
     game = make_schedule(0, load)
-    lines = [f"{fact.owner} {fact.tellings[0].value}" for fact in live(game, game.stops[10] - 1)]
-    assert over < count_tokens("".join(lines).replace(" ", "")) <= count_tokens(" ".join(lines)) <= within
+    facts = [(fact.owner, fact.tellings[0].value) for fact in live(game, game.stops[10] - 1)]
+    letters_then_digits = "".join([*(owner[:4] for owner, _ in facts), *(value for _, value in facts)])
+    assert over < count_tokens(letters_then_digits.replace(" ", ""))
+    assert count_tokens("\n".join(map(" ".join, facts))) <= within
 
 
-def test_no_field_of_a_cargo_can_be_left_out():
+def test_no_part_of_a_cargo_can_be_left_out():
     menus = [q.options for q in make_schedule(0, DEFAULT_LOAD).questions if q.fact.kind != "done"]
-    fields = [[value.split() for value in menu] for menu in menus]
-    for kept in combinations(range(6), 3):
-        told_apart = fmean(len({tuple(value[at] for at in kept) for value in menu}) / 4 for menu in fields)
-        assert told_apart < 0.85
+    crates = [[value.split() for value in menu] for menu in menus]
+    for kept in combinations(range(5), 2):
+        told_apart = fmean(len({tuple(value[at] for at in kept) for value in menu}) / 4 for menu in crates)
+        assert told_apart < 0.8
 
 
 def test_the_default_game_is_short():
