@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 from harness import old_paths
 
 if TYPE_CHECKING:
-    from harness.api.experiments import report, suite
+    from harness.api.experiments import report, suite, whatif
+    from harness.api.judging import memory, score
     from harness.api.playing import check, fork, resume, run, verify
-    from harness.api.reading import Run, open_run, table
+    from harness.api.reading import Run, import_runs, open_run, table
     from harness.backends.base import Backend, Setup
     from harness.consoles.base import Memory
     from harness.errors import BadInput, HarnessError, Stop
@@ -34,20 +35,25 @@ __all__ = [
     "Stop",
     "check",
     "fork",
+    "import_runs",
+    "memory",
     "open_run",
     "report",
     "resume",
     "run",
+    "score",
     "suite",
     "table",
     "verify",
+    "whatif",
 ]
 
 # Each is imported at its first use, so that reading a run loads no emulator.
 _HOMES = {
-    "api.experiments": ("report", "suite"),
+    "api.experiments": ("report", "suite", "whatif"),
+    "api.judging": ("memory", "score"),
     "api.playing": ("check", "fork", "resume", "run", "verify"),
-    "api.reading": ("Run", "open_run", "table"),
+    "api.reading": ("Run", "import_runs", "open_run", "table"),
     "backends.base": ("Backend", "Setup"),
     "consoles.base": ("Memory",),
     "errors": ("BadInput", "HarnessError", "Stop"),

@@ -17,6 +17,13 @@ def suite(file: str | os.PathLike[str], **options: Any) -> Json:
     return run_suite(os.fspath(file), **options)
 
 
+def whatif(run: RunName, turn: int, **options: Any) -> Json:
+    """What `vharness whatif --json` prints. The edit is `drop`, `add`, `notes` or `handoff`."""
+    from harness.experiments.running.runner import run_whatif
+
+    return run_whatif(os.fspath(run), turn, **options)
+
+
 def report(
     *runs: RunName | Iterable[RunName], out: str | os.PathLike[str] | None = None, **options: Any
 ) -> Json:

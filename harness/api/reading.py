@@ -28,6 +28,16 @@ def open_run(run: RunName) -> Run:
     return Run(runlog.open_run(Path(run)).folder)
 
 
+def import_runs(source: RunName, out: RunName, *, file: RunName | None = None) -> list[Run]:
+    """As `vharness import` does."""
+    from harness.importers import sources
+
+    return [
+        Run(run.folder)
+        for run in sources.import_runs(Path(source), Path(out), file=Path(file) if file else None)
+    ]
+
+
 def table(name: str, *runs: RunName | Iterable[RunName]) -> list[Json]:
     """Flat rows of runs, turns, calls, notes, handoffs or milestones, over runs and folders of runs.
 

@@ -17,23 +17,9 @@ def command(run: str, replay: bool, game: str | None, rom: str | None, as_json: 
 
     Each milestone has its turn, and the presses and cost up to then. --game and --rom imply --replay.
     """
-    from harness.backends import solver
-    from harness.games.par import par_of
-    from harness.games.scorecard import logged_scorecard
-    from harness.runlog.run import open_run
+    from harness.api.judging import score
 
-    def on_turn(turn: int) -> None:
-        if turn % 500 == 0:
-            options.tell(f"{turn:,} turns replayed so far.")
-
-    opened = open_run(run)
-    if replay or game or rom:
-        from harness.session.rescore import rescore_run
-
-        card = rescore_run(opened, game, rom, on_turn)
-    else:
-        card = logged_scorecard(opened)
-    card |= par_of(opened, solver.par, options.tell)
+    card = score(run, replay=replay, game=game, rom=rom)
     for warning in card["warnings"]:
         options.tell(f"Warning: {warning}")
     if as_json:

@@ -12,7 +12,7 @@ FORECAST_TURNS = 2000  # for a run with no cap on them
 
 
 def prices_in_words(config: Config) -> str | None:
-    return describe_prices(config) if is_hosted(config.model) else None
+    return describe_prices(config).removeprefix("Prices ") if is_hosted(config.model) else None
 
 
 def forecast_under(

@@ -104,6 +104,23 @@ def test_tables_are_flat_over_runs_and_folders_and_their_csv_is_inert(vharness, 
         assert next(csv.DictReader(file))["text"] == "'=1"
 
 
+def test_the_readers_give_what_their_commands_print(vharness):
+    run = harness.run(max_turns=4, out="logs/r")
+    assert harness.score(run, replay=True) == vharness.json("score", "logs/r", "--replay")
+    assert json.loads(json.dumps(harness.memory("logs"))) == vharness.json("memory", "logs")
+    assert (
+        json.loads(json.dumps(harness.report("logs")))["groups"] == vharness.json("report", "logs")["groups"]
+    )
+    assert harness.suite("demo.yaml", dry_run=True, seeds=2)["can_reach_verdict"] is False
+    assert harness.whatif(run, 2, add="A line.", dry_run=True)["can_reach_verdict"]
+    vharness("notes", "export", "logs/r", "versions")
+    (imported,) = harness.import_runs("versions", "imported")
+    assert len(imported.table("notes")) == len(run.table("notes"))
+    assert imported.table("runs")[0]["cost_usd"] is None
+    with pytest.raises(harness.BadInput, match="was imported"):
+        harness.verify(imported)
+
+
 @pytest.mark.parametrize("spec", ["mine.py:play", "mine:play", "mine.py:Counter"])
 def test_a_named_player_is_loaded_by_playing_and_never_by_reading(vharness, monkeypatch, spec):
     Path("mine.py").write_text(PLAYER)
