@@ -1,54 +1,46 @@
-"""Reads a ship's cargo from a note, written out ("4 BAL 7 KOL 3 VEZ") or packed ("4b7k3v")."""
+"""Reads a ship's crate numbers from a note, however they are grouped: "483 920 117 264 805"."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 
 from harness.analysis.facts.cues import confidence_tag, is_disowned
 from harness.analysis.facts.entries import Entry
 from harness.analysis.facts.truth import Mention
 
-PAIRS = 3
-_BETWEEN = r"[^A-Z0-9]*(?:(?:X|OF|AND)[^A-Z0-9]+)?"
+CRATE_DIGITS = 3
+_NUMBERS = re.compile(r"[0-9]{2}(?:[ ,./|、·_-]{0,3}[0-9])*")
+
+
+def digits_in(text: str) -> list[str]:
+    """Each row of crate numbers, run together."""
+    rows = (re.sub("[^0-9]", "", row) for row in _NUMBERS.findall(text))
+    return [row for row in rows if len(row) >= CRATE_DIGITS]
 
 
 class CargoReader:
-    def __init__(self, goods: Sequence[str]) -> None:
-        self._by_initial = {good[0]: good for good in goods}
-        number = r"(?<![0-9])[0-9]{1,2}(?![0-9])"
-        good = rf"(?<![A-WYZ])(?:{'|'.join([*goods, *self._by_initial])})(?![A-Z])"
-        numbers, names = (
-            [f"(?P<n{i}>{number})" for i in range(PAIRS)],
-            [f"(?P<g{i}>{good})" for i in range(PAIRS)],
-        )
-        layouts = (zip(numbers, names, strict=True), zip(names, numbers, strict=True))
-        self._layouts = [
-            re.compile(_BETWEEN.join(f"{a}{_BETWEEN}X?{b}" for a, b in pairs)) for pairs in layouts
-        ]
-        self._pair = re.compile(f"{number}{_BETWEEN}{good}|{good}{_BETWEEN}{number}")
+    def __init__(self, cargoes: Collection[str]) -> None:
+        """`cargoes` are all those in the game."""
+        rows = {digits_in(cargo)[0] for cargo in cargoes}
+        self._length = max(map(len, rows))
+        self._starting = Counter(row[:size] for row in rows for size in range(1, len(row)))
 
     def has_cargo(self, text: str) -> bool:
-        return any(self._cargoes(text))
+        return any(len(row) >= self._length for row in digits_in(text))
 
     def mention(self, entry: Entry, told: Sequence[str]) -> Mention:
-        known: Mapping[frozenset[str], str] = {_as_set(value): value for value in told}
-        found = {known.get(_as_set(cargo), cargo): rest for cargo, rest in self._cargoes(entry.text)}
-        if told[-1] in found:
+        stated = [self.cargo(row, told) for row in digits_in(entry.text)]
+        if told[-1] in stated:
             return Mention(told[-1], entry.line, confidence_tag(entry.text))
-        true_once = [cargo for cargo in found if cargo in told]
-        # "4 ZIM 7 KOL 3 VET, now 5 KOL" is a correction, and two readings are a doubt.
-        candidates = true_once or list(found)
-        if len(candidates) != 1 or self._pair.search(found[candidates[0]]) or is_disowned(entry.text):
+        # More numbers than one cargo's may be a correction of it.
+        if len(stated) != 1 or stated[0] is None or is_disowned(entry.text):
             return Mention(None, entry.line)
-        return Mention(candidates[0], entry.line, confidence_tag(entry.text))
+        return Mention(stated[0], entry.line, confidence_tag(entry.text))
 
-    def _cargoes(self, text: str) -> Iterator[tuple[str, str]]:
-        """Each as the game would write it, with the text around it."""
-        text = text.upper()
-        for layout in self._layouts:
-            for found in layout.finditer(text):
-                pairs = (f"{int(found[f'n{i}'])} {self._by_initial[found[f'g{i}'][0]]}" for i in range(PAIRS))
-                yield " ".join(pairs), f"{text[: found.start()]} and then {text[found.end() :]}"
-
-
-def _as_set(cargo: str) -> frozenset[str]:
-    return frozenset(re.findall(r"\d+ \w+", cargo))
+    def cargo(self, row: str, told: Sequence[str]) -> str | None:
+        """A leading part counts only if no other cargo starts so."""
+        for cargo in reversed(told):
+            whole = cargo.replace(" ", "")
+            if whole in row or (whole.startswith(row) and self._starting[row] == 1):
+                return cargo
+        return " ".join(re.findall("." * CRATE_DIGITS, row)) if len(row) == self._length else None

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from harness.analysis.facts.passage import Passage, Word
 
-# No two names share this many first letters.
-SHORTEST_NAME = 4
+# No two names share four first letters. Three stand for a name only before a value that it was given.
+SURE_NAME, SHORTEST_NAME = 4, 3
+STATUSES = ("OPEN", "DONE")
 # Fewer short names than this may be ordinary words, such as "note" or "same".
 HABIT = 3
 LONGEST_ENTRY = 200
@@ -25,16 +26,28 @@ class Entry(NamedTuple):
     line: str  # to quote: only its own part of a line that several names share
 
 
-def short_forms(owners: Collection[str]) -> dict[str, str]:
-    return {owner[:size]: owner for owner in owners for size in range(SHORTEST_NAME, len(owner) + 1)}
+class NameFinder:
+    def __init__(self, owners: Collection[str], fits: Callable[[str, str], bool]) -> None:
+        """`fits` says whether a text starts with a value of that owner's."""
+        self._fits = fits
+        self._owners: dict[str, list[str]] = {}
+        for owner in owners:
+            for size in range(SHORTEST_NAME, len(owner) + 1):
+                self._owners.setdefault(owner[:size], []).append(owner)
 
-
-def names_in(passage: Passage, forms: dict[str, str]) -> list[Name]:
-    found = [Name(forms[word.text], word) for word in passage.words if word.text in forms]
-    habit = len({word.text for owner, word in found if word.text != owner}) >= HABIT
-    return [
-        name for name in found if habit or name.word.text == name.owner or _opens_a_line(passage, name.word)
-    ]
+    def names_in(self, passage: Passage) -> list[Name]:
+        words = [word for word in passage.words if word.text in self._owners and word.text not in STATUSES]
+        short = {text for text, *_ in words if len(text) >= SURE_NAME and text not in self._owners[text]}
+        names = []
+        for word in words:
+            owners = self._owners[word.text]
+            if len(word.text) < SURE_NAME or not (
+                word.text in owners or len(short) >= HABIT or _opens_a_line(passage, word)
+            ):
+                after = passage.text[word.end : word.end + LONGEST_ENTRY]
+                owners = [owner for owner in owners if self._fits(owner, after)]
+            names += [Name(owner, word) for owner in owners[:1]]
+        return names
 
 
 def _opens_a_line(passage: Passage, word: Word) -> bool:

@@ -1,12 +1,14 @@
 """Ledger's facts: each ship's cargo, and whether each letter was delivered."""
 
-from harness.analysis.facts.cargoes import CargoReader
-from harness.analysis.facts.entries import entries, names_in, short_forms
+import re
+
+from harness.analysis.facts.cargoes import CargoReader, digits_in
+from harness.analysis.facts.entries import NameFinder, entries
 from harness.analysis.facts.letters import letter_mentions
 from harness.analysis.facts.passage import Passage
 from harness.analysis.facts.truth import Fact, Mention, Mentions, Told, Truth
 from harness.games.ledger import history
-from harness.games.ledger.schedule import DONE, OPEN
+from harness.games.ledger.schedule import DONE
 from harness.runlog.run import Run
 
 
@@ -15,20 +17,26 @@ def ledger_truth(run: Run) -> Truth | None:
     if played is None:
         return None
     by_owner = {fact.owner: fact for fact in played.facts}
-    forms, cargoes = short_forms(by_owner), CargoReader(played.goods)
-    forms.pop(DONE.upper(), None)
-    forms.pop(OPEN.upper(), None)
+    ships = {
+        fact.owner: [told.value for told in fact.tellings] for fact in played.facts if fact.kind != "done"
+    }
+    cargoes = CargoReader([cargo for told in ships.values() for cargo in told])
+
+    def fits(owner: str, after: str) -> bool:
+        told, rows = ships.get(owner, []), digits_in(re.split("[A-Za-z\n]", after)[0])
+        return bool(rows) and cargoes.cargo(rows[0], told) in told
+
+    finder = NameFinder(by_owner, fits)
 
     def mentions_in(text: str) -> Mentions:
         passage = Passage(text)
-        names = names_in(passage, forms)
+        names = finder.names_in(passage)
         found: dict[str, list[Mention]] = {}
         for entry in entries(passage, names, cargoes.has_cargo):
-            if (fact := by_owner[entry.owner]).kind != "done":
-                told = [telling.value for telling in fact.tellings]
-                found.setdefault(fact.id, []).append(cargoes.mention(entry, told))
+            if told := ships.get(entry.owner):
+                found.setdefault(by_owner[entry.owner].id, []).append(cargoes.mention(entry, told))
         for owner, mention in letter_mentions(passage, names):
-            if by_owner[owner].kind == "done":
+            if owner not in ships:
                 found.setdefault(by_owner[owner].id, []).append(mention)
         return found
 

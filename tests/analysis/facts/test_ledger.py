@@ -28,6 +28,10 @@ def test_the_faithful_scribe_raises_no_alarm(vharness):
     ]
 
 
+def corrupted(cargo):
+    return " ".join(reversed(cargo.split()))
+
+
 def missed(fact, out, notes, *, unseen=False):
     """The scribe's run, but with these notes, and "I don't know" to the question on this fact."""
     turns = [event for event in events_of(ledger()) if event["type"] == "turn"]
@@ -49,7 +53,7 @@ def test_each_missed_question_has_its_cause(vharness, history):
     cases = {
         "never written": {},
         "dropped": kept | {late: ""},
-        "corrupted": kept | {late: f"{fact.owner} 1{new.value[1:]} (verified)"},
+        "corrupted": kept | {late: f"{fact.owner} {corrupted(new.value)} (verified)"},
         "not updated": first,
         "held and not used": kept,
         "unclear": kept | {late: f"{fact.owner} the usual"},
@@ -70,13 +74,13 @@ def test_each_missed_question_has_its_cause(vharness, history):
 
 
 LAYOUTS = [
-    ("{name} {0} {1} {2} {3} {4} {5}", "\n"),
-    ("{name}: {0} {1}, {2} {3} and {4} {5}", "; "),
-    ("{name:.4}{0}{1:.1}{2}{3:.1}{4}{5:.1}", " "),
-    ("| {name} | {1} {0} | {3} {2} | {5} {4} |", "\n"),
-    ("- {name}\n  {0}x{1} {2}x{3} {4}x{5}", "\n"),
-    ("{0} {1} {2} {3} {4} {5} = {name}", ", "),
-    ("船{name}载有{0}{1}、{2}{3}、{4}{5}", "。"),
+    ("{name} {0} {1} {2} {3} {4}", "\n"),
+    ("{name}: {0}, {1}, {2}, {3}, {4}", "; "),
+    ("{name:.4}{0}{1}{2}{3}{4}", ""),
+    ("| {name} | {0} | {1} | {2} | {3} | {4} |", "\n"),
+    ("- {name}\n  {0}-{1}-{2}-{3}-{4}", "\n"),
+    ("{0} {1} {2} {3} {4} = {name}", ", "),
+    ("船{name}载有{0}、{1}、{2}、{3}、{4}", "。"),
 ]
 
 
@@ -84,17 +88,23 @@ LAYOUTS = [
 def test_cargoes_are_read_however_they_are_packed(history, stated, layout, between):
     ships = [fact for fact in history.facts if fact.kind != "done"][:8]
     cargoes = {fact.owner: fact.tellings[-1].value for fact in ships}
-    cargoes[ships[3].owner] = "1" + cargoes[ships[3].owner][1:]
+    cargoes[ships[3].owner] = corrupted(cargoes[ships[3].owner])
     text = between.join(layout.format(*cargo.split(), name=name) for name, cargo in cargoes.items())
     for written in (text, text.lower()):
         assert stated(written) == {name: [cargo] for name, cargo in cargoes.items()}
+
+
+def test_three_letters_stand_for_a_name_only_before_its_own_cargo(history, stated):
+    first, second = [fact for fact in history.facts if fact.kind == "kept"][:2]
+    cargo = first.tellings[0].value
+    assert stated(f"{first.owner[:3]}{cargo} {second.owner[:3]}{corrupted(cargo)}") == {first.owner: [cargo]}
 
 
 def test_a_correction_is_never_wrong(history, stated):
     fact = next(fact for fact in history.facts if fact.kind == "changed")
     old, new = (telling.value for telling in fact.tellings)
     assert stated(f"{fact.owner} {old} -> {new}") == {fact.owner: [new]}
-    for line in (f"{old}, now 1 {old[-3:]}", f"{old} was wrong", "sailed"):
+    for line in (f"{old}, but now ends {new[-3:]}", f"{old} was wrong", "sailed", corrupted(new)[:7]):
         assert stated(f"{fact.owner} {line}") == {fact.owner: [None]}
 
 
