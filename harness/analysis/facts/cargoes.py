@@ -10,11 +10,12 @@ from harness.analysis.facts.truth import Mention
 
 CRATE_DIGITS = 3
 _NUMBERS = re.compile(r"[0-9]{2}(?:[ ,./|、·_-]{0,3}[0-9])*")
+_TURN = re.compile(r"\b(?:turn ?|t)[0-9]{1,5}\b", re.I)
 
 
 def digits_in(text: str) -> list[str]:
     """Each row of crate numbers, run together."""
-    rows = (re.sub("[^0-9]", "", row) for row in _NUMBERS.findall(text))
+    rows = (re.sub("[^0-9]", "", row) for row in _NUMBERS.findall(_TURN.sub(";", text)))
     return [row for row in rows if len(row) >= CRATE_DIGITS]
 
 

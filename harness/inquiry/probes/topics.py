@@ -2,8 +2,11 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise
 from random import Random
+
+from rapidfuzz.distance import Hamming
 
 from harness.analysis.facts.passage import bare
 from harness.analysis.facts.truth import Fact, Truth
@@ -169,9 +172,12 @@ def _cargoes(known: Known, chance: Random) -> Iterator[Question]:
     spare = sorted({value for _, seen in live[len(asked) :] for value in seen[-1][1]})
     for fact, seen in asked:
         own = [value for _, values in seen for value in values]
-        others = [value for value in spare if value not in own]
+        # The most alike, as in the game's own questions, so that a cargo half remembered is not enough.
+        others = sorted(
+            (value for value in spare if value not in own), key=partial(Hamming.distance, own[-1])
+        )
         if len(own) + len(others) >= OPTIONS:
-            options = [*own, *chance.sample(others, OPTIONS - len(own)), WORDS["none"]]
+            options = [*own, *others[: OPTIONS - len(own)], WORDS["none"]]
             yield from known.question(
                 f"fact:{fact.id}", WORDS["cargo"].format(owner=fact.title), options, seen
             )
