@@ -8,7 +8,18 @@ from pathlib import Path, PureWindowsPath
 from typing import TypeVar
 
 from harness.protocols import UNFROZEN
-from harness.reports.design import ABSENT, Cell, Level, level_name, number_in
+from harness.reports.design import (
+    ABSENT,
+    EDIT,
+    NOTES,
+    PLAYER,
+    PROTOCOL,
+    STALL,
+    Cell,
+    Level,
+    level_name,
+    number_in,
+)
 from harness.reports.records import Record, read_record
 from harness.runlog.conversation import digest
 from harness.runlog.run import Run
@@ -16,7 +27,6 @@ from harness.runlog.run import Run
 Item = TypeVar("Item")
 # The ends of the names under which providers serve one model: gpt-x-2026-01-31, x@20260131, x-0613, x-001.
 DATED_ALIAS = re.compile(r"([-@_:]((20\d\d-?)?(0[1-9]|1[0-2])-?[0-3]\d|0\d\d|latest|preview))+$")
-PLAYER, PROTOCOL, NOTES, EDIT, STALL = "player", "protocol", "opening notes", "edit", "max_stall"
 
 
 @dataclass
@@ -188,17 +198,11 @@ def _name(arms: list[Arm]) -> None:
     varied = [factor for factor in factors if len({arm.cell.get(factor, ABSENT) for arm in arms}) > 1]
     used: Counter[str] = Counter()
     for arm in arms:
-        parts = {factor: _part(factor, arm.cell.get(factor, ABSENT)) for factor in [PLAYER, *varied]}
+        parts = {factor: arm.cell.get(factor, ABSENT).shown(factor) for factor in [PLAYER, *varied]}
         used[label := " · ".join(parts.values())] += 1
         number = f" ({used[label]})" if used[label] > 1 else ""
         arm.name = " · ".join(parts[factor] for factor in varied or [PLAYER]) + number
         arm.label = label + number + (f" [{', '.join(marks(arm.first))}]" if marks(arm.first) else "")
-
-
-def _part(factor: str, level: Level) -> str:
-    if factor == NOTES:
-        return f"notes {level.name}" if level.identity else "no notes given"
-    return level.name if factor in (PLAYER, PROTOCOL, EDIT) else f"{factor}={level.name}"
 
 
 def _order(arm: Arm) -> list[tuple[bool, float, str]]:

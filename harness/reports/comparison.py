@@ -31,7 +31,9 @@ def compare(
     arms: Sequence[Arm], milestone: str, cap: int, outcome: Outcome = TURNS, design: Design | None = None
 ) -> list[Json]:
     """The design's contrasts, as one family."""
-    contrasts = contrasts_of([arm.cell for arm in arms], design or Design())
+    worlds = [{run.world for run in arm.runs} for arm in arms] or [set()]
+    same_worlds = 2 * len(set.intersection(*worlds)) >= min(map(len, worlds))
+    contrasts = contrasts_of([arm.cell for arm in arms], design or Design(), same_worlds=same_worlds)
     tested = [
         _test(contrast, arms, lambda run: outcome.measure(run, milestone, cap)) for contrast in contrasts
     ]

@@ -18,6 +18,8 @@ from harness.userfiles import plain_key
 DESIGN_FILE = "design.json"
 # Names of levels, such as a model's and a protocol's. It picks the arms that have them all.
 Selector = list[str]
+Kind = Literal["pair", "main_effect", "interaction"]
+PLAYER, PROTOCOL, NOTES, EDIT, STALL = "player", "protocol", "opening notes", "edit", "max_stall"
 
 
 class Design(BaseModel):
@@ -35,6 +37,11 @@ class Level:
     name: str = field(compare=False)
     aliases: tuple[str, ...] = field(default=(), compare=False)
 
+    def shown(self, factor: str) -> str:
+        if factor == NOTES:
+            return f"notes {self.name}" if self.identity else "no notes given"
+        return self.name if factor in (PLAYER, PROTOCOL, EDIT) else f"{factor}={self.name}"
+
 
 ABSENT = Level("", "none")
 Cell = dict[str, Level]  # an arm, by its level of each factor
@@ -44,7 +51,7 @@ Cell = dict[str, Level]  # an arm, by its level of each factor
 class Contrast:
     """The mean difference over pairs of arms. An interaction's second half of pairs is turned round."""
 
-    kind: Literal["pair", "main_effect", "interaction"]
+    kind: Kind
     varied: tuple[str, ...]
     pairs: list[tuple[int, int]]
     names: tuple[str, ...] = ()  # of the two levels of each factor, unless it is one pair
@@ -76,7 +83,7 @@ def differing(first: Cell, second: Cell) -> list[str]:
     return [factor for factor in first | second if first.get(factor, ABSENT) != second.get(factor, ABSENT)]
 
 
-def contrasts_of(cells: Sequence[Cell], design: Design) -> list[Contrast]:
+def contrasts_of(cells: Sequence[Cell], design: Design, *, same_worlds: bool = True) -> list[Contrast]:
     """Those declared; or a full grid's main effects and interactions; or pairs that differ in one thing."""
     if design.baseline or design.compare:
         declared = [*([(None, design.baseline)] if design.baseline else []), *design.compare]
@@ -89,7 +96,8 @@ def contrasts_of(cells: Sequence[Cell], design: Design) -> list[Contrast]:
         if len(found := list(dict.fromkeys(cell.get(factor, ABSENT) for cell in regrouped))) > 1
     }
     places = {tuple(cell.get(factor, ABSENT) for factor in levels) for cell in regrouped}
-    if len(places) == len(cells) == math.prod(map(len, levels.values())):
+    is_full = len(places) == len(cells) == math.prod(map(len, levels.values()))
+    if is_full and (same_worlds or len(levels) == 1):
         return list(_factorial(regrouped, levels))
     every = (_pair(cells, *pair) for pair in itertools.combinations(range(len(cells)), 2))
     return [contrast for contrast in every if len(contrast.varied) == 1]
@@ -129,7 +137,7 @@ def _named_factors(cell: Cell, selector: Selector) -> set[str] | None:
         prefix + _plain(name): factor
         for factor, level in cell.items()
         for name in (level.name, *level.aliases)
-        for prefix in ("", f"{factor}=", "model=" if factor == "player" else "")
+        for prefix in ("", f"{factor}=", "model=" if factor == PLAYER else "")
     }
     names = [_plain(name) for name in selector]
     return {factors[name] for name in names} if all(name in factors for name in names) else None
@@ -173,20 +181,20 @@ def _factorial(cells: Sequence[Cell], levels: dict[str, list[Level]]) -> Iterato
         )
         return [(a, b) for a in first for b in second if differing(cells[a], cells[b]) == [factor]]
 
-    def name(factor: str, level: Level) -> str:
-        return level.name if factor in ("player", "protocol") else f"{factor}={level.name}"
+    def names(factor: str, sides: tuple[Level, Level]) -> tuple[str, ...]:
+        return tuple(level.shown(factor) for level in sides)
 
-    steps = [(factor, sides) for factor, found in levels.items() for sides in _steps(found)]
-    for factor, sides in steps:
-        names = tuple(name(factor, side) for side in sides)
-        yield Contrast(
-            "main_effect" if len(levels) > 1 else "pair", (factor,), pairs(factor, sides, {}), names
-        )
-    for (factor, sides), (other, (here, there)) in itertools.combinations(steps, 2):
-        if factor != other:
+    steps = {factor: _steps(found) for factor, found in levels.items()}
+    kind: Kind = "main_effect" if len(levels) > 1 else "pair"
+    for factor in levels:
+        for sides in steps[factor]:
+            yield Contrast(kind, (factor,), pairs(factor, sides, {}), names(factor, sides))
+    for factor, other in itertools.combinations(levels, 2):
+        for sides, (here, there) in itertools.product(steps[factor], steps[other]):
             both = pairs(factor, sides, {other: here}) + pairs(factor, sides[::-1], {other: there})
-            names = (*(name(factor, side) for side in sides), name(other, here), name(other, there))
-            yield Contrast("interaction", (factor, other), both, names)
+            yield Contrast(
+                "interaction", (factor, other), both, names(factor, sides) + names(other, (here, there))
+            )
 
 
 def _steps(levels: list[Level]) -> list[tuple[Level, Level]]:

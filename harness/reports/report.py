@@ -219,6 +219,7 @@ def _apart(record: Record, why: str, arm: str | None = None) -> Json:
         "arm": arm or summary["model"] + marked,
         "protocol": protocol_name(record),
         "sweep": record.sweep,
+        "added": record.added,
         "why": why,
         "detail": summary["stop_message"] if why == record.why_apart != "unscored" else None,
         **{key: summary[key] for key in RUN_KEYS},

@@ -72,7 +72,7 @@ def test_prices_do_not_follow_an_entry_that_swaps_the_model(vharness, suite):
         ({"notes_budget": 250}, "It is a protocol's"),
         ({"baseline": "randum"}, "Did you mean random"),
         ({"baseline": "random"}, "no arm can be set against"),
-        ({"compare": ["a", "b", "c"]}, "pairs of arms"),
+        ({"compare": [["a", "b", "c"]]}, "pairs of arms"),
         ({"outcome": "dolars"}, "Did you mean dollars"),
         ({"outcome": "recall", "rom": "errand"}, "Only Ledger has recall"),
         ({"outcome": "survival"}, "needs `edits`"),

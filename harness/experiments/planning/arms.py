@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -14,7 +15,7 @@ from harness.experiments.planning.job import Job, Json, settings_of, shown_confi
 from harness.experiments.spec.scenario import Scenario
 from harness.experiments.spec.suite import Player, Suite, folder_name, nested
 from harness.protocols import Protocol, limit_for, protocol_for, protocol_from
-from harness.reports.design import Cell, Level, level_name, require_known
+from harness.reports.design import EDIT, PLAYER, PROTOCOL, Cell, Level, level_name, require_known
 from harness.runlog.conversation import digest
 from harness.runlog.run import Run, open_run
 from harness.session.players import is_hosted, is_scripted
@@ -45,10 +46,15 @@ def cells_of(jobs: Iterable[Job]) -> list[Cell]:
     for job in {job.arm: job for job in jobs}.values():
         protocol, edit = job.labels["protocol"], job.labels.get("edit")
         identity = protocol.get("before_sweep", job.protocol.fingerprint)
+        label = [] if "before_sweep" in protocol else [job.protocol.label]
         cell = {
-            "player": Level(job.player, job.player, (job.player, job.config["model"])),
-            "protocol": Level(identity, protocol["name"], (protocol["name"], job.protocol.label)),
-            **({"edit": Level(job.settings["edit"], edit["name"])} if edit else {}),
+            PLAYER: Level(
+                job.player,
+                job.player,
+                (job.player, re.sub(r"^script:.*[/\\]", "script:", job.config["model"])),
+            ),
+            PROTOCOL: Level(identity, protocol["name"], (protocol["name"], *label)),
+            **({EDIT: Level(job.settings["edit"], edit["name"])} if edit else {}),
             **{
                 key: Level(level_name(value), level_name(value)) for key, value in job.labels["sweep"].items()
             },

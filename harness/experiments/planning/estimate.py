@@ -15,7 +15,7 @@ from harness.session.forecasts import forecast_under
 from harness.session.players import is_hosted
 
 # Until the arm has played enough turns to show its own pace.
-HOSTED_TURN_SECONDS, SCRIPTED_TURN_SECONDS, ENOUGH_TURNS = 30.0, 0.1, 20
+HOSTED_TURN_SECONDS, SCRIPTED_TURN_SECONDS, ENOUGH_TURNS = 30.0, 0.03, 20
 START_SECONDS = 2.0
 
 

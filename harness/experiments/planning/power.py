@@ -7,11 +7,15 @@ from dataclasses import dataclass, replace
 import numpy
 
 from harness.experiments.planning.arms import cells_of
+from harness.experiments.planning.job import Job
 from harness.experiments.planning.plan import Plan
 from harness.experiments.spec.grid import MAX_SEEDS
 from harness.games.built_in import GENERATED
+from harness.games.catalogue import identify
 from harness.reports import statistics
 from harness.reports.design import contrasts_of
+from harness.runlog.run import Run
+from harness.session.cartridges import cartridge_for
 from harness.text import counted
 
 POWER = 0.8
@@ -42,7 +46,7 @@ class Layout:
         units = min(self.units, MOST_SIMULATED)
         effect *= math.sqrt(self.units / units / (0.5 + 0.5 / self.repeats))
         first, second = numpy.random.default_rng(0).normal(size=(2, experiments, units, self.pairs))
-        arrangements = max(ARRANGEMENTS, 100 * self.contrasts)
+        arrangements = min(max(ARRANGEMENTS, 100 * self.contrasts), statistics.ARRANGEMENTS)
         if self.paired:
             p = statistics.paired_p(first + effect - second, arrangements)
         else:
@@ -81,7 +85,7 @@ class Outlook:
 def layout_of(plan: Plan) -> Layout | None:
     """None if no arms are compared."""
     grid, job = plan.suite.grid, plan.jobs[0]
-    if not (contrasts := contrasts_of(cells_of(plan.jobs), grid.design)):
+    if not (contrasts := contrasts_of(cells_of(plan.jobs), grid.design)) or not _is_scored(job):
         return None
     pairs, seeds = min(len(contrast.pairs) for contrast in contrasts), len(plan.suite.seeds)
     one_start = job.fork or job.config["state"] or (job.scenario and job.scenario.start.run)
@@ -91,6 +95,13 @@ def layout_of(plan: Plan) -> Layout | None:
     return Layout(seeds, has_worlds or pairs > 1, len(contrasts), pairs, grid.repeats)
 
 
+def _is_scored(job: Job) -> bool:
+    if job.fork:
+        return bool(Run(job.fork.run).manifest["game"])
+    config = job.full_config()
+    return bool(identify(cartridge_for(config), config.game))
+
+
 def counts_repeats(plan: Plan) -> bool:
     return len(plan.suite.seeds) == 1 and (plan.suite.grid.repeats > 1 or bool(plan.suite.grid.fork))
 
@@ -98,8 +109,12 @@ def counts_repeats(plan: Plan) -> bool:
 def verdict_warnings(plan: Plan) -> list[str]:
     layout = layout_of(plan)
     if not layout:
-        several = len(cells_of(plan.jobs)) > 1
-        return ["No two arms differ in just one thing, so none is compared. Declare `compare`."] * several
+        why = (
+            "no two arms differ in just one thing. Declare `compare`"
+            if _is_scored(plan.jobs[0])
+            else "its game has no referee"
+        )
+        return [f"This suite cannot reach a verdict: {why}."] * (len(cells_of(plan.jobs)) > 1)
     if layout.can_reach_verdict():
         return []
     noun, needed = "repeat" if counts_repeats(plan) else "seed", layout.units_needed()

@@ -2,6 +2,7 @@
 
 import re
 from difflib import get_close_matches
+from itertools import combinations
 from typing import Annotated, Any, get_type_hints
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
@@ -71,11 +72,12 @@ def _sweep(value: object) -> dict[str, list[object]]:
 
 
 def _pairs(value: object) -> list[tuple[Selector, Selector]]:
-    """One pair, or a list of pairs."""
+    """A list of pairs, or of arms that are each set against each."""
     items = _listed(value)
     assert isinstance(items, list)
-    pairs = items if any(isinstance(item, list) for item in items) else [items]
-    if not all(isinstance(pair, list) and len(pair) == 2 for pair in pairs):
+    items = [item.split(" vs ") if isinstance(item, str) and " vs " in item else item for item in items]
+    pairs = items if any(isinstance(item, list) for item in items) else [*map(list, combinations(items, 2))]
+    if not pairs or not all(isinstance(pair, list) and len(pair) == 2 for pair in pairs):
         raise ValueError(
             "takes pairs of arms, as in [[checklist-v1, blank-page-v1], [no-notes-v1, blank-page-v1]]"
         )

@@ -22,7 +22,7 @@ from harness.session.resume import config_file_of
 from harness.session.stored_config import with_secrets
 from harness.userfiles import Settings, plain_key, read_settings
 
-MAX_RUNS = 100_000
+MAX_ARMS, MAX_RUNS = 256, 100_000
 # What a scenario or a fork settles, and a suite therefore may not.
 OWN_START = {
     "scenarios": {"state", "save", "notes", "goal", "milestone", "fork"},
@@ -136,9 +136,14 @@ def _grid_of(written: Settings, flags: Json) -> tuple[Grid, Json]:
         raise BadInput(f"{written.where('outcome')}: survival needs `edits`, each of which adds a line.")
     if grid.outcome == "recall" and max(grid.spread or 0, grid.difference or 0) > 1:
         raise BadInput(f"{written.path}: recall runs from 0 to 1, so write 15 points as 0.15.")
-    lists = (grid.models, grid.protocols, grid.scenarios, grid.seeds, grid.edits, *grid.sweep.values())
-    if grid.repeats * math.prod(len(entries) for entries in lists if entries) > MAX_RUNS:
-        raise BadInput(f"{written.path} has over {MAX_RUNS:,} runs. Take fewer seeds, repeats or settings.")
+    arms = math.prod(
+        len(levels) for levels in (grid.models, grid.protocols, grid.edits, *grid.sweep.values()) if levels
+    )
+    if (
+        arms > MAX_ARMS
+        or arms * len(grid.scenarios or [None]) * len(grid.seeds or [0]) * grid.repeats > MAX_RUNS
+    ):
+        raise BadInput(f"{written.path} has over {MAX_ARMS} arms or over {MAX_RUNS:,} runs. Split it.")
     return grid, {key: values[key] for key in values if key not in Grid.model_fields}
 
 

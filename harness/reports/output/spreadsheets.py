@@ -14,10 +14,7 @@ def csv_files(report: Json) -> dict[str, str]:
     for group in report["groups"]:
         where = {"group": group["number"], "title": group["title"]}
         for run in group["runs"]:
-            added = dict(enumerate(run["added"], 1))
-            files["runs"].append(
-                where | _with_settings(run) | {"counted": True, "notes_sizes": {}, "added": added}
-            )
+            files["runs"].append(where | _with_settings(run) | {"counted": True, "notes_sizes": {}})
         for arm in group["arms"]:
             which = where | {"arm": arm["label"]}
             files["arms"].append(which | _with_settings(arm) | {"label": {}, "milestones": {}, "notes": {}})
@@ -34,8 +31,8 @@ def csv_files(report: Json) -> dict[str, str]:
 
 
 def _with_settings(row: Json) -> Json:
-    """Each swept setting is a column of its own name."""
-    return dict(row.get("sweep", {})) | row | {"sweep": {}}
+    """Each swept setting is a column of its own name, and each added line has its own too."""
+    return dict(row.get("sweep", {})) | row | {"sweep": {}, "added": dict(enumerate(row.get("added", ()), 1))}
 
 
 def _flat(row: Json, prefix: str = "") -> Json:

@@ -144,15 +144,21 @@ def _recall_table(group: Json) -> Table:
     return Table(["Questions", "Chance", *(arm["name"] for arm in group["arms"])], rows)
 
 
+def _survived(line: Json, run: Json) -> str:
+    return (
+        f"all {counted(run['turns'], 'turn')}"
+        if line["left_turn"] is None
+        else f"until turn {line['left_turn']:,}"
+    )
+
+
 def _survival_table(group: Json) -> Table:
     rows = [
         [
             f"{run['arm']}, seed {run['seed']}, run {run['repeat']}",
             one_line(line["line"], 70),
             str(run["evidence_turn"] or NOTHING),
-            f"all {counted(run['turns'], 'turn')}"
-            if line["left_turn"] is None
-            else f"until turn {line['left_turn']:,}",
+            _survived(line, run),
         ]
         for run in group["runs"]
         for line in run["added"]
@@ -193,7 +199,8 @@ def apart_table(report: Json) -> Table:
             run.get("arm", ""),
             f"{run['turns']:,}" if "turns" in run else "",
             dollars(run["cost_usd"]) if "turns" in run else "",
-            one_line(": ".join(filter(None, (run["why"], run["detail"]))), 160),
+            one_line(": ".join(filter(None, (run["why"], run["detail"]))), 160)
+            + "".join(f". The added line survived {_survived(line, run)}" for line in run.get("added", ())),
         ]
         for run in report["apart"]
     ]
