@@ -10,7 +10,7 @@ SIDES = ("sizes", "runs", "arrived", "means")
 def in_words(comparison: Json, outcome: Outcome, milestone: str, cap: int, family: int, later: int) -> Json:
     """`later` counts the runs that reached the milestone after the cap."""
     event = outcome.event.format(milestone=milestone)
-    both, evidence = f"{comparison['first']} and {comparison['second']}", ""
+    both, arrivals, evidence = f"{comparison['first']} and {comparison['second']}", "", ""
     if comparison["verdict"] == "unknown":
         headline = f"{both}: not compared. The outcome of a run is unknown, or no world is shared"
     elif comparison["verdict"] == "not_reached" and later and outcome.name == "turns":
@@ -27,17 +27,19 @@ def in_words(comparison: Json, outcome: Outcome, milestone: str, cap: int, famil
         ordered = _better_first(comparison, outcome)
         headline, evidence = _difference(ordered, outcome, family)
         if ordered["arrived"] != ordered["runs"]:
-            (a, b), (of_a, of_b), within = ordered["arrived"], ordered["runs"], f" by turn {cap:,}"
-            arrivals = f"{ordered['first']} {event}{within} in {a} of {counted(of_a, 'run')}"
-            headline = f"{arrivals}, and {ordered['second']} in {b} of {of_b}. {headline}"
+            (a, b), (of_a, of_b) = ordered["arrived"], ordered["runs"]
+            arrivals = (
+                f"{ordered['first']} {event} by turn {cap:,} in {a} of {counted(of_a, 'run')}, "
+                f"and {ordered['second']} in {b} of {of_b}. "
+            )
     if comparison["kind"] != "pair":
         headline = (
             f"{comparison['kind'].replace('_', ' ').capitalize()} of {comparison['varied']}: {headline}"
         )
-    words = f"{headline} ({evidence})." if evidence else f"{headline}."
+    words = arrivals + headline + (f" ({evidence})." if evidence else ".")
     if comparison["verdict"] == "unclear":
         words += " That does not show that there is none."
-    return {"words": words, "headline": f"{headline}.", "evidence": evidence}
+    return {"words": words, "arrivals": arrivals.strip(), "headline": f"{headline}.", "evidence": evidence}
 
 
 def _better_first(comparison: Json, outcome: Outcome) -> Json:
@@ -83,7 +85,7 @@ def _interaction(comparison: Json, outcome: Outcome, family: int) -> tuple[str, 
         "too_few": "too few runs to tell",
     }[comparison["verdict"]]
     gaps = (
-        f"{comparison['first']} less {comparison['second']} is {outcome.amount(gap_here)} with {here}, "
+        f"{comparison['first']} minus {comparison['second']} is {outcome.amount(gap_here)} with {here}, "
         f"and {outcome.figure(gap_there)} with {there}"
     )
     capped = "; runs that met the cap distort it" if comparison["arrived"] != comparison["runs"] else ""

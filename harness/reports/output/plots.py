@@ -105,7 +105,7 @@ def _saved(axes: Axes, **options: Any) -> bytes:
 
 
 def _wrapped(name: str) -> str:
-    return textwrap.fill(one_line(name, 80), 28, break_on_hyphens=False)
+    return textwrap.fill(one_line(name, 160), 28, break_on_hyphens=False)
 
 
 def _name_the_arms(axes: Axes, group: Json) -> None:

@@ -116,7 +116,7 @@ def _means_table(group: Json, section: str, titles: Mapping[str, str]) -> Table:
     rows = [
         [title, *(NOTHING if mean is None else _whole(mean) for mean in means)]
         for key, title in titles.items()
-        if any(key in arm[section] for arm in group["arms"])
+        if any(arm[section].get(key) is not None for arm in group["arms"])
         for means in [[arm[section].get(key) for arm in group["arms"]]]
     ]
     return Table(["Mean over runs", *(arm["name"] for arm in group["arms"])], rows)
