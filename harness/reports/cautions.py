@@ -32,15 +32,12 @@ def not_pooled(group: Json, groups: list[Json]) -> list[str]:
 def not_compared(arms: list[Arm], comparisons: list[Json]) -> list[str]:
     """Of the arms that no contrast holds."""
     compared = {label for comparison in comparisons for label in comparison["arms"]}
-    lines = []
-    for first, second in itertools.combinations(arms, 2):
-        if not {first.label, second.label} <= compared:
-            factors = differing_factors(first, second)
-            why = (
-                f"they differ in {' and '.join(factors)} at once" if factors[1:] else "that was not declared"
-            )
-            lines.append(f"{first.label} and {second.label} are not compared: {why}.")
-    return lines
+    return [
+        f"{first.label} and {second.label} are not compared: they differ in {' and '.join(factors)} at once."
+        for first, second in itertools.combinations(arms, 2)
+        if not {first.label, second.label} <= compared
+        and len(factors := differing_factors(first, second)) > 1
+    ]
 
 
 def unevenness(arms: list[Arm]) -> list[str]:

@@ -11,7 +11,7 @@ from harness.reports.arms import Arm, grouped, marks, protocol_name, sort_into_a
 from harness.reports.cautions import not_compared, not_pooled, unevenness
 from harness.reports.comparison import capped_turns, compare, means_by_unit
 from harness.reports.descriptions import NOTES_FIGURES, TOKENS, describe
-from harness.reports.design import Design, require_known, selector_of
+from harness.reports.design import PROTOCOL, Design, require_known, selector_of
 from harness.reports.outcomes import Outcome, outcome_called
 from harness.reports.records import Json, Record, read_records
 from harness.text import counted
@@ -98,6 +98,7 @@ def _group(records: list[Record], asked: str | None, cap_asked: int | None, aske
         "milestone_title": ladder[milestone],
         "cap": cap,
         "outcome": outcome.name,
+        "protocols": list(dict.fromkeys(arm.cell[PROTOCOL].name for arm in arms)),
         "sweep": list(dict.fromkeys(key for run in runs for key in run.sweep)),
         "arms": described,
         "comparisons": comparisons,

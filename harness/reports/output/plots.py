@@ -48,7 +48,14 @@ def colours_of(group: Json) -> dict[str, str]:
 
 def outcome_png(group: Json) -> bytes:
     with _styled():
-        return _saved(_outcome(group), format="png", dpi=160)
+        axes = _outcome(group)
+        players = {
+            arm["model"]: "" if arm["vision_only_model"] else " (not a vision-only model)"
+            for arm in group["arms"]
+        }
+        title = f"{group['title']}: {', '.join(model + mark for model, mark in players.items())}"
+        axes.figure.suptitle(textwrap.fill(one_line(title), 80), fontsize=9)
+        return _saved(axes, format="png", dpi=160)
 
 
 def plots_of(group: Json) -> Iterator[tuple[str, str, bytes | None]]:

@@ -32,7 +32,7 @@ def measure(group: Json) -> str:
 
 
 def conditions(group: Json) -> str:
-    protocols = ", ".join(dict.fromkeys(arm["protocol"] for arm in group["arms"]))
+    protocols = " and ".join(group["protocols"]) + "".join(f", with {key} swept" for key in group["sweep"])
     return f"{counted(len(group['runs']), 'run')} under {protocols}, on {group['conditions']['emulator']}"
 
 
@@ -123,21 +123,21 @@ def _means_table(group: Json, section: str, titles: Mapping[str, str]) -> Table:
 
 
 def _recall_table(group: Json) -> Table:
-    """By kind and by span. A share right stands beside that of a blind guess."""
     parts: dict[str, dict[str, Json]] = defaultdict(dict)
     for arm in group["arms"]:
         if recall := arm["recall"]:
             spans = {f"span {band}": tally for band, tally in recall["by_span"].items()}
             for name, tally in ({"all long spans": recall} | recall["by_kind"] | spans).items():
                 parts[name][arm["label"]] = tally
+
+    def cell(tally: Json | None) -> str:
+        return f"{100 * tally['recall']:z.0f} ({tally['share_right']:.0%})" if tally else NOTHING
+
     rows = [
         [
             name,
-            f"{fmean(tally['chance'] for tally in found.values()):.0%}",
-            *(
-                f"{found[a['label']]['share_right']:.0%}" if a["label"] in found else NOTHING
-                for a in group["arms"]
-            ),
+            f"0 ({fmean(tally['chance'] for tally in found.values()):.0%})",
+            *(cell(found.get(arm["label"])) for arm in group["arms"]),
         ]
         for name, found in parts.items()
     ]
@@ -169,7 +169,7 @@ def _survival_table(group: Json) -> Table:
 def further_tables(group: Json) -> dict[str, Table]:
     """By title, without those that are empty."""
     found = {
-        "Share of questions answered rightly": _recall_table(group),
+        "Recall by kind and span, with the share right in brackets": _recall_table(group),
         "How long the added line survived": _survival_table(group),
         "Memory against the game's facts": _means_table(group, "memory", FACT_FIGURES),
         "Notes": notes_table(group),
