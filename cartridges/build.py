@@ -31,7 +31,7 @@ def build_gb(work: Path) -> bytes:
     rom = bytearray((work / "card.gb").read_bytes())
     rom[headers.GB_REVISION] = 0
     rom[headers.GB_CHECKSUM] = headers.gb_checksum(rom)
-    rom[0x14E:0x150] = ((sum(rom) - sum(rom[0x14E:0x150])) & 0xFFFF).to_bytes(2, "big")
+    rom[headers.GB_WHOLE_CHECKSUM] = headers.gb_whole_checksum(rom)
     return bytes(rom)
 
 

@@ -50,7 +50,9 @@ def _only_entry(archive: zipfile.ZipFile, name: str, what: str, suffixes: tuple[
     wanted = [entry for entry in files if entry.filename.lower().endswith(suffixes)]
     if len(wanted) > 1:
         names = ", ".join(repr(entry.filename) for entry in wanted[:3])
-        raise BadInput(f"{name} holds {len(wanted)} {what}s, such as {names}. Unpack the one that you want.")
+        raise BadInput(
+            f"{name} holds {len(wanted)} {what} files, such as {names}. Unpack the one that you want."
+        )
     if not wanted and len(files) != 1:
         kinds = f"{suffixes[0]}, {suffixes[1]} or {suffixes[2]}"
         raise BadInput(f"{name} holds no {kinds} file. Name a {what}, or a zip with one inside.")

@@ -31,6 +31,8 @@ RAM_BANK = headers.GB_RAM_BANK
 CLOCK_FOOTERS = (44, 48)  # other emulators append the cartridge clock to a save
 HALT = 0x76
 JUMP_TO_ITSELF = [0x18, 0xFE]
+# Runs have begun on the wrong picture of other versions' states, and must replay with it.
+MENDED_ON_LOAD = range(pyboy_state.FIRST_WITH_COLOUR, STATE_VERSION)
 # Offsets in a PyBoy state.
 STATE_COLOUR_FLAG = 5
 STATE_HALTED = {"gb": 20, "gbc": 30}
@@ -128,8 +130,7 @@ class GameBoy:
             raise BadInput(
                 f"The state was made with another ROM than {self._cartridge.name}. Name the ROM it is from."
             )
-        # Runs have begun on the wrong picture of a still older state, and must replay with it.
-        if pyboy_state.FIRST_WITH_COLOUR <= state[0] < STATE_VERSION:
+        if state[0] in MENDED_ON_LOAD:
             pyboy_state.mend_picture(pyboy.screen.ndarray, state[0], self._cartridge.console == "gbc")
         self.close()
         self._pyboy, self._in_emulator = pyboy, False
@@ -154,13 +155,12 @@ class GameBoy:
         """Whether the picture that `load_state` shows had to be mended."""
         self.load_state(state)
         picture, version = self._pyboy.screen.ndarray, state[0]
-        if version < pyboy_state.FIRST_WITH_PICTURE or (picture[..., :3] == picture[0, 0, :3]).all():
+        shown, colour = picture[..., :3].copy(), self._cartridge.console == "gbc"
+        if version < pyboy_state.FIRST_WITH_PICTURE or (shown == shown[0, 0]).all():
             picture[:] = self._drawn_without_the_game(state)  # it was saved by a program that never drew
-        elif version < pyboy_state.FIRST_WITH_COLOUR:
-            pyboy_state.mend_picture(picture, version, colour=False)
-        else:
-            return False
-        return True
+        elif version not in MENDED_ON_LOAD:
+            pyboy_state.mend_picture(picture, version, colour)
+        return not numpy.array_equal(shown, picture[..., :3])
 
     def _drawn_without_the_game(self, state: bytes) -> numpy.ndarray:
         pyboy = self._loaded(split_trailer(state)[0])

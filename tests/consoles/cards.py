@@ -1,9 +1,12 @@
 """Plays the test cards, and reads the counters that they keep in memory."""
 
 import hashlib
+import io
 import os
 import random
 import struct
+import zipfile
+import zlib
 from collections import namedtuple
 from pathlib import Path
 
@@ -31,6 +34,20 @@ GBC = patched(GB, {headers.GB_COLOUR_FLAG: b"\x80"})
 # mGBA gives a clock to Emerald's game code.
 GBA_WITH_CLOCK = patched(GBA, {0xAC: b"BPEE"})
 both_cards = pytest.mark.parametrize("cartridge", [GB, GBA], ids=["gb", "gba"])
+
+
+def zipped(files, method=zipfile.ZIP_DEFLATED):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w", method, compresslevel=1) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return stream.getvalue()
+
+
+def rzip(data, chunk_size=131072):
+    chunks = [zlib.compress(data[at : at + chunk_size]) for at in range(0, len(data), chunk_size)]
+    header = b"#RZIPv\x01#" + struct.pack("<IQ", chunk_size, len(data))
+    return header + b"".join(struct.pack("<I", len(chunk)) + chunk for chunk in chunks)
 
 
 def card(console):

@@ -1,8 +1,6 @@
 import contextlib
 import hashlib
-import io
 import random
-import shutil
 import subprocess
 import sys
 import zipfile
@@ -14,15 +12,7 @@ from harness.consoles import headers
 from harness.consoles.archives import SIZE_LIMIT
 from harness.consoles.cartridge import BUILTIN, builtin_cartridge, load_cartridge, parse_cartridge
 from harness.errors import BadInput
-from tests.consoles.cards import GB, GBA, GBC, both_cards, card, patched, play
-
-
-def zipped(files, method=zipfile.ZIP_DEFLATED):
-    stream = io.BytesIO()
-    with zipfile.ZipFile(stream, "w", method, compresslevel=1) as archive:
-        for name, data in files.items():
-            archive.writestr(name, data)
-    return stream.getvalue()
+from tests.consoles.cards import GB, GBA, GBC, both_cards, card, patched, play, zipped
 
 
 def with_directory_field(offset, value):
@@ -77,6 +67,21 @@ def test_a_translation_warns_boots_and_keeps_its_hash(cartridge, at, switch_on):
     assert translation.sha256 == hashlib.sha256(data).hexdigest()
 
 
+@pytest.mark.parametrize(
+    "checksum", [headers.gb_whole_checksum, lambda data: bytes(2)], ids=["true", "unset"]
+)
+@pytest.mark.parametrize("size", [5000, 16384])
+def test_short_homebrew_plays_with_a_warning(size, checksum, switch_on):
+    data = bytearray(GB.data[:size])
+    data[headers.GB_WHOLE_CHECKSUM] = checksum(data)
+    homebrew = parse_cartridge(bytes(data), "homebrew.gb")
+    assert homebrew.warnings[0].startswith(f"homebrew.gb has {size:,} bytes, and its header says 32,768")
+    console = switch_on(homebrew)
+    play(console, "down")
+    assert card(console).presses == 1
+    assert console.read(0, 0x4000) == data.ljust(0x4000, b"\xff")
+
+
 REFUSED = {
     "empty": (b"", "is empty"),
     "text": (b"model: random\n" * 5000, "not a Game Boy or GBA cartridge"),
@@ -95,7 +100,7 @@ REFUSED = {
     "empty zip": (zipped({}), "holds no"),
     "no rom in zip": (zipped({"a.txt": b"a", "b.txt": b"b"}), "holds no"),
     "zip in zip": (zipped({"a.zip": zipped({"a.gb": GB.data})}), "not a Game Boy"),
-    "two roms": (zipped({"red.gb": GB.data, "green.gba": GBA.data}), "2 ROMs.*red.gb"),
+    "two roms": (zipped({"red.gb": GB.data, "green.gba": GBA.data}), "2 ROM.*red.gb"),
     "many files": (zipped({f"{n}.txt": b"" for n in range(1001)}), "over 1000 files"),
     "cut zip": (zipped({"a.gb": GB.data})[:-40], "damaged"),
     "bzip2": (zipped({"a.gb": GB.data}, zipfile.ZIP_BZIP2), "compression"),
@@ -140,9 +145,8 @@ def test_paths_that_hold_no_rom(tmp_path):
         builtin_cartridge("testcard_gba")
 
 
+@pytest.mark.needs("sdcc", "arm-none-eabi-gcc")
 def test_the_shipped_test_cards_are_what_their_sources_build(tmp_path):
-    if not (shutil.which("sdcc") and shutil.which("arm-none-eabi-gcc")):
-        pytest.skip("needs sdcc and gcc-arm-none-eabi")
     subprocess.run([sys.executable, build.__file__, tmp_path], check=True)
     for name, file in BUILTIN.items():
         assert (tmp_path / file).read_bytes() == builtin_cartridge(name).data

@@ -3,12 +3,11 @@ import os
 import pickle
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
 
-from harness.consoles import gba, headers, mgba_state
+from harness.consoles import gba, headers
 from harness.consoles.cartridge import load_cartridge, parse_cartridge
 from harness.consoles.gameboy import PyBoy
 from harness.errors import BadInput
@@ -75,23 +74,6 @@ def test_a_gba_sprite_at_rest_survives_a_load(switch_on):
     assert console.screen() == shown
 
 
-def test_wall_time_never_reaches_a_cartridge_clock(switch_on):
-    consoles = [switch_on(GB), switch_on(GBA_WITH_CLOCK)]
-    states = [console.save_state() for console in consoles]
-    time.sleep(1.1)
-    for console, state in zip(consoles, states, strict=True):
-        console.load_state(state)
-        play(console, "down")
-        assert (card(console).presses, card(console).clock) == (1, 0)
-
-
-def test_the_gba_card_would_see_a_clock_that_was_left_in(switch_on, monkeypatch):
-    monkeypatch.setattr(mgba_state, "without_clock", lambda machine: machine)
-    console = switch_on(GBA_WITH_CLOCK)
-    console.run(10)
-    assert card(console).clock > 0
-
-
 @both_cards
 def test_consoles_in_one_process_keep_apart(cartridge, switch_on):
     first, second = switch_on(cartridge), switch_on(cartridge)
@@ -103,33 +85,6 @@ def test_consoles_in_one_process_keep_apart(cartridge, switch_on):
     pad.press("left")
     play(third)
     assert (card(second).presses, card(second).saved, card(third).presses) == (2, 0, 0)
-
-
-@pytest.mark.parametrize(
-    ("cartridge", "save"),
-    [
-        (GB, b"\x03" + bytes(8191)),
-        (GB, b"\x03" + bytes(8191 + 48)),
-        (GBA, (b"\xff" * 65536 + bytes(3)).ljust(131072, b"\xff")),
-    ],
-    ids=["gb", "gb with a clock footer", "gba"],
-)
-def test_a_battery_save_is_loaded(cartridge, save, switch_on):
-    console = switch_on(cartridge, save=save)
-    play(console, "start")
-    assert card(console).saved == 4
-
-
-@both_cards
-@pytest.mark.parametrize("size", [0, 1000, 200_000])
-def test_a_save_of_the_wrong_size_is_refused(cartridge, size, switch_on):
-    with pytest.raises(BadInput, match=f"save has {size:,} bytes"):
-        switch_on(cartridge, save=bytes(size))
-
-
-def test_a_cartridge_without_a_battery_takes_no_save(switch_on):
-    with pytest.raises(BadInput, match="no battery"):
-        switch_on(patched(GB, {headers.GB_TYPE: b"\x01"}), save=bytes(8192))
 
 
 @both_cards

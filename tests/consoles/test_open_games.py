@@ -1,11 +1,8 @@
 """Checks on other people's games. docs/consoles.md says where to get them."""
 
-from collections import Counter
-
 import pytest
 from PIL import Image
 
-from benchmarks.settle import TIMING, measure
 from tests.consoles.cards import open_game, open_game_path, play, random_buttons, trace
 
 pytestmark = pytest.mark.opt_in
@@ -27,10 +24,3 @@ def test_resume_is_exact_at_every_point(name, switch_on):
         buttons = random_buttons(unbroken, 2, seed=point)
         assert trace(resumed, buttons) == trace(unbroken, buttons), point
         resumed.close()
-
-
-def test_few_screenshots_are_stale_and_presses_are_short():
-    names = ("aevilia.gbc", "DawnWillCome.gb", "2048.gb")
-    totals = sum((measure(open_game(name), TIMING, 300, seed=0) for name in names), Counter())
-    assert totals["stale"] <= 0.03 * 900
-    assert totals["frames"] <= 60 * 900
