@@ -49,11 +49,12 @@ def test_a_version_7_state_starts_on_the_games_picture_but_replays_as_it_did(swi
 
 @pytest.mark.parametrize("drawn", [True, False], ids=["in PyBoy's greys", "never drawn"])
 def test_a_plain_state_starts_on_the_picture_that_our_console_draws(drawn, switch_on):
-    pyboy, stream = PyBoy(io.BytesIO(GB.data), window="null"), io.BytesIO()
+    cartridge = patched(GB, {headers.GB_TYPE: b"\x13", headers.GB_CHECKSUM: bytes([GB.data[0x14D] - 3])})
+    pyboy, stream = PyBoy(io.BytesIO(cartridge.data), window="null"), io.BytesIO()
     pyboy.tick(200, drawn)
     pyboy.save_state(stream)
     pyboy.stop(save=False)
-    state, console = with_true_picture(stream.getvalue(), GB), switch_on(GB)
+    state, console = with_true_picture(stream.getvalue(), cartridge), switch_on(cartridge)
     console.load_state(state)
-    assert console.screen() == play(switch_on(GB)).screen()
-    assert with_true_picture(state, GB) is state
+    assert console.screen() == play(switch_on(cartridge)).screen()
+    assert with_true_picture(state, cartridge) is state
