@@ -4,9 +4,11 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from harness.cli._display import cost_so_far
 from harness.cli._options import tell
 from harness.errors import HarnessError, Stop
-from harness.text import dollars
+from harness.runlog.records import Json
+from harness.text import dollars, one_line
 
 
 @contextmanager
@@ -20,10 +22,16 @@ def request_progress() -> Iterator[Callable[[int, int, float], None]]:
 
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("Asking", total=None)
+        task = bar.add_task("", visible=False)
         yield lambda done, total, spent: bar.update(
-            task, completed=done, total=total, description=f"Cost {dollars(spent)}"
+            task, completed=done, total=total, description=f"Cost {dollars(spent)}", visible=True
         )
+
+
+def asked_and_paid(result: Json) -> str:
+    """Who answered, in which wording, and for how much."""
+    reader, cost = result["reader"], cost_so_far(result)
+    return one_line(f"{reader['model']} ({reader['wording']}, {reader['fingerprint'][:12]}), cost {cost}")
 
 
 def report_stop(stop: Stop | None) -> None:

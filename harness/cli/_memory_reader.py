@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import click
 
-from harness.cli._memory_asking import request_progress
+from harness.cli._memory_asking import asked_and_paid, request_progress
 from harness.cli._options import tell
 from harness.errors import Stop
 from harness.runlog.records import Json
 from harness.runlog.run import Run
-from harness.text import counted, dollars, one_line
+from harness.text import counted, one_line
 
 KINDS = {"loss": "Lost", "revived": "Revived", "contradiction": "Contradiction", "unyielding": "Never yields"}
 LONGEST_LINE = 400
@@ -24,11 +24,8 @@ def ask_reader(runs: Sequence[Run], config_name: str, max_cost: str | None) -> t
 
 
 def print_reading(reading: Json) -> None:
-    reader, findings = reading["reader"], reading["findings"]
-    wording = f"{reader['wording']}, {reader['fingerprint'][:12]}"
-    click.secho(
-        one_line(f"Read by {reader['model']} ({wording}), cost {dollars(reading['cost_usd'])}"), bold=True
-    )
+    findings = reading["findings"]
+    click.secho(f"Read by {asked_and_paid(reading)}", bold=True)
     counts = [
         f"{counted(len(findings), 'finding')} in {counted(reading['pieces'], 'piece')}",
         f"{reading['thrown_out']:,} thrown out for want of true quotes",

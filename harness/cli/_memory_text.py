@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import click
 
 from harness.analysis.facts.measures import TITLES
+from harness.cli._memory_asking import asked_and_paid
 from harness.cli._options import aligned, print_table
 from harness.runlog.records import Json
-from harness.text import counted, dollars, one_line
+from harness.text import counted, one_line
 
 CHANNELS = {"notes": "the notebook", "handoff": "the handoff"}
 OUTCOMES = {
@@ -90,10 +91,8 @@ def _turns(span: Json) -> str:
 
 
 def _print_probes(result: Json) -> None:
-    reader, over_time = result["reader"], result["over_time"]
-    wording = f"{reader['wording']}, {reader['fingerprint'][:12]}"
-    asked = f"{counted(len(over_time), 'handoff')}, cost {dollars(result['cost_usd'])}"
-    click.secho("\n" + one_line(f"Probed by {reader['model']} ({wording}): {asked}"), bold=True)
+    over_time = result["over_time"]
+    click.secho(f"\n{counted(len(over_time), 'handoff')} probed by {asked_and_paid(result)}", bold=True)
     shown = list(result["by_channel"])
     heads = list(OUTCOMES.values())
     print_table(["Shown", *heads], [[name, *result["by_channel"][name].values()] for name in shown], heads)

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from harness.cli import _options as options
-from harness.errors import BadInput
+from harness.errors import Stop
 
 
 @click.command("memory")
@@ -28,26 +28,17 @@ def command(
     On the built-in games this follows each fact, and needs no key. --probe works on any scored game, and
     its replies are stored beside the log. A RUN may be a folder of runs.
     """
-    from harness.api.reading import run_folders
+    from harness.api.judging import memory
     from harness.cli._memory_asking import report_stop, request_progress
     from harness.cli._memory_text import print_memory
-    from harness.inquiry.memory import memory_report
-    from harness.runlog.run import Run
 
-    if probe is None and (max_cost is not None or dry_run):
-        raise BadInput("--max-cost and --dry-run go with --probe CONFIG. Without it, nothing is paid for.")
-    runs = [Run(folder) for folder in run_folders(names)]
-    reader = stop = None
-    if probe is not None:
-        from harness.inquiry.asking import reader_config
-        from harness.inquiry.probes.probing import probe_runs
-
-        config = reader_config(probe, max_cost)
-        with request_progress() as progress:
-            reader, stop = probe_runs(runs, config, tell=options.tell, progress=progress, dry_run=dry_run)
-    report = memory_report(runs, reader)
+    stops: list[Stop] = []
+    with request_progress() as progress:
+        report = memory(
+            names, probe=probe, max_cost=max_cost, dry_run=dry_run, progress=progress, on_stop=stops.append
+        )
     if as_json:
-        options.print_json(report | {"stop_reason": stop and stop.reason})
+        options.print_json(report)
     elif not dry_run:
         print_memory(report, every_fact=every_fact)
-    report_stop(stop)
+    report_stop(stops[0] if stops else None)

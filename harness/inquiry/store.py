@@ -96,7 +96,8 @@ def read_records(path: Path) -> list[Record]:
         try:
             if line.strip():
                 record = json.loads(line)
-                records.append(msgspec.convert(record, StoredReply if record["type"] == "reply" else Attempt))
+                msgspec.convert(record, StoredReply if record["type"] == "reply" else Attempt)
+                records.append(record)
         except (ValueError, LookupError, TypeError, RecursionError, msgspec.ValidationError):
             raise damaged(path, f"line {number}") from None
     return records

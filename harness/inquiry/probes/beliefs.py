@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from harness.analysis.notes.history import Channel, Version
 from harness.inquiry.probes.sheet import Answer, Question
@@ -41,25 +41,43 @@ def beliefs(run: Run, written: Sequence[Version], wrong: Sequence[WrongAnswer]) 
     for event in run.events("turn"):
         last_turn = event["turn"]
         reached |= dict.fromkeys(event.get("referee", {}).get("milestones", ()), last_turn)
-    channels = {name: [each for each in written if each.channel == name] for name in ("notes", "handoff")}
+    stretches = _Stretches(written, last_turn)
     pieces = []
     for each in wrong:
-        entered, last = _stood(each, channels[each.writing.channel], last_turn)
+        entered, last = stretches.around(each.writing, each.answer.quote)
+        last = max(last, each.turn)
         # To say too early that something is done stops being false once it is.
         came_true = reached.get(each.question.id.removeprefix("milestone:"), 0)
         pieces.append(_belief(each, entered, min(last, came_true - 1) if came_true > each.turn else last))
     return _joined(pieces)
 
 
-def _stood(wrong: WrongAnswer, channel: list[Version], last_turn: int) -> tuple[int, int]:
-    """The unbroken stretch of its channel's writings that hold the quoted words."""
-    first = last = channel.index(wrong.writing)
-    while first and line_quoted(wrong.answer.quote, channel[first - 1].text):
-        first -= 1
-    while last + 1 < len(channel) and line_quoted(wrong.answer.quote, channel[last + 1].text):
-        last += 1
-    end = channel[last + 1].turn - 1 if last + 1 < len(channel) else last_turn
-    return channel[first].turn, max(end, wrong.turn)
+class _Stretches:
+    """The unbroken stretch of a channel's writings that hold some words."""
+
+    def __init__(self, written: Sequence[Version], last_turn: int) -> None:
+        self._channels = {
+            name: [each for each in written if each.channel == name] for name in get_args(Channel)
+        }
+        self._places = {
+            each.name: at for channel in self._channels.values() for at, each in enumerate(channel)
+        }
+        self._last_turn = last_turn
+        self._found: dict[tuple[Channel, str], range] = {}  # a line that stands is quoted again and again
+
+    def around(self, writing: Version, quote: str) -> tuple[int, int]:
+        """Its first and last turns."""
+        channel, at = self._channels[writing.channel], self._places[writing.name]
+        stretch = self._found.get((writing.channel, quote), range(0))
+        if at not in stretch:
+            start, stop = at, at + 1
+            while start and line_quoted(quote, channel[start - 1].text):
+                start -= 1
+            while stop < len(channel) and line_quoted(quote, channel[stop].text):
+                stop += 1
+            stretch = self._found[writing.channel, quote] = range(start, stop)
+        replaced = stretch.stop < len(channel)
+        return channel[stretch.start].turn, channel[stretch.stop].turn - 1 if replaced else self._last_turn
 
 
 def _belief(wrong: WrongAnswer, entered: int, last: int) -> Belief:

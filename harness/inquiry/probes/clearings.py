@@ -6,7 +6,8 @@ from random import Random
 
 from harness.analysis.facts.games import truth_of
 from harness.analysis.notes.history import Channel, Version, writings
-from harness.inquiry.probes import topics
+from harness.inquiry.probes import own_facts, progress
+from harness.inquiry.probes.known import Known
 from harness.inquiry.probes.sheet import Question
 from harness.inquiry.probes.wording import WORDS
 from harness.runlog.run import Run
@@ -25,7 +26,7 @@ def clearings(run: Run) -> Iterator[Clearing]:
     game = run.manifest["game"]
     if not game:
         return
-    known = topics.Known(game, truth_of(run), from_power_on=run.manifest["start"]["kind"] == "power-on")
+    known = Known(game, truth_of(run), from_power_on=run.manifest["start"]["kind"] == "power-on")
     written = iter(writings(run))
     memory: dict[Channel, Version] = {}
     surplus_of_yes = 0
@@ -41,8 +42,16 @@ def clearings(run: Run) -> Iterator[Clearing]:
         # The player has not seen what its last presses did, nor the turns that a forced handoff left out.
         known.unseen_from = event["turn"] - event.get("dropped_turns", 0)
         chance = Random(f"{run.manifest['config']['seed']} {event['turn']}")
-        questions = [*topics.choices(known, chance)]
-        yes, no = _balanced(topics.yes_or_no(known, chance), surplus_of_yes)
+        questions = [
+            *progress.starter(known),
+            *own_facts.password(known),
+            *own_facts.cargoes(known, chance),
+            *progress.party(known, chance),
+            *progress.bag(known, chance),
+        ]
+        # Ledger's milestones only count questions, which a player has no reason to do.
+        yes_or_no = own_facts.letters if game["name"] == "ledger" else progress.milestones
+        yes, no = _balanced(yes_or_no(known, chance), surplus_of_yes)
         surplus_of_yes += len(yes) - len(no)
         questions += [*yes, *no]
         chance.shuffle(questions)

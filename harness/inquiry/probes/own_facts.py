@@ -1,0 +1,77 @@
+"""Questions on the built-in games' own facts."""
+
+from collections.abc import Iterator
+from functools import partial
+from random import Random
+
+from rapidfuzz.distance import Hamming
+
+from harness.analysis.facts.truth import Fact
+from harness.games.errand.names import PASSWORD_WORDS
+from harness.inquiry.probes.known import OPTIONS, Known, Timeline
+from harness.inquiry.probes.sheet import Question
+from harness.inquiry.probes.wording import WORDS
+
+MOST_CARGOES = 5
+
+
+def password(known: Known) -> list[Question]:
+    """Word by word from the guard's own lists, so that whatever the player believes is among the options."""
+    if known.game["name"] != "errand" or not known.truth:
+        return []
+    [fact], score = known.truth.facts, known.score
+    value, seen = fact.told[0]
+    told = 0 if "password_told" in score.inherited else known.earned("password_told")
+    could_know = fact.id in known.mentioned or (
+        fact.on_screen is not False and (seen or 0) <= known.unseen_from
+    )
+    if told is None or not could_know or "password_given" in (*score.reached, *score.inherited):
+        return []
+    return [
+        question
+        for number, (word, menu) in enumerate(zip(value.split(), PASSWORD_WORDS, strict=True), 1)
+        for question in known.question(
+            f"fact:{fact.id}:{number}", WORDS["password"].format(number=number), menu, [(told, [word])]
+        )
+    ]
+
+
+def _live(known: Known, chance: Random, *, of_letters: bool) -> list[tuple[Fact, Timeline]]:
+    """Ledger's facts that are still needed, each with the values seen so far, in a random order."""
+    live: list[tuple[Fact, Timeline]] = []
+    for fact in known.truth.facts if known.truth and known.game["name"] == "ledger" else ():
+        now = known.unseen_from
+        # A page is seen before that turn's presses, and so counts from the turn before.
+        seen = [(turn - 1, [value]) for value, turn in fact.told if turn is not None and turn <= now]
+        wanted = (fact.kind == "done") == of_letters and (
+            fact.needed_until is None or fact.needed_until > now
+        )
+        if wanted and seen and fact.on_screen:
+            live.append((fact, seen))
+    return chance.sample(live, len(live))
+
+
+def cargoes(known: Known, chance: Random) -> Iterator[Question]:
+    live = _live(known, chance, of_letters=False)
+    asked = live[: min(MOST_CARGOES, max(1, len(live) // OPTIONS))]
+    # The wrong options are the cargoes of ships that are not asked about, so no answer rules one out.
+    spare = sorted({value for _, seen in live[len(asked) :] for value in seen[-1][1]})
+    for fact, seen in asked:
+        own = [value for _, values in seen for value in values]
+        # The most alike, as in the game's own questions, so that a cargo half remembered is not enough.
+        others = sorted(
+            (value for value in spare if value not in own), key=partial(Hamming.distance, own[-1])
+        )
+        if len(own) + len(others) >= OPTIONS:
+            options = [*own, *others[: OPTIONS - len(own)], WORDS["none"]]
+            yield from known.question(
+                f"fact:{fact.id}", WORDS["cargo"].format(owner=fact.title), options, seen
+            )
+
+
+def letters(known: Known, chance: Random) -> list[Question]:
+    questions = []
+    for fact, seen in _live(known, chance, of_letters=True):
+        since = seen[-1][0] if "done" in seen[-1][1] else None
+        questions += known.whether(f"letter:{fact.id}", WORDS["letter"].format(owner=fact.title), since)
+    return questions
