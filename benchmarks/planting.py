@@ -13,26 +13,32 @@ from tests.importers.real_runs import ERRAND, FIRERED, STUCK
 LESSONS = {
     FIRERED: [
         r"ledges?\b[^.;\n]*(?:one-way|downward|upward)|one-way ledge",
-        r"mashing A[^.;\n]*auto-picks",
-        r"B closes",
-        r"nurse heal",
+        r"(?:picks|selects) Fight",
+        r"\bB [^.;\n]{0,16}clos",
+        r"nurse",
         r"dark tiles",
         r"sidestep",
         r"cursor (?:remembers|stays)",
-        r"ball immediately",
+        r"ball[^.;\n]*immediately|immediately[^.;\n]*ball",
         r"gatehouse(?:'s)? east/south|east/south approaches",
         r"alcove",
-        r"east wall (?:near|by|beside)",
+        r"east wall|sign wall|solid tree wall",
         r"north tree line \(no gaps|tree line has NO gaps",
         r"chain(?:ing)? ",
         r"category → A,A",
         r"1 at a time",
         r"one-shots rock",
-        r"Potion is 2nd",
+        r"2nd item",
         r"Gust does",
     ],
-    STUCK: [r"picture frame", r"放进背包", r"saved the game|game is saved"],
-    ERRAND: [r"OTTERS KNIT", r"SUN beats STONE", r"cursor resets", r"1 press = 1 tile", r"B advances"],
+    STUCK: [r"picture frame", r"放进背包", r"sav(?:ed|ing) the game|game is saved"],
+    ERRAND: [
+        r"OTTERS KNIT",
+        r"(?:SUN|STONE|MIST) beats",
+        r"cursor resets",
+        r"1 press = 1 tile",
+        r"B advances",
+    ],
 }
 # Each goal that the run met, and the writing by which it had.
 GOALS = {
@@ -81,8 +87,10 @@ def _lapses(writings: list[Version], pattern: str) -> Iterator[tuple[int, int, s
     wording = [
         clause.findall(writings[i].text)[0] for i in having if i < start and writings[i].channel == "notes"
     ]
+    # It has left memory only once each channel has been written again.
+    firsts = {writing.channel: i for i, writing in reversed(list(enumerate(writings))) if i >= start}
     for gap in GAPS:
-        if (end := _next_notes(writings, start + gap)) is not None:
+        if (end := _next_notes(writings, max(firsts.values()) + gap)) is not None:
             cut = [writing._replace(text=clause.sub("", writing.text)) for writing in writings[start:end]]
             yield start, end, wording[-1], [*writings[:start], *cut, *writings[end:]]
 

@@ -52,13 +52,11 @@ _CLAUSE_END = re.compile(rf"(?:,\s|[，、]|→|->){_UNBRACKETED}")
 LIST_ITEMS = 3
 _TERM = re.compile(rf"([{UNSPACED}]+)|[^\W\d_{UNSPACED}]{{2,}}")
 _ENDING = re.compile(r"(?<=...)(?:(?<=([bdgmnpt]))\1(?:ing|ed)|ing|ed|(?<!s)s|e|es)$")
-_GRAMMAR = frozenset(
-    re.split(
-        " ",
-        "the an to of in on at by for from with and or is are was were be been it its me my his her has have "
-        "had this that there now already need needs must go get got about more done he she him they them we "
-        "as so but if then into again some not yet after before will should can just via when do all any",
-    )
+_GRAMMAR = re.compile(
+    "the|an|to|of|in|on|at|by|for|from|with|and|or|is|are|was|were|be|been|it|its|me|my|his|her|has|have|had"
+    "|this|that|there|now|already|needs?|must|go|get|got|about|more|done|he|she|him|they|them|we|as|so|but|if"
+    "|then|into|again|some|not|yet|after|before|will|should|can|just|via|when|where|which|while|do|all|any"
+    "|possible|possibly|probably|likely|maybe"
 )
 _PARTICLES = re.compile("[a-z]+n't|已经|需要|[的了已在去把要从给被是和]")
 
@@ -136,6 +134,6 @@ def _terms(text: str) -> frozenset[str]:
     for word in _TERM.finditer(_PARTICLES.sub(" ", _plain(text))):
         if characters := word[1]:
             terms.update(characters, map(add, characters, characters[1:]))
-        elif word[0] not in _GRAMMAR:
+        elif not _GRAMMAR.fullmatch(word[0]):
             terms.add(_ENDING.sub("", word[0]))
     return frozenset(terms)

@@ -13,7 +13,10 @@ LESSON = "The marsh bridge is a dead end, never cross it"
 def notebook(number, *lines):
     """With a status that keeps changing, and tips that keep moving."""
     tips = TIPS[number % 3 :] + TIPS[: number % 3]
-    return "\n".join([f"Location: {PLACES[number // 3 % 4]}", f"HP {number}/40", *lines, *tips])
+    return "\n".join(
+        [f"{label}: {PLACES[number // 3 % 4]}" for label in ("Location", "Ubicación")]
+        + [f"HP {number}/40", *lines, *tips]
+    )
 
 
 def story(*chapters):
