@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 # Both a number of turns and a number of presses must pass, since a turn holds 1 to 20 presses.
 MIN_TURNS = 15
 MIN_PRESSES = 50
+# Pages of text give few new blocks, but seldom repeat.
+MIN_IDLE_SHARE = 1 / 8
 # A walk back through known places is allowed for by its length, up to a limit.
 PRESSES_PER_TILE = 2
 MAX_PRESSES = 300
@@ -56,8 +58,7 @@ class StallDetector:
     @property
     def stalled_turns(self) -> int:
         """How long the ongoing stall has lasted, or 0. Cheap enough to ask at every turn."""
-        stretch = self._stretch
-        return stretch.last_turn - stretch.first_turn + 1 if stretch and self._stalled else 0
+        return self._stretch.turns if self._stretch and self._stalled else 0
 
     @property
     def presses_without_progress(self) -> int:
@@ -104,7 +105,10 @@ class StallDetector:
             stretch.add(turn)
         self._recovering, self._highest_debt = [], self._debt
         allowed = min(MIN_PRESSES + PRESSES_PER_TILE * len(stretch.tiles), MAX_PRESSES)
-        long_enough = stretch.idle_turns >= MIN_TURNS and stretch.idle_presses >= allowed
+        long_enough = (
+            stretch.idle_turns >= max(MIN_TURNS, MIN_IDLE_SHARE * stretch.turns)
+            and stretch.idle_presses >= allowed
+        )
         self._stalled |= long_enough and self._debt >= STALL_DEBT
 
     def _start_afresh(self) -> None:

@@ -72,6 +72,10 @@ class Stretch:
         self._arrivals: Counter[Spot] = Counter()
         self._views: dict[Spot, tuple[str, str]] = {}
 
+    @property
+    def turns(self) -> int:
+        return self.last_turn - self.first_turn + 1
+
     def add(self, turn: Turn) -> None:
         self.last_turn = turn.number
         self.presses += len(turn.buttons)

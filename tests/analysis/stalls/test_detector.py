@@ -1,3 +1,5 @@
+import random
+
 import pytest
 from PIL import Image
 
@@ -101,6 +103,17 @@ def test_without_a_referee_or_pictures_whole_screens_are_counted():
         log.turn("a a a a", screen=f"scene {number % 2}")
     assert found(log.turn("b", screen="one more")) == [("screen", 101, 120, True)]
     assert detector_of(log).stalls[0].map is None
+
+
+def test_without_a_referee_reading_page_after_page_is_no_stall(tmp_path):
+    frames, log = FrameStore(tmp_path, writable=True), Log(scored=False)
+    for turn in range(300):
+        page = turn if turn % 12 else 0  # the same walk between two clerks
+        picture, letters = Image.new("L", (160, 16)), random.Random(page)
+        for block in range(10):
+            picture.putpixel((16 * block, 0), letters.randrange(26))
+        log.turn("a a a a").events[-1]["frame"] = frames.keep(picture.convert("RGB"))
+    assert found(log, frames) == []
 
 
 def test_without_a_referee_a_clock_hides_no_stall_and_one_new_scene_ends_none(tmp_path):
