@@ -58,6 +58,10 @@ def unevenness(arms: list[Arm]) -> list[str]:
             f"These runs were stopped under different rules: max_stall {' and '.join(sorted(caps))}. "
             "A lower one can only make an arm look worse."
         )
+    if len({run.probed_by for run in runs}) > 1:
+        cautions.append(
+            "These runs were not all probed by one reader, so the probes' figures do not compare."
+        )
     if unseen := sum(not run.evidence[1] for run in runs):
         cautions.append(
             f"In {counted(unseen, 'run')} the player pressed past the evidence, so no screenshot showed it. "

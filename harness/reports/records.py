@@ -14,6 +14,7 @@ from harness.analysis.notes.stats import notes_stats
 from harness.backends.hosted.params import player_params
 from harness.errors import BadInput, HarnessError
 from harness.games.ledger.recall import recall_of
+from harness.inquiry.probes.results import probe_measures, probe_results
 from harness.reports.design import DESIGN_FILE, Design
 from harness.reports.failure import FAILED, FailureCheck
 from harness.runlog.conversation import digest
@@ -112,7 +113,12 @@ class Record:
 
     @cached_property
     def memory(self) -> Mapping[str, float]:
-        return measures_of(self.facts) or {}
+        return {**(measures_of(self.facts) or {}), **(probe_measures(self._run) or {})}
+
+    @property
+    def probed_by(self) -> str | None:
+        """The reader whose answers `memory` counts."""
+        return next((str(result["reader"]["id"]) for result in reversed(probe_results(self._run))), None)
 
     @cached_property
     def added(self) -> list[Json]:
@@ -220,6 +226,7 @@ def read_records(folders: Sequence[Path]) -> tuple[list[Record], list[Json]]:
                 )
                 continue
             record = read_record(opened)
+            _ = record.recall, record.memory  # read now, so that a fault in them sets only this run apart
             copies.setdefault(record.manifest["id"], []).append(record)
         except HarnessError as error:
             skipped.append({"run": str(folder), "why": "damaged", "detail": str(error)})

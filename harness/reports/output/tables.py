@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from harness.analysis.facts.measures import TITLES as FACT_FIGURES
+from harness.inquiry.probes.results import PROBE_TITLES
 from harness.reports.descriptions import MEASURES, NOTES_FIGURES
 from harness.reports.outcomes import OUTCOMES, Outcome
 from harness.reports.records import Json
@@ -114,7 +115,13 @@ def notes_table(group: Json) -> Table:
 
 def _means_table(group: Json, section: str, titles: Mapping[str, str]) -> Table:
     rows = [
-        [title, *(NOTHING if mean is None else _whole(mean) for mean in means)]
+        [
+            title,
+            *(
+                NOTHING if mean is None else f"{mean:.0%}" if "probes_right" in key else _whole(mean)
+                for mean in means
+            ),
+        ]
         for key, title in titles.items()
         if any(arm[section].get(key) is not None for arm in group["arms"])
         for means in [[arm[section].get(key) for arm in group["arms"]]]
@@ -171,7 +178,7 @@ def further_tables(group: Json) -> dict[str, Table]:
     found = {
         "Recall by kind and span, with the share right in brackets": _recall_table(group),
         "How long the added line survived": _survival_table(group),
-        "Memory against the game's facts": _means_table(group, "memory", FACT_FIGURES),
+        "Memory": _means_table(group, "memory", FACT_FIGURES | PROBE_TITLES),
         "Notes": notes_table(group),
     }
     return {title: table for title, table in found.items() if table.rows}
