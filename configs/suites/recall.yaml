@@ -5,5 +5,6 @@ load: 100
 protocol: notes-only-v1
 sweep: {notes_budget: [250, 500, 1000, 2000]}
 outcome: recall
-seeds: 7
+compare: [1000, 250]
+seeds: 6
 max_turns: 400
