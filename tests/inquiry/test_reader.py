@@ -1,9 +1,7 @@
 import json
 import re
 
-from harness.cli._memory_reader import ask_reader
 from harness.inquiry.reader import reading, wording
-from harness.runlog.run import Run
 from tests.analysis.facts.runs import errand
 from tests.servers import Fail, Say
 
@@ -15,9 +13,7 @@ NOTES = {
 }
 
 
-def read(run, max_cost=None):
-    [result], stop = ask_reader([Run(run)], "reader.yaml", max_cost)
-    return result, stop
+TRACE = ("notes", "trace", "run", "--reader", "reader.yaml")
 
 
 def finding(*quotes, kind="loss"):
@@ -28,7 +24,7 @@ def headings(seen):
     return re.findall(r"^([vh]\d+), turn", seen.messages[-1].text, re.M)
 
 
-def test_a_finding_stands_only_on_true_quotes(reader):
+def test_a_finding_stands_only_on_true_quotes(vharness, reader):
     findings = [
         finding(("v3", LESSON), ("V1", f"{LESSON}.")),
         finding(("v1", LESSON), ("v2", LESSON)),
@@ -38,34 +34,35 @@ def test_a_finding_stands_only_on_true_quotes(reader):
         finding(("v1", LESSON), kind="praise"),
     ]
     server = reader([Say(f"Here:\n```json\n{json.dumps({'findings': findings})}\n```")])
-    run = errand("run", NOTES, {30: "In the forest."})
-    result, _ = read(run)
+    errand("run", NOTES, {30: "In the forest."})
+    result = vharness.json(*TRACE)["reader"]
     [kept] = result["findings"]
     assert [(quote["version"], quote["turn"]) for quote in kept["quotes"]] == [("v1", 10), ("v3", 100)]
     assert result["thrown_out"] == 5
-    assert read(run)[0] == result
+    assert f"v3, turn 100 | {LESSON}" in vharness(*TRACE).stdout
     assert [headings(seen) for seen in server.requests] == [["v1", "h1", "v2", "h2", "v3"]]
 
 
-def test_a_history_that_is_too_large_is_read_in_pieces_that_carry_lines_on(reader):
+def test_a_history_that_is_too_large_is_read_in_pieces_that_carry_lines_on(vharness, reader):
     carry = [{"version": "v1", "text": LESSON}, {"version": "v1", "text": "words that it never held"}]
     too_large = Fail(400, "This model's maximum context length is 100 tokens.")
     server = reader([too_large, Say(json.dumps({"findings": [], "carry": carry})), Say("No idea.")])
-    run = errand("run", NOTES)
-    result, stop = read(run)
-    assert (result["pieces"], result["unreadable_pieces"], stop) == (2, 1, None)
+    errand("run", NOTES)
+    result = vharness.json(*TRACE)["reader"]
+    assert (result["pieces"], result["unreadable_pieces"]) == (2, 1)
     last = server.requests[-1].messages[-1].text
     assert f"v1, turn 10\n| {LESSON}\n\nPart 2" in last
     assert "never held" not in last
-    read(run)
+    vharness(*TRACE)
     assert len(server.requests) == 3
 
 
-def test_the_cap_leaves_pieces_unread(reader, monkeypatch):
+def test_the_cap_leaves_pieces_unread(vharness, reader, monkeypatch):
     monkeypatch.setattr(reading, "PIECE_TOKENS", 1)
     reader(lambda seen: Say('{"findings": []}'))
-    result, stop = read(errand("run", NOTES), "0.036")
-    assert (result["pieces"], result["unread_pieces"], stop.reason) == (3, 2, "max_cost")
+    errand("run", NOTES)
+    result = vharness.json(*TRACE, "--max-cost", "0.036")["reader"]
+    assert (result["pieces"], result["unread_pieces"]) == (3, 2)
 
 
 def test_the_wording_cannot_change_under_its_version():
