@@ -67,7 +67,7 @@ def generate_run(folder: Path, turns: int) -> None:
     subprocess.run([VHARNESS, "run", "--max-turns", "1", "--out", folder], check=True, capture_output=True)
     first = next(Run(folder).events("turn"))
     with (folder / EVENTS).open("w", encoding="utf-8", newline="\n") as log:
-        for event in generated_events(first["frame"], turns):
+        for event in generated_events(str(first["frame"]), turns):
             stamped = {"type": event["type"], "turn": event["turn"], "time": first["time"]} | event
             log.write(json.dumps(stamped, ensure_ascii=False, separators=(",", ":")) + "\n")
 

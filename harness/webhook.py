@@ -1,23 +1,25 @@
 """Posts a run's news to a chat channel. The run only ever appends to a queue; a thread does the rest."""
 
 import contextlib
-import json
 import queue
 import re
 import sys
 import threading
 import time
-import urllib.error
-import urllib.request
 from pathlib import Path
 from typing import Any, Self
 
+import httpx
+
 from harness.analysis.stalls.detector import StallDetector
+from harness.backends.hosted.network import Network
 from harness.errors import HarnessError
-from harness.runlog.events import Event, read_events
-from harness.runlog.files import EVENTS
+from harness.runlog.events import read_events
+from harness.runlog.files import EVENTS, FRAMES
+from harness.runlog.frames import FrameStore
+from harness.runlog.records import Event, Manifest, TurnEvent
 from harness.text import counted, dollars, one_line
-from harness.viewer.share.labels import Labels
+from harness.viewer.labels import Labels
 
 POST_SECONDS = 10
 EXIT_SECONDS = 3
@@ -46,8 +48,8 @@ def payload(text: str) -> dict[str, Any]:
 class _News:
     """Turns events into the lines worth posting."""
 
-    def __init__(self, folder: Path, manifest: dict[str, Any]) -> None:
-        self._log = folder / EVENTS
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
+        self._folder = folder
         self._labels = labels = Labels.of(manifest)
         self._detector: StallDetector | None = None
         self._told_stall: int | None = None
@@ -61,12 +63,14 @@ class _News:
             return [f"Warning at turn {turn}: {event['message']}"]
         if event["type"] == "stop":
             return [f"Stopped at turn {turn} ({event['reason']}){self._cost}: {event['message']}"]
-        cost = event["totals"]["cost_usd"]
+        if event["type"] != "turn":
+            return []
+        cost = event["totals"].get("cost_usd")
         self._cost = f", {dollars(cost)} spent" if cost else ""
         reached = self._labels.milestones(event)
         return [f"Milestone at turn {turn}{self._cost}: {title}" for title in reached] + self._stall(event)
 
-    def _stall(self, event: Event) -> list[str]:
+    def _stall(self, event: TurnEvent) -> list[str]:
         self._detector = self._detector or self._caught_up(event["turn"])
         self._detector.add(event)
         stall = self._detector.ongoing
@@ -78,9 +82,9 @@ class _News:
 
     def _caught_up(self, first_live_turn: int) -> StallDetector:
         """A stall that an earlier sitting met is not news."""
-        detector = StallDetector()
+        detector = StallDetector(FrameStore(self._folder / FRAMES))
         with contextlib.suppress(HarnessError):
-            for _, event in read_events(self._log, types=("turn",)):
+            for _, event in read_events(self._folder / EVENTS, types=("turn",)):
                 if event["turn"] >= first_live_turn:
                     break
                 detector.add(event)
@@ -88,15 +92,10 @@ class _News:
         return detector
 
 
-class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    def redirect_request(self, *arguments: Any) -> None:
-        return None
-
-
 class Webhook:
     """Enter it, and call it with each live event. Leaving waits up to EXIT_SECONDS for the last post."""
 
-    def __init__(self, url: str, folder: Path, manifest: dict[str, Any]) -> None:
+    def __init__(self, url: str, folder: Path, manifest: Manifest) -> None:
         self._url, self._folder, self._manifest = url, folder, manifest
         self._events: queue.SimpleQueue[Event | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._work, name="webhook", daemon=True)
@@ -134,30 +133,35 @@ class Webhook:
             text = f"{heading}\n{lines.pop(0)}"
             while lines and len(text) + len(lines[0]) < POST_LENGTH:
                 text += "\n" + lines.pop(0)
-            self._post(json.dumps(payload(text)).encode())
+            self._post(payload(text))
 
-    def _post(self, body: bytes) -> None:
-        headers = {"Content-Type": "application/json", "User-Agent": "vharness"}
-        opener = urllib.request.build_opener(_NoRedirects)
+    def _post(self, body: dict[str, Any]) -> None:
         for attempt in range(1, ATTEMPTS + 1):
             try:
-                opener.open(urllib.request.Request(self._url, body, headers), timeout=POST_SECONDS).close()
+                answer = _send(self._url, body)
+            except httpx.HTTPError as error:  # it may have arrived all the same, so it is not sent again
+                self._complain(type(error).__name__)
                 return
-            except urllib.error.HTTPError as error:
-                error.close()
-                if attempt == ATTEMPTS or not (error.code == 429 or error.code >= 500):
-                    self._complain(f"HTTP {error.code}")
-                    return
-                time.sleep(_pause(error.headers.get("Retry-After", "")))
-            except Exception as error:  # it may have arrived all the same, so it is not sent again
-                self._complain(type(getattr(error, "reason", error)).__name__)
+            if answer.is_success:
                 return
+            if attempt == ATTEMPTS or not (answer.status_code == 429 or answer.is_server_error):
+                self._complain(f"HTTP {answer.status_code}")
+                return
+            time.sleep(_pause(answer.headers.get("Retry-After", "")))
 
     def _complain(self, cause: str) -> None:
         if not self._complained:
             self._complained = True
             with contextlib.suppress(OSError, ValueError):
                 print(f"Warning: a webhook post failed ({cause}). The run is not affected.", file=sys.stderr)
+
+
+def _send(url: str, body: dict[str, Any]) -> httpx.Response:
+    """Not through httpx.Client, which logs each URL."""
+    options = {"timeout": httpx.Timeout(POST_SECONDS).as_dict()}
+    request = httpx.Request("POST", url, json=body, headers={"User-Agent": "vharness"}, extensions=options)
+    with Network() as network, contextlib.closing(network.handle_request(request)) as answer:
+        return answer
 
 
 def _pause(retry_after: str) -> float:

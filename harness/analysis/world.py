@@ -9,7 +9,7 @@ from itertools import product
 from PIL import Image
 
 from harness.errors import HarnessError
-from harness.runlog.events import Event
+from harness.runlog.records import TurnEvent
 
 TILE = 16
 # No map of a supported game is larger. A position beyond it was misread.
@@ -82,10 +82,10 @@ class World:
         self.positions: dict[str, Spot] = {}
 
     def add(
-        self, run: str, event: Event, player_at: Sequence[int], load_frame: Callable[[str], Image.Image]
+        self, run: str, event: TurnEvent, player_at: Sequence[int], load_frame: Callable[[str], Image.Image]
     ) -> None:
         """Takes each run's turn events in order."""
-        report = event.get("referee") or {}
+        report = event.get("referee", {})
         for name, x, y in report.get("path", ()):
             self._step(run, (name, x, y))
         if report.get("mode") in (None, "busy") or not _plausible(player := (report["x"], report["y"])):
@@ -94,7 +94,7 @@ class World:
         chart.place = report["place"]
         if run not in self.positions:  # a fork has not stepped on its first tile
             self._step(run, (report["map"], *player))
-        if report["mode"] == "world" and player not in chart.viewpoints:
+        if report["mode"] == "world" and event["frame"] and player not in chart.viewpoints:
             with suppress(HarnessError):  # a lost frame leaves a gap that another may fill
                 chart.paint(load_frame(event["frame"]), player, player_at)
 

@@ -7,8 +7,8 @@ from harness.cli import _options as options
 from harness.errors import BadInput
 from harness.text import counted, duration, printable
 
-VIDEO_FLAGS = ("turns", "force", "rom", "speed", "scale")
-FLAGS = {".html": ("turns", "force"), ".gif": VIDEO_FLAGS, ".mp4": VIDEO_FLAGS}
+VIDEO_FLAGS = ("turns", "force", "rom", "patch", "gba_core", "speed", "scale")
+FLAGS = {".html": ("turns", "force"), ".gif": VIDEO_FLAGS, ".mp4": VIDEO_FLAGS, ".csv": ("force",)}
 SPEED = 2.0
 SCALES = {".gif": 2, ".mp4": 4}
 MANY_TURNS = 200
@@ -16,7 +16,7 @@ MANY_TURNS = 200
 
 @click.command("export")
 @click.argument("run")
-@click.argument("target", metavar="DIR|FILE.html|FILE.gif|FILE.mp4")
+@click.argument("target", metavar="DIR|FILE.html|FILE.gif|FILE.mp4|TABLE.csv")
 @click.option("--turns", metavar="A-B", help="Only these turns, both included. Also A- or A.")
 @click.option(
     "--speed", type=click.FloatRange(0.25, 64), metavar="X", help="Times the game's own speed. Default: 2."
@@ -25,6 +25,8 @@ MANY_TURNS = 200
     "--scale", type=click.IntRange(2, 6), metavar="N", help="Enlargement. Default: 2 for a GIF, 4 for an MP4."
 )
 @options.same_rom
+@options.same_patch
+@click.option("--gba-core", type=options.PATH, metavar="FILE", help="The mGBA core, if not the bundled one.")
 @click.option("--force", is_flag=True, default=None, help="Replace the file if it exists.")
 def command(
     run: str,
@@ -34,25 +36,33 @@ def command(
     scale: int | None,
     rom: str | None,
     force: bool | None,
+    gba_core: Path | None = None,
+    patch: str | None = None,
 ) -> None:
-    """Write a run as a web page, a GIF, an MP4 or a folder to publish.
+    """Write a run as a web page, a GIF, an MP4, a table or a folder to publish.
 
     The page is one file that needs no network. A GIF or MP4 is replayed in the emulator, with the model's
-    words beside the screen. No model is called.
+    words beside the screen. A table is runs.csv, turns.csv, calls.csv, notes.csv, handoffs.csv or
+    milestones.csv, and for one RUN may be a folder of runs. A folder holds all six. No model is called.
     """
     from harness.runlog.run import open_run
     from harness.viewer.share.target import whole_file
     from harness.viewer.share.turns import choose_turns
 
-    source, path = open_run(run), Path(target).expanduser()
+    path = Path(target).expanduser()
     suffix = _suffix(target, path)
     given = click.get_current_context().params
     for flag in VIDEO_FLAGS:
         if given[flag] is not None and flag not in FLAGS.get(suffix, ()):
             takers = ", ".join(kind for kind in FLAGS if flag in FLAGS[kind])
-            raise BadInput(f"--{flag} is only for these files: {takers}. Leave it out, or export to one.")
+            name = flag.replace("_", "-")
+            raise BadInput(f"--{name} is only for these files: {takers}. Leave it out, or export to one.")
     if speed and math.isnan(speed):
         raise BadInput("--speed must be a number from 0.25 to 64.")
+    if suffix == ".csv":
+        _export_table(run, path, overwrite=bool(force))
+        return
+    source = open_run(run)
     if not suffix:
         from harness.viewer.publish import export_folder
 
@@ -79,12 +89,28 @@ def command(
                 Gif if suffix == ".gif" else Mp4,
                 partial,
                 rom=rom,
+                gba_core=gba_core,
+                patch=Path(patch).expanduser() if patch else None,
                 speed=speed or SPEED,
                 scale=scale or SCALES[suffix],
                 tell=options.tell,
             )
             facts.append(duration(seconds))
     click.echo(printable(f"Wrote {path}: {', '.join(facts)}, {path.stat().st_size / 1e6:.2f} MB."))
+
+
+def _export_table(runs: str, path: Path, *, overwrite: bool) -> None:
+    from harness.analysis.tables import TABLES, csv_text
+    from harness.api.reading import table
+    from harness.viewer.share.target import whole_file
+
+    if path.stem.lower() not in TABLES:
+        names = ", ".join(f"{name}.csv" for name in TABLES)
+        raise BadInput(f"The file's name chooses the table: {names}. A folder gets them all.")
+    with whole_file(path, overwrite=overwrite) as partial:
+        rows = table(path.stem.lower(), runs)
+        partial.write_bytes(csv_text(rows).encode("utf-8-sig", "backslashreplace"))
+    click.echo(printable(f"Wrote {path}: {counted(len(rows), 'row')}."))
 
 
 def _suffix(written: str, path: Path) -> str:
@@ -94,6 +120,7 @@ def _suffix(written: str, path: Path) -> str:
         return ""
     if suffix not in FLAGS:
         raise BadInput(
-            f"Cannot export to a {suffix} file. End the name in .html, .gif or .mp4, or in / for a folder."
+            f"Cannot export to a {suffix} file. End the name in .csv, .html, .gif or .mp4, "
+            "or in / for a folder."
         )
     return suffix

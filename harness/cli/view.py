@@ -29,7 +29,8 @@ def command(places: tuple[str, ...], port: int | None, no_open: bool) -> None:
     from harness.runlog.files import MANIFEST
     from harness.runlog.run import LOGS
     from harness.viewer.live.library import Library, name_of
-    from harness.viewer.live.serving import address, listen, make_server
+    from harness.viewer.live.serving import listen, make_server
+    from harness.viewer.web import address
 
     roots = [_folder(place) for place in places] or [LOGS]
     with listen(port) as listener, suppress(KeyboardInterrupt):

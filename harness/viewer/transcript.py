@@ -8,11 +8,12 @@ from itertools import groupby
 from harness.analysis.notes.files import file_name
 from harness.analysis.notes.history import Version
 from harness.runlog.conversation import frames_named
-from harness.runlog.events import Event
 from harness.runlog.files import FRAMES
+from harness.runlog.records import Event, Json
 from harness.runlog.run import Run
 from harness.runlog.summary import summarize
-from harness.text import counted, dollars, marked_player, one_line, printable
+from harness.text import counted, dollars, one_line, printable
+from harness.viewer.labels import is_unknown
 
 NOTES = "notes"
 # Code hosts stop rendering Markdown at about 500 kB, and browsers slow down under many pictures.
@@ -46,16 +47,20 @@ def _page_name(page: int) -> str:
     return "transcript.md" if page == 1 else f"transcript-{page}.md"
 
 
-def _heading(run: Run, name: str, summary: Event) -> Iterator[str]:
+def _heading(run: Run, name: str, summary: Json) -> Iterator[str]:
     rom, parent = run.manifest["rom"], summary["parent"]
-    marks = ", a yardstick that reads game memory" if summary["yardstick"] else ""
+    marks = "".join(f" ({mark})" for mark in run.player.marks)
+    game = f"{_code(rom['name'])}, SHA-256 {_code(rom['sha256'])}, seed {summary['seed']}"
+    protocol = run.manifest["protocol"]
+    turns = "an unknown number of turns" if summary["turns"] is None else counted(summary["turns"], "turn")
     reached = ", ".join(f"{_code(name)} (turn {turn:,})" for name, turn in summary["milestones"].items())
     facts = {
-        "Player": marked_player(_code(summary["model"]), summary["player"]) + marks,
-        "Protocol": f"{_code(summary['protocol'])}, fingerprint {_code(summary['fingerprint'][:12])}",
-        "Game": f"{_code(rom['name'])}, SHA-256 {_code(rom['sha256'])}, seed {summary['seed']}",
+        "Player": _code(run.player.name) + marks,
+        "Protocol": protocol["fingerprint"]
+        and f"{_code(protocol['label'])}, fingerprint {_code(protocol['fingerprint'][:12])}",
+        "Game": rom["sha256"] and game,
         "Forked from": parent and f"{_code(parent['run'])}, after turn {parent['turn']:,}",
-        "Played": f"{counted(summary['turns'], 'turn')}, stopped by {_code(summary['stop_reason'])}",
+        "Played": f"{turns}, stopped by {_code(summary['stop_reason'])}",
         "Cost": dollars(summary["cost_usd"]),
         "Notes": counted(summary["notes_versions"], "version"),
         "Milestones": (reached or "none") if summary["scored"] else "unscored",
@@ -63,8 +68,9 @@ def _heading(run: Run, name: str, summary: Event) -> Iterator[str]:
     yield f"# {_code(name)}"
     yield "\n".join(f"- **{label}:** {fact}" for label, fact in facts.items() if fact)
     check = "vharness verify ." if rom["stored"] else "vharness verify . --rom FILE"
-    yield f"Each turn shows the screen that the player saw, then its reply. `{check}` replays this folder."
-    yield from _folded("System prompt", run.manifest["system"])
+    if not run.player.imported:
+        yield f"Each turn shows the screen that the player saw, then its reply. `{check}` replays it all."
+        yield from _folded("System prompt", run.manifest["system"])
 
 
 def _told(event: Event, run: Run) -> Iterator[str]:
@@ -86,9 +92,12 @@ def _told(event: Event, run: Run) -> Iterator[str]:
             yield f"**Notes**, {link}{given}, {counted(event['tokens'], 'token')}"
             yield from _folded("The notebook", event["text"])
         case "turn":
-            yield f"**Pressed** {_code(' '.join(event['buttons'])) if event['buttons'] else 'nothing'}"
+            if not is_unknown(run.manifest, "turns"):
+                yield f"**Pressed** {_code(' '.join(event['buttons'])) if event['buttons'] else 'nothing'}"
             for name in event.get("referee", {}).get("milestones", ()):
                 yield f"**Milestone** {_code(name)}, which the player is not told"
+        case "handoff" if not event["text"]:
+            yield "**Cleared**, with no handoff."
         case "handoff":
             marks = " (forced)" * event["forced"] + " (carried over)" * event.get("carried_over", False)
             yield from (f"### Handoff{marks}", _fenced(event["text"]))

@@ -16,7 +16,7 @@ from harness.runlog.conversation import requests
 from harness.runlog.run import Run
 from harness.runlog.summary import summarize
 from harness.viewer.live import serving, watching
-from tests.viewer.runs import edit_events, play_script, script_session, walk
+from tests.viewer.runs import cut_log, edit_events, edit_manifest, play_script, script_session, walk
 
 
 def fetch(address):
@@ -75,6 +75,7 @@ def test_a_request_that_was_altered_or_never_answered_says_so(api, logs):
     log.write_text("".join(lines[: last_prompt + 1]))
     seventh, eighth = api("sent", run="walk", turn=7)
     assert (seventh["matches"], eighth["answered"], eighth["turn"]) == (False, False, 8)
+    assert eighth["outcome"] == "killed"
     assert api("run", run="walk")["status"] == "killed"
 
 
@@ -109,6 +110,40 @@ def test_one_unpriced_call_makes_the_cost_a_lower_bound(api, logs):
     assert (run["cost_usd"], run["known_cost_usd"]) == (None, 4.5)
 
 
+def test_the_rest_of_the_bill_is_as_show_gives_it(api, logs):
+    def price(event):
+        if event["type"] == "reply":
+            repairs = {"repairs": ["tool_name"]} if event["turn"] == 2 else {}
+            event["receipt"] = {"cost_usd": event["turn"] / 8, "reasoning_tokens": 7, **repairs}
+
+    edit_events(logs / "walk", price)
+    edit_manifest(logs / "walk", "player", kind="model")
+    cut_log(logs / "walk", '{"type":"prompt"')
+    run, summary = api("run", run="walk"), summarize(Run(logs / "walk"))
+    keys = ("cost_usd", "reasoning_tokens", "repairs", "unanswered_calls", "unanswered_usd")
+    assert (
+        [run[key] for key in keys]
+        == [summary[key] for key in keys]
+        == [4.625, 63, {"tool_name": 1}, 1, 0.875]
+    )
+
+
+def test_an_event_from_a_later_release_is_passed_over(api, logs):
+    log, before = logs / "walk" / "events.jsonl", summarize(Run(logs / "walk"))
+    later = '{"type":"later","turn":0,"time":"2030-01-01T00:00:00+00:00"}\n'
+    log.write_text(log.read_text().replace("\n", "\n" + later))
+    run = api("run", run="walk")
+    assert (run["status"], run["turns"], run["rewrites"]) == (before["status"], 8, [2, 4, 6, 8])
+
+
+def test_what_was_sent_under_the_text_protocol_has_no_tools(api, logs):
+    play_script(logs / "text", walk(2), rules="fixed_wait: 1", extends="blank-page-text-v1")
+    [call] = api("sent", run="text", turn=2)
+    assert (call["matches"], call["request"]["tools"]) == (True, [])
+    assert [message["role"] for message in call["request"]["messages"]] == ["user", "assistant", "user"]
+    assert "<press_buttons>right</press_buttons>" in call["request"]["messages"][1]["text"]
+
+
 def test_damaged_runs_do_not_break_the_list(api, logs):
     lines = (logs / "walk" / "events.jsonl").read_bytes().splitlines(keepends=True)
     manifest = json.loads((logs / "walk" / "run.json").read_bytes())
@@ -116,6 +151,8 @@ def test_damaged_runs_do_not_break_the_list(api, logs):
         "manifest": ("run.json", b"{"),
         "fields": ("run.json", json.dumps(manifest | {"player": {}}).encode()),
         "line": ("events.jsonl", b"".join([*lines[:12], b"\0\0\n", *lines[12:]])),
+        "infinite": ("events.jsonl", b"".join(lines).replace(b'"cost_usd":0.0', b'"cost_usd":1e999')),
+        "worded": ("events.jsonl", b"".join(lines).replace(b'"cost_usd":0.0', b'"cost_usd":"free"')),
         "twice": ("events.jsonl", b"".join(lines + lines)),
     }
     for name, (file, data) in damage.items():
@@ -161,6 +198,7 @@ def test_only_our_own_host_is_answered_and_only_to_read(api):
 
 def test_watching_starts_before_the_folder_and_leaves_nothing_behind(tmp_path, walked, monkeypatch):
     monkeypatch.setattr(serving, "LINGER_SECONDS", 0)
+    monkeypatch.setattr(serving, "USUAL_PORT", 0)
     handlers = [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)]
     with pytest.raises(ZeroDivisionError), watching(tmp_path / "not yet") as page:
         root, _, route = page.partition("#")

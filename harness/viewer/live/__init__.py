@@ -18,7 +18,6 @@ def watching(folder: Path) -> Iterator[str | None]:
             from harness.viewer.live.library import name_of
             from harness.viewer.live.serving import in_background
 
-            page = (
-                f"{stack.enter_context(in_background([folder]))}#run?{urlencode({'name': name_of(folder)})}"
-            )
+            url = stack.enter_context(in_background([folder], port=None))
+            page = f"{url}#run?{urlencode({'name': name_of(folder)})}"
         yield page

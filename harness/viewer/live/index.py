@@ -2,26 +2,39 @@
 
 import re
 import threading
+import time
 from array import array
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from pydantic_core import from_json
 
 from harness.analysis.stalls.detector import Stall, StallDetector
 from harness.errors import HarnessError
-from harness.runlog.events import BEGINNING, DamagedLog, Event, Position, read_events
-from harness.runlog.files import EVENTS, LOCK, MANIFEST
+from harness.runlog.events import BEGINNING, DamagedLog, Position, read_events
+from harness.runlog.files import LOCK
+from harness.runlog.records import Event, HandoffEvent, NotesEvent, TurnEvent
 from harness.runlog.run import Run
-from harness.runlog.summary import Score
+from harness.runlog.score import Score
+from harness.runlog.totals import Totals
 
 # What a file of the wrong shape can raise, wherever it is read.
-FAULTS = (HarnessError, OSError, LookupError, TypeError, ValueError, AttributeError, RecursionError)
+FAULTS = (
+    HarnessError,
+    OSError,
+    LookupError,
+    TypeError,
+    ValueError,
+    AttributeError,
+    RecursionError,
+    OverflowError,
+)
 _PASSED_OVER = (b'{"type":"prompt",', b'{"type":"result",')
 _HEAD = re.compile(rb'\{"type":"(reply|turn|notes|handoff)","turn":(\d+),')
 # A model's words cannot imitate these, since quotes within a string are escaped.
-_RECEIPT, _COST = b'"receipt":{', re.compile(rb'"cost_usd": ?([-+.0-9eE]+)')
+_RECEIPT, _COST = b'"receipt":{', re.compile(rb'"cost_usd": ?(null|[-+.0-9eE]+)')
+_REASONING = re.compile(rb'"reasoning_tokens": ?([0-9]+)')
 
 
 def own_file(folder: Path, *parts: str) -> Path:
@@ -49,34 +62,40 @@ class RunIndex:
     """Its lists only grow, so they can be read while another thread calls `refresh`."""
 
     def __init__(self, name: str, folder: Path) -> None:
-        own_file(folder, MANIFEST)
         self.name, self.run = name, Run(folder)
         self.end = BEGINNING
         self.rewrites: list[Mark] = []
         self.handoffs: list[Mark] = []
         self.score = Score()
-        self.known_cost_usd, self.all_priced = 0.0, True
+        self.bill = Totals()  # only its costs, reasoning tokens, repairs and unanswered calls are whole
         self.config = dict(self.run.manifest["config"])
         self.damage: str | None = None
         self.playing = False
         self._last_start = BEGINNING
         # Where each turn event starts. Turn 0 stands for the start event.
         self._turn_lines, self._turn_offsets = array("q", [0]), array("q", [0])
-        self._detector, self._turns_detected = StallDetector(), 0
+        self._detector, self._turns_detected = StallDetector(self.run.frames()), 0
         self._reading, self._detecting = threading.Lock(), threading.Lock()
 
     @property
     def turns(self) -> int:
         return len(self._turn_offsets) - 1
 
+    @property
+    def known_cost_usd(self) -> float:
+        return self.bill.known_cost_usd
+
+    @property
+    def all_priced(self) -> bool:
+        return not self.bill.unpriced_calls
+
     def refresh(self) -> None:
         with self._reading:
-            folder = self.run.folder
-            playing = (folder / LOCK).is_file() and self.run.is_playing()  # first, or it might look killed
-            log = own_file(folder, EVENTS)
+            # First, or it might look killed.
+            playing = (self.run.folder / LOCK).is_file() and self.run.is_playing()
             if not self.damage:
                 try:
-                    self._read_on(log)
+                    self._read_on()
                 except FAULTS as error:
                     self.damage = describe_fault(error)
             self.playing = playing
@@ -89,50 +108,69 @@ class RunIndex:
             return event
         raise HarnessError(f"{self.run.log} has been cut short.")
 
-    def last_event(self) -> Event:
-        return self.event_at(self._last_start) if self.end.offset else {}
+    def turn_event(self, turn: int) -> TurnEvent:
+        return cast(TurnEvent, self.event_at(self.turn_start(turn)))
+
+    def notes(self, place: int) -> NotesEvent:
+        return cast(NotesEvent, self.event_at(self.rewrites[place].start))
+
+    def handoff(self, place: int) -> HandoffEvent:
+        return cast(HandoffEvent, self.event_at(self.handoffs[place].start))
+
+    def last_event(self) -> Event | None:
+        return self.event_at(self._last_start) if self.end.offset else None
 
     def events(self, start: Position, stop: Position) -> Iterator[tuple[Position, Event]]:
         """Those that lie between, each with its end."""
         if start >= stop:
             return
         for end, event in read_events(self.run.log, start):
-            yield end, event
+            if end <= stop:
+                yield end, event
             if end >= stop:
                 return
 
-    def turn_events(self, after: int) -> Iterator[Event]:
-        with own_file(self.run.folder, EVENTS).open("rb") as file:
+    def turn_events(self, after: int) -> Iterator[TurnEvent]:
+        with self.run.log.open("rb") as file:
             for turn in range(after + 1, self.turns + 1):
                 file.seek(self._turn_offsets[turn])
                 try:
                     event = from_json(file.readline())
                 except ValueError:  # the slower parser accepts more, and names the line if it does not
-                    event = self.event_at(self.turn_start(turn))
+                    event = self.turn_event(turn)
                 yield event
 
     def stalls(self) -> list[Stall]:
         """This alone needs every turn parsed, so a page asks for it last."""
+        while not self.look_for_stalls(time.monotonic() + 0.1):
+            pass
+        return list(self._detector.stalls)
+
+    def look_for_stalls(self, deadline: float) -> bool:
+        """Whether it came to the last turn in time."""
         with self._detecting:
             for event in self.turn_events(self._turns_detected):
                 self._detector.add(event)
                 self._turns_detected += 1
-            return list(self._detector.stalls)
+                if time.monotonic() > deadline:
+                    return self._turns_detected == self.turns
+        return True
 
-    def _read_on(self, log: Path) -> None:
+    def _read_on(self) -> None:
         number, offset = self.end
-        last = self._last_start.offset
+        last_line, last_offset = self._last_start
         try:
-            with log.open("rb", buffering=1 << 18) as file:
+            with self.run.log.open("rb", buffering=1 << 18) as file:
                 file.seek(offset)
                 for line in file:
                     if not line.endswith(b"\n"):
                         break
-                    if not line.startswith(_PASSED_OVER) and not self._skim(line, number, offset):
-                        self._add(self.event_at(Position(number, offset)), Position(number, offset))
-                    last, number, offset = offset, number + 1, offset + len(line)
+                    skimmed = line.startswith(_PASSED_OVER) or self._skim(line, number, offset)
+                    if skimmed or self._parse(Position(number, offset), len(line)):
+                        last_line, last_offset = number, offset
+                    number, offset = number + 1, offset + len(line)
         finally:
-            self.end, self._last_start = Position(number, offset), Position(max(number - 1, 0), last)
+            self.end, self._last_start = Position(number, offset), Position(last_line, last_offset)
 
     def _skim(self, line: bytes, number: int, offset: int) -> bool:
         """False if the line must be parsed whole."""
@@ -146,34 +184,40 @@ class RunIndex:
                 return False
             self._add_turn(int(head[2]), number, offset)
         elif kind == b"reply":
-            if (receipt := line.rfind(_RECEIPT)) < 0:
+            receipt = line[line.rfind(_RECEIPT) :]
+            if not (cost := _COST.search(receipt)) or b'"repairs"' in receipt:
                 return False
-            cost = _COST.search(line, receipt)
-            self._add_cost(float(cost[1]) if cost else None)
+            if cost[1] == b"null":
+                self.bill.unpriced_calls += 1
+            else:
+                self.bill.known_cost_usd += (paid := float(cost[1]))
+                self.bill.dearest_call_usd = max(self.bill.dearest_call_usd, paid)
+            if reasoning := _REASONING.search(receipt):
+                self.bill.reasoning_tokens += int(reasoning[1])
         else:
             marks = self.rewrites if kind == b"notes" else self.handoffs
             marks.append(Mark(int(head[2]), Position(number, offset)))
         return True
 
+    def _parse(self, start: Position, length: int) -> bool:
+        """False for an event that only a later release knows."""
+        for _, event in self.events(start, Position(start.line + 1, start.offset + length)):
+            self._add(event, start)
+            return True
+        return False
+
     def _add(self, event: Event, start: Position) -> None:
         self.score.add(event)
+        self.bill.add(event)
         match event["type"]:
             case "turn":
                 self._add_turn(event["turn"], *start)
-            case "reply":
-                self._add_cost(event["receipt"].get("cost_usd"))
             case "notes":
                 self.rewrites.append(Mark(event["turn"], start))
             case "handoff":
                 self.handoffs.append(Mark(event["turn"], start))
             case "resume":
                 self.config |= event["config"]
-
-    def _add_cost(self, cost: float | None) -> None:
-        if cost is None:
-            self.all_priced = False
-        else:
-            self.known_cost_usd += cost
 
     def _add_turn(self, turn: int, number: int, offset: int) -> None:
         if turn != len(self._turn_offsets):

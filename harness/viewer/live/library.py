@@ -5,14 +5,15 @@ import os
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
 from harness.errors import HarnessError
 from harness.runlog.files import EVENTS, MANIFEST
-from harness.runlog.run import find_run_folders
+from harness.runlog.run import Run, find_run_folders
 from harness.text import printable
-from harness.viewer.live.index import RunIndex, own_file
+from harness.viewer.live.index import FAULTS, RunIndex, own_file
 
 
 class NoSuchRun(HarnessError):
@@ -48,6 +49,15 @@ class Library:
             raise NoSuchRun(f"There is no run called {name} here yet.")
         return folder
 
+    def name_now(self, name: str, run_id: str | None) -> str:
+        """What a link's run is called here. Names depend on the folders served, and copies share an id."""
+        if not run_id or self._has_id(name, run_id):
+            return name
+        for other in sorted(self.scan(), key=lambda other: other != name):
+            if self._has_id(other, run_id):
+                return other
+        raise NoSuchRun(f"The run that this link calls {name} is not in the folders that this viewer shows.")
+
     def is_open(self, name: str) -> bool:
         return name in self._indexes
 
@@ -68,6 +78,13 @@ class Library:
 
     def followed_within(self, seconds: float) -> bool:
         return time.monotonic() - self._last_asked < seconds
+
+    def _has_id(self, name: str, run_id: str) -> bool:
+        with suppress(*FAULTS):
+            if self.is_open(name):
+                return self.open(name).run.manifest["id"] == run_id
+            return Run(own_file(self._folders[name], MANIFEST).parent).manifest["id"] == run_id
+        return False
 
     def _name(self, root: Path, folder: Path) -> str:
         real = folder.resolve()

@@ -1,17 +1,17 @@
-"""One turn of a run: what was seen, said, done and sent."""
+"""One turn of a run: what was seen, said and done, and the memory after it."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
 
 from harness.analysis.notes.diff import word_diff
-from harness.runlog.conversation import Conversation, digest
-from harness.runlog.events import BEGINNING, Event, Position
+from harness.runlog.conversation import frames_named
+from harness.runlog.events import BEGINNING, Position
+from harness.runlog.records import Event, Json
 from harness.viewer.live.index import Mark, RunIndex
 
-Json = dict[str, Any]
 EARLIER_TURNS = 6
+NO_NOTES = {"text": "", "version": 0, "tokens": 0, "turn": None}
 cached_diff = lru_cache(maxsize=64)(word_diff)
 
 
@@ -32,62 +32,59 @@ def events_of(index: RunIndex, turn: int) -> list[tuple[Position, Event]]:
 
 def frame_after(index: RunIndex, turn: int) -> str | None:
     if turn:
-        return str(index.event_at(index.turn_start(turn))["frame"])
-    prompts = (event for _, event in index.events(BEGINNING, index.end) if event["type"] == "prompt")
-    first = next(prompts, None)
-    parts = first["message"]["content"] if first else []
-    return next((part["frame"] for part in parts if part["type"] == "image"), None)
+        return index.turn_event(turn)["frame"]
+    before_the_first = index.events(BEGINNING, index.turn_start(1) if index.turns else index.end)
+    prompts = (event for _, event in before_the_first if event["type"] == "prompt")
+    return next((frame for prompt in prompts for frame in frames_named(prompt)), None)
 
 
-def notes_at(index: RunIndex, turn: int, back: int = 0) -> Event:
-    """The notebook after that turn, or so many versions earlier."""
-    place = _marks_until(index.rewrites, turn) - 1 - back
-    if place < 0:
-        return {"text": "", "version": 0, "tokens": 0, "turn": None}
-    return index.event_at(index.rewrites[place].start)
+def notes_at(index: RunIndex, turn: int, back: int = 0, version: int | None = None) -> Json:
+    """The notebook after that turn, or so many versions earlier. `version` picks among the turn's own."""
+    place = _marks_until(index.rewrites, turn) - 1
+    if version is not None:
+        own = range(bisect_left(index.rewrites, turn, key=_turn), place)
+        place = next((each for each in own if index.notes(each)["version"] == version), place)
+    return changed_notes(index, place - back) if place >= back else NO_NOTES | {"diff": []}
 
 
-def turn_view(index: RunIndex, turn: int) -> Json:
-    notes, before = notes_at(index, turn), notes_at(index, turn, back=1)
-    first_version = not before["text"] and notes["turn"] == 0
+def changed_notes(index: RunIndex, place: int) -> Json:
+    """One version, with what it changed. Notes that the run was given changed nothing."""
+    notes = index.notes(place)
+    before = index.notes(place - 1)["text"] if place else "" if notes["turn"] else notes["text"]
+    return {**notes, "place": place, "diff": cached_diff(before, notes["text"])}
+
+
+def handoffs_from(index: RunIndex, known: int) -> Iterator[Json]:
+    """Every handoff but the first so many. One that a fork began with counts as of turn 0."""
+    inherited = _inherited_handoff(index)
+    if inherited and not known:
+        yield inherited
+    for place in range(max(known - bool(inherited), 0), len(index.handoffs)):
+        yield dict(index.handoff(place))
+
+
+def turn_view(index: RunIndex, turn: int, version: int | None = None) -> Json:
     handoffs = _marks_until(index.handoffs, turn)
-    return {
-        "turn": turn,
-        "frame": frame_after(index, turn),
-        "events": [_without_signatures(event) for _, event in events_of(index, turn)],
+    return own_events(index, turn) | {
         "earlier": list(_earlier(index, turn)),
-        "notes": notes
-        | {"diff": cached_diff(notes["text"] if first_version else before["text"], notes["text"])},
-        "handoff": index.event_at(index.handoffs[handoffs - 1].start) if handoffs else None,
+        "notes": notes_at(index, turn, version=version),
+        "handoff": index.handoff(handoffs - 1) if handoffs else _inherited_handoff(index),
     }
 
 
-def calls_of(index: RunIndex, turn: int) -> list[Json]:
-    """Each request of the turn, retries and the handoff after it included."""
-    asked = [(end, event) for end, event in events_of(index, turn) if event["type"] in ("prompt", "reply")]
-    if not asked:
-        return []
-    (first, _), (last, final) = asked[0], asked[-1]
-    wanted = {end for end, _ in asked}
-    handoffs = bisect_left(index.handoffs, first, key=_start)
-    opening = index.handoffs[handoffs - 1].start if handoffs else BEGINNING
-    rewrites = bisect_left(index.rewrites, opening, key=_start)
-    notes = index.event_at(index.rewrites[rewrites - 1].start)["text"] if rewrites else ""
-
-    conversation, calls = Conversation(index.run.manifest, notes), []
-    for end, event in index.events(opening, last):
-        request = conversation.add(event)
-        if request is not None and end in wanted:
-            matches = digest(request) == event.get("request")
-            calls.append(_call(event, request) | {"answered": True, "matches": matches})
-    if final["type"] == "prompt":  # still on its way, or the run stopped there
-        request = conversation.add(final | {"type": "reply", "rejected": True})
-        calls.append(_call(final, request) | {"answered": False})
-    return calls
+def own_events(index: RunIndex, turn: int) -> Json:
+    """A version that the same turn replaced comes with what it changed."""
+    events = [_without_signatures(event) for _, event in events_of(index, turn)]
+    rewrites = [event for event in events if event["type"] == "notes" and event["turn"] == turn]
+    for place, event in enumerate(rewrites[:-1], bisect_left(index.rewrites, turn, key=_turn)):
+        event["diff"] = changed_notes(index, place)["diff"]
+    return {"turn": turn, "frame": frame_after(index, turn), "events": events}
 
 
-def _call(event: Event, request: Json | None) -> Json:
-    return {"turn": event["turn"], "purpose": event["purpose"], "request": request}
+def _inherited_handoff(index: RunIndex) -> Json | None:
+    start = index.event_at(BEGINNING) if index.end.offset else None
+    text = start and start["type"] == "start" and start["state"].get("handoff")
+    return {"turn": 0, "text": text} if text else None
 
 
 def _earlier(index: RunIndex, turn: int) -> Iterator[Json]:
@@ -107,13 +104,13 @@ def _earlier(index: RunIndex, turn: int) -> Iterator[Json]:
             }
 
 
-def _without_signatures(event: Event) -> Event:
+def _without_signatures(event: Event) -> Json:
     return {key: value for key, value in event.items() if key not in ("native", "state")}
 
 
 def _marks_until(marks: list[Mark], turn: int) -> int:
-    return bisect_right(marks, turn, key=lambda mark: mark.turn)
+    return bisect_right(marks, turn, key=_turn)
 
 
-def _start(mark: Mark) -> Position:
-    return mark.start
+def _turn(mark: Mark) -> int:
+    return mark.turn

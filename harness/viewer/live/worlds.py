@@ -6,7 +6,6 @@ import time
 from collections import defaultdict
 from contextlib import suppress
 from functools import partial
-from typing import Any
 from weakref import WeakKeyDictionary
 
 from PIL.Image import Image
@@ -14,11 +13,10 @@ from PIL.Image import Image
 from harness.analysis.world import Chart, World
 from harness.errors import HarnessError
 from harness.runlog.files import FRAMES
+from harness.runlog.records import Json
 from harness.viewer.live.index import FAULTS, RunIndex, own_file
 from harness.viewer.live.library import Library
 from harness.viewer.live.overview import READING_SECONDS, stalls
-
-Json = dict[str, Any]
 
 
 class Worlds:
@@ -75,17 +73,19 @@ class Worlds:
         for name in self._library.scan():
             with suppress(*FAULTS):
                 index = self._library.open(name)
-                if index.score.scored and index.run.manifest["rom"]["sha256"] == rom:
+                manifest = index.run.manifest
+                if index.score.scored and manifest["game"] and manifest["rom"]["sha256"] == rom:
                     runs.append(index)
         return runs
 
     def _catch_up(self, world: World, index: RunIndex, deadline: float) -> bool:
         if index not in self._turns_added:  # its folder may have held another run before
             world.forget(index.name)
-        player_at = index.run.manifest["game"]["player_at"]
+        game = index.run.manifest["game"]
+        assert game  # or it would not be scored
         for event in index.turn_events(self._turns_added.setdefault(index, 0)):
             self._turns_added[index] += 1
-            world.add(index.name, event, player_at, partial(_load_frame, index))
+            world.add(index.name, event, game["player_at"], partial(_load_frame, index))
             if time.monotonic() > deadline:
                 return False
         return True

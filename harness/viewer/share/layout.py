@@ -5,8 +5,8 @@ from itertools import groupby
 from PIL import Image, ImageDraw
 
 from harness.text import dollars, one_line
+from harness.viewer.labels import Labels
 from harness.viewer.share.fonts import FontStack
-from harness.viewer.share.labels import Labels
 from harness.viewer.share.turns import Turn
 
 BACKGROUND, KEY = "#12151c", "#2e3646"

@@ -1,73 +1,63 @@
-"""One HTML file that holds a run's turns, screens and notes, and fetches nothing."""
+"""One HTML file that holds the viewer's page of a run, with the run in it, and fetches nothing."""
 
 import base64
 import hashlib
+import json
+import re
 from collections.abc import Iterable, Iterator
-from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
 from jinja2 import Environment
 
-from harness.analysis.notes.diff import word_diff
-from harness.analysis.notes.history import versions
-from harness.analysis.stalls.detector import find_stalls
 from harness.errors import HarnessError
 from harness.runlog.run import Run
-from harness.viewer.share.labels import Labels
-from harness.viewer.share.turns import read_turns
+from harness.viewer.labels import Labels
+from harness.viewer.share.excerpt import excerpt
+from harness.viewer.web import STATIC
+
+TEMPLATE = Path(__file__).with_name("page.html")
+STYLES = ("base.css", "turn.css", "timeline.css", "run.css", "memory.css")
+_IMPORT = re.compile(r'(?<=from ")\./([a-z]+\.js)')
 
 
 def write_page(run: Run, wanted: range, path: Path) -> None:
-    numbers: dict[str, int] = {}  # each frame is stored once
-    turns = [
-        {key: value for key, value in vars(turn).items() if value}
-        | {key: numbers.setdefault(getattr(turn, key), len(numbers)) for key in ("seen", "after")}
-        for turn in read_turns(run, wanted)
-    ]
-    stalls = [
-        {"first": stall.first_turn, "last": stall.last_turn, "title": stall.title}
-        for stall in find_stalls(run)
-        if stall.first_turn <= wanted[-1] and stall.last_turn >= wanted[0]
-    ]
+    data, frames = excerpt(run, wanted)
+    scripts = {"modules": json.dumps({"imports": _modules("exported.js")}), "start": 'import "exported.js";'}
     environment = Environment(autoescape=True)
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    script = _asset("page.js")
-    page = environment.from_string(_asset("page.html")).generate(
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    page = environment.from_string(TEMPLATE.read_text(encoding="utf-8")).generate(
         labels=Labels.of(run.manifest),
-        run=run,
-        wanted=wanted,
-        data={"turns": turns, "notes": _notes(run, wanted), "stalls": stalls},
-        pictures=_pictures(run, numbers),
-        style=_asset("page.css"),
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        data=data,
+        pictures=_pictures(run, frames),
+        style="".join((STATIC / name).read_text(encoding="utf-8") for name in STYLES),
+        scripts=scripts,
+        hashes=[_base64(hashlib.sha256(script.encode()).digest()) for script in scripts.values()],
     )
-    with path.open("w", encoding="utf-8", errors="replace", newline="\n") as file:
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
         file.writelines(page)
 
 
-def _asset(name: str) -> str:
-    return files("harness.viewer.share").joinpath(name).read_text(encoding="utf-8")
+def _modules(first: str) -> dict[str, str]:
+    """That script and all that it imports, as data URLs. Those cannot import by a relative path."""
+    modules, wanted = {}, [first]
+    for name in wanted:
+        source = (STATIC / name).read_text(encoding="utf-8")
+        wanted += [other for other in _IMPORT.findall(source) if other not in wanted]
+        modules[name] = "data:text/javascript;base64," + _base64(_IMPORT.sub(r"\1", source).encode())
+    return modules
 
 
-def _notes(run: Run, wanted: range) -> list[dict[str, Any]]:
-    """The version in force as the range opens, and each rewrite within it, marked against the one before."""
-    history = versions(run)
-    earlier = [version for version in history if version.turn < wanted[0]]
-    shown, before = [], ""
-    for version in earlier[-1:] + [version for version in history if version.turn in wanted]:
-        is_change = version.turn in wanted and before
-        spans = word_diff(before, version.text) if is_change else [("same", version.text)]
-        shown.append({"version": version.number, "turn": version.turn, "spans": spans})
-        before = version.text
-    return shown
-
-
-def _pictures(run: Run, frames: Iterable[str]) -> Iterator[str]:
+def _pictures(run: Run, frames: Iterable[str]) -> Iterator[tuple[str, str]]:
     store = run.frames()
-    for path in map(store.path, frames):
+    for frame in frames:
         try:
-            yield base64.b64encode(path.read_bytes()).decode()
+            yield frame, _base64(store.path(frame).read_bytes())
         except OSError:
-            raise HarnessError(f"The frame {path} is missing. Restore it, or choose other --turns.") from None
+            missing = store.path(frame)
+            raise HarnessError(
+                f"The frame {missing} is missing. Restore it, or choose other --turns."
+            ) from None
+
+
+def _base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()

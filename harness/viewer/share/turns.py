@@ -8,7 +8,7 @@ from harness.errors import BadInput
 from harness.runlog.conversation import frames_named
 from harness.runlog.run import Run
 from harness.text import counted
-from harness.viewer.share.labels import Labels
+from harness.viewer.labels import Labels
 
 
 @dataclass
@@ -60,9 +60,9 @@ def read_turns(run: Run, wanted: range) -> Iterator[Turn]:
             case "turn":
                 turn.place_after = event.get("referee", {}).get("place", "")
                 if turn.number in wanted:
-                    turn.after, turn.buttons = event["frame"], event["buttons"]
+                    turn.after, turn.buttons = event["frame"] or "", event["buttons"]
                     turn.seen = turn.seen or turn.after
-                    turn.milestones, turn.cost = labels.milestones(event), event["totals"]["cost_usd"]
+                    turn.milestones, turn.cost = labels.milestones(event), event["totals"].get("cost_usd")
                     yield turn
                 if turn.number >= wanted[-1]:
                     return

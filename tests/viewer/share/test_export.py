@@ -1,3 +1,4 @@
+import csv
 import json
 import shutil
 import sys
@@ -10,10 +11,11 @@ from PIL import Image, ImageSequence
 from harness.errors import HarnessError
 from harness.runlog.frames import frame_hash
 from harness.runlog.run import open_run
+from harness.viewer.labels import Labels
 from harness.viewer.share import fonts
 from harness.viewer.share.encoders import Mp4
-from harness.viewer.share.labels import Labels
 from tests.analysis.stalls.logs import MANIFEST
+from tests.viewer.runs import play_script
 
 FIND_FONTS = "matplotlib.font_manager.findSystemFonts"
 SCREEN = (12, 12, 332, 300)
@@ -117,12 +119,23 @@ def test_a_file_is_replaced_only_when_asked_and_only_by_a_whole_one(vharness, pl
 def test_a_name_without_an_ending_is_a_folder(vharness, played):
     vharness("export", played, "copy-1.5")
     assert vharness.json("show", "copy-1.5")["turns"] == 5
+    with Path("copy-1.5/tables/notes.csv").open(encoding="utf-8-sig", newline="") as table:
+        assert [(row["run"], row["version"]) for row in csv.DictReader(table)] == [("run", "1"), ("run", "2")]
+
+
+def test_a_table_covers_a_folder_of_runs_and_keeps_text_inert(vharness):
+    for name in ("one", "two"):
+        play_script(Path("logs", name).absolute(), [{"notes": f"=SUM({name})"}])
+    assert "2 rows" in vharness("export", "logs", "out/Notes.CSV").stdout
+    with Path("out/Notes.CSV").open(encoding="utf-8-sig", newline="") as table:
+        assert [row["text"] for row in csv.DictReader(table)] == ["'=SUM(one)", "'=SUM(two)"]
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ("a.webm", ".html, .gif or .mp4"),
+        ("a.csv", "runs.csv, turns.csv"),
         ("a.gif --turns 9-12", "only 5 turns"),
         ("a.gif --turns 3-2", "holds no turn"),
         ("a.gif --turns 0-2", "holds no turn"),

@@ -1,0 +1,67 @@
+// Two texts' differences, from spans such as [["same", "a "], ["removed", "b"], ["added", "c"]].
+
+import { folded, h } from "./dom.js";
+import { counted } from "./labels.js";
+
+const TAGS = { same: "span", added: "ins", removed: "del" };
+const SHORTEST_FOLD = 3;
+
+/** Each line as its own spans. */
+export function linesOf(diff) {
+  const lines = [[]];
+  for (const [kind, text] of diff) {
+    text.split("\n").forEach((piece, index) => {
+      if (index) lines.push([]);
+      if (piece) lines.at(-1).push([kind, piece]);
+    });
+  }
+  return lines.at(-1).length ? lines : lines.slice(0, -1);
+}
+
+const has = (line, kind) => line.some(([each, text]) => each === kind && text.trim());
+const isChanged = (line) => has(line, "added") || has(line, "removed");
+const without = (line, kind) => line.filter(([each]) => each !== kind);
+const words = (spans) => spans.map(([, text]) => text).join("");
+
+/** Leaves out the pieces of one kind, if given. */
+export function drawLine(line, leftOut) {
+  return h(
+    "pre.line",
+    without(line, leftOut).map(([kind, text]) => h(TAGS[kind], text)),
+  );
+}
+
+/** The lines that lost words, those that went altogether first. One that only moved lost nothing. */
+export function removals(diff) {
+  const lines = linesOf(diff);
+  const standing = new Set(lines.map((line) => words(without(line, "removed")).trim()));
+  return lines
+    .filter((line) => has(line, "removed") && !standing.has(words(without(line, "added")).trim()))
+    .sort((a, b) => has(a, "same") - has(b, "same"));
+}
+
+/** The text as it now stands, with a wedge wherever something was taken out and nothing put in its place. */
+export function withLastChange(diff) {
+  function piece([kind, text], index) {
+    if (kind !== "removed") return h(TAGS[kind], text);
+    return text.trim() && diff[index + 1]?.[0] !== "added" && h("mark.cut");
+  }
+  return h("pre.notes", diff.map(piece));
+}
+
+/** The changed lines, each with its neighbours. Longer stretches without a change fold away. */
+export function foldedDiff(diff, draw = drawLine) {
+  const lines = linesOf(diff);
+  const stretches = [];
+  lines.forEach((line, index) => {
+    const near = lines.slice(Math.max(index - 1, 0), index + 2).some(isChanged);
+    if (stretches.at(-1)?.near !== near) stretches.push({ near, lines: [] });
+    stretches.at(-1).lines.push(line);
+  });
+  return stretches.map(({ near, lines }) => {
+    const drawn = lines.map((line) => draw(line));
+    return near || lines.length < SHORTEST_FOLD
+      ? drawn
+      : folded(counted(lines.length, "unchanged line"), drawn);
+  });
+}

@@ -1,0 +1,69 @@
+// What the tracer says was lost, and what the probes found to be falsely believed.
+
+import { h } from "./dom.js";
+import { counted, number } from "./labels.js";
+import { bound, turnLink } from "./panels.js";
+
+// Reading more than this keeps the server busy for seconds, so it waits to be asked.
+const MOST_WRITINGS_UNASKED = 600;
+const PATTERNS = {
+  relearned: "lost, and learned again",
+  wiped: "wiped",
+  revived: "a finished goal came back",
+};
+
+/** A link to a turn, or only its words where an excerpt does not hold that turn. */
+export function jumpTo(follower, words, { turn, version }) {
+  const { first_turn: first, turns } = follower.run;
+  const text = `${words} turn ${number(turn)}`;
+  return turn < first - 1 || turn > turns
+    ? h("span.muted", text)
+    : turnLink("a.jump", follower, { turn, version }, text);
+}
+
+export const finding = (line, ...about) => h("div.finding", h("p.prose", line), h("div.tags", about));
+
+export function findingsPanel(follower) {
+  const loss = (found) =>
+    finding(
+      found.text,
+      h("span.tag.losses", PATTERNS[found.pattern]),
+      jumpTo(follower, "gone at", {
+        turn: found.turn,
+        version: found.channel === "notes" ? found.version : null,
+      }),
+      found.revived && jumpTo(follower, "set again at", found.revived),
+      found.back_turn != null && jumpTo(follower, "back at", { turn: found.back_turn }),
+    );
+  const belief = (found) =>
+    finding(
+      found.line,
+      h("span.tag.beliefs", `${found.kind} belief`),
+      jumpTo(follower, "entered at", { turn: found.entered_turn }),
+      h("span.muted", `stood for ${counted(found.turns, "turn")}`),
+      h("p.muted", `${found.text} Read as: ${found.answer}. The truth: ${found.truth}.`),
+    );
+  function rows({ memory, readsMemory }) {
+    if (!readsMemory)
+      return h("button", { onclick: () => follower.readMemory() }, "Read this long run's memory");
+    if (!memory) return h("p.muted", "Reading…");
+    if (memory.unread) return h("p.muted", "Unknown: the log is damaged.");
+    return [
+      memory.beliefs.map(belief),
+      memory.findings.map(loss),
+      !memory.findings.length && h("p.muted", "The tracer found no loss."),
+      !memory.beliefs.length &&
+        h("p.muted", memory.probed ? "The probes found no false belief." : "Not probed for false beliefs."),
+    ];
+  }
+  follower.onChange(({ source, view, readsMemory, rewrites, handoffs }) => {
+    const quick = !source.live || rewrites.length + handoffs.length <= MOST_WRITINGS_UNASKED;
+    if (view && quick && !readsMemory) follower.readMemory();
+  });
+  return bound(
+    "section.panel.findings",
+    follower,
+    ({ memory, readsMemory }) => [readsMemory, memory?.findings, memory?.beliefs, memory?.probed],
+    () => [h("header", h("h2", "Losses and false beliefs")), h("div.scroll", rows(follower))],
+  );
+}
