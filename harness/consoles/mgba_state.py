@@ -13,6 +13,7 @@ CYCLES = 0x00C
 CPU_NEXT_EVENT = 0x06C
 FRAME_COUNT = 0x1FC
 PINS = 0x290
+PIN_DIRECTIONS = 0x292
 CLOCK_CONTROL = 0x2AC
 DEVICES = 0x2B7
 DEVICE_FLAGS = 0x2BE
@@ -20,6 +21,7 @@ SPRITE_TABLE = 0xC00
 
 CLOCK_DEVICE = 1
 PINS_READABLE = 1
+ALL_OUTPUTS = 7
 HOURS_TO_24 = 0x40
 
 
@@ -40,6 +42,7 @@ def with_clock(machine: bytes) -> bytes:
     if not edited[DEVICES] & CLOCK_DEVICE:
         edited[DEVICES] |= CLOCK_DEVICE
         edited[CLOCK_CONTROL] = HOURS_TO_24
+        edited[PIN_DIRECTIONS] = ALL_OUTPUTS  # or the core misses the first command, and Emerald resets it
     return bytes(edited)
 
 

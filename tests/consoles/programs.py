@@ -51,10 +51,11 @@ def _ask(command, bits):
     return words + 2 * _write(PINS, TICK)
 
 
-def clock_reader(code=b"BPEE", data=b""):
+def clock_reader(code=b"BPEE", data=b"", once=False):
     """Reads the clock over and over, so that most frames end in the middle of a reading."""
     point = [0xE3A03402, 0xE3A04406]  # r3 = 02000000; r4 = 06000000
-    reading = forever([*point, *_write(READABLE, 1), *_ask(READ_STATUS, 8), *_ask(READ_DATE_AND_TIME, 56)])
+    reading = [*point, *_write(READABLE, 1), *_ask(READ_STATUS, 8), *_ask(READ_DATE_AND_TIME, 56)]
+    reading = [*reading, *forever([])] if once else forever(reading)
     return gba_program([*SHOW_BITMAP, 0xE3A00302, *reading], code, data)
 
 

@@ -79,6 +79,12 @@ def test_the_gba_clock_counts_frames_from_a_fixed_date_in_any_zone(zone, time_zo
     assert console.clock_warning is None
 
 
+def test_the_gba_clock_answers_the_very_first_command(gba_core, switch_on):
+    console = switch_on(clock_reader(once=True), clock="running", gba_core=gba_core)
+    console.run(2)
+    assert clock_reading(console) == "40 40 01 01 00 10 00 00"
+
+
 def test_a_gba_game_resumed_in_the_middle_of_a_reading_reads_the_same(gba_core, switch_on):
     unbroken = switch_on(EMERALD, clock="running", gba_core=gba_core)
     unbroken.run(118)
