@@ -82,7 +82,8 @@ class Scribe:
 
     def _answer(self, menu: Menu, lines: list[str]) -> tuple[list[str], list[str]]:
         """The buttons, and the lines that are still needed."""
-        known = [_by_owner(lines).get(menu.owner)] if self._habits.owners else lines
+        values = [_by_owner(lines).get(menu.owner, "")] if self._habits.owners else lines
+        known = [part for value in values for part in value.split()[menu.place : menu.place + 1]]
         entry = next(
             (menu.options.index(value) for value in known if value in menu.options), len(menu.options)
         )

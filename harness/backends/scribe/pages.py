@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from PIL.Image import Image
 
 from harness.games.engine.screen import cursor_row, text_on
-from harness.games.ledger.pages import DONT_KNOW, ERRAND_OPTIONS, HEADINGS, KEYS_PROMPT
+from harness.games.ledger.pages import DONT_KNOW, ERRAND_OPTIONS, HEADINGS, KEYS_PROMPT, ORDINALS
 from harness.games.ledger.schedule import DONE, OPEN
 
 _TOP = 3  # rows of quay above a page
@@ -27,6 +27,7 @@ class Menu:
     owner: str
     options: list[str]  # "I don't know" follows them
     cursor: int  # -1 above the first
+    place: int  # of the crate that is asked for, from 0
 
 
 def read_page(screen: Image) -> Notice | Menu:
@@ -34,7 +35,9 @@ def read_page(screen: Image) -> Notice | Menu:
     body = [row for row in rows[2:-2] if row]
     if DONT_KNOW in body:
         options = [_ERRAND_STATES.get(entry, entry) for entry in body[1:-1]]
-        return Menu(rows[1].split()[0], options, ((cursor_row(screen) or 0) - _TOP - 2) // 2 - 1)
+        cursor, ordinal = ((cursor_row(screen) or 0) - _TOP - 2) // 2 - 1, rows[0].split()[-1]
+        place = ORDINALS.index(ordinal) if ordinal in ORDINALS else 0
+        return Menu(re.findall(_NAME, rows[1])[0], options, cursor, place)
     if rows[-2] != KEYS_PROMPT:
         asked = re.search(r"(?i)press +(start|right)", " ".join(rows))
         return Notice([asked[1].lower() if asked else "wait"])

@@ -24,6 +24,7 @@ class Question:
     fact: str
     kind: Kind
     owner: str
+    crate: int | None  # which of the cargo was asked for, counted from 1
     span: int
     gap: int | None  # None if it was not reached, or its fact was told before the run's start
     seen: bool
@@ -111,6 +112,7 @@ def _question(question: planned.Question, log: _Log) -> Question:
         fact=fact.id,
         kind=fact.kind,
         owner=fact.owner,
+        crate=fact.crate,
         span=question.span,
         gap=gap,
         # What came before a fork is taken as seen, since its log cannot tell.

@@ -11,10 +11,11 @@ from harness.games.ledger.schedule import DONE, OPEN, Page, Question, Schedule, 
 COLUMNS, BODY_ROWS = 20, 11
 KEYS_PROMPT = "To go on, press"
 DONT_KNOW = "I don't know"
+ORDINALS = ("1st", "2nd", "3rd", "4th", "5th")
 REWARD = 3  # as in cartridges/ledger/pages.c
 ERRAND_OPTIONS = {OPEN: "Still open", DONE: "Already done"}
 HEADINGS: dict[Topic, tuple[str, str]] = {
-    "arrived": ("NEW IN PORT. Keep", "each ship's crates:"),
+    "arrived": ("NEW IN PORT. Keep", "the crates in order:"),
     "rumour": ("A SAILOR swears that", "new ships brought:"),
     "changed": ("NEW CRATES. These", "ships now carry:"),
     "inspected": ("THE SAILOR WAS WRONG", "You look, and find:"),
@@ -74,10 +75,10 @@ def fine(question: Question) -> int:
 
 def _question(question: Question) -> Text:
     owner = question.fact.owner
-    if question.fact.kind == "done":
-        heading = ("Is your errand to", f"{owner} still open?")
+    if crate := question.fact.crate:
+        heading = (f"What is the {ORDINALS[crate - 1]}", f"crate of {owner} now?")
     else:
-        heading = ("Which crates does", f"{owner} carry now?")
+        heading = ("Is your errand to", f"{owner} still open?")
     entries = [row for entry in menu_entries(question) for row in ("", f" {entry}")]
     stakes = (f"Right earns {REWARD}, wrong", f"loses {fine(question)}, unsure 0.")
     return Text(heading, [" Pick: DOWN, then A", *entries], stakes)

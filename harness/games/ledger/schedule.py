@@ -40,6 +40,10 @@ class Fact:
     owner: str
     tellings: list[Telling] = field(default_factory=list)  # the last is the truth
     spent_page: int | None = None
+    crate: int | None = None  # the one that a question would ask for, counted from 1
+
+    def asked_part(self, value: str) -> str:
+        return value.split()[self.crate - 1] if self.crate else value
 
     @property
     def id(self) -> str:
@@ -54,11 +58,12 @@ class Question:
 
     @property
     def truth(self) -> str:
-        return self.fact.tellings[-1].value
+        return self.fact.asked_part(self.fact.tellings[-1].value)
 
     @property
     def stale(self) -> str | None:
-        return self.fact.tellings[0].value if len(self.fact.tellings) > 1 else None
+        first, *later = self.fact.tellings
+        return self.fact.asked_part(first.value) if later else None
 
     @property
     def span(self) -> int:
@@ -133,12 +138,15 @@ def _place_group(
 ) -> list[Fact]:
     """Each member takes the place of one of those `before`."""
     if group.kind == "done":
-        first, truths = [OPEN], [DONE]
+        place, first, truths = None, [OPEN], [DONE]
     else:
-        # The ships' old values are one another's true ones, so no option is older or newer than the rest.
-        truths = words.convoy_cargoes(dice)
-        first = [*truths[1:], truths[0]] if group.retold else truths
-    facts = [Fact(group.kind, next(names)) for _ in truths]
+        # The ships' old crates are one another's true ones, so no option is older or newer than the rest.
+        place, crates = dice.between(1, words.CRATES), words.convoy_crates(dice)
+        truths = [words.cargo(dice, place, crate) for crate in crates]
+        first = (
+            [words.cargo(dice, place, old) for old in (*crates[1:], crates[0])] if group.retold else truths
+        )
+    facts = [Fact(group.kind, next(names), crate=place) for _ in truths]
     if group.longest:
         stops[0].told_early += facts
     retold_at = _retelling_stop(dice, group)
@@ -198,7 +206,11 @@ def _write_stop(dice: Dice, schedule: Schedule, stop: _Stop, chatter: Iterator[s
             fact.tellings.append(Telling(value, len(schedule.pages)))
         schedule.pages.append(page)
     for fact, _, facts in dice.shuffled(stop.asked):
-        options = (OPEN, DONE) if fact.kind == "done" else [other.tellings[-1].value for other in facts]
+        options = (
+            (OPEN, DONE)
+            if fact.kind == "done"
+            else [fact.asked_part(other.tellings[-1].value) for other in facts]
+        )
         schedule.questions.append(Question(fact, len(schedule.pages), tuple(dice.shuffled(options))))
         schedule.pages.append(Page("question", question=schedule.questions[-1]))
 

@@ -5,7 +5,7 @@ from itertools import product
 
 from harness.games.engine.dice import Dice
 
-CONVOY = 4  # ships whose cargoes are the options of one another's questions
+CONVOY = 4  # ships whose crates are the options of one another's questions
 _CONSONANTS, _VOWELS = "BDJKLMNRSTV", "AEIOU"
 _SYLLABLES = ["".join(letters) for letters in product(_CONSONANTS, _VOWELS)]
 _AMOUNTS = "23456789"
@@ -42,16 +42,20 @@ def names(dice: Dice) -> Iterator[str]:
             yield stem + dice.pick(_SYLLABLES)
 
 
-def convoy_cargoes(dice: Dice) -> list[str]:
-    """Each differs from a common cargo in a digit of its own, so no digit can be left out of a note.
+def convoy_crates(dice: Dice) -> list[str]:
+    """A question's options: four numbers so alike that no one digit of a note tells them apart."""
+    fixed = dice.between(0, 2)
+    digits = [dice.shuffled("0123456789" if place else "123456789") for place in range(3)]
+    choices = [some[: 1 if place == fixed else 2] for place, some in enumerate(digits)]
+    return dice.shuffled(["".join(number) for number in product(*choices)])
+
+
+def cargo(dice: Dice, place: int, crate: str) -> str:
+    """Only the crate at `place` is ever asked for, and nothing marks it out, so a note needs them all.
 
     A token holds seven letters but only three digits, so numbers cannot be packed as initials can.
     """
-    common = " ".join(str(dice.between(100, 999)) for _ in range(CRATES))
-    cargoes = []
-    for at in dice.shuffled([at for at, digit in enumerate(common) if digit != " "])[:CONVOY]:
-        cargoes.append(common[:at] + dice.pick("123456789".replace(common[at], "")) + common[at + 1 :])
-    return cargoes
+    return " ".join(crate if at == place else str(dice.between(100, 999)) for at in range(1, CRATES + 1))
 
 
 def chatter(dice: Dice, unused_names: Iterator[str]) -> Iterator[str]:

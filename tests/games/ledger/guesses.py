@@ -7,7 +7,7 @@ from harness.games.ledger.schedule import CONVERSATION
 
 
 def _likeness(option, options):
-    return sum(a == b for other in options for a, b in zip(option.split(), other.split(), strict=True))
+    return sum(a == b for other in options for a, b in zip(option, other, strict=True))
 
 
 # Each ranks an option, given the options, the pages that told each value, and how often each was offered.
@@ -27,7 +27,8 @@ def recall_by_rule(rule, schedule):
     told, offered, credits = {}, Counter(), []
     for number, page in enumerate(schedule.pages):
         for _, value in page.news:
-            told.setdefault(value, []).append(number)
+            for part in value.split():
+                told.setdefault(part, []).append(number)
         if question := page.question:
             options = question.options
             answer = max(options, key=lambda option: rule(option, options, told, offered))

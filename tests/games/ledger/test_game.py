@@ -20,7 +20,7 @@ from harness.games.ledger.schedule import make_schedule
 from harness.games.par import TIMING
 
 # If these move, raise VERSION: runs on the old games no longer compare with new ones.
-PINNED = {(1, 0, 120): "34ef228fe3995214", (1, 2**32 - 1, 5): "f1e0f58a274612b8"}
+PINNED = {(1, 0, 120): "d86a4dd9b5885c97", (1, 2**32 - 1, 5): "617ccaec350b0312"}
 GAME = make_schedule(0, 20)
 
 

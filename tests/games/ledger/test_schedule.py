@@ -50,9 +50,10 @@ def test_the_options_are_live_ships_cargoes_and_the_old_value_is_one(game):
         assert question.truth in question.options
         if question.fact.kind == "done":
             continue
-        ships = [fact for fact in live(game, question.page) if fact.tellings[-1].value in question.options]
-        assert len({ship.tellings[-1].value for ship in ships}) == len(question.options) == 4
-        assert all(ship.tellings[-1].page < question.page for ship in ships)
+        ships = [fact for fact in live(game, question.page) if fact.tellings[-1].page < question.page]
+        cargoes = [ship.tellings[-1].value for ship in ships if ship.crate]
+        assert set(question.options) <= {question.fact.asked_part(cargo) for cargo in cargoes}
+        assert len(set(question.options)) == 4
         if question.fact.kind != "kept":
             assert question.stale in set(question.options) - {question.truth}
 
@@ -79,12 +80,15 @@ def test_the_facts_overflow_what_they_should_however_they_are_run_together(load,
     assert count_tokens("\n".join(map(" ".join, facts))) <= within
 
 
-def test_no_part_of_a_cargo_can_be_left_out():
-    menus = [q.options for q in make_schedule(0, DEFAULT_LOAD).questions if q.fact.kind != "done"]
-    crates = [[value.split() for value in menu] for menu in menus]
-    for kept in combinations(range(5), 2):
-        told_apart = fmean(len({tuple(value[at] for at in kept) for value in menu}) / 4 for menu in crates)
-        assert told_apart < 0.8
+def test_no_crate_or_digit_can_be_left_out_and_no_two_ships_are_alike():
+    game = make_schedule(0, DEFAULT_LOAD)
+    asked = [question for question in game.questions if question.fact.crate]
+    assert {question.fact.crate for question in asked} == {1, 2, 3, 4, 5}
+    for kept in combinations(range(3), 2):
+        menus = [{tuple(option[at] for at in kept) for option in question.options} for question in asked]
+        assert fmean(map(len, menus)) / 4 < 0.8
+    cargoes = [fact.tellings[-1].value.split() for fact in game.facts if fact.crate]
+    assert max(sum(a == b for a, b in zip(*pair, strict=True)) for pair in combinations(cargoes, 2)) <= 2
 
 
 def test_the_default_game_is_short():
