@@ -15,6 +15,7 @@ from harness.runlog.records import Event, Json
 from harness.session.fork import fork_run, readable_config
 from harness.session.players import HUMAN, IN_PYTHON, PlayerOverride, kind_of
 from harness.session.playing import Session
+from harness.session.replay import require_replayable
 from harness.session.resume import resume_run
 from harness.session.start import new_run
 from harness.session.verify import Verified, verify_run
@@ -54,6 +55,7 @@ def resume(
 ) -> Run:
     """Goes on with a run. Caps are totals, and "none" removes one. A player function is given again."""
     monitor, code, opened = monitor or Monitor(), _take_code(keys), open_run(run)
+    require_replayable(opened)
     file, changes, stored = _config_file(config), _changes(keys), opened.config()
     if changes.pop("model", stored["model"]) != stored["model"]:
         raise BadInput(f"This run's player is {stored['model']}. Fork it to go on with another.")
@@ -90,6 +92,7 @@ def fork(
     if not isinstance(turn, int) or turn < 0:
         raise BadInput("A fork's turn is a whole number, from 0.")
     monitor, code, parent = monitor or Monitor(), _take_code(keys), open_run(run)
+    require_replayable(parent)
     file, changes = _config_file(config), _changes(keys)
     settings = load_config(file, {}, use_environment=False) if file else None
     values = readable_config(parent) | (settings.model_dump(exclude_unset=True) if settings else {}) | changes

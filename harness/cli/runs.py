@@ -42,9 +42,9 @@ def _row(run: dict[str, Any]) -> list[object]:
         return [run["run"], *[""] * (len(HEADS) - 2), "damaged"]
     return [
         run["run"],
-        run["model"] + ("" if run["player"] == "model" else f" ({run['player']})"),
+        (run["model"] or "unknown") + ("" if run["player"] == "model" else f" ({run['player']})"),
         run["protocol"] + (" (reads memory)" if run["yardstick"] else ""),
-        run["rom"],
+        run["rom"] or "unknown",
         "unknown" if run["turns"] is None else f"{run['turns']:,}",
         len(run["milestones"]) if run["scored"] else "unscored",
         cost_so_far(run),

@@ -40,7 +40,7 @@ def _lines(run: dict[str, Any]) -> list[tuple[str, object]]:
     return [
         ("Run", run["run"]),
         ("Status", status if run["stop_message"] else run["status"]),
-        ("Player", marked_player(run["model"], run["player"])),
+        ("Player", marked_player(run["model"] or "unknown", run["player"])),
         ("Served as", one_line(", ".join(run["served_models"] or ())) or None),
         *_setting(run),
         (

@@ -117,8 +117,9 @@ def test_the_readers_give_what_their_commands_print(vharness):
     (imported,) = harness.import_runs("versions", "imported")
     assert len(imported.table("notes")) == len(run.table("notes"))
     assert imported.table("runs")[0]["cost_usd"] is None
-    with pytest.raises(harness.BadInput, match="was imported"):
-        harness.verify(imported)
+    for command in (["verify"], ["resume"], ["fork", "--turn", 1]):
+        assert "was imported" in vharness(*command, "imported", status=2).stderr
+    assert "None" not in vharness("runs", ".").stdout + vharness("show", "imported").stdout
 
 
 @pytest.mark.parametrize("spec", ["mine.py:play", "mine:play", "mine.py:Counter"])
