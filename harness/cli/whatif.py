@@ -19,7 +19,7 @@ from harness.cli import _suite_options as suite_options
 @click.option("--repeats", metavar="K", help="Runs with the edit, and as many without (6).")
 @click.option("--config", "configs", multiple=True, metavar="FILE", help="Play this, not the run's player.")
 @click.option("--milestone", metavar="ID", help="End at this, and compare on it. Default: the run's goal.")
-@click.option("--max-turns", metavar="N", help="The cap for each run, counted from --turn (300).")
+@click.option("--max-turns", metavar="N", help="The cap for each run, counted from --turn (400).")
 @click.option(
     "--max-total-cost",
     "--max-cost",

@@ -52,6 +52,11 @@ class Job(BaseModel):
     def folder(self) -> Path:
         return self.out / self.name
 
+    @property
+    def found_by_hash(self) -> set[str]:
+        """A fork looks for its parent's files wherever they are now, unless a flag names them."""
+        return {"rom", "patch"} - self.flags.keys() if self.fork else set()
+
     def full_config(self) -> Config:
         """With its secrets, which are read again from the files that hold them."""
         hidden = [key for key, value in self.config.items() if HIDDEN in str(value)]

@@ -89,7 +89,9 @@ def play_job(job: Job, launch: str, make_webhook: MakeWebhook) -> None:
         config = _unchanged_config(job)
         if run:
             require_same_settings(run, job)
-            changes = config.model_dump(include={"rom", "patch", "max_turns", "max_cost", "max_stall"})
+            changes = config.model_dump(
+                include={"rom", "patch", "max_turns", "max_cost", "max_stall"} - job.found_by_hash
+            )
             session = resume_run(run, changes, config=config, config_file=job.config_file)
         else:
             session = open_session(job, config)

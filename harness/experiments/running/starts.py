@@ -59,7 +59,7 @@ def _forked(job: Job, config: Config, out: Path | None) -> Session:
     return fork_run(
         Run(job.fork.run),
         job.fork.turn,
-        config.model_dump(mode="json"),
+        config.model_dump(mode="json", exclude=job.found_by_hash),
         config_file=job.config_file,
         out=out,
         fresh=True,

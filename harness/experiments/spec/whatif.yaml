@@ -2,4 +2,4 @@
 description: One turn's game, played on with an edit of its memory and without.
 baseline: unchanged
 repeats: 6
-max_turns: 300
+max_turns: 400
