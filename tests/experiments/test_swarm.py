@@ -61,7 +61,7 @@ def test_the_watchdog_puts_a_fork_of_the_furthest_checkpoint_in_a_stuck_explorer
 def test_a_checkpoint_inside_a_stall_is_not_the_furthest(tmp_path):
     def turn(number, x):
         report = {"path": [["home", x, 1]]}
-        return {"type": "turn", "turn": number, "buttons": ["left"], "referee": report}
+        return {"type": "turn", "turn": number, "buttons": ["left"], "totals": {}, "referee": report}
 
     attempt = Attempt(tmp_path, 1, ["left_home"], None)
     for number, x in enumerate([1, 2, 1, 2], 1):
