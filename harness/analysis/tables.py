@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from harness.analysis.notes.history import writings_in
+from harness.analysis.notes.unknowns import without_stand_ins
 from harness.errors import BadInput, suggest
 from harness.runlog.records import Json
 from harness.runlog.run import Run
@@ -123,7 +124,11 @@ TABLES: dict[str, Callable[[Run], Iterator[Json]]] = {
 def rows_of(name: str, runs: Iterable[Run]) -> list[Json]:
     if name not in TABLES:
         raise BadInput(f"There is no table called {name}. {suggest(str(name), TABLES)}")
-    return [{"run": str(run.folder)} | row for run in runs for row in TABLES[name](run)]
+    return [
+        {"run": str(run.folder)} | row
+        for run in runs
+        for row in without_stand_ins(run, list(TABLES[name](run)))
+    ]
 
 
 def csv_text(rows: list[Json], first_heads: Iterable[str] = ("run",)) -> str:
