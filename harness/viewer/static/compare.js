@@ -2,7 +2,7 @@
 
 import { link, remember, wholeNumber } from "./address.js";
 import { get, ServedRun } from "./api.js";
-import { drawLine, foldedDiff } from "./diff.js";
+import { foldedDiff, sideBySide } from "./diff.js";
 import { h, put, redraw } from "./dom.js";
 import { Follower } from "./follower.js";
 import { byName, inOrder, notesCaption, plainTitle } from "./labels.js";
@@ -23,7 +23,6 @@ function differences(a, b) {
 
 function notesDiff(a, b, signal) {
   const [body, verdict] = [h("div.scroll"), h("span.muted")];
-  const sideBySide = (line) => h("div.pair", drawLine(line, "added"), drawLine(line, "removed"));
   let shown;
   const load = oneAtATime(async () => {
     if (!a.view || !b.view) return;

@@ -7,7 +7,7 @@ const TAGS = { same: "span", added: "ins", removed: "del" };
 const SHORTEST_FOLD = 3;
 
 /** Each line as its own spans. */
-export function linesOf(diff) {
+function linesOf(diff) {
   const lines = [[]];
   for (const [kind, text] of diff) {
     text.split("\n").forEach((piece, index) => {
@@ -31,6 +31,15 @@ export function drawLine(line, leftOut) {
   );
 }
 
+/** The old text on the left, and the new on the right. */
+export function sideBySide(lines) {
+  const side = (leftOut) =>
+    lines
+      .filter((line) => !line.length || without(line, leftOut).length)
+      .map((line) => drawLine(line, leftOut));
+  return h("div.pair", h("div", side("added")), h("div", side("removed")));
+}
+
 /** The lines that lost words, those that went altogether first. One that only moved lost nothing. */
 export function removals(diff) {
   const lines = linesOf(diff);
@@ -50,7 +59,7 @@ export function withLastChange(diff) {
 }
 
 /** The changed lines, each with its neighbours. Longer stretches without a change fold away. */
-export function foldedDiff(diff, draw = drawLine) {
+export function foldedDiff(diff, draw = (lines) => lines.map((line) => drawLine(line))) {
   const lines = linesOf(diff);
   const stretches = [];
   lines.forEach((line, index) => {
@@ -59,7 +68,7 @@ export function foldedDiff(diff, draw = drawLine) {
     stretches.at(-1).lines.push(line);
   });
   return stretches.map(({ near, lines }) => {
-    const drawn = lines.map((line) => draw(line));
+    const drawn = draw(lines);
     return near || lines.length < SHORTEST_FOLD
       ? drawn
       : folded(counted(lines.length, "unchanged line"), drawn);

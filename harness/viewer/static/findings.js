@@ -16,7 +16,7 @@ const PATTERNS = {
 export function jumpTo(follower, words, { turn, version }) {
   const { first_turn: first, turns } = follower.run;
   const text = `${words} turn ${number(turn)}`;
-  return turn < first - 1 || turn > turns
+  return turn < first || turn > turns
     ? h("span.muted", text)
     : turnLink("a.jump", follower, { turn, version }, text);
 }
@@ -49,8 +49,8 @@ export function findingsPanel(follower) {
     if (!memory) return h("p.muted", "Reading…");
     if (memory.unread) return h("p.muted", "Unknown: the log is damaged.");
     return [
-      memory.beliefs.map(belief),
       memory.findings.map(loss),
+      memory.beliefs.map(belief),
       !memory.findings.length && h("p.muted", "The tracer found no loss."),
       !memory.beliefs.length &&
         h("p.muted", memory.probed ? "The probes found no false belief." : "Not probed for false beliefs."),

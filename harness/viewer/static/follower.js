@@ -2,6 +2,7 @@
 
 import { oneAtATime, poll, sleep } from "./polling.js";
 import { makeScreen } from "./screen.js";
+import { framesSeen } from "./turn.js";
 
 // Reading a playing run's memory again takes at most one part in this many of the server's time.
 const MEMORY_REST = 20;
@@ -168,7 +169,8 @@ export class Follower {
   }
 
   async #show(view) {
-    await this.screen.show(view.frame && this.source.frameUrl(view.frame));
+    const frame = view.frame ?? framesSeen(view)[0]; // an import may lack the screen after a turn
+    await this.screen.show(frame && this.source.frameUrl(frame));
     this.view = view;
     this.#changed();
   }

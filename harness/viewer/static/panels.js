@@ -72,7 +72,11 @@ export function stage(follower) {
         spent == null ? "cost unknown" : dollars(spent),
       ];
       return [
-        h("span", `After turn ${number(view.turn)}`, end.referee?.place && ` · ${end.referee.place}`),
+        h(
+          "span",
+          `${view.frame ? "After" : "Before"} turn ${number(view.turn)}`,
+          end.referee?.place && ` · ${end.referee.place}`,
+        ),
         h("span", { title: "Up to this turn" }, sofar.filter(Boolean).join(" · ")),
       ];
     },

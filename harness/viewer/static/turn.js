@@ -101,10 +101,17 @@ function stops(events) {
 
 export const ending = (view) => view.events.find((event) => event.type === "turn");
 
+const ownCalls = (view) =>
+  view.events.filter((event) => event.purpose === "turn" && event.turn === view.turn);
+
+export function framesSeen(view) {
+  const parts = ownCalls(view).find((event) => event.type === "prompt")?.message.content ?? [];
+  return parts.map((part) => part.frame).filter(Boolean);
+}
+
 export function turnStory(follower) {
   const { source, run, view } = follower;
-  const own = view.events.filter((event) => event.purpose === "turn" && event.turn === view.turn);
-  const seen = (own.find((event) => event.message)?.message.content ?? []).filter((part) => part.frame);
+  const seen = framesSeen(view);
   const pressed = ending(view)?.buttons;
   const receipts = view.events.filter((event) => event.type === "reply").map((event) => event.receipt);
   const spent = receiptLine(receipts);
@@ -112,13 +119,13 @@ export function turnStory(follower) {
     seen.length > 0 &&
       h(
         "figure.seen",
-        seen.map((part) => thumbnail(source, part.frame, "What it saw")),
+        seen.map((frame) => thumbnail(source, frame, "What it saw")),
         h("figcaption", "What it saw"),
       ),
     notices(follower),
     view.turn === 0 && h("p.muted", "The start, before any press."),
     pressed?.length ? buttons(pressed) : pressed && !run.only_notes && h("p.muted", "Pressed nothing."),
-    own
+    ownCalls(view)
       .filter((event) => event.type === "reply")
       .map((reply) => [
         reply.text.trim() && h("p.prose.words", reply.text),
