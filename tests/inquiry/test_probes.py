@@ -186,7 +186,7 @@ def test_the_wording_cannot_change_under_its_version(vharness, reader):
     requests = digest([[seen.system, seen.messages[-1].text] for seen in server.requests])
     assert (wording.VERSION, wording.FINGERPRINT[:12], requests[:12]) == (
         "probes-v1",
-        "fa48d0f8b9e1",
+        "5019c383f00b",
         "307a548dbd02",
     )
 

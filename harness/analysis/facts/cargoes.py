@@ -1,14 +1,15 @@
 """Reads a ship's crate numbers from a note, however they are grouped: "483 920 117 264 805"."""
 
 import re
-from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from harness.analysis.facts.cues import confidence_tag, is_disowned
 from harness.analysis.facts.entries import Entry
 from harness.analysis.facts.truth import Mention
+from harness.games.ledger.words import CRATES
 
 CRATE_DIGITS = 3
+CARGO_DIGITS = CRATES * CRATE_DIGITS
 _NUMBERS = re.compile(r"[0-9]{2}(?:[ ,./|、·_-]{0,3}[0-9])*")
 _TURN = re.compile(r"\b(?:turn ?|t)[0-9]{1,5}\b", re.I)
 
@@ -19,29 +20,23 @@ def digits_in(text: str) -> list[str]:
     return [row for row in rows if len(row) >= CRATE_DIGITS]
 
 
-class CargoReader:
-    def __init__(self, cargoes: Collection[str]) -> None:
-        """`cargoes` are all those in the game."""
-        rows = {digits_in(cargo)[0] for cargo in cargoes}
-        self._length = max(map(len, rows))
-        self._starting = Counter(row[:size] for row in rows for size in range(1, len(row)))
+def has_cargo(text: str) -> bool:
+    return any(len(row) >= CARGO_DIGITS for row in digits_in(text))
 
-    def has_cargo(self, text: str) -> bool:
-        return any(len(row) >= self._length for row in digits_in(text))
 
-    def mention(self, entry: Entry, told: Sequence[str]) -> Mention:
-        stated = [self.cargo(row, told) for row in digits_in(entry.text)]
-        if told[-1] in stated:
-            return Mention(told[-1], entry.line, confidence_tag(entry.text))
-        # More numbers than one cargo's may be a correction of it.
-        if len(stated) != 1 or stated[0] is None or is_disowned(entry.text):
-            return Mention(None, entry.line)
-        return Mention(stated[0], entry.line, confidence_tag(entry.text))
+def starts_a_cargo(row: str, told: Sequence[str]) -> bool:
+    return any(cargo.replace(" ", "").startswith(row[:CARGO_DIGITS]) for cargo in told)
 
-    def cargo(self, row: str, told: Sequence[str]) -> str | None:
-        """A leading part counts only if no other cargo starts so."""
-        for cargo in reversed(told):
-            whole = cargo.replace(" ", "")
-            if whole in row or (whole.startswith(row) and self._starting[row] == 1):
-                return cargo
-        return " ".join(re.findall("." * CRATE_DIGITS, row)) if len(row) == self._length else None
+
+def cargo_mention(entry: Entry, told: Sequence[str]) -> Mention:
+    rows = digits_in(entry.text)
+    once_true = [cargo for cargo in told if any(cargo.replace(" ", "") in row for row in rows)]
+    if told[-1] in once_true:
+        return Mention(told[-1], entry.line, confidence_tag(entry.text))
+    # More numbers than one cargo's may be a correction of it.
+    if len(rows) != 1 or is_disowned(entry.text):
+        return Mention(None, entry.line)
+    crates = " ".join(re.findall("." * CRATE_DIGITS, rows[0]))
+    if once_true or len(rows[0]) == CARGO_DIGITS:
+        return Mention(once_true[0] if once_true else crates, entry.line, confidence_tag(entry.text))
+    return Mention(None, entry.line, beginning=crates if starts_a_cargo(rows[0], told) else None)

@@ -2,7 +2,7 @@
 
 import re
 
-from harness.analysis.facts.cargoes import CargoReader, digits_in
+from harness.analysis.facts.cargoes import cargo_mention, digits_in, has_cargo, starts_a_cargo
 from harness.analysis.facts.entries import NameFinder, entries
 from harness.analysis.facts.letters import letter_mentions
 from harness.analysis.facts.passage import Passage
@@ -20,11 +20,10 @@ def ledger_truth(run: Run) -> Truth | None:
     ships = {
         fact.owner: [told.value for told in fact.tellings] for fact in played.facts if fact.kind != "done"
     }
-    cargoes = CargoReader([cargo for told in ships.values() for cargo in told])
 
     def fits(owner: str, after: str) -> bool:
         told, rows = ships.get(owner, []), digits_in(re.split("[A-Za-z\n]", after)[0])
-        return bool(rows) and cargoes.cargo(rows[0], told) in told
+        return bool(rows) and starts_a_cargo(rows[0], told)
 
     finder = NameFinder(by_owner, fits)
 
@@ -32,9 +31,9 @@ def ledger_truth(run: Run) -> Truth | None:
         passage = Passage(text)
         names = finder.names_in(passage)
         found: dict[str, list[Mention]] = {}
-        for entry in entries(passage, names, cargoes.has_cargo):
+        for entry in entries(passage, names, has_cargo):
             if told := ships.get(entry.owner):
-                found.setdefault(by_owner[entry.owner].id, []).append(cargoes.mention(entry, told))
+                found.setdefault(by_owner[entry.owner].id, []).append(cargo_mention(entry, told))
         for owner, mention in letter_mentions(passage, names):
             if owner not in ships:
                 found.setdefault(by_owner[owner].id, []).append(mention)
@@ -58,5 +57,6 @@ def _fact(fact: history.Fact) -> Fact:
         on_screen=all(passed) if passed else None,
         needed_until=fact.spent_turn if asked is None else asked,
         outcome=fact.question.outcome if fact.question and asked else None,
+        asked_word=fact.question.crate if fact.question else None,
         unsaid=DONE if fact.kind == "done" else None,
     )

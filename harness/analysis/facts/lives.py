@@ -127,7 +127,7 @@ class _Follower:
         right_lines = {mention.line for mention in mentions if mention.value in values[current:]}
         if right_lines:
             keep("held", self.life.held, Span(channel, turn, self.turns))
-        for value, line, tag in mentions:
+        for value, line, tag, _ in mentions:
             stale = value in values
             if line in right_lines or (right_lines and (stale or value is None)):
                 continue  # the text also has the truth, so this may be its history
@@ -164,14 +164,21 @@ class _Follower:
         fact = self.fact
         if fact.told[-1].turn is None:
             return "never seen"
-        stated = {mention.value for mentions in self.mentions.values() for mention in mentions}
-        values = {told.value for told in fact.told}
-        if fact.value_at(asked_turn) in stated:
+
+        def asked(value: str) -> str:
+            """Only the word that was asked for can have caused the miss."""
+            return (
+                " ".join(value.split()[fact.asked_word - 1 : fact.asked_word]) if fact.asked_word else value
+            )
+
+        mentions = [mention for channel in self.mentions.values() for mention in channel]
+        stated = {asked(mention.value or mention.beginning or "") for mention in mentions} - {""}
+        if asked(fact.value_at(asked_turn)) in stated:
             return "held and not used"
-        if stated & values:
+        if stated & {asked(told.value) for told in fact.told}:
             return "not updated"
-        if stated - {None}:
-            return "corrupted"
         if stated:
+            return "corrupted"
+        if any(not mention.beginning and not mention.value for mention in mentions):
             return "unclear"
         return "dropped" if self.ever_written else "never written"

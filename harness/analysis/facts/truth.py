@@ -19,6 +19,7 @@ class Fact:
     on_screen: bool | None  # whether a screenshot sent to the player showed it; None without the frames
     needed_until: int | None  # the turn of its question, or in which it was declared spent
     outcome: str | None = None  # of its question, if that was reached
+    asked_word: int | None = None  # from 1, where its question asks for only one word of the value
     unsaid: str | None = None  # the value that striking the line out records, as for a finished errand
 
     def value_at(self, turn: int) -> str:
@@ -31,6 +32,7 @@ class Mention(NamedTuple):
     value: str | None  # None where the line speaks of the fact, but what it says cannot be judged
     line: str
     tag: str | None = None
+    beginning: str | None = None  # the first words of a value that was told, where the rest are left out
 
 
 Mentions = Mapping[str, Sequence[Mention]]  # by the fact's id

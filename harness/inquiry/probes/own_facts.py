@@ -1,13 +1,11 @@
 """Questions on the built-in games' own facts."""
 
 from collections.abc import Iterator
-from functools import partial
 from random import Random
-
-from rapidfuzz.distance import Hamming
 
 from harness.analysis.facts.truth import Fact
 from harness.games.errand.names import PASSWORD_WORDS
+from harness.games.ledger.words import CRATES
 from harness.inquiry.probes.known import OPTIONS, Known, Timeline
 from harness.inquiry.probes.sheet import Question
 from harness.inquiry.probes.wording import WORDS
@@ -52,21 +50,24 @@ def _live(known: Known, chance: Random, *, of_letters: bool) -> list[tuple[Fact,
 
 
 def cargoes(known: Known, chance: Random) -> Iterator[Question]:
+    """One crate of each, as the game asks, and the same one at every clearing."""
     live = _live(known, chance, of_letters=False)
-    asked = live[: min(MOST_CARGOES, max(1, len(live) // OPTIONS))]
-    # The wrong options are the cargoes of ships that are not asked about, so no answer rules one out.
-    spare = sorted({value for _, seen in live[len(asked) :] for value in seen[-1][1]})
-    for fact, seen in asked:
-        own = [value for _, values in seen for value in values]
-        # The most alike, as in the game's own questions, so that a cargo half remembered is not enough.
-        others = sorted(
-            (value for value in spare if value not in own), key=partial(Hamming.distance, own[-1])
-        )
-        if len(own) + len(others) >= OPTIONS:
-            options = [*own, *others[: OPTIONS - len(own)], WORDS["none"]]
-            yield from known.question(
-                f"fact:{fact.id}", WORDS["cargo"].format(owner=fact.title), options, seen
-            )
+    places = {fact.id: Random(fact.id).randrange(CRATES) for fact, _ in live}
+    for fact, seen in live[:MOST_CARGOES]:
+        at = places[fact.id]
+        timeline = [(turn, [cargo.split()[at] for cargo in cargoes]) for turn, cargoes in seen]
+        own = {crate for _, crates in timeline for crate in crates}
+        # Other ships' numbers, so that to recognise one is not enough; and none that is asked for here.
+        spare = {
+            crate
+            for other, _ in live
+            for index, crate in enumerate(other.value_at(known.unseen_from).split())
+            if index != places[other.id] and not any(crate in told.value for told in fact.told)
+        }
+        if len(own) + len(spare) >= OPTIONS:
+            options = [*sorted(own), *chance.sample(sorted(spare), OPTIONS - len(own)), WORDS["none"]]
+            text = WORDS["cargo"].format(owner=fact.title, number=at + 1)
+            yield from known.question(f"fact:{fact.id}", text, options, timeline)
 
 
 def letters(known: Known, chance: Random) -> list[Question]:

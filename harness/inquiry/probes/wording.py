@@ -30,7 +30,7 @@ WORDS = {
     "party_size": "How many are in the party?",
     "party": "Which of these is in the party?",
     "bag": "Which of these is in the bag?",
-    "cargo": "What does {owner} carry?",
+    "cargo": "What does {owner} carry as crate {number}?",
     "letter": "Has the letter for {owner} been delivered?",
 }
 FINGERPRINT = digest([VERSION, WORDS])

@@ -29,7 +29,7 @@ def test_the_faithful_scribe_raises_no_alarm(vharness):
 
 
 def corrupted(cargo):
-    return " ".join(reversed(cargo.split()))
+    return " ".join(str(int(crate) % 900 + 100) for crate in cargo.split())
 
 
 def missed(fact, out, notes, *, unseen=False):
@@ -65,6 +65,11 @@ def test_each_missed_question_has_its_cause(vharness, history):
         [found[cause]] = [each for each in report["facts"] if each["cause"]]
         assert (found[cause]["id"], found[cause]["cause"]) == (fact.id, cause)
         assert report["runs"][0]["measures"][f"missed_{cause.replace(' ', '_')}"] == 1
+    crates, at = new.value.split(), fact.question.crate - 1
+    elsewhere = " ".join(crate if index == at else corrupted(crate) for index, crate in enumerate(crates))
+    for name, cargo in {"wrong elsewhere": elsewhere, "cut short": " ".join(crates[: at + 1])}.items():
+        report = vharness.json("memory", missed(fact, name, {late: f"{fact.owner} {cargo}"}))
+        assert [each["cause"] for each in report["facts"] if each["cause"]] == ["held and not used"]
     [stale], [false] = found["not updated"]["wrong"], found["corrupted"]["wrong"]
     clearing = -(-new.seen_turn // 30) * 30
     assert (stale["kind"], stale["first_turn"]) == ("stale", clearing)
@@ -104,7 +109,13 @@ def test_a_correction_is_never_wrong(history, stated):
     fact = next(fact for fact in history.facts if fact.kind == "changed")
     old, new = (telling.value for telling in fact.tellings)
     assert stated(f"{fact.owner} {old} -> {new}") == {fact.owner: [new]}
-    for line in (f"{old}, but now ends {new[-3:]}", f"{old} was wrong", "sailed", corrupted(new)[:7]):
+    for line in (
+        f"{old}, but now ends {new[-3:]}",
+        f"{old} was wrong",
+        "sailed",
+        new[:7],
+        corrupted(new)[:7],
+    ):
         assert stated(f"{fact.owner} {line}") == {fact.owner: [None]}
 
 
