@@ -6,8 +6,10 @@ the caller's waits. Nothing can end a spinning thread: it is left behind, and di
 
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
-from typing import TypeVar
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import Any, TypeVar
 
 from harness.errors import Stop
 
@@ -20,8 +22,26 @@ WAIT_SECONDS = 0.25
 Result = TypeVar("Result")
 
 
-class _Thread(threading.Thread):
-    abandoned = False
+class _Worker(threading.Thread):
+    def __init__(self) -> None:
+        super().__init__(name="emulator", daemon=True)
+        self.jobs: SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = SimpleQueue()
+        self.abandoned = False
+        self.start()
+
+    def run(self) -> None:
+        while not self.abandoned:
+            self._do(*self.jobs.get())
+
+    def _do(self, work: Callable[[], Result], outcome: Future[Result]) -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+
+# A new thread for each press would cost a tenth of a short one.
+_idle: list[_Worker] = []
 
 
 def watched(work: Callable[[], Result], while_waiting: Callable[[], None] | None = None) -> Result:
@@ -29,28 +49,20 @@ def watched(work: Callable[[], Result], while_waiting: Callable[[], None] | None
 
     `while_waiting` is called on the caller's thread while the work is overdue, and may raise to abandon it.
     """
-    if isinstance(outer := threading.current_thread(), _Thread):
+    if isinstance(outer := threading.current_thread(), _Worker):
         if outer.abandoned:
             raise _hung()
         return work()
     outcome: Future[Result] = Future()
-    done = threading.Event()  # after Ctrl-C, join() can take a live thread for a dead one
-
-    def run() -> None:
-        try:
-            outcome.set_result(work())
-        except BaseException as error:
-            outcome.set_exception(error)
-        done.set()
-
-    thread = _Thread(target=run, name="emulator", daemon=True)
+    worker = _idle_worker()
     try:
-        thread.start()
-        _wait_for(done, while_waiting)
+        worker.jobs.put((work, outcome))
+        _wait_for(outcome, while_waiting)
     except BaseException:
-        thread.abandoned = True
-        done.wait(OVERDUE_SECONDS)  # work that is only slow ends at its next call
+        worker.abandoned = True
+        wait([outcome], OVERDUE_SECONDS)  # work that is only slow ends at its next call
         raise
+    _idle.append(worker)
     return outcome.result()
 
 
@@ -58,9 +70,16 @@ def pieces(frames: int, longest: int) -> Iterator[int]:
     return (min(longest, frames - done) for done in range(0, frames, longest))
 
 
-def _wait_for(done: threading.Event, while_waiting: Callable[[], None] | None) -> None:
+def _idle_worker() -> _Worker:
+    with suppress(IndexError):
+        if (worker := _idle.pop()).is_alive():  # it is not, in a forked process
+            return worker
+    return _Worker()
+
+
+def _wait_for(outcome: Future[Any], while_waiting: Callable[[], None] | None) -> None:
     for waits in range(round(LIMIT_SECONDS / WAIT_SECONDS)):
-        if done.wait(WAIT_SECONDS):
+        if wait([outcome], WAIT_SECONDS).done:
             return
         if while_waiting and waits * WAIT_SECONDS >= OVERDUE_SECONDS:
             while_waiting()
