@@ -9,7 +9,7 @@ from harness.experiments.planning.power import RECALL_DIFFERENCE, RECALL_SPREAD,
 from harness.experiments.running.runner import run_suite
 
 EXPERIMENTS = 4000
-TURNS = 310  # that a game takes at the default load
+TURNS = 335  # the most that a game takes at the default load
 ARMS = ["bounded-v1", "handoff-only-v1"]
 
 if __name__ == "__main__":
