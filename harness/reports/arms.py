@@ -38,6 +38,11 @@ class Arm:
     cell: Cell = field(default_factory=dict)
     name: str = ""  # the label, without what every arm shares
 
+    def __post_init__(self) -> None:
+        self.cell = self.cell or {
+            factor: Level(identity, identity) for factor, identity in self.factors.items()
+        }
+
     @property
     def first(self) -> Record:
         return (self.runs or self.apart)[0]
