@@ -34,7 +34,7 @@ def generated_events(frame: str, turns: int) -> Iterator[dict[str, Any]]:
     receipt = {"input_tokens": 9000, "cached_tokens": 8000, "output_tokens": 400, "cost_usd": 0.01}
     said = {"native": {}, "rejected": None, "receipt": receipt, "request": frame}
     x = y = 20
-    yield {"type": "start", "turn": 0, "state": {}}
+    yield {"type": "start", "turn": 0, "state": {}, "idle_frames": 0, "inheriting": False}
     for turn in range(1, turns + 1):
         buttons, path, place = dice.choices(["up", "down", "left", "right"], k=4), [], f"map{turn // 2000}"
         for button in buttons:

@@ -17,6 +17,11 @@ const KEY = {
 };
 const plain = (name) => name.replaceAll("_", " ");
 
+function troubledFirst(facts) {
+  const troubled = (fact) => Boolean(fact.cause || fact.wrong.length || fact.lost_turn !== null);
+  return facts.toSorted((a, b) => troubled(b) - troubled(a));
+}
+
 function life(follower, fact) {
   const { run } = follower;
   function mark(kind, turn, title, lastTurn = turn) {
@@ -72,7 +77,7 @@ export function factChart(follower) {
     if (drawn?.memory === memory && drawn.turns === run.turns) return;
     drawn = { memory, turns: run.turns };
     count.textContent = counted(memory.facts.length, "fact");
-    redraw(body, drawn, () => memory.facts.map((fact) => life(follower, fact)));
+    redraw(body, drawn, () => troubledFirst(memory.facts).map((fact) => life(follower, fact)));
   });
   return element;
 }

@@ -123,6 +123,17 @@ def test_a_name_without_an_ending_is_a_folder(vharness, played):
         assert [(row["run"], row["version"]) for row in csv.DictReader(table)] == [("run", "1"), ("run", "2")]
 
 
+def test_imported_notes_export_as_a_folder_and_say_why_not_as_a_video(vharness):
+    Path("texts").mkdir()
+    Path("texts/1.txt").write_text("Go north.")
+    vharness("import", "texts", "--out", "theirs")
+    assert "without pictures" in vharness("export", "theirs", "run.gif", status=2).stderr
+    vharness("export", "theirs", "copy")
+    transcript = Path("copy/transcript.md").read_text()
+    assert all(words in transcript for words in ("(imported)", "**Cost:** unknown", "Go north."))
+    assert "verify" not in transcript
+
+
 def test_a_table_covers_a_folder_of_runs_and_keeps_text_inert(vharness):
     for name in ("one", "two"):
         play_script(Path("logs", name).absolute(), [{"notes": f"=SUM({name})"}])
