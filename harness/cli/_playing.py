@@ -118,7 +118,9 @@ def report(session: Session, stop: Stop) -> None:
         tell(
             "Warning: the game's memory has never made sense to the referee, so this run is unscored so far."
         )
-    if stop.reason != "goal":
+    if stop.reason == "emulator_hung":  # a resume would make the same presses
+        tell(f"To go on another way: vharness fork {folder} --turn {totals.turns}")
+    elif stop.reason != "goal":
         raise_cap = {
             "max_turns": " --max-turns N",
             "max_cost": " --max-cost USD",
