@@ -4,19 +4,12 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
-from harness.consoles.pad import Timing
+from harness.consoles.pad import Timing, timing_of
 from harness.games.errand import IDENTITY
+from harness.protocols import load_protocol
 from harness.runlog.run import Run
 
-TIMING = Timing(
-    boot_frames=120,
-    hold_frames=12,
-    wait_frames=60,
-    look_every=4,
-    rest_frames=16,
-    settle_limit=600,
-    fixed_wait=None,
-)
+TIMING = timing_of(load_protocol("blank-page-v1").rules)
 # For the first seeds, since finding a par takes a whole game. To be redone when Errand or the solver changes.
 KNOWN = (875, 866, 861, 858, 870, 851, 861, 861, 859, 867)
 

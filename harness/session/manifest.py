@@ -3,6 +3,7 @@
 import hashlib
 import uuid
 from pathlib import Path
+from typing import cast
 
 from harness.config import Config
 from harness.freezing.provenance import versions
@@ -31,7 +32,7 @@ def new_manifest(
     labels: SuiteLabels | None = None,
 ) -> Manifest:
     stored, protocol = without_secrets(config, caller.secrets), loop.protocol
-    return {
+    manifest: Manifest = {
         "format": FORMAT,
         "id": uuid.uuid4().hex,
         "created": now(),
@@ -64,8 +65,8 @@ def new_manifest(
         },
         "system": loop.system,
         "tools": loop.tools,
-        **(labels or SuiteLabels()),
     }
+    return cast(Manifest, {**manifest, **(labels or {})})
 
 
 def _without_folders(model: str, caller: Caller) -> str:

@@ -13,7 +13,7 @@ def numbered(rows: dict[int, str]) -> dict[int, str]:
 
 def grouped(groups: dict[int, str], first: int) -> dict[tuple[int, int], str]:
     """Maps by group and number, which counts from `first`. "Cave*3" is three maps of that name."""
-    places = {}
+    places: dict[tuple[int, int], str] = {}
     for group, row in groups.items():
         runs = (entry.partition("*") for entry in row.split(", "))
         names = [name for name, _, count in runs for _ in range(int(count or 1))]
