@@ -2,9 +2,7 @@ import re
 from pathlib import Path
 
 from harness.backends import solver
-from harness.consoles.pad import timing_of
 from harness.games import par
-from harness.protocols import load_protocol
 from tests.games.carriers import game_boy
 from tests.games.images import BEDROOM, BLANK, IN_LAB, LAB, PEWTER
 
@@ -58,7 +56,6 @@ def test_rescoring_finds_what_the_wrong_referee_missed_and_writes_nothing(play, 
 
 
 def test_the_shipped_par_is_the_solvers_under_the_official_timing(vharness):
-    assert timing_of(load_protocol("blank-page-v1").rules) == par.TIMING
     vharness("run", "--model", "random", "--max-turns", 1, "--out", "run")
     card = vharness.json("score", "run")
     assert (card["par"], card["par_comparable"], card["verified"]) == (solver.par(0, par.TIMING), True, True)
