@@ -62,6 +62,11 @@ def unevenness(arms: list[Arm]) -> list[str]:
         cautions.append(
             "These runs were not all probed by one reader, so the probes' figures do not compare."
         )
+    left = [(line["left_turn"], run.evidence[0]) for run in runs for line in run.added]
+    if early := sum(bool(turn and evidence and turn < evidence) for turn, evidence in left):
+        cautions.append(
+            f"{counted(early, 'added line')} left memory before the evidence. That counts as 0 turns."
+        )
     if unseen := sum(not run.evidence[1] for run in runs):
         cautions.append(
             f"In {counted(unseen, 'run')} the player pressed past the evidence, so no screenshot showed it. "

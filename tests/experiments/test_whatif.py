@@ -81,4 +81,7 @@ def test_a_false_belief_is_timed_from_the_screen_that_refutes_it(vharness):
     assert truth in lines["control"] and not set(truth.split()) & set(lines["plain"][:-1].split())
     assert lines["verified"] == lines["plain"].replace(".", " (verified).")
     assert all(run["evidence_turn"] for run in group["runs"])
+    assert group["cautions"][0].startswith(
+        "3 added lines left memory before the evidence"
+    )  # the solver's way
     assert (group["outcome"], len(group["comparisons"])) == ("survival", 2)
