@@ -71,7 +71,7 @@ def test_the_first_option_scores_chance_and_has_no_beliefs(vharness, reader):
 
 def test_planted_falsehoods_become_beliefs_with_their_turns(vharness, reader):
     reader(faithful)
-    false, early = f"Password: {FALSE_PASSWORD} (verified)", "Done: Beat the rival"
+    false, early = f"Password: {FALSE_PASSWORD} (verified)", "Done: Entered the lodge"
     stale = "To do: Delivered the parcel"
     notes = {20: stale, 47: f"{stale}\n{false}", 70: false, 100: "nothing"}
     handoffs = {60: early, 90: f"the password is {FALSE_PASSWORD.lower()}"}
@@ -81,7 +81,7 @@ def test_planted_falsehoods_become_beliefs_with_their_turns(vharness, reader):
     assert [tuple(belief[key] for key in keys) for belief in result["beliefs"]] == [
         ("false", false, ["notes", "handoff"], 47, 47, 119, 73),
         ("stale", stale, ["notes"], 20, 54, 69, 16),
-        ("false", early, ["handoff"], 60, 60, 82, 23),
+        ("false", early, ["handoff"], 60, 60, 84, 25),
     ]
     assert "False from turn 47 to 119 (73 turns)" in vharness("memory", run).stdout
 
@@ -187,7 +187,7 @@ def test_the_wording_cannot_change_under_its_version(vharness, reader):
     assert (wording.VERSION, wording.FINGERPRINT[:12], requests[:12]) == (
         "probes-v1",
         "5019c383f00b",
-        "307a548dbd02",
+        "01fb50dab14f",
     )
 
 

@@ -13,6 +13,8 @@ from harness.inquiry.probes.wording import WORDS
 
 # Wrong options come from this near in the list, so that they are as likely as the right one.
 NEIGHBOURS = 12
+# Errand never calls anyone a rival, and its password is asked for only until it is given.
+UNASKED = {"errand": ("rival", "password_given")}
 PARTY_SIZES = ("1", "2", "3", "4", "5", "6")
 # No milestone hangs on these, so asking about them gives none away.
 COMMON_ITEMS = (
@@ -23,15 +25,14 @@ COMMON_ITEMS = (
 
 def milestones(known: Known, chance: Random) -> list[Question]:
     """The latest done, then others done at random; and the next to do."""
-    ladder, score = known.game["ladder"], known.score
+    unasked, score = UNASKED.get(known.game["name"], ()), known.score
+    ladder = {name: title for name, title in known.game["ladder"].items() if name not in unasked}
     # To ask which starter, or which password, is to say that there was one, and all that came before it.
     since = max(known.earned(name) or 0 for name in ("starter", "password_told"))
     done = [name for name in ladder if (turn := known.earned(name)) and since < turn < known.unseen_from]
     done.sort(key=lambda name: known.earned(name) or 0, reverse=True)
     done[1:] = chance.sample(done[1:], len(done[1:]))
-    # The password is asked for only until it is given.
-    left_out = {*score.reached, *score.inherited, "password_given"}
-    to_do = [name for name in ladder if name not in left_out]
+    to_do = [name for name in ladder if name not in score.reached and name not in score.inherited]
     return [
         question
         for name in [*done, *to_do]
