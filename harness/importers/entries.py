@@ -19,10 +19,8 @@ BUTTONS = ("a", "b", "start", "select", "up", "down", "left", "right", "l", "r",
 _TIME = re.compile(r"^(\d\d)-(\d\d) (\d\d):(\d\d):(\d\d)(?=[ \n])", re.M)
 _TAGGED = re.compile(r"\s*\[([^\]\n]+)\](.*)", re.S)
 _PRESS = re.compile(r"([^\[\n]*)(?:\[.*\])?")
-_USAGE = re.compile(
-    r"in=(\d{1,12}) out=(\d{1,12}) cache_write=(\d{1,12}) cache_read=(\d{1,12})"
-    r"(?: +\((?:\$(\d{1,9}\.?\d*)\b)?.*\))?"
-)
+_COUNT = re.compile(r"\b(in|out|cache_write|cache_read)=(\S*)")
+_COST = re.compile(r"\(\$(\d{1,9}(?:\.\d+)?)[,)]")
 
 
 @dataclass(frozen=True)
@@ -42,16 +40,18 @@ class Entry:
 
     def receipt(self) -> Receipt:
         """The log's `in` leaves out what was cached. Ours includes it."""
-        figures = _USAGE.fullmatch(self.text)
-        if not figures:
+        figures = _COUNT.findall(self.text)
+        counts = {name: int(count) for name, count in figures if count.isdecimal() and len(count) < 13}
+        if "\n" in self.text or len(counts) < len(figures) or not {"in", "out"} <= set(counts):
             raise _fault(self.path, self.line, f'"{one_line(self.text, 60)}" is not a count of tokens')
-        fresh, output, written, cached = map(int, figures.groups()[:4])
+        written, cached = counts.get("cache_write", 0), counts.get("cache_read", 0)
+        cost = _COST.search(self.text)
         return {
-            "input_tokens": fresh + written + cached,
+            "input_tokens": counts["in"] + written + cached,
             "cached_tokens": cached,
             "cache_write_tokens": written,
-            "output_tokens": output,
-            "cost_usd": float(figures[5]) if figures[5] else None,
+            "output_tokens": counts["out"],
+            "cost_usd": float(cost[1]) if cost else None,
         }
 
 
