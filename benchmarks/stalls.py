@@ -19,7 +19,7 @@ STRETCHES = {
     FIRERED: [("stalled", 850, 1100), ("progress", 1, 500), ("progress", 1350, 1600)],
 }
 GOOD_PLAYERS = {"solver": "errand", "scribe": "ledger"}
-SEEDS = (1, 2, 3)
+SEEDS = (3, 4)
 
 
 def print_good_play(name: str, run: Run) -> None:
