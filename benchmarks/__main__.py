@@ -6,10 +6,10 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from benchmarks import bill, breakdown, long_run, many_runs, overhead, viewer
+from benchmarks import bill, breakdown, long_run, many_runs, overhead, probes, viewer
 from benchmarks.workload import Figure
 
-PARTS = ("overhead", "breakdown", "bill", "long", "many", "viewer")
+PARTS = ("overhead", "breakdown", "bill", "long", "many", "viewer", "probes")
 
 
 def measure(part: str, folder: Path, gba_rom: str) -> Iterator[Figure]:
@@ -22,7 +22,9 @@ def measure(part: str, folder: Path, gba_rom: str) -> Iterator[Figure]:
         seconds = viewer.seconds_to_open()["whole_page"]
         yield Figure("The viewer opens 50,000 turns", f"{seconds:.2f} s", "", "2 s", seconds < 2)
     else:
-        yield from {"breakdown": breakdown, "long": long_run, "many": many_runs}[part].figures(folder)
+        yield from {"breakdown": breakdown, "long": long_run, "many": many_runs, "probes": probes}[
+            part
+        ].figures(folder)
 
 
 @click.command()
