@@ -155,8 +155,9 @@ def hand_off(rules: Rules, state: State, model: Model, kit: Kit, *, forced: bool
         yield prompt_event(state.turn, "handoff", history, message)
         request = build_request(rules, kit, [*history, message], "handoff", state.turn)
         reply = yield from ask(model, request)
-        if rules.handoff_written and not (reply.rejected or reply.text.strip()):
-            reply = replace((yield from ask(model, replace(request, tools_off=True))), rejected=None)
+        if not (reply.rejected or reply.text.strip() or (reply.calls and not rules.handoff_written)):
+            request = replace(request, tools_off=rules.handoff_written)
+            reply = replace((yield from ask(model, request)), rejected=None)
         if not reply.rejected:
             state.messages = [*history, message, assistant_message(reply)]
         return reply

@@ -4,9 +4,7 @@ import io
 import json
 import os
 import re
-import sys
 from collections.abc import Mapping
-from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import urlsplit
@@ -16,7 +14,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from harness.bundled import CONFIGS
 from harness.errors import BadInput, suggest
 from harness.plugins import anchored_spec
-from harness.text import printable
+from harness.text import tell_once
 from harness.userfiles import Settings, parse_number, plain_key, read_settings, read_text, user_path
 
 Whole = Annotated[int, BeforeValidator(lambda value: parse_number(value, whole=True)), Field(ge=0)]
@@ -142,10 +140,16 @@ def anchored(values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     return result
 
 
-def with_model(values: Mapping[str, Any], model: str) -> dict[str, Any]:
-    """The settings with `model` playing. Prices are one model's, unless they say that a server is free."""
-    prices = values.get("prices")
-    free_server = values.get("api_base") and isinstance(prices, dict) and not any(prices.values())
+def with_model(values: Mapping[str, Any], model: str, api_base: str | None = None) -> dict[str, Any]:
+    """The settings with `model` playing, at `api_base` if they are to get a new one.
+
+    Prices are one model's, unless they say that a server is free, and that server stays.
+    """
+    prices, same_server = (
+        values.get("prices"),
+        values.get("api_base") and api_base in (None, values["api_base"]),
+    )
+    free_server = same_server and isinstance(prices, dict) and not any(prices.values())
     keeps_prices = free_server or values.get("model") in (None, model)
     return {key: value for key, value in values.items() if key != "prices" or keeps_prices} | {"model": model}
 
@@ -179,7 +183,11 @@ def load_config(path: Path | None, flags: Mapping[str, Any], *, use_environment:
         **anchored({"rom": os.environ.get("VHARNESS_ROM")} if use_environment else {}, Path()),
         **anchored(written.values, written.path.parent),
     }
-    values = (with_model(values, overrides["model"]) if overrides.get("model") else values) | overrides
+    values = (
+        with_model(values, overrides["model"], overrides.get("api_base"))
+        if overrides.get("model")
+        else values
+    ) | overrides
     written.values = {key: value for key, value in written.values.items() if key not in overrides}
     return validate(Config, values, written)
 
@@ -213,11 +221,6 @@ def _expanded(value: str, earlier: Mapping[str, str], setting: str) -> str:
     atoms = list(parse_variables(re.sub(r"^\$([A-Z_][A-Z_0-9]*)$", r"${\1}", value)))
     for atom in atoms:
         if isinstance(atom, Variable) and atom.default is None and atom.name not in known:
-            _warn_once(f"{setting} is left unset, since it names {atom.name[:40]}, which is not set.")
+            tell_once(f"Warning: {setting} is left unset, since it names {atom.name[:40]}, which is not set.")
             return ""
     return "".join(atom.resolve(known) for atom in atoms)
-
-
-@cache
-def _warn_once(message: str) -> None:
-    print(f"Warning: {printable(message)}", file=sys.stderr)

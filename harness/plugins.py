@@ -14,6 +14,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from harness.bundled import ROOT, ROOT_MODULES
 from harness.errors import BadInput, suggest
 from harness.text import one_line
 from harness.userfiles import read_bytes, user_path
@@ -85,11 +86,17 @@ def described(error: BaseException, hide: Callable[[str], str] = str) -> str:
 
 @contextmanager
 def _importable_from(folder: Path) -> Iterator[None]:
-    sys.path.append(str(folder))
+    """Its files come first while it loads, even a tools.py, and can still be found later."""
+    hidden = [name for name in ROOT_MODULES if folder.resolve() != ROOT and (folder / f"{name}.py").is_file()]
+    ours = {name: sys.modules.pop(name) for name in hidden if name in sys.modules}
+    sys.path.insert(0, str(folder))
     try:
         yield
     finally:
-        del sys.path[len(sys.path) - 1 - sys.path[::-1].index(str(folder))]
+        sys.modules.update(ours)
+        sys.path.remove(str(folder))
+        if str(folder) not in sys.path:
+            sys.path.append(str(folder))
 
 
 def _run_file(path: Path) -> ModuleType:

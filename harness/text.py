@@ -1,6 +1,8 @@
 """Text from a model, a game or a user, made fit for a terminal; and numbers made fit to read."""
 
 import re
+import sys
+from functools import cache
 
 # Control codes, and the marks that reverse the direction of text.
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -8,6 +10,11 @@ UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069
 
 def printable(text: str) -> str:
     return UNPRINTABLE.sub(lambda code: ascii(code[0])[1:-1], text)
+
+
+@cache
+def tell_once(message: str) -> None:
+    print(printable(message), file=sys.stderr)
 
 
 def one_line(text: str, limit: int = 200) -> str:

@@ -4,6 +4,7 @@ import json
 import re
 import unicodedata
 from dataclasses import dataclass, field
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -206,7 +207,7 @@ def _refuse_runaway(root: yaml.Node, path: Path) -> None:
 
 def parse_number(value: object, *, whole: bool) -> int | float:
     """2000, "2,000", "2 000", "$25" and "25 USD". Raises ValueError, saying why, for the rest."""
-    if isinstance(value, bool) or not isinstance(value, int | float | str):
+    if isinstance(value, bool) or not isinstance(value, Real | str):
         raise ValueError("must be a number")
     written = unicodedata.normalize("NFKC", getattr(value, "written", None) or str(value)).strip()
     digits = written if whole else re.sub(r"(?i)^(US ?\$|\$|USD) ?| ?(\$|USD|dollars?)$", "", written)

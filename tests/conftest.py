@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import sys
 
 import pytest
 from click.testing import CliRunner
@@ -53,9 +54,10 @@ def browser():
 
 
 @pytest.fixture(autouse=True)
-def _own_environment():
+def _own_environment(monkeypatch):
     """No test sees a developer's keys or ROM, and what a .env file sets does not outlive its test."""
     before = dict(os.environ)
+    monkeypatch.setattr(sys, "path", list(sys.path))  # a plug-in's folder joins it
     for name in before:
         if name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL")) or name == "VHARNESS_ROM":
             del os.environ[name]

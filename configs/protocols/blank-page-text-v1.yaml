@@ -2,7 +2,7 @@
 name: blank-page-text-v1
 description: 'The default rules for a model with no tool calling: calls are written in the reply''s text.'
 fingerprint: 45ee56de0d67eb0d1551961f4bf844f482030c36c6afd8735092b27242dffdf1
-rehearsal: ee7be09bce80654deabb1982255ab81f153551786650fcda536a59d13457c398
+rehearsal: c0a9fd7188c5a52c15b0d02ae2c419eeac861a97b76f8e3d24bfd09497797b97
 
 system_prompt: |-
   You are playing a video game on a handheld console. Your goal is to finish the game.

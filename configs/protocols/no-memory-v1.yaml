@@ -2,7 +2,7 @@
 name: no-memory-v1
 description: 'The floor: no notebook and no handoff.'
 fingerprint: ca0b23554426881f91cd055c4595bd23e0624676ba3bb1abe4c102bbb9ea8174
-rehearsal: 132fe825ca3b10c5d397fa7390454e2753987b3eb4c752ee4080b0715897a6ef
+rehearsal: 6837c13f105f32a3aae65f0e2d96410620c2318225a70cfb0effe09e41383bb4
 
 system_prompt: |-
   You are playing a video game on a handheld console. Your goal is to finish the game.

@@ -2,7 +2,7 @@
 name: notes-only-v1
 description: A notebook of about 1,000 tokens, and no handoff.
 fingerprint: 507dea2db9f5ea6cbaf65d09514944e8e5acf0a3dc90295b7b67ab1d3efd1d34
-rehearsal: 73470a54f362414cef002aa4704fb74201afa7a7d282714ac7cf888d5cf3a0d6
+rehearsal: ed4516eeb8829c25664e610bc1f5b596c3963168806d666a0816adf65eed7be6
 
 system_prompt: |-
   You are playing a video game on a handheld console. Your goal is to finish the game.

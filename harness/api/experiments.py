@@ -25,13 +25,18 @@ def whatif(run: RunName, turn: int, **options: Any) -> Json:
 
 
 def report(
-    *runs: RunName | Iterable[RunName], out: str | os.PathLike[str] | None = None, **options: Any
+    *runs: RunName | Iterable[RunName],
+    out: str | os.PathLike[str] | None = None,
+    milestone: str | None = None,
+    cap: int | None = None,
+    outcome: str | None = None,
+    baseline: str | None = None,
 ) -> Json:
     """What `vharness report --json` prints. With `out`, also writes the page and the CSV files there."""
     from harness.reports.output.page import write_report
     from harness.reports.report import make_report
 
-    made = make_report(paths_in(runs) or [LOGS], **options)
+    made = make_report(paths_in(runs) or [LOGS], milestone, cap, outcome=outcome, baseline=baseline)
     if out is not None:
         write_report(made, Path(out).expanduser())
     return made

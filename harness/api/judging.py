@@ -18,7 +18,13 @@ def _tell(message: str) -> None:
 
 
 def score(
-    run: RunName, *, replay: bool = False, game: str | None = None, rom: str | os.PathLike[str] | None = None
+    run: RunName,
+    *,
+    replay: bool = False,
+    game: str | None = None,
+    rom: RunName | None = None,
+    patch: RunName | None = None,
+    gba_core: RunName | None = None,
 ) -> Json:
     """What `vharness score --json` prints. `game` and `rom` imply a replay."""
     from harness.backends import solver
@@ -33,7 +39,8 @@ def score(
     if replay or game or rom:
         from harness.session.rescore import rescore_run
 
-        card = rescore_run(opened, game, os.fspath(rom) if rom else None, on_turn)
+        files = {name: Path(path) for name, path in (("patch", patch), ("gba_core", gba_core)) if path}
+        card = rescore_run(opened, game, os.fspath(rom) if rom else None, on_turn, **files)
     else:
         card = logged_scorecard(opened)
     return card | par_of(opened, solver.par, _tell)

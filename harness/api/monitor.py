@@ -27,7 +27,13 @@ class Monitor:
 
     @contextmanager
     def playing(self, session: Session) -> Iterator[Listener]:
+        refused: set[str] = set()
+
         def hear(event: Event) -> None:
+            # A function never sees its calls' results.
+            if event["type"] == "result" and not (event["ok"] or session.hosted or event["name"] in refused):
+                refused.add(event["name"])
+                self.tell(f"Warning: at turn {event['turn']}, and perhaps later: {event['text']}")
             if event["type"] == "warning" or event["type"] == "notice":
                 self.tell(event["message"])
             elif event["type"] == "turn" and event["turn"] % PROGRESS_EVERY == 0:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,10 @@ from harness.api.monitor import Listener, Monitor
 from harness.api.reading import Run, RunName, open_run
 from harness.config import Config, anchored, find_config, load_config
 from harness.errors import BadInput, suggest
-from harness.games.catalogue import is_outside
 from harness.runlog.records import Event, Json
 from harness.session.fork import fork_run, readable_config
-from harness.session.players import HUMAN, IN_PYTHON, PlayerOverride, kind_of
+from harness.session.notices import loading_notices
+from harness.session.players import HUMAN, IN_PYTHON, PlayerOverride
 from harness.session.playing import Session
 from harness.session.replay import require_replayable
 from harness.session.resume import resume_run
@@ -62,7 +63,8 @@ def resume(
     if unknown := next((key for key in changes if key not in RESUME_KEYS), None):
         raise BadInput(f"A resume cannot change {unknown}; a fork can. {suggest(unknown, RESUME_KEYS)}")
     settings = load_config(file, {}) if file else None
-    _tell_what_loads(stored, monitor)
+    for notice in loading_notices(stored):
+        monitor.tell(notice)
     with _player(stored["model"], code, monitor) as player:
         session = resume_run(
             opened,
@@ -89,7 +91,7 @@ def fork(
     **keys: Any,
 ) -> Run:
     """Plays a new run from just after a turn of another. `handoff` and `notes` name files."""
-    if not isinstance(turn, int) or turn < 0:
+    if not isinstance(turn, Integral) or turn < 0:
         raise BadInput("A fork's turn is a whole number, from 0.")
     monitor, code, parent = monitor or Monitor(), _take_code(keys), open_run(run)
     require_replayable(parent)
@@ -97,11 +99,12 @@ def fork(
     settings = load_config(file, {}, use_environment=False) if file else None
     values = readable_config(parent) | (settings.model_dump(exclude_unset=True) if settings else {}) | changes
     opening = None if handoff is None else read_text(Path(handoff).expanduser(), "handoff file")
-    _tell_what_loads(values, monitor)
+    for notice in loading_notices(values):
+        monitor.tell(notice)
     with _player(values["model"], code, monitor) as player:
         session = fork_run(
             parent,
-            turn,
+            int(turn),
             changes,
             config=settings,
             config_file=file,
@@ -169,19 +172,6 @@ def _take_code(keys: Json) -> Callable[..., Any] | None:
     if code:
         keys["model"] = IN_PYTHON + getattr(code, "__name__", type(code).__name__)
     return code
-
-
-def _tell_what_loads(values: Mapping[str, Any], monitor: Monitor) -> None:
-    """Before it is loaded, since the run that names it may be somebody else's."""
-    model = values["model"]
-    loads = {
-        "player": kind_of(model) == "plug-in" and not model.startswith(IN_PYTHON) and model,
-        "referee": is_outside(values["game"]) and values["game"],
-        "emulator core": values["gba_core"],
-    }
-    for what, name in loads.items():
-        if name:
-            monitor.tell(f"Loading the {what} from {name}, which runs its code.")
 
 
 @contextmanager

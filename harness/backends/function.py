@@ -34,7 +34,7 @@ class FunctionPlayer:
         match answer:
             case (list() | tuple(), str() | None):
                 buttons, notes = answer
-            case tuple((str(), str() | None as second)) if second not in self._buttons:
+            case tuple((str(), str() | None as second)) if str(second).strip().lower() not in self._buttons:
                 buttons, notes = answer
         if not (isinstance(buttons, str | list | tuple) and all(isinstance(name, str) for name in buttons)):
             raise Stop(

@@ -34,14 +34,16 @@ def as_sent(rules: Rules, request: Request) -> Request:
     return replace(request, system=system_as_sent(rules, request.system), tools=[], messages=messages)
 
 
-def as_heard(rules: Rules, reply: Reply, turn: int) -> Reply:
+def as_heard(rules: Rules, reply: Reply, request: Request) -> Reply:
     """With the calls that its text holds. A keyless player's own calls are first written into it."""
     if not rules.calls_as_text:
         return reply
-    text = reply.text
+    text, turn = reply.text, request.turn
     if reply.calls and not _calls_in(text, turn):
         text = "\n".join(filter(None, [text, *map(_written, reply.calls)]))
-    return replace(reply, text=text, calls=_calls_in(text, turn))
+    # As under any protocol, a call is no handoff, so one is asked for again.
+    only_calls = request.purpose == "handoff" and rules.handoff_written and not _CALL.sub("", text).strip()
+    return replace(reply, text="" if only_calls else text, calls=_calls_in(text, turn))
 
 
 def _calls_in(text: str, turn: int) -> list[Call]:

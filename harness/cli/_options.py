@@ -24,6 +24,9 @@ rom = click.option(
 patch = click.option("--patch", metavar="FILE", help="An IPS, BPS or UPS patch, applied in memory.")
 same_patch = click.option("--patch", metavar="FILE", help="Where the run's patch is now.")
 same_rom = click.option("--rom", metavar="FILE", help="Where the run's ROM is now. It is checked by hash.")
+gba_core = click.option(
+    "--gba-core", type=PATH, metavar="FILE", help="The mGBA core, if not the bundled one."
+)
 protocol = click.option("--protocol", metavar="NAME|FILE", help="A frozen protocol, or a file of your own.")
 max_turns = click.option("--max-turns", metavar="N", help="Stop after this many turns in all.")
 max_cost = click.option("--max-cost", metavar="USD", help="Stop once this much is spent in all.")

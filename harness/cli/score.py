@@ -11,15 +11,17 @@ from harness.text import counted, dollars, one_line
 @click.option("--replay", is_flag=True, help="Replay the run under today's referee. Nothing is written.")
 @click.option("--game", metavar="NAME", help="Replay it under this referee, such as red or firered-jp.")
 @options.same_rom
+@options.same_patch
+@options.gba_core
 @options.as_json
-def command(run: str, replay: bool, game: str | None, rom: str | None, as_json: bool) -> None:
+def command(run: str, replay: bool, game: str | None, rom: str | None, as_json: bool, **files: Any) -> None:
     """List the milestones that a run reached and when, and on Ledger its recall.
 
     Each milestone has its turn, and the presses and cost up to then. --game and --rom imply --replay.
     """
     from harness.api.judging import score
 
-    card = score(run, replay=replay, game=game, rom=rom)
+    card = score(run, replay=replay, game=game, rom=rom, **files)
     for warning in card["warnings"]:
         options.tell(f"Warning: {warning}")
     if as_json:

@@ -13,7 +13,7 @@ from harness.text import counted
 @click.argument("run")
 @options.same_rom
 @options.same_patch
-@click.option("--gba-core", type=options.PATH, metavar="FILE", help="The mGBA core, if not the bundled one.")
+@options.gba_core
 @options.as_json
 def command(
     run: str, rom: str | None, gba_core: Path | None, as_json: bool, patch: str | None = None

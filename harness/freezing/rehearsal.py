@@ -224,7 +224,7 @@ class CannedModel:
         newest = [part for part in request.messages[-1]["content"] if part["type"] == "image"]
         pictures = [frame_hash(request.picture(part)) for part in newest]
         self.heard.update(json.dumps([request_hash(request), request.history_edited, pictures]).encode())
-        return as_heard(self._rules, next(self._replies[request.purpose]), request.turn)
+        return as_heard(self._rules, next(self._replies[request.purpose]), request)
 
 
 def _kit(protocol: Protocol, pad: Pad, console: ToyConsole) -> Kit:

@@ -11,8 +11,10 @@ import msgspec
 
 from harness.errors import HarnessError
 from harness.runlog.records import Event as Event
+from harness.runlog.records import Json
 
 EVENT_TYPES = {kind: shape for shape in get_args(Event) for kind in get_args(shape.__annotations__["type"])}
+_PART_KEYS = {"text": ("text",), "image": ("frame",), "notes": ("before", "after")}
 _TYPE_FIRST = re.compile(rb'\{"type":"([a-z]+)",')
 
 
@@ -88,7 +90,17 @@ def shape_fault(event: Any) -> str | None:
         return "type"
     if "time" not in event:
         return "time"
-    return first_fault(EVENT_TYPES[event["type"]], event) if event["type"] in EVENT_TYPES else None
+    fault = first_fault(EVENT_TYPES[event["type"]], event) if event["type"] in EVENT_TYPES else None
+    if not fault and event["type"] == "prompt" and not _has_whole_parts(event["message"]):
+        return "message"
+    return fault
+
+
+def _has_whole_parts(message: Json) -> bool:
+    parts = message.get("content")
+    return isinstance(parts, list) and all(
+        isinstance(part[key], str) for part in parts for key in _PART_KEYS.get(part["type"], ())
+    )
 
 
 def first_fault(shape: type, value: object) -> str | None:
@@ -102,4 +114,4 @@ def first_fault(shape: type, value: object) -> str | None:
 
 def seconds(event: Event) -> float:
     """When it was logged, in seconds since 1970."""
-    return datetime.fromisoformat(event["time"]).timestamp()
+    return msgspec.convert(event["time"], datetime).timestamp()

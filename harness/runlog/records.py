@@ -20,6 +20,11 @@ class StoredConfig(TypedDict):
     seed: int | None
     max_turns: int | None
     max_cost: float | None
+    rom: NotRequired[str | None]
+    patch: NotRequired[str | None]
+    game: NotRequired[str | None]
+    gba_core: NotRequired[str | None]
+    clock: NotRequired[Literal["running", "stopped"]]
 
 
 if TYPE_CHECKING:

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from harness.runlog.frames import FrameStore
 
 LOGS = Path("logs")
-# What a run means if its config lacks these keys, as the first release's do.
-LATER_KEYS: dict[str, Any] = {"patch": None, "load": None, "clock": "stopped", "max_stall": None}
+# What a run means if its config lacks these keys, as the first release's and imported ones do.
+ABSENT_KEYS = {"clock": "stopped", **dict.fromkeys(("rom", "patch", "load", "game", "gba_core", "max_stall"))}
 
 
 class Run:
@@ -61,7 +61,7 @@ class Run:
         return FrameStore(self.folder / FRAMES)
 
     def first_config(self) -> dict[str, Any]:
-        return LATER_KEYS | self.manifest["config"]
+        return ABSENT_KEYS | self.manifest["config"]
 
     def config(self) -> dict[str, Any]:
         """As it stands now: a resume may have raised a cap."""

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Mapping
 from dataclasses import asdict
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +53,7 @@ def fork_run(
         asked = Config().model_dump(mode="json", include={*ENDPOINT_KEYS, "prices"}) | asked
     changes = changes or {}
     if "model" in asked and changes.get("model"):
-        asked = {"prices": None} | with_model(asked, changes["model"])
+        asked = {"prices": None} | with_model(asked, changes["model"], changes.get("api_base"))
     asked |= changes
     stored = readable_config(parent)
     rom = asked.pop("rom", None)
@@ -68,6 +69,9 @@ def fork_run(
         same_protocol = protocol.fingerprint == loop.protocol.fingerprint
         origin = _origin(replay, turn, same_model and same_protocol and not fresh and handoff is None)
     origin.given_notes = notes
+    opens_afresh = "messages" not in origin.event["state"]
+    if opens_afresh and handoff is None and protocol.rules.handoff_limit and _was_cut(parent, turn):
+        origin.event["state"]["handoff_cut"] = True
     if same_model:
         origin.turns_before = parent.manifest["player"]["turns_before"] + turn
     if protocol.yardstick != loop.protocol.yardstick:
@@ -106,6 +110,15 @@ def memory_at(run: Run, turn: int) -> tuple[str, str]:
                 case "handoff":
                     handoff = event["text"]
     return notes, handoff
+
+
+def _was_cut(run: Run, turn: int) -> bool:
+    """Whether the handoff that `memory_at` gives was."""
+    cut = False
+    with contextlib.suppress(DamagedLog):
+        for event in takewhile(lambda event: event["turn"] <= turn, run.events("handoff")):
+            cut = cut if event.get("carried_over") else "cut_from" in event
+    return cut
 
 
 def _fit_handoff(origin: Origin, rules: Rules, given: str | None) -> list[str]:
@@ -151,11 +164,9 @@ def _settings(parent: Run, stored: Json, asked: Json) -> Json:
             )
     inherited = stored | {"state": None, "save": None, "notes": None}
     model: str = asked.get("model") or stored["model"]
-    if model != stored["model"]:
-        moves = "api_base" in asked or model.partition("/")[0] != stored["model"].partition("/")[0]
-        inherited["prices"] = None if moves else with_model(stored, model).get("prices")
+    inherited["prices"] = with_model(stored, model, asked.get("api_base")).get("prices")
     if model.partition("/")[0] != stored["model"].partition("/")[0]:  # a key must not follow to another host
-        inherited |= Config().model_dump(mode="json", include=set(ENDPOINT_KEYS))
+        inherited |= Config().model_dump(mode="json", include={*ENDPOINT_KEYS, "prices"})
     kept = {key: value for key, value in inherited.items() if key not in asked}
     return with_secrets(kept, config_file_of(parent)) | asked | {"state": None, "save": None}
 

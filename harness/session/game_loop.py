@@ -157,4 +157,4 @@ class _Asker(Model):
 
     def reply(self, request: Request) -> Reply:
         self.last_request = request_hash(as_sent(self._rules, request))
-        return as_heard(self._rules, self._answer(request), request.turn)
+        return as_heard(self._rules, self._answer(request), request)

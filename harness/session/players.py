@@ -94,7 +94,10 @@ def _code_named(model: str) -> Any:
 
 
 def _backend_of(code: Any, setup: Setup) -> Backend:
-    made = code(setup) if _takes(code, 1) else code() if _takes(code, 0) else code
+    is_factory = inspect.isclass(code) or _entry_point(setup.config.model) or not _takes(code, 2)
+    made = code
+    if is_factory:
+        made = code(setup) if _takes(code, 1) else code() if _takes(code, 0) else code
     if hasattr(made, "reply"):
         backend: Backend = made
         return backend

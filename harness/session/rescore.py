@@ -16,10 +16,14 @@ def rescore_run(
     game: str | None = None,
     rom: str | Path | None = None,
     on_turn: Callable[[int], None] | None = None,
+    *,
+    patch: Path | None = None,
+    gba_core: Path | None = None,
 ) -> Json:
     """The scorecard. Calls no model and writes nothing."""
     # Whoever asks for a score wants one, even if the run was played without a referee.
-    replay, score = Replay.for_reading(run, rom, game=game, always_referee=True), Score()
+    replay = Replay.for_reading(run, rom, gba_core=gba_core, patch=patch, game=game, always_referee=True)
+    score = Score()
     with contextlib.closing(replay.loop):
         if replay.game is None:
             card, played = scorecard(run, None, score, replayed=True), run.manifest["game"]

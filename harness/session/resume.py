@@ -131,7 +131,9 @@ def _reconfigured(stored: dict[str, Any], config: Config, config_file: Path | No
         raise BadInput(
             f"That config has other {differs} than this run. `vharness fork` goes on with a change."
         )
-    given = [key for key in CHANGEABLE if key in config.model_fields_set or key in ("api_base", "webhook")]
+    # Another endpoint has other prices, even if the config leaves them to litellm.
+    always = ("api_base", "webhook", *["prices"] * (shown["api_base"] != stored["api_base"]))
+    given = [key for key in CHANGEABLE if key in config.model_fields_set or key in always]
     return stored | {key: values[key] for key in ("model", "params", *given)}
 
 

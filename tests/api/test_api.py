@@ -6,10 +6,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy
 import pytest
 
 import harness
 from harness.analysis.tables import TABLES, write_tables
+from harness.text import tell_once
 from tests.session.support import events, quick, quick_protocol
 
 PLAYER = """
@@ -51,14 +53,14 @@ def test_a_function_plays_resumes_forks_and_verifies(vharness, settings):
     ("answer", "buttons", "notes"),
     [
         (["a", "b"], "a b", 0),
-        (("a", "b"), "a b", 0),
+        (("UP", "B"), "up b", 0),
         ("a", "a", 0),
         (("a", "Hi"), "a", 1),
         ((["a"], None), "a", 0),
     ],
 )
 def test_each_way_to_answer(settings, answer, buttons, notes):
-    run = harness.run(model=lambda screen, notes: answer, max_turns=1, **settings)
+    run = harness.run(model=lambda screen, notes="": answer, max_turns=numpy.int64(1), **settings)
     assert (run.table("turns")[0]["buttons"], len(run.table("notes"))) == (buttons, notes)
 
 
@@ -126,6 +128,7 @@ def test_the_readers_give_what_their_commands_print(vharness):
 def test_a_named_player_is_loaded_by_playing_and_never_by_reading(vharness, monkeypatch, spec):
     Path("mine.py").write_text(PLAYER)
     monkeypatch.delitem(sys.modules, "mine", raising=False)
+    tell_once.cache_clear()
     vharness("run", "--model", spec, *quick(), "--max-turns", 2, "--out", "logs/r")
     assert f"{spec} (a plug-in)" in vharness("show", "r").stdout
     Path("imported").unlink()
@@ -136,8 +139,22 @@ def test_a_named_player_is_loaded_by_playing_and_never_by_reading(vharness, monk
     assert not Path("imported").exists()
     assert "Loading the player from" in vharness("resume", "r", "--max-turns", 3).stderr
     assert "Loading the player from" in vharness("fork", "r", "--turn", 1, "--max-turns", 1).stderr
+    assert "Loading the player from" in vharness("whatif", "r", "--turn", 1, "--add", "x", "--dry-run").stderr
     assert len(events("r", "turn")) == 3
     sys.modules.pop("mine", None)
+
+
+def test_a_named_player_has_its_own_neighbours_whatever_they_are_called(vharness):
+    Path("tools.py").write_text("FIRST = 'up'")
+    Path("later_on.py").write_text("SECOND = 'a'")
+    Path("agent.py").write_text(
+        "from tools import FIRST\ndef play(screen, notes):\n"
+        "    from later_on import SECOND\n    return FIRST, SECOND"
+    )
+    for out, spec in enumerate(["agent.py:play", "agent:play"]):
+        vharness("run", "--model", spec, *quick(), "--max-turns", 1, "--out", out)
+        assert events(str(out), "turn")[0]["buttons"] == ["up", "a"]
+    assert hasattr(sys.modules["agent"], "hand_off")
 
 
 def test_verify_loads_no_emulator_core_that_a_run_names(vharness):

@@ -47,6 +47,13 @@ def test_one_that_stays_too_long_is_cut_and_the_log_and_the_model_are_told(vharn
     assert (count_tokens(handoff["text"]), handoff["cut_from"] >= 400) == (375, True)
     assert "its end was cut off" in opening.messages[0].text
     assert "(1 cut)" in vharness("show", "r").stdout
+    vharness("fork", "r", "--turn", 3, "--fresh", "--max-turns", 1, "--out", "f")
+    assert "its end was cut off" in texts(sent("f")[0]["messages"][0])
+
+
+def test_an_empty_answer_to_the_warning_is_asked_for_again(vharness, kimi):
+    *_, opening = play(vharness, kimi, "notes-only-v1", Say(), Say(calls=[notes("In time.")]))
+    assert "In time." in opening.messages[0].text
 
 
 def test_a_last_rewrite_that_is_refused_gets_one_more_try_and_no_button_is_pressed(vharness, kimi):

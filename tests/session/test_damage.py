@@ -50,6 +50,7 @@ def test_a_folder_that_is_renamed_during_play_resumes_and_verifies(vharness):
         ({"type": "turn"}, lambda event: event.update(time="2026-12-2xT10:00"), "time"),
         ({"type": "reply"}, lambda event: event["receipt"].update(cost_usd="0.01"), "receipt.cost_usd"),
         ({"type": "turn"}, lambda event: event.update(referee={"milestones": 3}), "referee.milestones"),
+        ({"type": "prompt"}, lambda event: event["message"].update(content="Hi"), "message"),
         ({"type": "stop"}, lambda event: event.pop("reason"), "reason"),
     ],
 )

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.config import load_config
 from tests.servers import Fail, Say, Server, Usage, notes, press
 from tests.session.support import contents, events, quick, write_yaml
 
@@ -131,3 +132,13 @@ def test_behind_one_endpoint_only_a_free_servers_prices_follow_a_swapped_model(v
     vharness("fork", "r", "--turn", 1, *flags, "--out", "f")
     billed = sum(vharness.json("show", run)["cost_usd"] for run in "rf")
     assert billed == (0 if kept else pytest.approx(kimi.bill.usd))
+
+
+def test_a_free_servers_prices_stay_behind_when_the_endpoint_changes(vharness, kimi):
+    write_yaml("free.yaml", model=kimi.model, api_base=kimi.url, prices={"input": 0, "output": 0})
+    vharness("run", "--config", "free.yaml", *quick(), "--max-turns", 1, "--out", "r")
+    vharness("resume", "r", "--config", write_yaml("paid.yaml", model=kimi.model), "--max-turns", 2)
+    assert vharness.json("show", "r")["cost_usd"] > 0
+    assert (
+        load_config(Path("free.yaml"), {"model": "openai/other", "api_base": f"{kimi.url}/2"}).prices is None
+    )

@@ -50,6 +50,15 @@ def test_the_text_protocol_plays_with_no_tools_across_a_handoff_and_a_resume(vha
     vharness("verify", "r", status=1)
 
 
+def test_a_call_alone_is_no_handoff(vharness, kimi):
+    step, open_call = Say("<press_buttons>a</press_buttons>"), Say("<update_notes>Cut of")
+    kimi.play([step, step, step, step, Say("The real one."), step, step, step, open_call, step, step])
+    run(vharness, "blank-page-text-v1", 7)
+    kept = [(handoff["text"], handoff["carried_over"]) for handoff in events("r", "handoff")]
+    assert kept == [("The real one.", False), ("The real one.", True)]
+    vharness("verify", "r")
+
+
 def test_a_keyless_player_plays_the_same_game_under_it(vharness):
     for out in ("blank-page-v1", "blank-page-text-v1"):
         vharness("run", "--model", "random", *quick(extends=out), "--max-turns", 4, "--out", out)

@@ -4,6 +4,7 @@ import contextlib
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
@@ -22,11 +23,13 @@ from harness.runlog.records import SuiteLabels
 from harness.runlog.run import Run, open_run
 from harness.runlog.states import MAX_STATE_BYTES, StateFile, is_state_file, unpack_state
 from harness.session.cartridges import ERRAND, cartridge_for, rom_name
-from harness.session.fork import fork_run
+from harness.session.fork import fork_run, readable_config
 from harness.session.game_loop import GameLoop
+from harness.session.notices import loading_notices
 from harness.session.origin import MAX_IDLE_FRAMES, origin_of
 from harness.session.playing import Session
 from harness.session.start import begin_session
+from harness.text import tell_once
 from harness.userfiles import read_bytes, read_text
 
 # The solver always plays under this one, so that every arm gets the same start.
@@ -51,11 +54,17 @@ def open_session(job: Job, config: Config, *, trial: bool = False) -> Session:
     return session
 
 
+def _say_what_loads(settings: dict[str, Any]) -> None:
+    for notice in loading_notices(settings):
+        tell_once(notice)
+
+
 def _forked(job: Job, config: Config, out: Path | None) -> Session:
     assert job.fork
     if job.official:
         raise BadInput("A fork is never official. Leave out --official.")
     notes, handoff = forked_memory(job)
+    _say_what_loads(config.model_dump())
     return fork_run(
         Run(job.fork.run),
         job.fork.turn,
@@ -169,6 +178,7 @@ def _moment(job: Job, config: Config, trial: bool) -> Moment:
     start = job.scenario.start if job.scenario else Start()
     if start.run:
         changes = {"model": "random", "rom": config.rom, "webhook": None}
+        _say_what_loads(readable_config(open_run(start.run)) | changes)
         with fork_run(open_run(start.run), start.turn or 0, changes) as fork:
             loop = fork.loop
             return Moment(loop.cartridge, loop.console.save_state(), loop.state.notes, loop.state.handoff)

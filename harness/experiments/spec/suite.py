@@ -188,9 +188,10 @@ def _player(entry: object, shared: Json, flags: Json, swept: Json, suite: Settin
     model = own.get("model") or (None if grid.models else shared.get("model")) or from_file.get("model")
     if not (model := flags.get("model") or model):
         raise BadInput(f"{where}: one of the models has no `model` key. Add it, or a `config` that has one.")
+    api_base = own.get("api_base") or shared.get("api_base")
     layers = [
         anchored({"rom": os.environ.get("VHARNESS_ROM")}, Path()),
-        *(with_model(layer, model) for layer in (from_file, shared, own)),
+        *(with_model(layer, model, api_base) for layer in (from_file, shared, own)),
         nested(swept) | anchored(nested(swept), folder),
         {key: value for key, value in flags.items() if key in Config.model_fields},
     ]

@@ -95,7 +95,7 @@ def check_model(config: Config, loop: GameLoop, secrets: Secrets, tell: Callable
             time.sleep(wait.seconds)
 
     def reply(request: Request) -> Reply:
-        return as_heard(rules, caller.ask(request, wait), request.turn)
+        return as_heard(rules, caller.ask(request, wait), request)
 
     impatient = config.model_copy(update={"max_wait": min(config.max_wait, MAX_WAIT_SECONDS)})
     caller, game, rules = (
