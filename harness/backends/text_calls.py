@@ -39,11 +39,11 @@ def as_heard(rules: Rules, reply: Reply, request: Request) -> Reply:
     if not rules.calls_as_text:
         return reply
     text, turn = reply.text, request.turn
+    if request.purpose == "handoff" and rules.handoff_written and not _CALL.sub("", text).strip():
+        return replace(reply, text="", calls=reply.calls or _calls_in(text, turn))  # a call is no handoff
     if reply.calls and not _calls_in(text, turn):
         text = "\n".join(filter(None, [text, *map(_written, reply.calls)]))
-    # As under any protocol, a call is no handoff, so one is asked for again.
-    only_calls = request.purpose == "handoff" and rules.handoff_written and not _CALL.sub("", text).strip()
-    return replace(reply, text="" if only_calls else text, calls=_calls_in(text, turn))
+    return replace(reply, text=text, calls=_calls_in(text, turn))
 
 
 def _calls_in(text: str, turn: int) -> list[Call]:
