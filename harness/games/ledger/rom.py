@@ -60,7 +60,10 @@ def _rows(text: Text, page: Page | None = None) -> bytes:
     body = text.body + [""] * (BODY_ROWS - len(text.body))
     rows = [
         *((harbour.BAND, row) for row in text.heading),
-        *((harbour.NAME if row.strip() in owners else harbour.PAPER, row) for row in body),
+        *(
+            (harbour.NAME if owners & set(row.split()) and row.isupper() else harbour.PAPER, row)
+            for row in body
+        ),
         *((harbour.SAND, row) for row in text.footer),
     ]
     if len(body) > BODY_ROWS or any(len(row) > COLUMNS for _, row in rows):

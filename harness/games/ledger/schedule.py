@@ -182,7 +182,7 @@ def _write_stop(dice: Dice, schedule: Schedule, stop: _Stop, chatter: Iterator[s
     pages = []
     for topic, size in _NEWS.items():
         news = dice.shuffled(stop.news[topic])
-        # On pages apart, where a convoy's likeness does not stand out.
+        # On pages apart, so that nothing shows them to be one convoy.
         for index, item in enumerate([item for item in news if item[0] in stop.told_early]):
             news.remove(item)
             news.insert(index * (size + 2), item)

@@ -20,7 +20,7 @@ from harness.games.ledger.schedule import make_schedule
 from harness.games.par import TIMING
 
 # If these move, raise VERSION: runs on the old games no longer compare with new ones.
-PINNED = {(1, 0, 120): "d86a4dd9b5885c97", (1, 2**32 - 1, 5): "617ccaec350b0312"}
+PINNED = {(1, 0, 120): "d8461cba0729d8d7", (1, 2**32 - 1, 5): "b7a4d74d66882817"}
 GAME = make_schedule(0, 20)
 
 
