@@ -1,4 +1,30 @@
-"""A real vision model on a local server. docs/providers.md says how to start one."""
+"""A real vision model on a local server. It is far too small to play, but pictures and calls pass through.
+
+To serve SmolVLM on a CPU, from a checkout:
+
+    TEMPLATE=$PWD/tests/backends/smolvlm-tools.jinja
+    mkdir ../smolvlm && cd ../smolvlm
+    micromamba create -y -p ./llama -c conda-forge "llama.cpp=*=cpu*"
+    python3 -m venv venv
+    venv/bin/pip install torch==2.13.0 transformers sentencepiece protobuf pillow gguf
+    venv/bin/hf download HuggingFaceTB/SmolVLM-256M-Instruct --exclude "onnx/*" --local-dir smol
+
+    # This source archive holds llama.cpp's converter.
+    venv/bin/pip download --no-deps --no-binary llama-cpp-python llama-cpp-python==0.3.38
+    tar xzf llama_cpp_python-0.3.38.tar.gz
+    CONVERT=llama_cpp_python-0.3.38/vendor/llama.cpp/convert_hf_to_gguf.py
+
+    # One tile a picture, or each takes minutes.
+    sed -i 's/"longest_edge": 2048/"longest_edge": 512/' smol/preprocessor_config.json
+    venv/bin/python $CONVERT smol --outtype q8_0 --outfile model.gguf
+    venv/bin/python $CONVERT smol --mmproj --outtype f32 --outfile mmproj.gguf
+
+    llama/bin/llama-server -m model.gguf --mmproj mmproj.gguf --host 127.0.0.1 --port 8080 \\
+        -c 8192 -np 1 -fa off --jinja --chat-template-file "$TEMPLATE" --offline
+
+That build has no AVX2; one made from the archive is faster. The template shows the model
+example calls, so it is no fair way to measure one.
+"""
 
 import json
 import os

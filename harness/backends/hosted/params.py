@@ -1,6 +1,7 @@
 """The user's `params`, checked and joined with our defaults."""
 
 import re
+import unicodedata
 from contextlib import suppress
 from typing import Any
 
@@ -53,7 +54,7 @@ def as_meant(value: Any, key: str = "") -> Any:
         return {inner: as_meant(value[inner], inner) for inner in value}
     if not isinstance(value, str) or FREE_TEXT.fullmatch(name):
         return value
-    word = value.strip().lower()
+    word = unicodedata.normalize("NFKC", value).strip().lower()
     if word in ("true", "false") or (word in TRUTHS and SWITCHES.fullmatch(name)):
         return TRUTHS[word]
     with suppress(ValueError):
