@@ -25,8 +25,10 @@ from harness.runlog.conversation import digest
 from harness.runlog.run import Run
 
 Item = TypeVar("Item")
-# The ends of the names under which providers serve one model: gpt-x-2026-01-31, x@20260131, x-0613, x-001.
-DATED_ALIAS = re.compile(r"([-@_:]((20\d\d-?)?(0[1-9]|1[0-2])-?[0-3]\d|0\d\d|latest|preview))+$")
+# The ends of the names under which providers serve one model: gpt-x-2026-01-31, x@20260131, x-latest.
+DATED_ALIAS = re.compile(r"([-@_:](20\d\d-?(0[1-9]|1[0-2])-?[0-3]\d|latest|preview))+$")
+# As in x-0613 and x-001. Checkpoints are numbered alike, so these count only after the name asked for.
+SHORT_ALIAS = re.compile(r"([-@_:]((0[1-9]|1[0-2])-?[0-3]\d|0\d\d|latest|preview))+$")
 
 
 @dataclass
@@ -171,11 +173,15 @@ def _by_served_model(records: list[Record]) -> dict[str, list[Record]]:
     for record in records:
         asked = DATED_ALIAS.sub("", record.player.name.lower()).rpartition("/")[2]
         undated = {DATED_ALIAS.sub("", name.lower()) for name in record.summary["served_models"]}
-        served = {asked if name.rpartition("/")[2] == asked else name for name in undated}
+        served = {asked if _is_alias(name.rpartition("/")[2], asked) else name for name in undated}
         found["" if "api_base" in record.sweep else " and ".join(sorted(served))].append(record)
     if len(found) == 2 and "" in found:  # those that never had a reply
         return {"": records}
     return found
+
+
+def _is_alias(served: str, asked: str) -> bool:
+    return asked in (served, SHORT_ALIAS.sub("", served))
 
 
 def _own_params(record: Record, records: Sequence[Record]) -> list[str]:

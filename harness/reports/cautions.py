@@ -4,7 +4,8 @@ import itertools
 
 from harness.reports.arms import Arm, grouped
 from harness.reports.comparison import differing_factors
-from harness.reports.records import Json
+from harness.reports.outcomes import Outcome
+from harness.reports.records import Json, Record
 from harness.text import counted
 
 
@@ -40,6 +41,25 @@ def not_compared(arms: list[Arm], comparisons: list[Json]) -> list[str]:
     ]
 
 
+def ended_early(runs: list[Record], outcome: Outcome, milestone: str, cap: int) -> list[str]:
+    """How the outcome counts the runs that stopped before the cap."""
+    cautions, stalled = [], [run for run in runs if run.stalled]
+    if outcome.name in ("turns", "dollars"):
+        stalled = [run for run in stalled if milestone not in run.reached]
+        how = f" short of {milestone}. Such a run counts as never arriving"
+    else:
+        how = ". Such a run counts with what it had by then"
+    if stalled:
+        cautions.append(f"max_stall stopped {counted(len(stalled), 'run')}{how}.")
+    values = (outcome.measure(run, milestone, cap) for run in runs if run.summary["turns"] < cap)
+    if outcome.name == "survival" and (intact := sum(not value.complete for value in values if value)):
+        cautions.append(
+            f"{counted(intact, 'run')} ended before turn {cap:,} with the line intact. Only the turns played "
+            "count, so an arm that ends sooner can seem to drop the line sooner."
+        )
+    return cautions
+
+
 def unevenness(arms: list[Arm]) -> list[str]:
     cautions, runs = [], [run for arm in arms for run in arm.runs]
     for same in grouped(runs, lambda run: run.player.name):
@@ -51,8 +71,6 @@ def unevenness(arms: list[Arm]) -> list[str]:
             cautions.append(
                 f"{arm.label} had {counted(forced, 'forced handoff')}, which shortened its conversations."
             )
-    if stalled := sum(run.stalled for run in runs):
-        cautions.append(f"max_stall stopped {counted(stalled, 'run')}. Such a run counts as never arriving.")
     if len(caps := {str(run.max_stall or "none") for run in runs}) > 1:
         cautions.append(
             f"These runs were stopped under different rules: max_stall {' and '.join(sorted(caps))}. "

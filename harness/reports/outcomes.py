@@ -59,7 +59,7 @@ def _survival(run: Record, milestone: str, cap: int) -> Value | None:
     if not left or since is None or since > cap:
         return None
     last = max(cap + 1 if turn is None else turn for turn in left)
-    return Value(max(0, min(last, cap) - since), last <= cap)
+    return Value(max(0, min(last, cap, run.summary["turns"]) - since), last <= cap)
 
 
 TURNS = Outcome(
@@ -105,7 +105,7 @@ OUTCOMES = {
             "survival",
             _survival,
             "Turns that the added line survived",
-            "from the start or from its evidence, and to turn {cap:,} if it stayed",
+            "from the start or from its evidence, and if it stayed, to the run's end or turn {cap:,}",
             "drops the line sooner than",
             "turns",
             event="dropped the line",

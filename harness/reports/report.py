@@ -8,7 +8,7 @@ from statistics import fmean
 from harness.errors import BadInput, suggest
 from harness.reports import statistics
 from harness.reports.arms import Arm, grouped, marks, protocol_name, sort_into_arms
-from harness.reports.cautions import not_compared, not_pooled, unevenness
+from harness.reports.cautions import ended_early, not_compared, not_pooled, unevenness
 from harness.reports.comparison import capped_turns, compare, means_by_unit
 from harness.reports.descriptions import NOTES_FIGURES, TOKENS, describe
 from harness.reports.design import PROTOCOL, Design, require_known, selector_of
@@ -78,13 +78,14 @@ def _group(records: list[Record], asked: str | None, cap_asked: int | None, aske
         require_known([arm.cell for arm in every_arm], asked_design)
     arms = [arm for arm in every_arm if arm.runs]
     runs = [run for arm in arms for run in arm.runs]
-    cap = cap_asked or _common_cap(runs, outcome, cautions)
+    cap = _common_cap(runs, outcome, cap_asked, cautions)
     order = list(ladder)
     last = max(
         order.index(name) for name in [milestone, *(n for r in runs for n in r.reached if n in ladder)]
     )
     described = [describe(arm, order[: last + 1]) | _results(arm, outcome, milestone, cap) for arm in arms]
     comparisons = compare(arms, milestone, cap, outcome, design)
+    cautions += not_compared(arms, comparisons) + unevenness(arms)
     return {
         "title": _title(records[0]),
         "description": records[0].manifest.get("scenario", {}).get("description", ""),
@@ -102,7 +103,7 @@ def _group(records: list[Record], asked: str | None, cap_asked: int | None, aske
         "sweep": list(dict.fromkeys(key for run in runs for key in run.sweep)),
         "arms": described,
         "comparisons": comparisons,
-        "cautions": cautions + not_compared(arms, comparisons) + unevenness(arms),
+        "cautions": cautions + ended_early(runs, outcome, milestone, cap),
         "runs": [_run(run, arm, outcome, milestone, cap) for arm in arms for run in arm.runs],
         "apart": [_apart(run, str(why_apart(run)), arm.label) for arm in every_arm for run in arm.apart],
     }
@@ -127,21 +128,22 @@ def _design(records: list[Record], asked: Design, cautions: list[str]) -> Design
     return design
 
 
-def _common_cap(runs: list[Record], outcome: Outcome, cautions: list[str]) -> int:
+def _common_cap(runs: list[Record], outcome: Outcome, asked: int | None, cautions: list[str]) -> int:
     caps = {run.cap for run in runs if run.cap}
-    if any("max_turns" in run.sweep for run in runs):
-        return max(caps)
-    if len(caps) > 1:
+    # More turns may earn more milestones, but where the cap stands in for a run it must be one cap.
+    if outcome.name in ("milestones", "recall") and any("max_turns" in run.sweep for run in runs):
+        return asked or max(caps)
+    if len(caps) > 1 and (outcome.name == "recall" or not asked):
         how = (
-            "A run that ended early misses the questions that it never reached."
+            "Recall is of each whole run, which misses the questions that it never reached."
             if outcome.name == "recall"
             else "Arms are compared at the lowest, but each share is within a run's own cap."
         )
         cautions.append(
             f"The turn caps differ, from {min(caps):,} to {max(caps):,}. {how} "
-            "`--cap N` sets the shorter runs apart."
+            f"`--cap {max(caps)}` sets the shorter runs apart."
         )
-    return min(caps, default=max((run.summary["turns"] for run in runs), default=0))
+    return asked or min(caps, default=max((run.summary["turns"] for run in runs), default=0))
 
 
 def _results(arm: Arm, outcome: Outcome, milestone: str, cap: int) -> Json:

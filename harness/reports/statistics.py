@@ -108,8 +108,9 @@ def _student(samples: list[Numbers]) -> tuple[float, ...]:
 def paired_p(gaps: Numbers, arrangements: int = ARRANGEMENTS) -> Numbers:
     """For each experiment in an array of experiments, worlds and pairs.
 
-    Each pair's sign is flipped, and the statistic is Student's over the worlds, so that an effect which
-    differs from world to world still counts each world once.
+    Each pair's sign is flipped, and the statistic is Student's over the worlds. Flips alone err too often
+    where a world's pairs move together, and Student's test alone where runs are far from normal, so with
+    several pairs a world the larger p of the two stands.
     """
     if gaps.shape[1] < FEWEST_WORLDS:
         gaps = gaps.mean(axis=2, keepdims=True)
@@ -124,7 +125,10 @@ def paired_p(gaps: Numbers, arrangements: int = ARRANGEMENTS) -> Numbers:
         sums = signs[:, world] @ gaps[:, world].T
         total, squares = total + sums, squares + sums**2
     ordered_as_t = total**2 / numpy.maximum(squares, 1e-18)
-    return _tail(ordered_as_t[1:], ordered_as_t[0], exact)
+    by_world = gaps.mean(axis=2)
+    t = by_world.mean(axis=1) * math.sqrt(worlds) / numpy.maximum(by_world.std(axis=1, ddof=1), 1e-18)
+    student: Numbers = 2 * stats.t.sf(abs(t), worlds - 1)
+    return numpy.maximum(_tail(ordered_as_t[1:], ordered_as_t[0], exact), student)
 
 
 def unpaired_p(first: Numbers, second: Numbers, arrangements: int = ARRANGEMENTS) -> Numbers:

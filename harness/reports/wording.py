@@ -71,10 +71,9 @@ def _difference(comparison: Json, outcome: Outcome, family: int) -> tuple[str, s
     if comparison["verdict"] == "unclear":
         chance = f". The gap of {amount} could be chance" if gap else ""
         return f"{first} and {second}: no clear difference{chance}", evidence
-    return (
-        f"{first} {outcome.better} {second}, by {amount}{' up to the cap' if cut_short[0] else ''}",
-        evidence,
-    )
+    if cut_short[0]:
+        amount += " within the turns played" if outcome.name == "survival" else " up to the cap"
+    return f"{first} {outcome.better} {second}, by {amount}", evidence
 
 
 def _interaction(comparison: Json, outcome: Outcome, family: int) -> tuple[str, str]:

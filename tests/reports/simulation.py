@@ -69,6 +69,11 @@ def false_findings(experiments=1000, seed=0):
     ]
     repeats = numpy.mean([capped(2) for _ in range(4)], axis=0)
     found["four repeats, uneven worlds"] = findings(repeats + uneven((2, WORLDS)), two)
+    for sd in (2, 5):
+        gaps = chance.normal(size=(experiments, 6, 1)) * sd + chance.normal(size=(experiments, 6, 2))
+        found[f"one main effect, worlds differ by {sd} sd"] = (
+            statistics.paired_p(gaps)[:, None] < statistics.ALPHA
+        )
     return {name: int(called.any(axis=1).sum()) for name, called in found.items()}
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.reports.records import Record
 from tests.reports.made_up import CHECKLIST, group_of, in_suite, write_arm, write_run
 
 SIX = range(10, 16)
@@ -76,7 +77,7 @@ def test_a_gap_that_is_only_the_cap_is_a_bound(vharness):
     )
 
 
-def test_each_outcome_counts_a_stalled_run_as_never_arriving(vharness):
+def test_each_outcome_says_how_it_counts_a_stalled_run(vharness):
     write_run("quick", {"starter": 2, "parcel": 10}, cap=20, cost=0.02, config__max_stall=4)
     write_run(
         "stuck", {"starter": 2}, cap=20, turns=6, stop="max_stall", model="lab/two", config__max_stall=4
@@ -84,7 +85,11 @@ def test_each_outcome_counts_a_stalled_run_as_never_arriving(vharness):
     for outcome, means in (("turns", [10, 20]), ("milestones", [2, 1]), ("Dollars", [0.2, 0.2])):
         group = group_of(vharness, "--outcome", outcome)
         assert group["comparisons"][0]["means"] == pytest.approx(means)
-    assert "max_stall stopped 1 run. Such a run counts as never arriving." in group["cautions"]
+        assert ("never arriving" in group["cautions"][-1]) == (outcome != "milestones")
+    assert (
+        "max_stall stopped 1 run short of parcel. Such a run counts as never arriving." in group["cautions"]
+    )
+    assert "never arriving" not in str(group_of(vharness, "--milestone", "starter")["cautions"])
 
 
 def test_an_unknown_cost_is_compared_with_none(vharness):
@@ -107,6 +112,8 @@ def test_runs_under_different_stall_caps_are_other_arms(vharness):
     [
         (["/models/a/model.gguf", "/models/b/model.gguf"], 2),
         (["qwen3-vl-8b", "qwen3-vl-32b"], 2),
+        (["checkpoint-1000", "checkpoint-1200", "lora-001", "lora-002"], 4),
+        (["other-2026-01-31", "other-20260301"], 1),
         (["local", "local-2026-01-31", "openai/local@20260131", "local-0613"], 1),
     ],
 )
@@ -153,3 +160,25 @@ def test_an_arm_keeps_its_colour_from_group_to_group(vharness):
         ("a", 1),
         ("b", 2),
     }
+
+
+def test_a_swept_cap_makes_no_arm_faster(vharness):
+    for cap in (5, 40):
+        write_arm(f"cap{cap}", [None] * 5 + [4], cap=cap, suite=in_suite("one", sweep={"max_turns": cap}))
+    for outcome in ("turns", "dollars"):
+        group = group_of(vharness, "--outcome", outcome)
+        assert (group["cap"], group["comparisons"][0]["difference"]["value"]) == (5, 0)
+
+
+def test_survival_counts_only_the_turns_played(vharness, monkeypatch):
+    monkeypatch.setattr(Record, "added", [{"line": "Go north.", "left_turn": None}])
+    write_run("a", {"parcel": 8}, cap=120)
+    group = group_of(vharness, "--outcome", "survival")
+    assert [(run["outcome"], run["arrived"]) for run in group["runs"]] == [(8, False)]
+    assert "1 run ended before turn 120 with the line intact" in group["cautions"][-1]
+
+
+def test_a_cap_does_not_hide_that_recall_is_of_whole_runs(vharness):
+    write_run("a", cap=5)
+    write_run("b", cap=9, model="lab/two")
+    assert "caps differ" in group_of(vharness, "--outcome", "recall", "--cap", 5)["cautions"][0]

@@ -14,6 +14,13 @@ def test_false_findings_stay_at_one_in_twenty():
     assert true_findings(1000) >= 800
 
 
+def test_pairs_that_move_together_count_as_one_world():
+    gaps = numpy.array([[9, 10], [8, 9], [1, 2], [2, 1], [1, 1], [2, 2]], float)
+    assert statistics.paired_difference(gaps).p == pytest.approx(
+        stats.ttest_1samp(gaps.mean(axis=1), 0).pvalue
+    )
+
+
 def test_the_intervals_hold_the_truth():
     assert all(180 <= count <= 199 for count in covered(200).values())
 
