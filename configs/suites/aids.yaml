@@ -14,7 +14,8 @@ protocols:
   - blank-page-v1
 baseline: assisted-v1
 seeds: 10
-milestone: delivered
-max_turns: 500
+goal: delivered
+max_turns: 150  # one model's run delivered at turn 54
+spread: 20
 max_per_provider: 6
-max_total_cost: 1500
+max_total_cost: 500

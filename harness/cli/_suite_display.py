@@ -113,6 +113,9 @@ def _outlook(plan: Plan, outlook: Outlook) -> list[tuple[str, str]]:
                 f"(four times in five, if the spread between runs is {outcome.amount(outlook.spread)})",
             ),
         ]
+    if outlook.least_interaction:
+        twice = outcome.amount(outlook.least_interaction)
+        lines.append(("", f"That is for a main effect. An interaction must be about twice as large: {twice}"))
     return lines
 
 

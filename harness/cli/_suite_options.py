@@ -9,7 +9,11 @@ import click
 from harness.cli import _options as options
 
 _PLAYING = (
-    click.option("--outcome", metavar="NAME", help="Declare turns, milestones, dollars, recall or survival."),
+    click.option(
+        "--outcome",
+        metavar="NAME",
+        help="Declare turns, milestones, dollars or recall; in a suite file with edits, survival.",
+    ),
     options.max_stall,
     click.option(
         "--out", type=options.PATH, metavar="DIR", help="The folder for its runs. Default: in logs/."

@@ -25,7 +25,7 @@ def test_ways_to_write_seeds(vharness, written, seeds):
 
 
 def test_the_bundled_comparison_is_forecast_without_a_key(vharness):
-    plan = vharness.json("suite", "notes-rule.yaml", "--dry-run", "--jobs", 10)
+    plan = vharness.json("suite", "notes-rule.yaml", "--dry-run", "--jobs", 10, "--max-turns", 2000)
     assert len(plan["runs"]) == 30
     assert plan["forecast"]["turns"] == 60_000
     assert 100 < plan["forecast"]["cost_usd"] < plan["forecast"]["uncached_cost_usd"]
@@ -78,6 +78,8 @@ def test_prices_do_not_follow_an_entry_that_swaps_the_model(vharness, suite):
         ({"outcome": "survival"}, "needs `edits`"),
         ({"official": True}, "needs a frozen protocol"),
         ({"official": True, "protocol": "blank-page-v1"}, "needs a real model"),
+        ({"official": True, "protocol": None, "sweep": {"max_buttons": [1, 2]}}, "once max_buttons is swept"),
+        ({"rom": "ledger", "difference": 15, "spread": 12}, "write 15 points as 0.15"),
         ({"max_turns": None}, "sets no max_turns"),
         ({"milestone": "badge"}, "no referee"),
         ({"rom": "errand", "goal": "parcel", "milestone": "badge"}, "before the milestone"),
@@ -111,3 +113,10 @@ def test_a_faulty_scenario(vharness, suite, lines, words):
     Path("mine.yaml").write_text(f"rom: errand\ngoal: rival\nmax_turns: 9\n{lines}\n")
     assert words in vharness("suite", suite(scenarios=["mine.yaml"]), status=2).stderr
     assert not Path("logs").exists()
+
+
+def test_a_dry_run_without_a_key_refuses_what_the_suite_would(vharness, suite):
+    file = suite(models=["kimi-k3.yaml"], rom="errand", goal="parcel", milestone="badge")
+    assert "before the milestone" in vharness("suite", file, "--dry-run", status=2).stderr
+    file = suite(models=["kimi-k3.yaml"], protocol="blank-page-text-v1", official=True)
+    assert "MOONSHOT_API_KEY" in vharness("suite", file, "--dry-run").stderr

@@ -49,8 +49,7 @@ def test_a_sweep_of_the_game_is_one_group_paired_by_seed(vharness, suite):
 
 def test_a_protocol_that_lowers_the_budget_alone_keeps_its_limit(vharness, suite):
     assert (
-        "still allows 1,250"
-        in vharness("suite", suite(protocol=QUICK | {"notes_budget": 250}), "--dry-run").stderr
+        "still allows 1,250" in vharness("suite", suite(protocol={"notes_budget": 250}), "--dry-run").stderr
     )
 
 
@@ -64,6 +63,26 @@ def test_a_dry_run_says_what_could_be_found(vharness, suite):
     # By Student's test, ten pairs find one standard deviation of their difference, and 0.71 of one takes 18.
     assert plan["least_difference"] == pytest.approx(10 * 2**0.5, rel=0.1)
     assert 16 <= plan["seeds_for_difference"] <= 20
+
+
+def test_an_interaction_must_be_larger_than_a_main_effect(vharness, suite):
+    file = suite(rom="errand", sweep={"max_buttons": [1, 2], "image_scale": [1, 2]}, seeds=6, max_turns=40)
+    plan = vharness.json("suite", file, "--dry-run")
+    assert plan["can_reach_verdict"]
+    assert plan["least_interaction"] == 2 * plan["least_difference"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "words", "can_conclude"),
+    [
+        ({"protocol": None, "protocols": ["blank-page-v1", "working"]}, "have the same settings", False),
+        ({"rom": None, "sweep": {"rom": ["errand", "ledger"]}}, "different referees", False),
+        ({"max_turns": None, "sweep": {"max_turns": [5, 400]}}, "at the lowest max_turns", True),
+    ],
+)
+def test_arms_that_cannot_be_told_apart_are_warned_of(vharness, suite, keys, words, can_conclude):
+    plan = vharness.json("suite", suite(**{"rom": "errand", "seeds": 6} | keys), "--dry-run")
+    assert (words in plan["warnings"][0], plan["can_reach_verdict"]) == (True, can_conclude)
 
 
 def test_a_suite_that_cannot_conclude_warns_before_it_plays(vharness, suite):

@@ -61,6 +61,7 @@ def test_an_added_line_is_followed_and_bad_edits_are_refused(vharness, parent):
     for arguments, words in (
         (["--turn", 3, "--drop", "window"], "nothing to drop"),
         (["--turn", 3], "Say what to change"),
+        (["--turn", 3, "--add", "x", "--outcome", "survival"], "cannot compare survival"),
         (["--turn", 9, "--add", "x"], "only 5 turns"),
         (["--turn", 3, "--add", "word " * 2000], "this protocol allows"),
     ):

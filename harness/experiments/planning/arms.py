@@ -12,9 +12,10 @@ from urllib.parse import urlsplit
 from harness.config import BUILT_IN_ROMS, PATH_KEYS, Config, names_a_file, validate
 from harness.errors import BadInput
 from harness.experiments.planning.job import Job, Json, settings_of, shown_config
+from harness.experiments.spec.grid import Grid
 from harness.experiments.spec.scenario import Scenario
 from harness.experiments.spec.suite import Player, Suite, folder_name, nested
-from harness.protocols import Protocol, limit_for, protocol_for, protocol_from
+from harness.protocols import UNFROZEN, Protocol, limit_for, protocol_for, protocol_from
 from harness.reports.design import EDIT, PLAYER, PROTOCOL, Cell, Level, level_name, require_known
 from harness.runlog.conversation import digest
 from harness.runlog.run import Run, open_run
@@ -37,7 +38,15 @@ def arms_of(suite: Suite, out: Path, default_clock: str) -> list[Job]:
         require_known(cells_of(arms), suite.grid.design)
     except BadInput as error:
         raise BadInput(f"{suite.path}: {error}") from None
+    grid = suite.grid
+    if outcome_of(grid, arms[0]) == "recall" and max(grid.spread or 0, grid.difference or 0) > 1:
+        raise BadInput(f"{suite.path}: the outcome is recall, from 0 to 1, so write 15 points as 0.15.")
     return arms
+
+
+def outcome_of(grid: Grid, job: Job) -> str:
+    """The one declared, or else the one that its report will take."""
+    return grid.outcome or ("recall" if job.config["rom"] == "ledger" and not grid.milestone else "turns")
 
 
 def cells_of(jobs: Iterable[Job]) -> list[Cell]:
@@ -91,6 +100,12 @@ def _arm(
         raise BadInput(f"{suite.path} sets no max_turns. Add it: runs are compared under a common cap.")
     rule, base = _protocol(suite, protocol, config)
     rules = _swept(base, fields, suite.path) if fields else base
+    if grid.official and rules.label == UNFROZEN:
+        raise BadInput(
+            f"{suite.path}: an official suite needs a frozen protocol, and {rule} is none"
+            + (f" once {', '.join(fields)} is swept" if fields else "")
+            + ". List frozen ones under `protocols`, such as blank-page-v1, or do not ask for official."
+        )
     shown = shown_config(config, player.config_file)
     swept = {
         key: _setting(key, shown if key in player.swept else vars(rules.rules) | rules.mapping)
@@ -133,7 +148,7 @@ def _arm(
 def _protocol(suite: Suite, entry: str | Json | None, config: Config) -> tuple[str, Protocol]:
     """With the name that it goes by in the suite."""
     if isinstance(entry, dict):
-        protocol = protocol_from(Settings(suite.path, entry))
+        protocol = protocol_from(Settings(suite.path, entry), _protocol(suite, None, config)[1])
         return str(entry.get("name") or f"inline-{protocol.fingerprint[:8]}"), protocol
     if suite.grid.fork and not config.protocol:
         parent = Run(suite.grid.fork.run).manifest["protocol"]

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 
 import numpy
 
-from harness.experiments.planning.arms import cells_of
+from harness.experiments.planning.arms import cells_of, outcome_of
 from harness.experiments.planning.job import Job
 from harness.experiments.planning.plan import Plan
 from harness.experiments.spec.grid import MAX_SEEDS
 from harness.games.built_in import GENERATED
 from harness.games.catalogue import identify
 from harness.reports import statistics
+from harness.reports.arms import grouped
 from harness.reports.design import contrasts_of
 from harness.runlog.run import Run
 from harness.session.cartridges import cartridge_for
@@ -35,6 +36,7 @@ class Layout:
     contrasts: int = 1
     pairs: int = 1  # of arms, that a contrast averages
     repeats: int = 1  # within a unit
+    interactions: bool = False
 
     def can_reach_verdict(self) -> bool:
         paired = statistics.least_paired_p(self.units, self.pairs)
@@ -80,26 +82,40 @@ class Outlook:
     least_difference: float | None = None  # that is found four times in five
     difference: float | None = None  # that is worth finding
     seeds_for_difference: int | None = None
+    least_interaction: float | None = None  # a difference of two effects, each from half of the runs
 
 
 def layout_of(plan: Plan) -> Layout | None:
     """None if no arms are compared."""
     grid, job = plan.suite.grid, plan.jobs[0]
-    if not (contrasts := contrasts_of(cells_of(plan.jobs), grid.design)) or not _is_scored(job):
+    if not (contrasts := contrasts_of(cells_of(_by_referee(plan)[0]), grid.design)) or not _referee_of(job):
         return None
     pairs, seeds = min(len(contrast.pairs) for contrast in contrasts), len(plan.suite.seeds)
     one_start = job.fork or job.config["state"] or (job.scenario and job.scenario.start.run)
     has_worlds = (job.config["rom"] or "errand") in GENERATED and not one_start
+    interactions = any(contrast.kind == "interaction" for contrast in contrasts)
     if counts_repeats(plan):
-        return Layout(grid.repeats, pairs > 1, len(contrasts), pairs)
-    return Layout(seeds, has_worlds or pairs > 1, len(contrasts), pairs, grid.repeats)
+        return Layout(grid.repeats, pairs > 1, len(contrasts), pairs, 1, interactions)
+    return Layout(seeds, has_worlds or pairs > 1, len(contrasts), pairs, grid.repeats, interactions)
 
 
-def _is_scored(job: Job) -> bool:
+def _referee_of(job: Job) -> str | None:
     if job.fork:
-        return bool(Run(job.fork.run).manifest["game"])
+        stored = Run(job.fork.run).manifest["game"]
+        return stored["name"] if stored else None
     config = job.full_config()
-    return bool(identify(cartridge_for(config), config.game))
+    game = identify(cartridge_for(config), config.game)
+    return game.adapter.name if game else None
+
+
+def _arms(plan: Plan) -> list[Job]:
+    return list({job.arm: job for job in plan.jobs}.values())
+
+
+def _by_referee(plan: Plan) -> list[list[Job]]:
+    """A report compares swept games only where one referee scores them."""
+    sweep = plan.suite.grid.sweep
+    return grouped(_arms(plan), lambda job: "rom" in sweep and "game" not in sweep and _referee_of(job))
 
 
 def counts_repeats(plan: Plan) -> bool:
@@ -107,13 +123,25 @@ def counts_repeats(plan: Plan) -> bool:
 
 
 def verdict_warnings(plan: Plan) -> list[str]:
+    warnings = [
+        f"{' and '.join(job.arm for job in same)} have the same settings, so they can differ only by chance."
+        for same in grouped(_arms(plan), lambda job: [job.settings, job.config | {"protocol": None}])
+        if len(same) > 1
+    ]
+    grid = plan.suite.grid
+    if "max_turns" in grid.sweep and outcome_of(grid, plan.jobs[0]) not in ("milestones", "recall"):
+        warnings.append("Arms are compared at the lowest max_turns. To sweep it, add `outcome: milestones`.")
+    return warnings + _why_no_verdict(plan)
+
+
+def _why_no_verdict(plan: Plan) -> list[str]:
     layout = layout_of(plan)
     if not layout:
-        why = (
-            "no two arms differ in just one thing. Declare `compare`"
-            if _is_scored(plan.jobs[0])
-            else "its game has no referee"
-        )
+        why = "no two arms differ in just one thing. Declare `compare`"
+        if len(_by_referee(plan)) > 1:
+            why = "games with different referees are not compared"
+        elif not _referee_of(plan.jobs[0]):
+            why = "its game has no referee"
         return [f"This suite cannot reach a verdict: {why}."] * (len(cells_of(plan.jobs)) > 1)
     if layout.can_reach_verdict():
         return []
@@ -128,8 +156,7 @@ def verdict_warnings(plan: Plan) -> list[str]:
 
 def outlook_of(plan: Plan, run_cost: float | None) -> Outlook:
     grid, layout = plan.suite.grid, layout_of(plan)
-    on_ledger = plan.jobs[0].config["rom"] == "ledger" and not grid.milestone
-    outcome = grid.outcome or ("recall" if on_ledger else "turns")
+    outcome = outcome_of(grid, plan.jobs[0])
     if not layout:
         return Outlook(outcome, 0, False)
     usual = {"recall": RECALL_SPREAD, "milestones": MILESTONES_SPREAD, "dollars": run_cost and run_cost / 4}
@@ -138,10 +165,12 @@ def outlook_of(plan: Plan, run_cost: float | None) -> Outlook:
     if not spread:
         return outlook
     difference = grid.difference or (RECALL_DIFFERENCE if outcome == "recall" else spread)
+    least = spread * layout.least_effect() if outlook.can_reach_verdict else None
     return replace(
         outlook,
         spread=spread,
-        least_difference=spread * layout.least_effect() if outlook.can_reach_verdict else None,
+        least_difference=least,
+        least_interaction=2 * least if least and layout.interactions else None,
         difference=difference,
         seeds_for_difference=layout.units_needed(difference / spread),
     )

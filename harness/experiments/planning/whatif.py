@@ -11,6 +11,7 @@ from harness.experiments.planning.plan import Plan, make_plan
 from harness.experiments.spec.edits import Edit
 from harness.experiments.spec.suite import folder_name, load_suite
 from harness.loop import first_tokens
+from harness.reports.outcomes import outcome_called
 from harness.runlog.conversation import digest
 from harness.runlog.run import LOGS, Run
 from harness.session.fork import memory_at
@@ -35,6 +36,11 @@ def edit_of(drop: Sequence[str], add: Sequence[str], notes: Path | None, handoff
 def plan_whatif(run: Run, turn: int, edit: Json, flags: Json, out: Path | None) -> Plan:
     """`flags` are suite keys. Runs end at the milestone, and the run's own cap on cost holds for them all."""
     require_replayable(run)
+    if flags.get("outcome") and outcome_called(flags["outcome"]).name == "survival":
+        raise BadInput(
+            "The unchanged arm has no added line, so whatif cannot compare survival. Leave out --outcome: "
+            "the report still shows how long each --add line survived."
+        )
     if not 0 <= turn <= (played := turns_played(run)):
         raise BadInput(f"{run.folder} has only {counted(played, 'turn')}. Choose --turn up to that.")
     keys = {

@@ -34,12 +34,19 @@ def check_jobs(jobs: Sequence[Job], *, need_keys: bool = True) -> list[str]:
         try:
             config = _unchanged_config(job)
             _require_price(job, config)
-            with open_session(job, config, trial=True) as session:
+            try:
+                session = open_session(job, config, trial=True)
+            except MissingKey as error:
+                if need_keys:
+                    raise
+                warnings.append(str(error))
+                # A stand-in meets the checks that follow the key's. Those of `official` came before it.
+                stand_in = config.model_copy(update={"model": "random", "params": {}})
+                session = open_session(job.model_copy(update={"official": False}), stand_in, trial=True)
+            with session:
                 warnings += session.warnings
         except BadInput as error:
-            if need_keys or not isinstance(error, MissingKey):
-                raise BadInput(f"{job.arm}: {error}") from None
-            warnings.append(str(error))
+            raise BadInput(f"{job.arm}: {error}") from None
     return list(dict.fromkeys(warnings))
 
 

@@ -105,9 +105,7 @@ def _grid_of(written: Settings, flags: Json) -> tuple[Grid, Json]:
     """And the config keys that every run shares."""
     for key in written.values:
         if key not in (known := [*Grid.model_fields, *Config.model_fields]):
-            inline = (
-                f"It is a protocol's: write `protocol: {{extends: blank-page-v1, {key}: ...}}`, or sweep it."
-            )
+            inline = f"It is a protocol's: write `protocol: {{{key}: ...}}`, or sweep it."
             mend = inline if key in PROTOCOL_FIELDS else suggest(key, known)
             raise BadInput(f"{written.where(key)}: unknown key {key[:40]}. {mend}")
     values = anchored(written.values, written.path.parent)
@@ -134,8 +132,6 @@ def _grid_of(written: Settings, flags: Json) -> tuple[Grid, Json]:
             raise BadInput(f"{written.where(clash[0])}: {whose}. Remove {clash[0]}.")
     if grid.outcome == "survival" and not (grid.edits and all(edit.add for edit in grid.edits.values())):
         raise BadInput(f"{written.where('outcome')}: survival needs `edits`, each of which adds a line.")
-    if grid.outcome == "recall" and max(grid.spread or 0, grid.difference or 0) > 1:
-        raise BadInput(f"{written.path}: recall runs from 0 to 1, so write 15 points as 0.15.")
     arms = math.prod(
         len(levels) for levels in (grid.models, grid.protocols, grid.edits, *grid.sweep.values()) if levels
     )
