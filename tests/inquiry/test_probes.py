@@ -4,6 +4,7 @@ from collections import Counter
 import pytest
 
 from harness.games.errand.adapter import Errand
+from harness.games.ledger.history import read_history
 from harness.games.pokemon.ladder import LADDER
 from harness.inquiry.probes import wording
 from harness.inquiry.probes.clearings import clearings
@@ -178,6 +179,19 @@ def test_the_scribes_ledger_is_answered_rightly(vharness, reader, tmp_path):
     assert list(+Counter(result["by_channel"]["notes"])) == ["right"]
     assert result["by_channel"]["notes"]["right"] >= 6
     assert result["by_channel"]["handoff"] == result["by_channel"]["neither"]
+
+
+def test_ledgers_questions_stay_the_same_as_its_run_grows(tmp_path):
+    """Or they would be paid for again. A run may stop on a page that it has not seen yet."""
+    turns = list(Run(ledger()).events("turn"))
+    facts = read_history(Run(ledger())).facts
+    changed = [fact.tellings for fact in facts if fact.tellings[-1].turn]
+    stop = next(each[-1].turn - 1 for each in changed if each[0].turn <= 30 < each[-1].turn)
+    short, whole = (
+        list(clearings(Run(rewritten(ledger(), tmp_path / str(last), {}, {}, turns=turns[:last]))))
+        for last in (stop, len(turns))
+    )
+    assert short[0].questions == whole[0].questions
 
 
 def test_the_wording_cannot_change_under_its_version(vharness, reader):

@@ -44,17 +44,17 @@ def ledger_truth(run: Run) -> Truth | None:
 
 def _fact(fact: history.Fact) -> Fact:
     # What came before a fork is taken as seen, since its log cannot tell.
-    told = tuple(Told(each.value, 0 if each.turn == 0 else each.seen_turn) for each in fact.tellings)
-    passed = [
-        mine.turn is not None for mine, each in zip(told, fact.tellings, strict=True) if each.turn is not None
-    ]
+    told = tuple(
+        Told(each.value, 0 if each.turn == 0 else each.seen_turn, each.turn) for each in fact.tellings
+    )
+    passed = [each.turn is not None for each in told if each.true_from is not None]
     asked = fact.question.turn if fact.question else None
     return Fact(
         id=fact.id,
         title=fact.owner,
         kind=fact.kind,
         told=told,
-        on_screen=all(passed) if passed else None,
+        on_screen=any(passed) if passed else None,
         needed_until=fact.spent_turn if asked is None else asked,
         outcome=fact.question.outcome if fact.question and asked else None,
         asked_word=fact.question.crate if fact.question else None,

@@ -8,6 +8,7 @@ from typing import NamedTuple
 class Told(NamedTuple):
     value: str
     turn: int | None  # the first in which the player could write it down; None if it never could
+    true_from: int | None = None  # the first turn that began at or past its page, seen or not
 
 
 @dataclass(frozen=True)

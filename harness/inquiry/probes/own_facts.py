@@ -18,7 +18,7 @@ def password(known: Known) -> list[Question]:
     if known.game["name"] != "errand" or not known.truth:
         return []
     [fact], score = known.truth.facts, known.score
-    value, seen = fact.told[0]
+    value, seen, _ = fact.told[0]
     told = 0 if "password_told" in score.inherited else known.earned("password_told")
     could_know = fact.id in known.mentioned or (
         fact.on_screen is not False and (seen or 0) <= known.unseen_from
@@ -40,11 +40,12 @@ def _live(known: Known, chance: Random, *, of_letters: bool) -> list[tuple[Fact,
     for fact in known.truth.facts if known.truth and known.game["name"] == "ledger" else ():
         now = known.unseen_from
         # A page is seen before that turn's presses, and so counts from the turn before.
-        seen = [(turn - 1, [value]) for value, turn in fact.told if turn is not None and turn <= now]
+        told = [each for each in fact.told if each.true_from is not None and each.true_from <= now]
+        seen = [(turn - 1, [value]) for value, turn, _ in told if turn is not None and turn <= now]
         wanted = (fact.kind == "done") == of_letters and (
             fact.needed_until is None or fact.needed_until > now
         )
-        if wanted and seen and fact.on_screen:
+        if wanted and seen and len(seen) == len(told):
             live.append((fact, seen))
     return chance.sample(live, len(live))
 
