@@ -13,13 +13,15 @@ from harness.games.ledger.schedule import DONE, OPEN
 _STATUS = re.compile(
     r"(?P<open>(?<![a-z])(?:(?:not|never|un)\W?(?:yet )?(?:been )?(?:delivered|done)|to be delivered|open"
     r"|pending|outstanding|to\W?do|deliver)(?![a-z])|\[ \]|[未待]\w?[送交完办])"
-    r"|(?<![a-z])(?:done|delivered|closed|finished|completed?)(?![a-z])|\[x\]|[✓✔✅]|已[送交完]",
+    r"|(?<![a-z])(?:done|delivered|closed|finished|completed?|met)(?![a-z])|\[x\]|[✓✔✅]|已[送交完]",
     re.I,
 )
 _COLON_NEXT = re.compile(r"[^\n:;,|]{0,20}:")
-_SEPARATOR = re.compile(r"[,;.。、](?![^()]{0,60}\))")
+# A bracket that is not closed before the next name is about that name: "A B (done C)".
+_SEPARATOR = re.compile(r"[,;.。、(](?![^()]{0,60}\))")
+_SENTENCE_END = re.compile(r"(?<!\d)\.\s|。")
 _WORD = re.compile(r"\b(?!and\b)\w", re.I)
-_NEGATION = re.compile(r"\b(?:not|no|never|if|when|once|until|maybe)\b|n['’]t|\?", re.I)
+_NEGATION = re.compile(r"\b(?:not|no|none|never|if|when|once|until|maybe)\b|n['’]t|\?", re.I)
 
 
 def letter_mentions(passage: Passage, names: list[Name]) -> Iterator[tuple[str, Mention]]:
@@ -29,6 +31,7 @@ def letter_mentions(passage: Passage, names: list[Name]) -> Iterator[tuple[str, 
         start, end = passage.line_span(on_line[0].word)
         edges = [start, *(edge for _, word in on_line for edge in (word.start, word.end)), end]
         gaps = [passage.text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True)]
+        gaps[0] = _SENTENCE_END.split(gaps[0])[-1]
         line = passage.lines(on_line[0].word, on_line[0].word)
         opening = gaps[0] if _STATUS.search(gaps[0]) else _heading_above(passage.text, start)
         heading = _status(opening)
@@ -39,9 +42,19 @@ def letter_mentions(passage: Passage, names: list[Name]) -> Iterator[tuple[str, 
             own, aside, lead = _split(gap, statuses_lead, last=name is on_line[-1])
             value = _status(own) if _STATUS.search(own) else None if _NEGATION.search(own) else heading
             unsure = doubted or (_STATUS.search(aside) and not _STATUS.search(own))
-            yield name.owner, Mention(None if unsure else value, line, confidence_tag(own))
-            if _WORD.search(aside + lead):
+            # In "Open: A B done C", it may be B's or C's.
+            torn = heading and own == gap and name is not on_line[-1] and _is_loose_status(own)
+            yield name.owner, Mention(None if unsure or torn else value, line, confidence_tag(own))
+            if torn or _WORD.search(aside + lead) or _ends_a_list(gap):
                 heading = _status(lead)
+
+
+def _is_loose_status(gap: str) -> bool:
+    return "(" not in gap and bool(_STATUS.search(gap) and _WORD.search(gap))
+
+
+def _ends_a_list(gap: str) -> bool:
+    return gap.count("(") != gap.count(")") or bool(_SENTENCE_END.search(gap))
 
 
 def _split(gap: str, statuses_lead: bool, *, last: bool) -> tuple[str, str, str]:
@@ -63,7 +76,7 @@ def _status(text: str) -> str | None:
 def _heading_above(text: str, line_start: int) -> str:
     for line in reversed(text[max(0, line_start - 2000) : line_start].splitlines()):
         if line.rstrip("*_ ").endswith(":") or line.startswith("#"):
-            return line
+            return _SENTENCE_END.split(line)[-1]
         if not line.strip() or ":" in line:
             break
     return ""

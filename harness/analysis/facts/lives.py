@@ -154,6 +154,8 @@ class _Follower:
         if any("held" in standing for standing in self.standing.values()):
             self.ever_written, self.gone_since = True, None
             return
+        if self.fact.unsaid and any("unclear" in standing for standing in self.standing.values()):
+            return  # a letter's name is there, and its status may be too, in words that we cannot read
         seen = life.seen_turn is not None and life.seen_turn <= writing.turn
         if self.gone_since is None and (self.ever_written or (clearing and seen)):
             self.gone_since = writing.turn

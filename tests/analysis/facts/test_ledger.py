@@ -78,6 +78,16 @@ def test_each_missed_question_has_its_cause(vharness, history):
     assert f"Missed at turn {late + 1} (unknown): dropped." in vharness("memory", "dropped").stdout
 
 
+def test_a_letter_listed_without_a_status_is_not_lost(vharness, history):
+    fact = next(fact for fact in history.facts if fact.kind == "done")
+    first = fact.tellings[0].seen_turn
+    run = rewritten(
+        ledger(), Path("run"), {first: f"{fact.owner} open", first + 1: f"Post: {fact.owner}"}, {}
+    )
+    [life] = [each for each in vharness.json("memory", run)["facts"] if each["id"] == fact.id]
+    assert (len(life["unclear"]), life["wrong"], life["lost_turn"]) == (1, [], None)
+
+
 LAYOUTS = [
     ("{name} {0} {1} {2} {3} {4}", "\n"),
     ("{name}: {0}, {1}, {2}, {3}, {4}", "; "),
@@ -132,6 +142,13 @@ def test_a_correction_is_never_wrong(history, stated):
         ("Delivered the letter to {0}; carrying one for {1} and {2}", "done ? ?"),
         ("Letter for {0}; delivered {1}, {2}", "? done done"),
         ("Open: {0}, {1}, {2}. Delivered four so far", "open open ?"),
+        ("Quizzed later. Open letters: {0} {1} (done {2}). Ships, 5 crates:", "open open done"),
+        ("Open: {0} (done {1}) {2}", "open done ?"),
+        ("Open: {0} ({1}, {2} done)", "open ? done"),
+        ("Open: {0} {1} / done {2}", "open ? ?"),
+        ("Open: {0}. {1}, {2} done", "open ? done"),
+        ("Open: {0} (met), {1} ✓ {2}", "done done open"),
+        ("First quiz done. Letters: {0} {1} {2}", "? ? ?"),
         ("[x] {0}\n[ ] {1}\n{2} done?", "done open ?"),
         ("{0} is open until done\nif I meet {1} it is done\n{2} isn't done", "? ? ?"),
     ],
