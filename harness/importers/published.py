@@ -28,7 +28,7 @@ def read_published(log: Path) -> list[Playthrough]:
         for game, pictures in zip(games, _share_pictures(log.parent / PICTURES, games), strict=True)
         if game.turns()
     ]
-    if not playthroughs:
+    if not any(call.acted for each in playthroughs for call in each.calls):
         raise BadInput(f"{log}, line 1: no turn follows. A log of play has [press] entries.")
     return playthroughs
 

@@ -93,6 +93,8 @@ def test_damage_is_named_by_its_line_and_nothing_is_written(vharness, damage, pr
 def test_a_foreign_log_a_bad_picture_and_a_used_folder_are_refused(vharness):
     Path("other.log").write_text("\nhello\n")
     assert "other.log, line 2" in vharness("import", "other.log", "--out", "run", status=2).stderr
+    Path("other.log").write_text("07-13 09:00:00 [INFO] server started\n")
+    assert "other.log, line 1" in vharness("import", "other.log", "--out", "run", status=2).stderr
     write_pictures(write_log("source", press()), [1])
     assert "not empty" in vharness("import", "source", "--out", "source", status=2).stderr
     Path("source/debug_frames/turn_00001.png").write_bytes(b"\x89PNG")
