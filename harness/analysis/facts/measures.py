@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import get_args
 
-from harness.analysis.facts.lives import Cause, Life, fact_lives
-from harness.runlog.run import Run
+from harness.analysis.facts.lives import Cause, Life
 
 _MISSED = {cause: f"missed_{cause.replace(' ', '_')}" for cause in get_args(Cause)}
 TITLES = {
@@ -18,12 +17,8 @@ TITLES = {
 }
 
 
-def memory_measures(run: Run) -> dict[str, int] | None:
-    """None for a game that has no generated facts. The misses are there only if it asked a question."""
-    return measures_of(fact_lives(run))
-
-
 def measures_of(lives: Sequence[Life]) -> dict[str, int] | None:
+    """None for a game that has no generated facts. The misses are there only if it asked a question."""
     if not lives:
         return None
     seen = [life for life in lives if life.seen_turn is not None]
