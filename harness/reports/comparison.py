@@ -9,7 +9,7 @@ import numpy
 
 from harness.reports import statistics
 from harness.reports.arms import Arm
-from harness.reports.design import Contrast, Design, contrasts_of
+from harness.reports.design import EDIT, Contrast, Design, contrasts_of
 from harness.reports.outcomes import TURNS, Outcome, Value
 from harness.reports.records import Json, Record
 from harness.reports.wording import in_words
@@ -37,6 +37,8 @@ def compare(
     tested = [
         _test(contrast, arms, lambda run: outcome.measure(run, milestone, cap)) for contrast in contrasts
     ]
+    # Where only the edit differs, naming the player each time would bury it.
+    edits = {arm.label: arm.name for arm in arms if EDIT in arm.cell and arm.name == arm.cell[EDIT].name}
     comparisons = []
     for (comparison, difference), (verdict, p) in zip(
         tested, statistics.verdicts([difference for _, difference in tested]), strict=True
@@ -57,7 +59,10 @@ def compare(
         comparison |= {"outcome": outcome.name, "p_holm": p, "verdict": verdict}
         runs = [run for arm in arms if arm.label in comparison["arms"] for run in arm.runs]
         later = sum(milestone in run.reached and not run.arrived(milestone, cap) for run in runs)
-        comparisons.append(comparison | in_words(comparison, outcome, milestone, cap, len(tested), later))
+        spoken = comparison | {
+            side: edits.get(comparison[side], comparison[side]) for side in ("first", "second")
+        }
+        comparisons.append(comparison | in_words(spoken, outcome, milestone, cap, len(tested), later))
     return comparisons
 
 

@@ -54,6 +54,7 @@ def test_both_arms_start_afresh_and_the_line_is_nowhere_in_one(vharness, server,
     vharness("verify", runs[1]["run"])
     (comparison,) = vharness.json("report", "w")["groups"][0]["comparisons"]
     assert (comparison["varied"], comparison["sizes"]) == ("edit", [2, 2])
+    assert comparison["words"].startswith("edited and unchanged: ")
     assert "a different `edit`" in vharness(*command, "--add", "More.", "--out", "w", status=2).stderr
 
 
