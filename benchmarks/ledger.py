@@ -1,6 +1,6 @@
 """Checks that Ledger's recall measures memory: prints the table in docs/ledger.md.
 
-Every row but the last is played through the ordinary loop and emulator. It takes about 20 CPU-minutes.
+Every row but the last is played through the ordinary loop and emulator. It takes about 30 CPU-minutes.
 """
 
 import argparse
@@ -13,14 +13,13 @@ from pathlib import Path
 from statistics import fmean, stdev
 
 from harness.config import Config
-from harness.games.ledger import DEFAULT_LOAD
+from harness.games.ledger import DEFAULT_LOAD, FACT_TOKENS
 from harness.games.ledger.recall import Recall, recall_of
 from harness.games.ledger.schedule import make_schedule
 from harness.runlog.run import Run
 from harness.session.start import new_run
 from tests.games.ledger.guesses import RULES, recall_by_rule
 
-LINE_TOKENS = 7  # a fact and its line break
 RULE_SEEDS = 500
 
 
@@ -70,7 +69,7 @@ def describe(row: Row, runs: list[Recall]) -> str:
         f"/{sum(run['by_kind'][kind]['questions'] for run in runs)}"
         for kind in runs[0]["by_kind"]
     )
-    fits = f"{min(1, row.notes_budget / LINE_TOKENS / row.load):.0%}" if row.notes_budget else ""
+    fits = f"{min(1, row.notes_budget / FACT_TOKENS / row.load):.0%}" if row.notes_budget else ""
     setting = f"{row.model} {row.params or ''} | {row.protocol} {row.notes_budget or ''} | {row.load}"
     return f"| {setting} | {fmean(recalls):.1%} | {stdev(recalls):.1%} | {fits} | {kinds} |"
 

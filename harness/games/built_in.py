@@ -23,6 +23,7 @@ class GeneratedGame:
     build_rom: Callable[[int, int | None], bytes]  # from the seed and the load
     identity: Callable[[int | None], str]  # what runs compare by, since each seed has a ROM of its own
     load_of: Callable[[bytes], int | None] = lambda rom: None
+    notes_tokens: Callable[[int | None], int] = lambda load: 0  # that it makes a player keep
 
 
 def _errand_identity(load: int | None) -> str:
@@ -45,6 +46,7 @@ GENERATED = {
         ledger.build_rom,
         ledger.identity,
         lambda rom: stamped_load(as_memory(rom)),
+        ledger.notes_tokens,
     ),
 }
 

@@ -1,10 +1,14 @@
 """A forecast for a protocol, with whatever a yardstick adds to each request."""
 
+from dataclasses import replace
+
 from harness.backends.hosted.forecast import OUTPUT_TOKENS, Extras, Forecast, forecast, picture_tokens
 from harness.backends.hosted.prices import describe_prices
 from harness.config import Config
+from harness.games.built_in import GENERATED
 from harness.loop import count_tokens
 from harness.protocols import Protocol
+from harness.session.cartridges import rom_name
 from harness.session.players import is_hosted
 
 READING_TOKENS = 100
@@ -33,4 +37,6 @@ def forecast_under(
             a_turn=overlay + READING_TOKENS,
             usual_notes=rules.notes_budget // 2,
         )
+    if game := GENERATED.get(rom_name(config)):
+        extras = replace(extras, needed_notes=game.notes_tokens(config.load))
     return forecast(config, rules, screen, turns, output_tokens=output_tokens, extras=extras)

@@ -33,6 +33,7 @@ class Extras:
     fixed: int = 0
     a_turn: int = 0
     usual_notes: int = 500  # a higher limit, as the checklist has, is not a size that models aim for
+    needed_notes: int = 0  # what the game makes a player keep, if that is known
 
 
 NO_EXTRAS = Extras()
@@ -137,5 +138,6 @@ class Conversation:
     def notes_tokens(self, turn: int) -> int:
         rules = self.rules
         due = {"every_turn": True, "on_change": turn % TURNS_PER_REWRITE == 1, "never": False}
-        size = min(rules.notes_budget // 2, self.extras.usual_notes)
+        usual = min(rules.notes_budget // 2, self.extras.usual_notes)
+        size = max(usual, min(rules.notes_budget, self.extras.needed_notes))
         return size + count_tokens(rules.notes_text) if due[rules.notes_shown] else 0

@@ -6,6 +6,7 @@ from harness.errors import BadInput
 VERSION = 1
 LOADS = range(5, 201)
 DEFAULT_LOAD = 120
+FACT_TOKENS = 7  # with its line break
 
 
 def checked_load(load: int | None) -> int:
@@ -18,6 +19,10 @@ def checked_load(load: int | None) -> int:
 
 def identity(load: int | None = None) -> str:
     return f"ledger-v{VERSION}-load{checked_load(load)}"
+
+
+def notes_tokens(load: int | None = None) -> int:
+    return FACT_TOKENS * checked_load(load)
 
 
 def build_rom(seed: int, load: int | None = None) -> bytes:
