@@ -94,7 +94,7 @@ def check_command(line, page):
     """Raises unless what it names exists."""
     if found := arguments_of(line):
         command, rest = resolve(found[0])
-        context = command.make_context("vharness", rest)
+        context = command.make_context("vharness", list(rest))
         assert context.args == []
         assert context.params.get("protocol") in (None, *frozen()) or "." in context.params["protocol"]
         for name in (word for word in rest if re.fullmatch(r"[\w.-]+\.yaml", word)):
@@ -110,7 +110,7 @@ def check_command(line, page):
         case ["python", "-m", module, *_]:
             assert importlib.util.find_spec(module)
         case ["python", script, *_]:
-            assert "$" in script or (REPOSITORY / script).exists()
+            assert script == "-c" or (REPOSITORY / script).exists()
         case [program, *_]:
             assert program in OTHER_PROGRAMS
 
@@ -130,7 +130,7 @@ def test_the_commands_in_bash_blocks_name_what_exists(page):
 WRONG = [
     "vharness rum",
     "vharness run --turns 3",
-    "vharness run --config no.yaml",
+    "vharness run --config nowhere.yaml",
     "vharness run --protocol x",
 ]
 WRONG += ["make nothing", "pytest tests/gone", "python -m benchmarks.gone", "vharnes run"]

@@ -94,7 +94,7 @@ class World:
         chart.place = report["place"]
         if run not in self.positions:  # a fork has not stepped on its first tile
             self._step(run, (report["map"], *player))
-        if report["mode"] == "world" and event["frame"] and player not in chart.viewpoints:
+        if report["mode"] == "world" and event["frame"] is not None and player not in chart.viewpoints:
             with suppress(HarnessError):  # a lost frame leaves a gap that another may fill
                 chart.paint(load_frame(event["frame"]), player, player_at)
 

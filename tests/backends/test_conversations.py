@@ -153,7 +153,8 @@ def test_no_choices_for_ever_halts_with_every_call_counted(connect):
     ],
 )
 def test_a_billed_failure_says_why_and_what_it_cost(connect, wire, finish, said):
-    server, run = connect(wire, [Say(finish=finish, usage=Usage(1000, 500))])
+    prices = {"input": 1.5, "output": 7.5} if wire == "gemini" else None  # the table's depend on the date
+    server, run = connect(wire, [Say(finish=finish, usage=Usage(1000, 500))], config={"prices": prices})
     reply = run.ask()
     assert (reply.text, reply.calls, reply.rejected) == ("", [], None)
     assert said in reply.receipt["error"]

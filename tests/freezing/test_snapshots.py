@@ -90,6 +90,8 @@ def test_what_the_model_sees(vharness, kimi, snapshot, name):
         "kimi-k3",
         "--rom",
         "testcard-gb",
+        "--clock",  # the card shows its seconds
+        "stopped",
         "--protocol",
         name,
         "--max-turns",

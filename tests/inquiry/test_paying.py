@@ -51,18 +51,20 @@ def test_another_reader_is_stored_beside_the_first(vharness, reader):
 
 
 def test_a_kill_loses_only_the_call_in_flight(vharness, reader, run):
-    in_flight = threading.Event()
+    in_flight, killed = threading.Event(), threading.Event()
 
     def script(seen):
         if seen.number != 6:
             return faithful(seen)
         in_flight.set()
-        return Say("late", delay=60)
+        killed.wait(200)
+        return Say("late")
 
     server = reader(script)
     with subprocess.Popen([sys.executable, "-c", "from harness.cli import main; main()", *PROBE]) as process:
         assert in_flight.wait(200)
         process.kill()
+    killed.set()
     with (run / "probes.jsonl").open("a") as store:
         store.write('{"type": "rep')
     [result] = vharness.json(*PROBE)["probes"]

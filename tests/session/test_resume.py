@@ -181,7 +181,7 @@ def test_checkpoints_are_rebuilt(vharness, harm):
         Path(name).unlink()
         harmed = {
             "cut": data[: len(data) // 2],
-            "flipped": data[:900] + bytes([data[900] ^ 1]) + data[901:],
+            "flipped": data[:100] + bytes([data[100] ^ 1]) + data[101:],
             "another run's": Path("other/checkpoints", Path(name).name).read_bytes(),
         }
         if harm != "deleted":

@@ -40,7 +40,15 @@ def test_a_copy_has_no_path_and_verifies_given_the_rom(vharness, play, tmp_path)
     for secret in ("Private", tmp_path.name):
         assert secret.encode() not in everything_in("copy")
     names = {path.name for path in Path("copy").iterdir()}
-    assert names == {".gitattributes", "events.jsonl", "frames", "notes", "run.json", "transcript.md"}
+    assert names == {
+        ".gitattributes",
+        "events.jsonl",
+        "frames",
+        "notes",
+        "run.json",
+        "tables",
+        "transcript.md",
+    }
     assert [path.read_text() for path in sorted(Path("copy/notes").iterdir())] == ["given\n", "one\n"]
     assert "--rom" in vharness("verify", "copy", status=2).stderr
     assert vharness.json("verify", "copy", "--rom", moved)["turns"] == 32

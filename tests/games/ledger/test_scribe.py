@@ -10,12 +10,20 @@ from harness.games.ledger.pages import page_texts
 from harness.games.ledger.schedule import make_schedule
 from harness.runlog.run import Run
 
+SEED = 2  # which asks every kind of question early
+
 
 @pytest.fixture
 def scribe(vharness):
     def play(protocol, *, turns, load=20, rules="", out="run", **params):
         Path("rules.yaml").write_text(f"extends: {protocol}\n{rules}")
-        config = {"model": "scribe", "rom": "ledger", "protocol": "rules.yaml", "params": params}
+        config = {
+            "model": "scribe",
+            "rom": "ledger",
+            "seed": SEED,
+            "protocol": "rules.yaml",
+            "params": params,
+        }
         Path("scribe.yaml").write_text(json.dumps(config))
         vharness("run", "--config", "scribe.yaml", "--load", load, "--max-turns", turns, "--out", out)
         return vharness.json("score", out)
@@ -54,7 +62,7 @@ def test_with_no_memory_it_knows_only_this_conversation_and_the_rest_are_misses(
     assert outcomes(card, *CARGO, "done") == {"unknown"}
     assert outcomes(card, *CARGO, "done", cleared=False) == {"right"}
     recall = card["recall"]
-    assert len(card["questions"]) == len(make_schedule(0, 20).questions)
+    assert len(card["questions"]) == len(make_schedule(SEED, 20).questions)
     assert (recall["recall"], recall["unknown"] + recall["unreached"]) == (0, recall["questions"])
 
 
