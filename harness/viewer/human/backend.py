@@ -38,7 +38,11 @@ class HumanBackend:
             self._open_page()
         while not (move := mailbox.take_move(timeout=0.1)):
             self._check()
-        return Reply(move.text, _calls(move, request.turn), receipt={"cost_usd": 0.0})
+        calls = _calls(move, request.turn)
+        # Or else going on from a warning, with nothing to keep, would pass for an empty reply.
+        is_warning = request.purpose == "handoff" and not self._rules.handoff_written
+        text = move.text or ("Nothing to add." if is_warning and not calls else "")
+        return Reply(text, calls, receipt={"cost_usd": 0.0})
 
     def stopped(self, message: str) -> None:
         self._mailbox.close(message)
