@@ -81,7 +81,7 @@ class _News:
         return [f"Stall since turn {stall.first_turn:,}{self._cost}: {stall.title}, {length}."]
 
     def _caught_up(self, first_live_turn: int) -> StallDetector:
-        """A stall that an earlier sitting met is not news."""
+        """A stall that was met before a resume is not news."""
         detector = StallDetector(FrameStore(self._folder / FRAMES))
         with contextlib.suppress(HarnessError):
             for _, event in read_events(self._folder / EVENTS, types=("turn",)):

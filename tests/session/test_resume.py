@@ -131,7 +131,7 @@ def test_a_disk_that_fills_during_a_call_still_takes_the_reply(vharness, kimi, m
     assert (vharness.json("verify", "r")["turns"], kimi.count) == (1, 1)
 
 
-def test_an_exhausted_balance_and_totals_across_sittings(vharness, kimi):
+def test_an_exhausted_balance_and_totals_across_resumes(vharness, kimi):
     reply = Say(calls=[press("a")], usage=Usage(100))
     kimi.play(
         [reply] * 3

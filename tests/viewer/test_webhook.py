@@ -78,9 +78,7 @@ def test_milestones_stalls_warnings_and_stops_are_posted_once_each(channel, tmp_
 
 
 @pytest.mark.parametrize(("turns_before", "posts"), [(10, 1), (20, 0)])
-def test_a_resumed_run_tells_of_a_stall_only_if_the_last_sitting_did_not(
-    channel, tmp_path, turns_before, posts
-):
+def test_a_resumed_run_tells_of_a_stall_only_if_it_had_not_before(channel, tmp_path, turns_before, posts):
     play(channel.url, tmp_path, Log().walk([0]).mash(turns_before + 10), since=turns_before + 1)
     assert [line.partition(",")[0] for line in channel.lines] == ["Stall since turn 2"] * posts
 
