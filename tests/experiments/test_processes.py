@@ -112,7 +112,8 @@ def test_a_cluster_that_loses_a_worker_ends_like_one_machine(vharness, suite, la
         loopback += ["--scheduler-file", "scheduler.json"]
         launch("dask", "scheduler", "--port", "0", *loopback, stdout=log, stderr=log)
         arguments = ["worker", "--nthreads", "1", "--no-nanny", "--local-directory", "scratch", *loopback]
-        with_key = os.environ | {"WORKER_KEY": KEY}
+        Path("temporary").mkdir()
+        with_key = os.environ | {"WORKER_KEY": KEY, "TMPDIR": str(Path("temporary").absolute())}
         workers = [launch("dask", *arguments, env=with_key, stdout=log, stderr=log) for _ in range(2)]
     until(lambda: Path("dask.log").read_text().count("Registered to") == 2)
     address = json.loads(Path("scheduler.json").read_text())["address"]
@@ -121,6 +122,8 @@ def test_a_cluster_that_loses_a_worker_ends_like_one_machine(vharness, suite, la
         until(lambda: len(list(Path().glob("held-*"))) == 2)
         workers[0].kill()
         workers[0].wait()
+        # Its run removes their link on seeing that. Any sooner, and it might play on to the end.
+        until(lambda: len(list(Path("temporary").glob("vharness-*"))) == 1)
         Path("go-on").touch()
 
     threading.Thread(target=kill_a_worker_in_mid_call, daemon=True).start()
