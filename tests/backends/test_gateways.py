@@ -102,6 +102,13 @@ def test_after_an_unasked_stream_without_usage_the_next_request_asks_for_it(conn
     assert [seen.body.get("stream_options") for seen in server.requests] == [None, {"include_usage": True}]
 
 
+def test_a_server_that_refuses_stream_options_is_streamed_without_them(connect):
+    refusal = Fail(400, "Unrecognized request argument supplied: stream_options")
+    server, run = connect("openai", [refusal], config={"params": {"stream": True}})
+    assert run.ask().calls
+    assert [key for key in server.requests[1].body if key.startswith("stream")] == ["stream"]
+
+
 def test_a_stream_may_be_longer_than_a_whole_reply_may(connect):
     padded = chunk(content="word ") | {"padding": "x" * 2**20}
     assert connect("openai", [Raw(encode([padded] * 9 + ["[DONE]"]))])[1].ask().text == "word " * 9

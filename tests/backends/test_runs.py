@@ -137,6 +137,18 @@ def test_a_role_order_once_learned_holds_after_a_resume(vharness, run, serve):
     vharness("verify", "run")
 
 
+def test_a_stream_that_counts_tokens_only_if_asked_keeps_the_cap_across_a_resume(vharness, run, serve):
+    def answer(seen):  # $0.10 a call
+        return Say(calls=[press("a")], usage=Usage(100_000), reports_usage="stream_options" in seen.body)
+
+    server = serve("openai", answer, always_streams=True)
+    run(config_for("openai", server), "--max-cost", 0.35, "--max-turns", 1)
+    vharness("resume", "run", "--max-turns", 9)
+    shown = vharness.json("show", "run")
+    assert (server.count, shown["stop_reason"], shown["repairs"]) == (4, "max_cost", {"stream_usage": 3})
+    assert (shown["cost_usd"], shown["unanswered_usd"]) == pytest.approx((0.3, 0.1))
+
+
 def test_a_daily_limit_is_warned_of_and_named_with_its_mend(vharness, run, serve):
     limit = Fail(429, "request reached organization TPD rate limit, current: 1505241, limit: 1500000")
     serve("moonshot", lambda seen: limit)

@@ -26,7 +26,13 @@ from harness.backends.hosted.library import load_litellm
 from harness.backends.hosted.outgoing import Translator
 from harness.backends.hosted.reasoning import REFUSED_SUMMARY
 from harness.backends.hosted.receipts import dig, receipt_for
-from harness.backends.hosted.repairs import REFUSED_ROLE_ORDER, ROLE_ORDER, TOOL_NAME, mend_names
+from harness.backends.hosted.repairs import (
+    REFUSED_ROLE_ORDER,
+    ROLE_ORDER,
+    STREAM_USAGE,
+    TOOL_NAME,
+    mend_names,
+)
 from harness.backends.hosted.waiting import Retrier
 from harness.loop import Json, Reply, Request
 
@@ -52,7 +58,8 @@ class HostedBackend:
             self.route["client"] = client
         warnings = config_warnings(self.config, endpoint, self.route, self.translator.params)
         self.warnings = [self.secrets.hide(warning) for warning in warnings]
-        self._asks_for_stream = bool(params.get("stream"))
+        self._streams_by_choice, self._asks_for_usage = bool(params.get("stream")), True
+        self._streams_for_usage = STREAM_USAGE in setup.repairs_before
         self._rejections_in_a_row = 0
         self._dearest_usd = 0.0
 
@@ -74,7 +81,8 @@ class HostedBackend:
     def attempt(self, request: Request) -> Reply:
         arguments = self.translator.arguments(request)
         amendment = self.translator.amendment(request)
-        exchange = Exchange(arguments["timeout"], amendment, asks_for_stream=self._asks_for_stream)
+        exchange = Exchange(arguments["timeout"], amendment, asks_for_usage=self._asks_for_usage)
+        exchange.asks_for_stream = self._streams_by_choice or self._streams_for_usage
         failure = None
         try:
             with recording(exchange):
@@ -93,26 +101,38 @@ class HostedBackend:
             self.endpoint, message, None if exchange.via_litellms_client else body, request.turn
         )
         receipt = receipt_for(self.config, body or reading)
+        if exchange.streamed and not (exchange.asks_for_stream or receipt["input_tokens"]):
+            self._streams_for_usage = True
+            # To keep this reply would leave the cost of the whole run unknown.
+            if receipt["cost_usd"] is None and self.estimate_usd(request):
+                cause = f"{self.endpoint.host} streamed with no token counts. They will be asked for."
+                self.retrier.wait(Wait(0, cause, 1, maybe_billed=True, status=exchange.status))
+                return self.attempt(request)
         if not (reply.text.strip() or reply.calls):
             receipt["error"] = why_empty(receipt)
-        if self.translator.alternates_roles and has_tool_results(request):
-            receipt["repairs"] = [ROLE_ORDER]
         if written := mend_names(reply, request.tools):
-            receipt["repairs"], receipt["written_names"] = [*receipt.get("repairs", ()), TOOL_NAME], written
-        # A server that streams unasked may count tokens only for a client that asks.
-        self._asks_for_stream |= exchange.streamed and not receipt["input_tokens"]
+            receipt["written_names"] = written
+        made = {
+            ROLE_ORDER: self.translator.alternates_roles and has_tool_results(request),
+            STREAM_USAGE: self._streams_for_usage,
+            TOOL_NAME: written,
+        }
+        if repairs := [repair for repair in made if made[repair]]:
+            receipt["repairs"] = repairs
         reply.receipt = dict(receipt)
         return reply
 
     def _adapt(self, request: Request, exchange: Exchange) -> bool:
         """Whether the server named something that this and every later request can do without."""
         translator, said = self.translator, exchange.text[:20_000]
-        if status_of(exchange) not in (400, 422, 500):
+        if status_of(exchange) not in (400, 422, 500, 502):
             return False
         if not translator.alternates_roles and has_tool_results(request) and REFUSED_ROLE_ORDER.search(said):
             translator.alternates_roles, change = True, "An assistant message will follow tool results."
         elif translator.shows_reasoning and REFUSED_SUMMARY.search(said):
             translator.shows_reasoning, change = False, "Reasoning will not be asked for."
+        elif exchange.asks_for_stream and self._asks_for_usage and "stream_options" in said:
+            self._asks_for_usage, change = False, "Token counts will not be asked for."
         else:
             return False
         cause = answer_in_brief(exchange, self.endpoint, self.secrets)

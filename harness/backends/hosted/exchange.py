@@ -43,6 +43,7 @@ class Exchange:
     body: Json | None = None
     broken: Exception | None = None  # why no whole reply came
     asks_for_stream: bool = False
+    asks_for_usage: bool = True  # in that stream
     streamed: bool = False
     via_litellms_client: bool = False
 
@@ -72,7 +73,7 @@ class RecordingClient(httpx.Client):
         if exchange.amend:
             request = amended(request, exchange.amend)
         if exchange.asks_for_stream:
-            request = streaming(request)
+            request = streaming(request, exchange.asks_for_usage)
         timeout = httpx.Timeout(exchange.seconds, connect=min(CONNECT_SECONDS, exchange.seconds))
         request.extensions["timeout"] = timeout.as_dict()
         deadline = time.monotonic() + exchange.seconds
@@ -135,13 +136,14 @@ def amended(request: httpx.Request, amend: Callable[[Json], None]) -> httpx.Requ
     return httpx.Request(request.method, request.url, headers=unframed(request.headers), json=body)
 
 
-def streaming(request: httpx.Request) -> httpx.Request:
+def streaming(request: httpx.Request, asks_for_usage: bool = True) -> httpx.Request:
     path = request.url.path
     if path.endswith(":generateContent"):
         url = request.url.copy_with(path=path.replace(":generateContent", ":streamGenerateContent"))
         request.url = url.copy_add_param("alt", "sse")
         return request
-    with_usage = {"stream_options": {"include_usage": True}} if path.endswith("/chat/completions") else {}
+    asks_for_usage &= path.endswith("/chat/completions")
+    with_usage = {"stream_options": {"include_usage": True}} if asks_for_usage else {}
     return amended(request, lambda body: body.update(stream=True, **with_usage))
 
 

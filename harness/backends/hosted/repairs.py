@@ -6,6 +6,7 @@ from harness.loop import Json, Reply
 
 TOOL_NAME = "tool_name"
 ROLE_ORDER = "role_order"
+STREAM_USAGE = "stream_usage"
 
 # What a server's parser leaves round a name: a namespace, a call's number, or a template's own tokens.
 WRAPPED_NAME = re.compile(
