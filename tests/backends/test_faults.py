@@ -6,6 +6,7 @@ from email.utils import formatdate
 
 import pytest
 
+from harness.backends.hosted import faults
 from harness.backends.hosted.exchange import REPLY_LIMIT_MB
 from harness.errors import Stop
 from tests.backends.toy_run import ToyRun
@@ -51,7 +52,8 @@ WAITS = [
 
 
 @pytest.mark.parametrize(("wire", "fault"), WAITS)
-def test_a_passing_fault_is_waited_out(connect, wire, fault):
+def test_a_passing_fault_is_waited_out(connect, monkeypatch, wire, fault):
+    monkeypatch.setattr(faults, "PROMPT_REFUSAL_SECONDS", 600)
     server, run = connect(wire, [MOVE, fault, MOVE])
     run.play(2)
     assert (len(run.waits), server.count, len(run.of("reply")), run.game.pressed) == (1, 3, 2, ["a", "a"])
@@ -180,6 +182,7 @@ STOPS = [
         "Top",
     ),
     ("openrouter", in_a_200(402, "Payment required"), "no_balance", "Top it up"),
+    ("openai", Fail(400, "Budget has been exceeded! Current cost: 11"), "no_balance", "limit"),
     ("gemini", Fail(429, "Quota exceeded for metric: free_tier_requests, limit: 0"), "no_balance", "limit"),
     ("moonshot", Fail(429, "request reached organization TPD rate limit"), "daily_limit", "tier"),
     ("responses", Fail(429, "Rate limit reached on requests per day (RPD)."), "daily_limit", "tomorrow"),
@@ -316,10 +319,18 @@ def test_a_reply_past_the_size_limit_is_refused_even_when_compressed(connect, wi
 
 @every_wire
 @pytest.mark.parametrize("body", [{}, {"choices": 3, "content": 3, "candidates": 3, "output": 3, "usage": 3}])
-def test_json_of_another_shape_is_an_empty_reply_of_unknown_cost(connect, wire, body):
-    reply = connect(wire, [Raw(body)])[1].ask()
-    assert (reply.text, reply.calls, reply.receipt["cost_usd"]) == ("", [], None)
-    assert reply.receipt["error"]
+def test_json_of_another_shape_is_a_lost_answer_in_the_servers_words(connect, wire, body):
+    _, run = connect(wire, [Raw(body | {"msg": "Busy."})])
+    assert run.ask().calls
+    assert [(wait.maybe_billed, "Busy." in wait.cause) for wait in run.waits] == [(True, True)]
+
+
+def test_a_bad_gateway_that_took_its_time_may_have_cost_the_longest_reply(connect, monkeypatch):
+    monkeypatch.setattr(faults, "PROMPT_REFUSAL_SECONDS", 0)
+    config = {"params": {"extra_body": {"max_tokens": 50_000}}, "prices": {"input": 0, "output": 10}}
+    _, run = connect("openai", [Fail(502), Fail(503)], config=config)
+    run.ask()
+    assert [wait.estimate_usd for wait in run.waits] == [0.5, None]
 
 
 def test_an_error_after_tokens_were_billed_is_counted(connect):

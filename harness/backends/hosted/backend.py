@@ -24,6 +24,7 @@ from harness.backends.hosted.forecast import most_usd
 from harness.backends.hosted.incoming import read_reply
 from harness.backends.hosted.library import load_litellm
 from harness.backends.hosted.outgoing import Translator
+from harness.backends.hosted.params import longest_reply
 from harness.backends.hosted.reasoning import REFUSED_SUMMARY
 from harness.backends.hosted.receipts import dig, receipt_for
 from harness.backends.hosted.repairs import (
@@ -74,8 +75,7 @@ class HostedBackend:
 
     def estimate_usd(self, request: Request) -> float | None:
         """For a call whose answer was lost: the most that it can have cost. None without a price."""
-        params = self.translator.params
-        most = most_usd(self.config, request, params.get("max_completion_tokens") or params["max_tokens"])
+        most = most_usd(self.config, request, longest_reply(self.translator.params))
         return (self._dearest_usd or None) if most is None else max(most, self._dearest_usd)
 
     def attempt(self, request: Request) -> Reply:
@@ -109,6 +109,8 @@ class HostedBackend:
                 self.retrier.wait(Wait(0, cause, 1, maybe_billed=True, status=exchange.status))
                 return self.attempt(request)
         if not (reply.text.strip() or reply.calls):
+            if exchange.body is not None and not is_answer(receipt):
+                return self.failed(None, exchange)
             receipt["error"] = why_empty(receipt)
         if written := mend_names(reply, request.tools):
             receipt["written_names"] = written
@@ -145,7 +147,7 @@ class HostedBackend:
             return Reply(receipt={"cost_usd": None, "error": str(exchange.broken)})
         if exchange.status == 200 and exchange.body is not None:
             receipt = receipt_for(self.config, self.secrets.hide_in(exchange.body, keep_words=True))
-            if not error_in(exchange):
+            if is_answer(receipt) and not error_in(exchange):
                 return Reply(receipt={**receipt, "error": why_empty(receipt)})
             if receipt["input_tokens"]:
                 return Reply(receipt={**receipt, "error": brief(server_words(exchange), self.secrets)})
@@ -170,6 +172,11 @@ def rejected(rejection: Rejection) -> Reply:
 
 def has_tool_results(request: Request) -> bool:
     return any(message["role"] == "tool" for message in request.messages)
+
+
+def is_answer(receipt: Receipt) -> bool:
+    """Gateways also send errors of their own design with status 200."""
+    return bool(receipt["input_tokens"] or receipt.get("finish"))
 
 
 def why_empty(receipt: Receipt) -> str:

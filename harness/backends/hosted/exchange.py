@@ -46,6 +46,7 @@ class Exchange:
     asks_for_usage: bool = True  # in that stream
     streamed: bool = False
     via_litellms_client: bool = False
+    began: float = field(default_factory=time.monotonic)
 
     @property
     def failed_midway(self) -> bool:

@@ -18,6 +18,8 @@ from harness.errors import Stop
 from harness.secrets import Secrets
 
 LONGEST_CAUSE = 400
+# A gateway that cannot reach the model says so at once. After longer, it may have lost a paid answer.
+PROMPT_REFUSAL_SECONDS = 5
 
 
 def any_of(*patterns: str) -> re.Pattern[str]:
@@ -30,6 +32,7 @@ NO_BALANCE = any_of(
     r"exceeded_current_quota",
     r"balance is (too low|insufficient|not enough)",
     r"credits are depleted",
+    r"budget( has been |_)exceeded",
     r"billing_(hard_limit|not_active)",
     r"(spend(ing)?|api usage|key) (limit|cap)",
     r"quota exceeded for metric.{0,200}limit: 0\b",
@@ -159,7 +162,8 @@ def judge(
         return limit if told is None else Transient(cause, told, status=status, if_lasting=limit, retries=1)
     if status in (200, 408, 409, 425, 429, 499) or status >= 500:
         alive = status in (429, 529) or told is not None or bool(BUSY.search(evidence))
-        maybe_billed = status in (200, 408, 499, 504, 524) or exchange.failed_midway
+        lost_upstream = status in (502, 520) and time.monotonic() - exchange.began >= PROMPT_REFUSAL_SECONDS
+        maybe_billed = status in (200, 408, 499, 504, 524) or lost_upstream or exchange.failed_midway
         return Transient(cause, told, maybe_billed, alive, status=status)
     if isinstance(error, litellm.ContextWindowExceededError):
         return Rejection("too_large", cause)

@@ -89,8 +89,10 @@ def checked_params(config: Config, endpoint: Endpoint) -> Json:
         raise BadInput("params.tool_choice may only be auto or required.")
     if "tool_choice" in params.get("extra_body", {}):
         raise BadInput("Move tool_choice from params.extra_body to params, so that a handoff can go without.")
-    longest = params.get("max_completion_tokens") or params.setdefault("max_tokens", MAX_TOKENS)
-    timeout = params.setdefault("timeout", max(SHORTEST_TIMEOUT, longest / SLOW_TOKENS_PER_SECOND))
+    if not params.get("max_completion_tokens"):
+        params.setdefault("max_tokens", MAX_TOKENS)
+    slowest = longest_reply(params) / SLOW_TOKENS_PER_SECOND
+    timeout = params.setdefault("timeout", max(SHORTEST_TIMEOUT, slowest))
     if not isinstance(timeout, int | float) or timeout <= 0:
         raise BadInput("params.timeout must be a number of seconds above 0.")
     refuse_unsupported(params, endpoint)
@@ -102,6 +104,13 @@ def checked_params(config: Config, endpoint: Endpoint) -> Json:
         if isinstance(reasoning, dict) and isinstance(effort, str):
             reasoning.setdefault("effort", params.pop("reasoning_effort"))  # litellm would drop it
     return params | own
+
+
+def longest_reply(params: Json) -> int:
+    """In tokens, wherever the config sets it."""
+    keys = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+    limits = [place.get(key) for place in (params, params.get("extra_body", {})) for key in keys]
+    return max((limit for limit in limits if isinstance(limit, int)), default=MAX_TOKENS)
 
 
 def refuse_reserved(params: Json, where: str) -> None:
