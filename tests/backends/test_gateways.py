@@ -54,8 +54,9 @@ NAME = "press_buttons"
         [call_piece(A, NAME, index=0, id="1"), call_piece(B, NAME, index=0, id="2")],
         [call_piece(A[:5], NAME, id="1"), call_piece(A[5:], NAME, id="1"), call_piece(B, NAME, id="2")],
         [call_piece("", "press_", index=0), call_piece(B, NAME, index=1), call_piece(A, "buttons", index=0)],
+        [call_piece(A[:5], NAME, index=0, id="1"), call_piece(A[5:], index=0, id="2"), call_piece(B, NAME)],
     ],
-    ids=["no index or id", "one index for all", "a repeated name", "a split name, in turns"],
+    ids=["no index or id", "one index for all", "a repeated name", "a split name, in turns", "new ids"],
 )
 def test_streamed_calls_are_told_apart_however_they_are_numbered(connect, pieces):
     ending = {"choices": [{"index": 0, "delta": {}, "finish_reason": "tool_calls", "usage": USAGE}]}
@@ -81,6 +82,13 @@ def test_a_stream_that_breaks_off_is_asked_again_and_may_have_been_billed(connec
     _, run = connect(wire, [Raw(encode(events))])
     assert run.ask().calls
     assert [wait.maybe_billed for wait in run.waits] == [True]
+
+
+@pytest.mark.parametrize("gap", [b"\r\n\r\n", b"\n"])
+def test_pings_and_a_closing_copy_of_the_message_add_nothing_to_a_stream(connect, gap):
+    copy = {"choices": [{"delta": {}, "message": {"content": "Up."}, "finish_reason": "stop"}]}
+    stream = encode(["ping", "null", chunk(content="Up"), chunk(content="."), copy, "[DONE]"])
+    assert connect("openai", [Raw(stream.replace(b"\r\n\r\n", gap))])[1].ask().text == "Up."
 
 
 def test_a_stream_that_opens_with_an_error_cost_nothing(connect):

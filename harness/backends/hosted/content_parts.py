@@ -24,5 +24,7 @@ def text_in(value: object) -> str:
     if isinstance(value, list):
         return "".join(map(text_in, value))
     if isinstance(value, dict):
-        return text_in(value.get("text") or value.get("thinking") or value.get("reasoning"))
+        return text_in(
+            value.get("text") or value.get("thinking") or value.get("reasoning") or value.get("summary")
+        )
     return value if isinstance(value, str) else ""

@@ -15,6 +15,7 @@ DONE = "[DONE]"
 MIDWAY = "failed_midway"  # our own key, beside an error that was not the first event
 # These come a piece at a time. Of any other key, the last value holds.
 PIECEWISE = re.compile(r"content|text|refusal|reasoning(_content)?|thinking|summary|arguments|partial_json")
+BETWEEN_EVENTS = re.compile(r"\n\n|\n(?=data: ?(?:\{|\[DONE))")  # some servers omit the blank line
 LAST_RESPONSES_EVENTS = ("response.completed", "response.incomplete", "response.failed")
 
 
@@ -27,10 +28,10 @@ def whole_reply(text: str) -> Json | None:
     """None if the stream ended before the reply did, or cannot be read."""
     data = [
         "\n".join(re.findall(r"^data: ?(.*)", event, re.M)).strip()
-        for event in re.sub(r"\r\n?", "\n", text).split("\n\n")
+        for event in BETWEEN_EVENTS.split(re.sub(r"\r\n?", "\n", text))
     ]
     try:
-        events = [json.loads(item) for item in data if item not in ("", DONE)]
+        events = [json.loads(item) for item in data if item.startswith("{")]  # the rest are pings
         for event in events:
             if event.get("error") or dig(event, "choices", 0, "error"):
                 return dict(event) | {MIDWAY: event is not events[0]}
@@ -84,6 +85,8 @@ def merged_items(pieces: list[Json]) -> list[Json]:
 
 
 def begins_another(first: Json, piece: Json) -> bool:
+    if piece.get("function") and not piece["function"].get("name") and piece.get("index") is not None:
+        return False  # some servers give each piece of a call an id of its own
     if piece.get("index") is None and not piece.get("id") and dig(piece, "function", "name"):
         return True
     return any(first.get(key) and piece.get(key) and first[key] != piece[key] for key in ("id", "type"))
@@ -94,7 +97,11 @@ def whole_chat(events: list[Json], *, done: bool) -> Json | None:
     ending = latest(choices)
     if not (done or "finish_reason" in ending):
         return None
-    message = merged([choice.get("delta") or choice.get("message") or {} for choice in choices])
+    # A whole message after the pieces only repeats them.
+    pieces = [choice["delta"] for choice in choices if choice.get("delta")]
+    message = merged([choice.get("message") or {} for choice in choices]) | {
+        key: value for key, value in merged(pieces).items() if value
+    }
     for call in message.get("tool_calls", ()):
         call.pop("index", None)
         call.setdefault("type", "function")
