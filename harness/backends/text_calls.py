@@ -9,7 +9,7 @@ from harness.runlog.conversation import without_tool_messages
 
 ARGUMENT = {"press_buttons": "buttons", "update_notes": "notes"}
 # Up to the closing tag, or else to the end. A tag that is opened twice was only mentioned the first time.
-_CALL = re.compile(r"<(press_buttons|update_notes)>((?:(?!</?\1>).)*+)(</\1>|\Z)", re.S | re.I)
+_CALL = re.compile(r"<(press_buttons|update_notes)>((?:(?!</?\1>).)*+)(</\1>|\Z)", re.S | re.I | re.A)
 # The forms that models use when their server has no parser for them.
 _LOOKS_LIKE_A_CALL = re.compile(
     r"<\|?(?:tool_call|function[= _]|python_tag)|\[TOOL_CALLS\]|[\"']buttons[\"']\s*:"

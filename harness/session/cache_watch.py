@@ -37,5 +37,5 @@ class CacheWatch:
         return (
             f"THE PROMPT CACHE IS NOT HITTING: {share:.0%} of the repeated input in the last {WINDOW} calls "
             "was cached. That can multiply the bill about five times. Ctrl-C stops resumably; "
-            "docs/providers.md lists the causes."
+            "a gateway that strips cache marks or changes hosts is a likely cause, as are slow turns."
         )

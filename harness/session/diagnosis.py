@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from harness.backends.hosted.receipts import CUT_SHORT
 from harness.backends.text_calls import looks_like_a_call
 from harness.errors import Stop
 from harness.loop import Rules
@@ -9,6 +10,7 @@ from harness.runlog.records import Event, ReplyEvent
 from harness.text import one_line
 
 CALLS_AS_TEXT = "calls_as_text"
+CUT_OFF = " The last was cut off at max_tokens. Fork with a config that raises params.max_tokens."
 TEXT_CALL_MENDS = (
     "Either start the server with its tool-call parser (llama.cpp: --jinja and a template with tools; vLLM: "
     "--enable-auto-tool-choice and --tool-call-parser), or play with --protocol blank-page-text-v1."
@@ -52,7 +54,7 @@ class Diagnosis:
     def _likely_cause(self, reason: str) -> str:
         reply, rules = self._reply, self._rules
         receipt = reply["receipt"] if reply else {}
-        detail = f" The provider said: {one_line(receipt['error'], 400)}" if receipt.get("error") else ""
+        detail = f" {one_line(receipt['error'], 400)}" if receipt.get("error") else ""
         if reason == "request_rejected":
             mend = (
                 "Give the server a larger context, or lower params.max_tokens."
@@ -60,18 +62,19 @@ class Diagnosis:
                 else "`vharness check` tries the model and its params."
             )
             return f"The request was turned down, and a handoff cannot mend that. {mend}{detail}"
-        if receipt.get("finish") == "length":
-            cause = "The last was cut off at max_tokens. Fork with a config that raises params.max_tokens."
-        elif reply and reply["calls"]:
-            cause = f"The player's calls are refused. The last was told: {one_line(self._refusal)}"
-        elif reason == "no_tool_calls" and rules.calls_as_text:
-            cause = "The model does not write its calls in the form that the prompt explains."
-        elif reason == "no_tool_calls":
-            cause = (
-                f"The model or its server may not support tools; `vharness check` tells. {TEXT_CALL_MENDS}"
-            )
+        finish = one_line(str(receipt.get("finish") or "no reason given"))
+        cut = CUT_OFF * (finish.lower() in CUT_SHORT)
+        if reason != "no_tool_calls":
+            cause = cut or detail or f" The last ended with {finish}."
+            return f"{1 + rules.empty_retries} replies in a row were empty.{cause}"
+        if reply and reply["calls"]:
+            cause = f" The player's calls are refused. The last was told: {one_line(self._refusal)}"
+        elif rules.calls_as_text:
+            cause = " The model does not write the tags that the prompt explains, such as <press_buttons>."
+        elif cut and self._can_call:
+            cause = ""
         else:
-            cause = f"The last ended with {one_line(str(receipt.get('finish') or 'no reason given'))}."
-        if reason == "no_tool_calls":
-            return f"{rules.idle_limit} replies in a row held no valid tool call. {cause}"
-        return f"{1 + rules.empty_retries} replies in a row were empty. {cause}{detail}"
+            cause = (
+                f" The model or its server may not support tools; `vharness check` tells. {TEXT_CALL_MENDS}"
+            )
+        return f"{rules.idle_limit} replies in a row held no valid tool call.{cause}{cut}"

@@ -196,7 +196,7 @@ STOPS = [
     ("openai", Fail(500, "image input is not supported - hint: provide the mmproj"), "no_vision", "vision"),
     ("openai", Fail(400, "Qwen3-8B is not a multimodal model"), "no_vision", "vision"),
     ("openrouter", Fail(404, "No endpoints found that support image input"), "no_vision", "vision"),
-    ("openai", Fail(400, "gemma3:4b does not support tools"), "no_tools", "tool calling"),
+    ("openai", Fail(400, "gemma3:4b does not support tools"), "no_tools", "blank-page-text-v1"),
     (
         "openai",
         Fail(400, '"auto" tool choice requires --enable-auto-tool-choice'),

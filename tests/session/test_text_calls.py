@@ -3,7 +3,7 @@
 import pytest
 
 from harness.backends.text_calls import looks_like_a_call
-from tests.servers import Say, press
+from tests.servers import Raw, Say, press
 from tests.session.support import edit_log, events, quick, sent, texts
 
 AS_TEXT = [
@@ -57,6 +57,21 @@ def test_a_call_alone_is_no_handoff(vharness, kimi):
     kept = [(handoff["text"], handoff["carried_over"]) for handoff in events("r", "handoff")]
     assert kept == [("The real one.", False), ("The real one.", True)]
     vharness("verify", "r")
+
+
+@pytest.mark.parametrize("finish", ["length", "MAX_TOKENS"])
+def test_an_idle_stop_after_cut_replies_names_the_missing_tags_too(vharness, kimi, finish):
+    kimi.play(lambda seen: Say("<preſs_buttons>a</preſs_buttons> I see a", finish=finish))
+    said = " ".join(run(vharness, "blank-page-text-v1", 20, status=1).stderr.split())
+    assert "does not write the tags" in said and "params.max_tokens" in said
+
+
+def test_a_signed_call_that_the_server_parsed_unasked_goes_back_as_text(vharness, kimi):
+    function = {"name": "press_buttons", "arguments": '{"buttons": ["a"]}'}
+    call = {"id": "1", "type": "function", "function": function, "extra_content": {"signature": "s"}}
+    kimi.play([Raw({"choices": [{"index": 0, "message": {"role": "assistant", "tool_calls": [call]}}]})])
+    run(vharness, "blank-page-text-v1", 2)
+    assert kimi.requests[1].messages[1].text == "<press_buttons>a</press_buttons>"
 
 
 def test_a_keyless_player_plays_the_same_game_under_it(vharness):

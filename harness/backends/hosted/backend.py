@@ -26,7 +26,7 @@ from harness.backends.hosted.library import load_litellm
 from harness.backends.hosted.outgoing import Translator
 from harness.backends.hosted.params import longest_reply
 from harness.backends.hosted.reasoning import REFUSED_SUMMARY
-from harness.backends.hosted.receipts import dig, receipt_for
+from harness.backends.hosted.receipts import CUT_SHORT, dig, receipt_for
 from harness.backends.hosted.repairs import (
     REFUSED_ROLE_ORDER,
     ROLE_ORDER,
@@ -39,7 +39,6 @@ from harness.loop import Json, Reply, Request
 
 # These are handed our client with each call, so that it is used at any address.
 OWN_CLIENT = ("anthropic", "gemini", "openrouter", "hosted_vllm")
-CUT_SHORT = ("length", "max_tokens", "max_output_tokens")
 # A 400 with no known cause may be the server's own trouble. These retries take some 16 s.
 UNEXPLAINED_RETRIES = 5
 # After a turn and its handoff have both lasted that long, the fault is in the history.

@@ -80,7 +80,8 @@ MENDS = {
     "bad_key": "The key was refused.",
     "forbidden": "Check that this account may use this model, from this region.",
     "no_vision": "The model or its server does not take images. Use a vision model.",
-    "no_tools": "The model or its server does not take tools. Switch tool calling on, or use another model.",
+    "no_tools": "The model or its server does not take tools. Switch tool calling on, or play with "
+    "--protocol blank-page-text-v1.",
     "unknown_model": "Check the model's name, and api_base if you set one: most end in /v1.",
     "bad_parameter": "Change or remove that setting under params in the config.",
     "redirected": "Redirects are not followed. Set api_base to the server's final address.",

@@ -88,7 +88,7 @@ class Translator:
         calls = [
             {"id": call["id"], "type": "function", "function": {k: call[k] for k in ("name", "arguments")}}
             | extra
-            for call, extra in zip(message["calls"], extras, strict=True)
+            for call, extra in zip(message["calls"], extras, strict=False)  # calls as text are not listed
         ]
         if calls:
             result["tool_calls"] = calls

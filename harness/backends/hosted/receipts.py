@@ -12,6 +12,7 @@ from harness.backends.hosted.prices import cost_of, prices_for
 from harness.config import Config, Prices
 from harness.loop import Json
 
+CUT_SHORT = ("length", "max_tokens", "max_output_tokens")
 REASONING_COUNTS = [
     ("completion_tokens_details", "reasoning_tokens"),
     ("output_tokens_details", "reasoning_tokens"),
