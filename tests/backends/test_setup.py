@@ -89,6 +89,7 @@ def test_a_cap_needs_a_price(monkeypatch):
         {"tools": []},
         {"model": "other"},
         {"stream": "maybe"},
+        {"extra_headers": {"X-Title": "Pokémon"}},
         {"extra_body": {"stream": True}},
         {"n": 2},
         {"api_base": "http://127.0.0.1:1"},

@@ -83,6 +83,9 @@ def checked_params(config: Config, endpoint: Endpoint) -> Json:
     for key in ("extra_body", "extra_headers"):
         if not isinstance(params.get(key, {}), dict):
             raise BadInput(f"params.{key} must be a mapping.")
+    for name, value in params.get("extra_headers", {}).items():
+        if not (isinstance(value, str) and value.isascii() and value.isprintable()):
+            raise BadInput(f"params.extra_headers.{name[:40]} must be one line of ASCII text, in quotes.")
     refuse_reserved(params, "params")
     refuse_reserved(params.get("extra_body", {}), "params.extra_body")
     if params.get("tool_choice", "auto") not in ("auto", "required"):
