@@ -29,9 +29,9 @@ def playing(tmp_path, monkeypatch):
     monkeypatch.setattr("webbrowser.open", opened.put)
 
     @contextmanager
-    def play(protocol, turns):
+    def play(protocol, turns, rom="testcard-gb"):
         (tmp_path / "rules.yaml").write_text(f"extends: {protocol}\nfixed_wait: 1\nhandoff_every: 2\n")
-        config = {"rom": "testcard-gb", "protocol": tmp_path / "rules.yaml", "max_turns": turns}
+        config = {"rom": rom, "protocol": tmp_path / "rules.yaml", "max_turns": turns}
         with ThreadPoolExecutor(1) as pool:
             run = pool.submit(harness.run, model="human", out=tmp_path / "run", **config)
             try:
@@ -66,11 +66,13 @@ def test_a_person_plays_by_keys_and_touch_through_a_handoff(playing, tab, protoc
         expect(tab.locator(".queue")).to_have_text("↑ASTART")
         press(tab, "Enter")
         expect(told).to_contain_text("Pressed: up, a, start.")
+        expect(tab.locator(".conversation .call")).to_have_count(0 if "text" in protocol else 2)
 
         tab.get_by_label("Notebook").fill("word " * 2000)
         press(tab, "Escape", "b", "Enter")
         expect(told).to_contain_text("The notebook is unchanged.")
         expect(tab.locator(".pad")).to_be_hidden()
+        expect(tab.get_by_label("Notebook")).to_have_value(notes)  # what the handoff can count on
         if protocol == "bounded-v1":
             tab.get_by_label("Your handoff").fill("far " * 500)
             press(tab, "Control+Enter")
@@ -105,6 +107,17 @@ def test_a_last_request_with_no_handoff(playing, tab, protocol, notes):
         expect(tab.locator(".message")).to_have_count(1)
         press(tab, "a", "Enter")
         assert (texts(run, "notes"), texts(run, "handoff")) == (notes, [""])
+
+
+def test_a_knowledge_base_is_written_only_through_its_tool(playing, tab):
+    with playing("assisted-v1", 2, rom="errand") as (address, run):
+        tab.goto(address)
+        tab.get_by_label("update_knowledge_base").fill('{"action": "add", "section": "Map", "text": "Home."}')
+        press(tab, "Control+Enter")
+        expect(tab.get_by_label("Notebook")).to_have_value(re.compile("Home"))
+        expect(tab.get_by_label("Notebook")).not_to_be_editable()
+        press(tab, "a", "Enter")
+        assert [result["ok"] for result in run.result(60).events("result")] == [True, True]
 
 
 def test_only_the_tab_that_was_opened_can_look_or_move(playing, tab):

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator, Mapping, Sequence
 
+from harness.backends.text_calls import as_sent
 from harness.loop import TOKEN, Json, Part, Request, Rules
 from harness.runlog.conversation import neutral_request
 
@@ -11,6 +12,8 @@ def request_view(request: Request, rules: Rules, buttons: Sequence[str]) -> Json
     """Beside the request itself stand only the pieces of it that get a panel, and what may be answered."""
     is_turn = request.purpose == "turn"
     writes_handoff = not is_turn and rules.handoff_written
+    has_notes_tool = any(tool["name"] == "update_notes" for tool in request.tools)
+    request = as_sent(rules, request)
     opening = next(_parts(request))
     handoff = _handoff(opening, rules)
     notebooks = [part for part in _parts(request) if "notes" in part][-1:]
@@ -22,7 +25,7 @@ def request_view(request: Request, rules: Rules, buttons: Sequence[str]) -> Json
         "buttons": list(buttons),
         "may": {
             "press": is_turn and rules.max_buttons,
-            "rewrite": bool(notebooks) and not writes_handoff,
+            "rewrite": has_notes_tool and not writes_handoff,
             "write_handoff": writes_handoff,
         },
         "budgets": {"notes": rules.notes_budget, "handoff": rules.handoff_budget},

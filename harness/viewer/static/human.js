@@ -88,10 +88,11 @@ async function sendMove() {
   }
 }
 
-/** A rewrite that was refused stays in the editor to be shortened, but not past a clearing. */
+/** A rewrite that was refused stays in the editor to be shortened, but only while it can be sent again. */
 function carryDraft() {
   const accepted = draft.notes.trim() === request.notes?.trim();
-  if (request.messages.length === 1 || !draft.number || accepted) draft.notes = request.notes ?? "";
+  const stays = request.may.rewrite && request.messages.length > 1 && draft.number && !accepted;
+  if (!stays) draft.notes = request.notes ?? "";
   if (!request.may.write_handoff) draft.handoff = "";
   draft.number = request.number;
 }
@@ -103,13 +104,10 @@ function news({ messages, quoted }) {
   return texts.filter((text) => text && !quoted.includes(text)).map((text) => h("p.prose", text.trim()));
 }
 
-function otherTool({ name, description }) {
-  return h(
-    "label.tool",
-    { title: description },
-    name,
-    h("input", { name, placeholder: "Arguments, as JSON", oninput: changed }),
-  );
+function otherTool({ name, description, parameters }) {
+  const placeholder = `{${Object.keys(parameters.properties).map((key) => `"${key}": …`)}}`;
+  const input = h("input", { type: "text", name, placeholder, oninput: changed });
+  return h("label.tool", { title: description }, name, input);
 }
 
 function show() {
