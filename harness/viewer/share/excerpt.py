@@ -33,6 +33,8 @@ def excerpt(run: Run, wanted: range) -> tuple[Json, list[str]]:
     index.refresh()
     if index.damage:
         raise HarnessError(index.damage)
+    if wanted[0] == 1:  # the start too, which has the notes that the run was given
+        wanted = range(wanted.stop)
     scrubber.manifest(run.manifest)  # so that it knows the config's paths when a message names them
     turns = [own_events(index, turn) for turn in wanted]
     for turn in turns:
@@ -69,7 +71,7 @@ def _shown(event: Json) -> Json:
 
 def _overview(index: RunIndex, wanted: range, scrubber: Scrubber) -> Json:
     card = overview.card(index)
-    playing, whole = card["status"] == "playing", len(wanted) == index.turns
+    playing, whole = card["status"] == "playing", len(wanted) > index.turns
     stop = (
         {"reason": "exported", "message": "Copied while the run was being played."}
         if playing
@@ -83,7 +85,7 @@ def _overview(index: RunIndex, wanted: range, scrubber: Scrubber) -> Json:
         "first_turn": wanted[0],
         "turns": wanted[-1],
         "played": index.turns,
-        "excerpt": None if whole else f"turns {wanted[0]:,}–{wanted[-1]:,} only",
+        "excerpt": None if whole else f"turns {wanted[0] or 1:,}–{wanted[-1]:,} only",
     }
 
 

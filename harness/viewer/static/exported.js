@@ -22,10 +22,11 @@ function inBrief({ turn, frame, events }) {
 
 function turnView(turn, version) {
   const place = turn - run.first_turn;
+  const earlier = turns.slice(Math.max(place - EARLIER_TURNS, 0), place);
   const chosen = notes.find((each) => each.turn === turn && each.version === version);
   return {
     ...turns[place],
-    earlier: turns.slice(Math.max(place - EARLIER_TURNS, 0), place).map(inBrief),
+    earlier: earlier.filter((each) => each.turn > 0).map(inBrief),
     notes: chosen ?? notes.findLast((each) => each.turn <= turn) ?? { text: "", turn: null, diff: [] },
     handoff: handoffs.findLast((each) => each.turn <= turn),
   };
@@ -44,6 +45,6 @@ const source = {
 
 onAddress((main, hash, signal) => {
   const view = new URLSearchParams(hash);
-  if (!view.has("turn")) view.set("turn", run.first_turn);
+  if (!view.has("turn")) view.set("turn", run.first_turn || 1);
   runPage(main, source, view, signal);
 });

@@ -14,11 +14,8 @@ const PATTERNS = {
 
 /** A link to a turn, or only its words where an excerpt does not hold that turn. */
 export function jumpTo(follower, words, { turn, version }) {
-  const { first_turn: first, turns } = follower.run;
   const text = `${words} turn ${number(turn)}`;
-  return turn < first || turn > turns
-    ? h("span.muted", text)
-    : turnLink("a.jump", follower, { turn, version }, text);
+  return follower.has(turn) ? turnLink("a.jump", follower, { turn, version }, text) : h("span.muted", text);
 }
 
 export const finding = (line, ...about) => h("div.finding", h("p.prose", line), h("div.tags", about));

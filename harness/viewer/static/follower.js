@@ -78,12 +78,17 @@ export class Follower {
     const turns = {
       milestones: () => Object.values(this.run.milestones),
       rewrites: () => this.rewrites.filter((turn) => turn > 0), // at 0 the notes were given or inherited
-      handoffs: () => this.handoffs,
+      handoffs: () => this.handoffs.filter((turn) => turn > 0),
       stalls: () => this.stalls?.map((stall) => Math.max(stall.first_turn, this.run.first_turn)),
       losses: () => this.memory?.findings.map((finding) => finding.turn),
       beliefs: () => this.memory?.beliefs.map((belief) => Math.max(belief.entered_turn, this.run.first_turn)),
     }[kind]();
-    return (turns ?? []).filter((turn) => turn >= this.run.first_turn).sort((a, b) => a - b);
+    return (turns ?? []).filter((turn) => this.has(turn)).sort((a, b) => a - b);
+  }
+
+  /** An exported page may hold only some of the turns. */
+  has(turn) {
+    return turn >= this.run.first_turn && turn <= this.run.turns;
   }
 
   /** Past the last mark it comes round to the first. */

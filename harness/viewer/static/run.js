@@ -39,7 +39,7 @@ function milestones(follower) {
   function row([id, title]) {
     const { run } = follower;
     const turn = run.milestones[id];
-    if (turn >= run.first_turn && turn <= run.turns)
+    if (follower.has(turn))
       return turnLink("a.row.milestones", follower, { turn }, h("span", title), number(turn));
     return h(
       "div.row.muted",

@@ -59,7 +59,7 @@ function pointedAt(follower, turn, reach) {
     ...Object.entries(run.milestones).map(([id, at]) => [at, run.ladder[id] ?? id]),
   ];
   const stall = stalls?.find((each) => each.first_turn <= turn && turn <= each.last_turn);
-  return named.find(([at]) => Math.abs(at - turn) <= reach) ?? [turn, stall?.title];
+  return named.find(([at]) => follower.has(at) && Math.abs(at - turn) <= reach) ?? [turn, stall?.title];
 }
 
 function strip(follower) {

@@ -30,3 +30,15 @@ def test_the_page_stands_alone_and_holds_only_its_turns(vharness, played, tab):
     expect(tab.locator(".notebook")).to_contain_text("leave town")
     tab.keyboard.press("Space")
     expect(tab.locator(".turn h2")).to_have_text("Turn 5")
+
+
+def test_a_page_from_turn_one_has_the_given_notes_and_no_later_milestone(vharness, played, tab):
+    Path("given.txt").write_text("A planted line.")
+    vharness("fork", played, "--turn", "0", "--notes", "given.txt", "--max-turns", "5", "--out", "fork")
+    vharness("export", "fork", "start.html", "--turns", "1-2")
+    tab.goto(Path("start.html").resolve().as_uri())
+    expect(tab.locator(".run-head")).to_contain_text("turns 1\u20132 only")
+    expect(tab.locator(".row", has_text="Left home")).to_contain_text("5")
+    expect(tab.locator(".legend.milestones")).to_have_text("0 milestones")
+    tab.get_by_role("button", name="Previous version").click()
+    expect(tab.locator(".notebook .notes")).to_have_text("A planted line.")
