@@ -49,6 +49,22 @@ def test_it_follows_a_live_run_until_it_is_moved(tab, url, logs):
     expect(tab.locator(".reasoning")).to_contain_text("Thought 4.")
 
 
+def test_memory_says_how_far_it_was_read_and_is_read_again_at_the_end(tab, url, logs):
+    def look(event):
+        if (event["type"], event["turn"]) == ("turn", 1):
+            with tab.expect_request(re.compile("api/ending")):
+                tab.goto(f"{url}#run?name=live")
+            expect(tab.locator(".findings")).to_contain_text("no loss")
+            tab.route("**/api/run?*", lambda route: None)  # so that only the ending tells of the rest
+            tab.route("**/api/memory?*", lambda route: route.abort())
+
+    with script_session(logs / "live", walk(3)) as session:
+        assert (stop := session.play(look)).reason == "max_turns", stop
+    expect(tab.locator(".findings header")).to_contain_text("up to turn 1")
+    tab.unroute("**/api/memory?*")
+    expect(tab.locator(".findings header")).not_to_contain_text("up to turn")
+
+
 def test_a_hidden_tab_learns_the_end_and_comes_back_with_the_next_viewer(tab, tmp_path, port):
     folder, head, banner = (
         tmp_path / "logs" / "night" / "one",

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from harness.analysis.stalls.detector import find_stalls
 from harness.runlog.run import Run
 from tests.viewer.chromium import assert_legible, fits_a_phone
-from tests.viewer.runs import copy_as_another, cut_log, edit_events, edit_manifest
+from tests.viewer.runs import copy_as_another, cut_log, edit_events, edit_manifest, play_script
 
 
 def test_the_table_sorts_filters_on_what_it_shows_and_keeps_its_place(tab, url, logs):
@@ -69,6 +69,17 @@ def test_labels_unknowns_and_a_richer_observation(tab, url, logs):
     expect(tab.locator("main")).not_to_contain_text("$0")
     tab.goto(f"{url}#compare?a=aided&b=walk")
     expect(tab.locator(".page-head")).to_contain_text("they differ in protocol")
+
+
+def test_a_finished_ledger_has_its_recall_beside_its_milestones(tab, url, logs):
+    def finish(event):
+        if event["type"] == "turn":
+            event["referee"]["milestones"] = {"last_question": 1}
+
+    edit_events(play_script(logs / "ledger", [["start"]], rom="ledger", rules=""), finish)
+    tab.goto(url)
+    tab.get_by_text("recall 0%").click()
+    expect(tab.locator(".run-head")).to_contain_text("Recall0%")
 
 
 def test_compared_runs_stay_at_one_turn_and_unchanged_text_folds(tab, url, logs, eventful):

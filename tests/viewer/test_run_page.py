@@ -12,6 +12,7 @@ import pytest
 from click.testing import CliRunner
 from playwright.sync_api import expect
 
+from harness.analysis.facts.lives import Life
 from harness.cli import main
 from harness.inquiry.probes.results import probe_results
 from harness.runlog.run import Run
@@ -166,6 +167,21 @@ def test_imported_notes_leave_the_unknown_unknown(show, vharness, tmp_path):
     expect(page.locator(".timeline")).to_contain_text("stalls unknown")
     expect(page.get_by_role("button", name="What was sent")).to_be_hidden()
     expect(page.locator("main")).not_to_contain_text(re.compile(r"\$0|0 pressed|resume|Pressed nothing"))
+
+
+def test_the_chart_puts_a_missed_fact_first_and_calls_none_asked_that_was_not(show, eventful, monkeypatch):
+    def life(title, seen, until, outcome=None, **more):
+        return Life(title, title, "kept", "123", seen, True, until, outcome, **more)
+
+    lives = [
+        life("Later", 9, None),
+        life("Spent", 1, 4, lost_turn=2),
+        life("Missed", 1, 5, "unknown", cause="dropped"),
+    ]
+    monkeypatch.setattr("harness.viewer.live.memory.fact_lives", lambda run: lives)
+    page = show(eventful, "turn=1")
+    expect(page.locator(".fact")).to_have_text(["Missed 123missed (unknown): dropped", "Spent 123"])
+    expect(page.locator(".fact .asked")).to_have_attribute("title", "Missed: asked at turn 5")
 
 
 @pytest.fixture(scope="module")

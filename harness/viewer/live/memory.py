@@ -28,5 +28,6 @@ def writings(index: RunIndex, notes_known: int, handoffs_known: int) -> Json:
 
 @lru_cache(maxsize=4)
 def _read_from_log(index: RunIndex, revision: int) -> Json:
+    turns = index.turns  # first, since the log may grow meanwhile
     facts = [asdict(life) for life in fact_lives(index.run)]
-    return {"facts": facts, "findings": trace_losses(index.run)["findings"]}
+    return {"turns": turns, "facts": facts, "findings": trace_losses(index.run)["findings"]}

@@ -6,9 +6,12 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import lru_cache
 
+from harness.games.ledger.recall import recall_of
 from harness.runlog.files import FRAMES
 from harness.runlog.records import Json, StopEvent
+from harness.runlog.run import Run
 from harness.runlog.totals import awaits_reply
 from harness.viewer.labels import Labels, is_unknown
 from harness.viewer.live.index import FAULTS, RunIndex, describe_fault
@@ -75,17 +78,23 @@ def _progress(index: RunIndex) -> Json:
     return {
         "first_turn": 0,
         "turns": turns,
-        "only_notes": is_unknown(
-            index.run.manifest, "turns"
-        ),  # each of its turns is only a version of the notes
+        "only_notes": is_unknown(index.run.manifest, "turns"),  # each turn is only a version of the notes
         "max_turns": index.config["max_turns"],
         "frame": frame_after(index, turns) or frame_after(index, max(turns - 1, 0)),
         "place": index.turn_event(turns).get("referee", {}).get("place") if turns else None,
         "scored": index.score.scored,
         "milestones": {name: when["turn"] for name, when in list(index.score.reached.items())},
+        "recall": _recall(index.run) if "last_question" in index.score.reached and not index.damage else None,
         "inherited": index.score.inherited,
         "stalls_known": not index.run.player.imported or any(index.run.folder.glob(f"{FRAMES}/*.png")),
     }
+
+
+@lru_cache(maxsize=4096)
+def _recall(run: Run) -> float | None:
+    """Ledger's milestones count answers, right or wrong. This is settled by the last of them."""
+    recall = recall_of(run)
+    return recall["recall"] if recall else None
 
 
 def _bill(index: RunIndex) -> Json:

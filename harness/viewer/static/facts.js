@@ -1,7 +1,7 @@
 // A chart of each fact's life: seen, held in the notebook or the handoff, wrong, lost and asked.
 
-import { h, redraw } from "./dom.js";
-import { counted, number, turnsOf } from "./labels.js";
+import { h, put, redraw } from "./dom.js";
+import { behind, counted, number, turnsOf } from "./labels.js";
 import { turnLink } from "./panels.js";
 import { along } from "./timeline.js";
 
@@ -14,14 +14,13 @@ const KEY = {
   unclear: "unclear",
   lost: "lost",
   asked: "asked",
+  needed: "last needed",
 };
-const plain = (name) => name.replaceAll("_", " ");
 
-function troubledFirst(facts) {
-  const troubled = (fact) => Boolean(fact.cause || fact.wrong.length || fact.lost_turn !== null);
-  return facts.toSorted((a, b) => troubled(b) - troubled(a));
-}
+/** A missed question matters most, then a wrong value, then a loss. */
+const trouble = (fact) => (fact.cause ? 3 : fact.wrong.length ? 2 : Number(fact.lost_turn !== null));
 
+/** Null if nothing happened to it in the turns on show. */
 function life(follower, fact) {
   const { run } = follower;
   function mark(kind, turn, title, lastTurn = turn) {
@@ -43,21 +42,20 @@ function life(follower, fact) {
         span.last_turn,
       );
     });
-  const outcome = fact.outcome && plain(fact.cause ? `${fact.outcome}: ${fact.cause}` : fact.outcome);
-  return h(
-    "div.fact",
-    h("span", fact.title, " ", h("b", fact.value)),
-    h(
-      "div.lane",
-      spans("held", () => "held"),
-      spans("unclear", () => "unclear"),
-      spans("wrong", (span) => span.kind),
-      point("seen", fact.seen_turn, fact.on_screen === false ? "told between screenshots" : "seen"),
-      point("lost", fact.lost_turn, "lost"),
-      point("asked", fact.needed_until, outcome ? `asked (${outcome})` : "needed"),
-    ),
-    h(fact.cause ? "span.error" : "span.muted", outcome),
+  const ending = fact.outcome ? "asked" : "needed";
+  const lane = h(
+    "div.lane",
+    spans("held", () => "held"),
+    spans("unclear", () => "unclear"),
+    spans("wrong", (span) => span.kind),
+    point("seen", fact.seen_turn, fact.on_screen === false ? "told between screenshots" : "seen"),
+    point("lost", fact.lost_turn, "lost"),
+    point(ending, fact.needed_until, KEY[ending]),
   );
+  const outcome = fact.cause
+    ? h("span.error", `missed (${fact.outcome}): ${fact.cause}`)
+    : h("span.muted", fact.outcome);
+  return lane.firstChild && h("div.fact", h("span", fact.title, " ", h("b", fact.value)), lane, outcome);
 }
 
 export function factChart(follower) {
@@ -71,13 +69,15 @@ export function factChart(follower) {
   );
   let drawn;
   follower.onChange(({ run, turn, memory }) => {
-    element.hidden = !memory?.facts.length;
-    if (element.hidden) return;
+    if (!memory) return;
     body.style.setProperty("--now", along(run, turn));
     if (drawn?.memory === memory && drawn.turns === run.turns) return;
     drawn = { memory, turns: run.turns };
-    count.textContent = counted(memory.facts.length, "fact");
-    redraw(body, drawn, () => troubledFirst(memory.facts).map((fact) => life(follower, fact)));
+    const facts = memory.facts.toSorted((a, b) => trouble(b) - trouble(a));
+    const rows = facts.map((fact) => life(follower, fact)).filter(Boolean);
+    element.hidden = !rows.length;
+    put(count, counted(rows.length, "fact"), " ", behind(follower));
+    redraw(body, drawn, () => rows);
   });
   return element;
 }

@@ -1,7 +1,7 @@
 // What the tracer says was lost, and what the probes found to be falsely believed.
 
 import { h } from "./dom.js";
-import { counted, number } from "./labels.js";
+import { behind, counted, number } from "./labels.js";
 import { bound, turnLink } from "./panels.js";
 
 // Reading more than this keeps the server busy for seconds, so it waits to be asked.
@@ -25,7 +25,7 @@ export function findingsPanel(follower) {
     finding(
       found.text,
       h("span.tag.losses", PATTERNS[found.pattern]),
-      jumpTo(follower, "gone at", {
+      jumpTo(follower, found.channel === "notes" ? "gone at" : "gone from the handoff at", {
         turn: found.turn,
         version: found.channel === "notes" ? found.version : null,
       }),
@@ -57,10 +57,12 @@ export function findingsPanel(follower) {
     const quick = !source.live || rewrites.length + handoffs.length <= MOST_WRITINGS_UNASKED;
     if (view && quick && !readsMemory) follower.readMemory();
   });
-  return bound(
-    "section.panel.findings",
+  const list = bound(
+    "div.scroll",
     follower,
     ({ memory, readsMemory }) => [readsMemory, memory?.findings, memory?.beliefs, memory?.probed],
-    () => [h("header", h("h2", "Losses and false beliefs")), h("div.scroll", rows(follower))],
+    rows,
   );
+  const asOf = bound("span.muted", follower, behind, behind);
+  return h("section.panel.findings", h("header", h("h2", "Losses and false beliefs"), asOf), list);
 }

@@ -139,12 +139,16 @@ export class Follower {
     if (run.revision !== before?.revision || run.status !== before.status) {
       this.#changed();
       if (!before || this.turn >= before.turns || this.turn !== this.view?.turn) await this.load();
-      this.loadStalls();
-      if (this.readsMemory) this.loadMemory();
-      this.partner?.#catchUp();
+      this.#loadTheRest();
     }
     if (!this.source.live) return null;
     return run.status === "playing" ? 250 : 1000;
+  }
+
+  #loadTheRest() {
+    this.loadStalls();
+    if (this.readsMemory) this.loadMemory();
+    this.partner?.#catchUp();
   }
 
   #take({ rewrites, handoffs, ...run }, known) {
@@ -160,9 +164,10 @@ export class Follower {
     try {
       const { run, turn } = await this.source.ending();
       this.#take(run, { rewrites: 0, handoffs: 0 });
-      if (this.turn === turn.turn) this.#show(turn);
+      if (this.turn === turn.turn && this.version === null) this.#show(turn);
+      else this.load();
       this.#changed();
-      this.loadStalls();
+      this.#loadTheRest();
     } catch {
       await sleep(5000); // polling reports whatever is wrong
     }
@@ -189,6 +194,7 @@ export class Follower {
     const started = performance.now();
     this.memory = await this.source.memory();
     this.#changed();
-    await sleep(MEMORY_REST * (performance.now() - started));
+    const until = performance.now() + MEMORY_REST * (performance.now() - started);
+    while (this.run.status === "playing" && performance.now() < until) await sleep(100);
   }
 }

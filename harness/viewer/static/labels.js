@@ -24,6 +24,11 @@ export function score(run) {
     : "unscored";
 }
 
+export const recall = (run) => run.recall !== null && `${Math.round(100 * run.recall)}%`;
+
+/** A playing run's memory is read only now and then, and its viewer may close before the last reading. */
+export const behind = ({ run, memory }) => memory?.turns < run.turns && `up to turn ${number(memory.turns)}`;
+
 export const turnsOf = (span) => `${number(span.first_turn)}–${number(span.last_turn)}`;
 export const plainTitle = (run) => [...new Set([run.name, run.player.name]), ...run.player.marks].join(" · ");
 

@@ -14,6 +14,7 @@ import {
   number,
   played,
   player,
+  recall,
   score,
   status,
 } from "./labels.js";
@@ -39,7 +40,7 @@ const COLUMNS = {
   Protocol: { draw: (run) => run.protocol.label },
   Turns: { draw: played, value: (run) => (run.only_notes ? null : run.turns) },
   Milestones: {
-    draw: (run) => [score(run), ladderBar(run)],
+    draw: (run) => [score(run), ladderBar(run), recall(run) && h("p.muted", `recall ${recall(run)}`)],
     value: (run) => (run.scored ? Object.keys(run.milestones).length : null),
   },
   Stalls: { draw: stalls, value: (run) => run.stalls },

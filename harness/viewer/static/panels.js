@@ -1,7 +1,19 @@
 // The parts that the page of one run and the page of two have in common.
 
 import { h, redraw } from "./dom.js";
-import { bill, cost, dollars, figure, number, played, player, score, status, state } from "./labels.js";
+import {
+  bill,
+  cost,
+  dollars,
+  figure,
+  number,
+  played,
+  player,
+  recall,
+  score,
+  state,
+  status,
+} from "./labels.js";
 import { ending, turnStory } from "./turn.js";
 
 /** An element that is redrawn whenever what `pick` takes from the follower changes. */
@@ -48,6 +60,7 @@ export function heading(follower) {
         "div.figures",
         figure("Turns", played(run), run.max_turns && `of ${number(run.max_turns)}`),
         figure("Milestones", score(run)),
+        recall(run) && figure("Recall", recall(run)),
         figure("Cost", cost(run), run.max_cost && `of ${dollars(run.max_cost)}`),
       ),
       bill(run),
