@@ -117,6 +117,8 @@ def test_a_search_finds_either_memory_and_leads_to_the_turn(show, eventful):
     found.get_by_role("link", name="gone at turn 5").click()
     at_turn(page, 5)
     expect(page.locator(".handoff")).to_contain_text("The KEY opens the shed.")
+    page.get_by_label("Search notes and handoffs").fill("Fact 5")
+    expect(found.filter(has_text="Fact 50.")).to_contain_text("gone at turn 2")
 
 
 def test_a_killed_run_has_its_mend_and_its_whole_bill(show, eventful, tmp_path):
@@ -141,7 +143,7 @@ def test_a_killed_run_has_its_mend_and_its_whole_bill(show, eventful, tmp_path):
 
 @pytest.fixture(scope="module")
 def hostile(tmp_path_factory):
-    line = {"text": HOSTILE, "reasoning": HOSTILE, "notes": HOSTILE + "x" * 300, "handoff": HOSTILE}
+    line = {"text": HOSTILE, "reasoning": HOSTILE, "notes": HOSTILE + "x" * 300 + "end", "handoff": HOSTILE}
     line["calls"] = [{"name": HOSTILE, "arguments": HOSTILE}]
     return play_script(tmp_path_factory.mktemp("hostile") / "<b id=planted>#?&%", [line] * 4)
 
@@ -151,6 +153,8 @@ def test_hostile_text_stays_text(show, hostile):
     for place in (".words", ".reasoning", ".notebook", ".handoff", ".call", ".search"):
         expect(page.locator(place)).to_contain_text(HOSTILE)
     expect(page.locator("h1")).to_have_text(hostile.name)
+    page.get_by_label("Search notes and handoffs").fill("end")
+    expect(page.locator(".search .prose")).to_have_text(re.compile("^…x+end$"))
     assert fits_a_phone(page)
     expect(page.locator("#planted, [onerror], main script")).to_have_count(0)
 

@@ -6,6 +6,7 @@ import { counted } from "./labels.js";
 import { oneAtATime } from "./polling.js";
 
 const MOST_SHOWN = 200;
+const MOST_BEFORE = 120; // characters, so that a match far down a paragraph is in sight
 const CHANNELS = { notes: "notebook", handoffs: "handoff" };
 const comparable = (text) => text.normalize("NFKC").toLowerCase().replace(/\s+/g, " ").trim();
 
@@ -23,7 +24,8 @@ function stays(channel, writings, wanted) {
         if (!standing.has(line)) found.push(now.get(line));
       }
     }
-    for (const [line, stay] of standing) if (!now.has(line)) stay[now.size ? "changed" : "left"] = writing;
+    const fate = found.at(-1)?.entered === writing ? "changed" : "left";
+    for (const [line, stay] of standing) if (!now.has(line)) stay[fate] = writing;
     standing = now;
   }
   return found;
@@ -31,9 +33,9 @@ function stays(channel, writings, wanted) {
 
 function highlighted(line, words) {
   const literally = words.replace(/[^\p{L}\p{N}]/gu, (sign) => `\\u{${sign.codePointAt(0).toString(16)}}`);
-  return line
-    .split(new RegExp(`(${literally})`, "iu"))
-    .map((piece, index) => (index % 2 ? h("mark", piece) : piece));
+  const pieces = line.split(new RegExp(`(${literally})`, "iu"));
+  if (pieces.length > 1 && pieces[0].length > MOST_BEFORE) pieces[0] = `…${pieces[0].slice(-MOST_BEFORE)}`;
+  return pieces.map((piece, index) => (index % 2 ? h("mark", piece) : piece));
 }
 
 export function searchPanel(follower) {
