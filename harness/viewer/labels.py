@@ -28,6 +28,8 @@ class Labels:
         if game in GENERATED:
             game = f"{GENERATED[game].title}, seed {config['seed']}"
             game += f", load {config['load']}" if config.get("load") else ""
+        if "patch" in rom:
+            game += f" with {rom['patch']['name']}"
         return cls(
             player=one_line(_FOLDERS.sub("", player.name), 80),
             marks=player.marks,

@@ -67,7 +67,9 @@ def _heading(run: Run, name: str, summary: Json) -> Iterator[str]:
     }
     yield f"# {_code(name)}"
     yield "\n".join(f"- **{label}:** {fact}" for label, fact in facts.items() if fact)
-    check = "vharness verify ." if rom["stored"] else "vharness verify . --rom FILE"
+    check = "vharness verify ." + (
+        "" if rom["stored"] else " --rom FILE" + " --patch FILE" * ("patch" in rom)
+    )
     if not run.player.imported:
         yield f"Each turn shows the screen that the player saw, then its reply. `{check}` replays it all."
         yield from _folded("System prompt", run.manifest["system"])

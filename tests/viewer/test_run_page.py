@@ -154,7 +154,7 @@ def test_hostile_text_stays_text(show, hostile):
         expect(page.locator(place)).to_contain_text(HOSTILE)
     expect(page.locator("h1")).to_have_text(hostile.name)
     page.get_by_label("Search notes and handoffs").fill("end")
-    expect(page.locator(".search .prose")).to_have_text(re.compile("^…x+end$"))
+    expect(page.locator(".search .prose")).to_have_text([re.compile("^…x+end$")])
     assert fits_a_phone(page)
     expect(page.locator("#planted, [onerror], main script")).to_have_count(0)
 

@@ -37,6 +37,11 @@ def test_a_run_is_summed_up_as_show_does(api, logs):
     assert api("run", run="walk", rewrites=3, handoffs=2)["rewrites"] == [8]
 
 
+def test_a_hung_emulator_is_not_to_be_resumed(api, logs):
+    edit_events(logs / "walk", lambda event: event["type"] == "stop" and event.update(reason="emulator_hung"))
+    assert api("run", run="walk")["mend"] == f"vharness fork {logs / 'walk'} --turn 8"
+
+
 def test_a_turn_has_its_words_its_notes_and_the_handoff_after_it(api):
     view = api("turn", run="walk", turn=6)
     assert {event["turn"] for event in view["events"]} == {6}

@@ -118,6 +118,8 @@ def _bill(index: RunIndex) -> Json:
 
 def resume_command(folder: str, stop: StopEvent | None) -> str | None:
     reason = stop["reason"] if stop else "killed"
+    if stop and reason == "emulator_hung":  # a resume would make the same presses
+        return f"vharness fork {shlex.quote(folder)} --turn {stop['turn']}"
     return (
         None if reason == "goal" else f"vharness resume {shlex.quote(folder)}{RESUME_FLAGS.get(reason, '')}"
     )

@@ -123,6 +123,17 @@ def test_a_name_without_an_ending_is_a_folder(vharness, played):
         assert [(row["run"], row["version"]) for row in csv.DictReader(table)] == [("run", "1"), ("run", "2")]
 
 
+def test_a_patched_game_is_named_so_and_its_patch_can_have_moved(vharness, played):
+    Path("game.gbc").write_bytes((played / "cartridge.rom").read_bytes())
+    Path("fix.ips").write_bytes(b"PATCH\x00\x7f\xf0\x00\x01ZEOF")
+    vharness("run", "--model=random", "--rom=game.gbc", "--patch=fix.ips", "--max-turns=1", "--out=run")
+    Path("fix.ips").rename("moved.ips")
+    for target in (["run.gif", "--patch=moved.ips", "--speed=64"], ["run.html"], ["copy"]):
+        vharness("export", "run", *target)
+    assert "plays game.gbc with fix.ips" in Path("run.html").read_text()
+    assert "verify . --rom FILE --patch FILE" in Path("copy/transcript.md").read_text()
+
+
 def test_imported_notes_export_as_a_folder_and_say_why_not_as_a_video(vharness):
     Path("texts").mkdir()
     Path("texts/1.txt").write_text("Go north.")
