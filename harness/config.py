@@ -169,6 +169,9 @@ def validate(record: type[Record], values: Mapping[str, Any], written: Settings 
     if fault["type"] == "extra_forbidden":
         known = Prices.model_fields if location[:-1] == ["prices"] else record.model_fields
         raise BadInput(f"{where}unknown key {'.'.join(location)[:40]}. {suggest(location[-1], known)}")
+    if location[-1] == "[key]":
+        mend = "In braces a comma ends a value, so write 0.7 and not 0,7."
+        raise BadInput(f"{where}{location[0]}: {location[-2][:40]} is not a name. {mend}")
     problem = fault["msg"].removeprefix("Value error, ").replace("Input should", "should")
     raise BadInput(f"{where}{'.'.join(location)}: {problem.replace('Field required', 'is missing')}.")
 

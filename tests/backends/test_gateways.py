@@ -39,6 +39,15 @@ def test_a_stream_asked_for_or_not_gives_the_same_log_and_the_same_requests(conn
     assert played[0] == played[1] == played[2]
 
 
+@pytest.mark.parametrize("wire", WIRES)
+def test_a_query_in_the_endpoints_address_follows_the_route(serve, monkeypatch, wire):
+    server = serve(wire, [Say("Hello.")])
+    name, base = next((name, value) for name, value in server.env.items() if value.startswith("http"))
+    monkeypatch.setenv(name, f"{base}/?api-version=2026-01")
+    assert ToyRun({"model": server.model, "params": {"stream": True}}).ask().text == "Hello."
+    assert "api-version=2026-01" in server.requests[0].path.partition("?")[2].split("&")
+
+
 def call_piece(arguments, name=None, **keys):
     return chunk(tool_calls=[{**keys, "function": {"name": name, "arguments": arguments}}])
 

@@ -63,6 +63,12 @@ def test_an_unpriced_model_has_an_unknown_cost(connect, wire):
     assert receipt["input_tokens"] > 0
 
 
+def test_a_reply_that_counts_only_its_input_has_an_unknown_cost(connect):
+    said = {"message": {"role": "assistant", "content": "Hello."}, "finish_reason": "stop", "index": 0}
+    _, run = connect("moonshot", [Raw({"choices": [said], "usage": {"prompt_tokens": 90}})])
+    assert run.ask().receipt["cost_usd"] is None
+
+
 def test_a_model_declared_free_costs_nothing(connect):
     config = {"prices": {"input": 0, "output": 0}, "max_cost": 1}
     assert (

@@ -121,6 +121,7 @@ REFUSALS = {
         CONFIG,
         "line 2: max_turns is already set",
     ),
+    "decimal comma in braces": ({"c.yaml": "params: {temperature: 0,7}"}, CONFIG, "write 0.7"),
     "nested duplicate": ({"c.yaml": "params:\n  a: 1\n  a: 2"}, CONFIG, "line 3"),
     "thousands or fraction": ({"c.yaml": "max_turns: 2.000"}, CONFIG, "line 1: max_turns: 2.000 could be"),
     "decimal comma": ({"c.yaml": "max_cost: 2,50"}, CONFIG, "line 1: max_cost"),

@@ -82,6 +82,7 @@ class HostedBackend:
         amendment = self.translator.amendment(request)
         exchange = Exchange(arguments["timeout"], amendment, asks_for_usage=self._asks_for_usage)
         exchange.asks_for_stream = self._streams_by_choice or self._streams_for_usage
+        exchange.query = self.endpoint.query
         failure = None
         try:
             with recording(exchange):

@@ -50,6 +50,7 @@ class Endpoint:
     base: str | None = field(repr=False)  # None is the provider's own
     key: str | None = field(repr=False)  # None leaves credentials to litellm, as for a cloud account
     key_source: str | None  # where the user would mend the key
+    query: str = field(default="", repr=False)  # of the base, which litellm would put before the route
 
     @property
     def model(self) -> str:
@@ -82,7 +83,11 @@ def find_endpoint(config: Config, secrets: Secrets) -> Endpoint:
     # Only on this route do OpenAI's models keep their reasoning from turn to turn.
     if provider == "openai" and is_openai(base) and not name.startswith("responses/"):
         name = f"responses/{name}"
-    return Endpoint(provider, name, base, key, key_source)
+    query = ""
+    if base and provider in PROVIDERS:
+        base, _, query = base.partition("?")
+        base = without_route(base)
+    return Endpoint(provider, name, base, key, key_source, query)
 
 
 def split_model(config: Config) -> tuple[str, str]:
@@ -143,6 +148,10 @@ def find_base(config: Config, provider: str) -> str | None:
         usable = False
     if not usable:
         raise BadInput(f"{source} must be a URL such as http://127.0.0.1:8000/v1.")
+    return without_route(base)
+
+
+def without_route(base: str) -> str:
     return base.rstrip("/").removesuffix("/chat/completions")
 
 

@@ -46,6 +46,7 @@ class Exchange:
     asks_for_usage: bool = True  # in that stream
     streamed: bool = False
     via_litellms_client: bool = False
+    query: str = field(default="", repr=False)  # for the request's URL
     began: float = field(default_factory=time.monotonic)
 
     @property
@@ -71,6 +72,8 @@ class RecordingClient(httpx.Client):
         exchange = current.get(None)
         if exchange is None:
             return super().send(request, **options)
+        if exchange.query:
+            request.url = request.url.copy_merge_params(exchange.query)
         if exchange.amend:
             request = amended(request, exchange.amend)
         if exchange.asks_for_stream:

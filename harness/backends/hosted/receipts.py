@@ -73,6 +73,12 @@ def tokens_of(body: Json) -> Receipt:
     return receipt
 
 
+def counts_its_output(body: Json) -> bool:
+    """Only chat completions have servers that leave it out."""
+    counts = (dig(body, "usage", name) for name in ("completion_tokens", "output_tokens", "total_tokens"))
+    return not body.get("choices") or any(count is not None for count in counts)
+
+
 def cost_by_lifetime(config: Config, prices: Prices, receipt: Receipt, usage: object) -> float:
     """Where the provider says how long each cache write lasts, that holds over what the config asked for."""
     counts = [(lifetime, amount(dig(usage, *place))) for lifetime, place in LONG_WRITE_COUNTS]
@@ -95,7 +101,9 @@ def receipt_for(config: Config, body: Json) -> Receipt:
         # With the user's own provider key, OpenRouter's figure is only its fee.
         upstream = amount(dig(body, "usage", "cost_details", "upstream_inference_cost")) or 0
         receipt["cost_usd"] = charged + (upstream if dig(body, "usage", "is_byok") else 0)
-    elif prices and (receipt["input_tokens"] or prices.input == prices.output == 0):
+    elif prices and (
+        (receipt["input_tokens"] and counts_its_output(body)) or prices.input == prices.output == 0
+    ):
         receipt["cost_usd"] = cost_by_lifetime(config, prices, receipt, body.get("usage"))
     else:
         receipt["cost_usd"] = None
