@@ -58,6 +58,7 @@ def test_labels_unknowns_and_a_richer_observation(tab, url, logs):
     aided = shutil.copytree(logs / "walk", logs / "aided")
     edit_events(aided, enrich)
     edit_manifest(aided, "player", kind="plug-in")
+    edit_manifest(aided, "config", seed=3)
     edit_manifest(aided, "protocol", yardstick="assisted", fingerprint="other")
 
     for address, place in (("", "tr:has-text('aided')"), ("#run?name=aided&turn=1", ".run-head")):
@@ -68,7 +69,10 @@ def test_labels_unknowns_and_a_richer_observation(tab, url, logs):
     expect(tab.locator("figure.seen img")).to_have_count(2)
     expect(tab.locator("main")).not_to_contain_text("$0")
     tab.goto(f"{url}#compare?a=aided&b=walk")
-    expect(tab.locator(".page-head")).to_contain_text("they differ in protocol")
+    expect(tab.locator(".page-head")).to_contain_text("they differ in protocol, seed")
+    tab.get_by_role("button", name="What was sent").last.click()
+    tab.reload()
+    expect(tab.get_by_role("dialog")).to_contain_text("walk")
 
 
 def test_a_finished_ledger_has_its_recall_beside_its_milestones(tab, url, logs):
@@ -111,6 +115,7 @@ def test_the_world_leads_to_the_right_turn_of_the_right_run(tab, url, logs, stuc
     for name in ("run-10", "run-2"):
         copy_as_another(stuck, logs / name)
 
+    tab.clock.install()
     tab.goto(f"{url}#world?rom={Run(stuck).manifest['rom']['sha256']}")
     expect(tab.locator("option")).to_have_text([re.compile(f"seed {seed} ") for seed in (0, 1, 2, 10)])
     expect(tab.locator(".walker-row a")).to_have_text(["run-2", "run-10"])
@@ -123,6 +128,8 @@ def test_the_world_leads_to_the_right_turn_of_the_right_run(tab, url, logs, stuc
     assert_legible(tab)
 
     tab.locator(".map a:has(.stall)").click()
+    with tab.expect_response(re.compile("api/world")):  # the choice outlasts a poll
+        tab.clock.fast_forward(2000)
     tab.get_by_role("dialog").get_by_role("link", name="run-10 Stall").click()
     expect(tab.locator("h1")).to_have_text("run-10")
     expect(tab.locator(".turn h2")).to_have_text(f"Turn {stall.first_turn}")

@@ -22,6 +22,14 @@ export const runLink = ({ name, id }, view = {}) => link("run", { name, id, ...v
 
 export const wholeNumber = (text) => (/^\d{1,15}$/.test(text) ? Number(text) : null);
 
+/** What an address says of one run's view. */
+export function viewIn(address, prefix = "") {
+  const get = (key) => address.get(prefix + key);
+  const [turn, version, sent] = ["turn", "version", "sent"].map(get).map(wholeNumber);
+  const [reasoning, search] = ["reasoning", "search"].map(get);
+  return { turn, version, sent, reasoning, search, diff: get("diff") === "1" };
+}
+
 /** Changes the address without adding to the history. */
 export function remember(hash) {
   function write() {

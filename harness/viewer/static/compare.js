@@ -1,6 +1,6 @@
 // Two runs side by side, or one run at two turns, with the difference between their notebooks.
 
-import { link, remember, wholeNumber } from "./address.js";
+import { link, remember, viewIn } from "./address.js";
 import { get, ServedRun } from "./api.js";
 import { foldedDiff, sideBySide } from "./diff.js";
 import { h, put, redraw } from "./dom.js";
@@ -11,11 +11,15 @@ import { oneAtATime, poll } from "./polling.js";
 import { sentButton } from "./sent.js";
 import { listenToKeys, makeTimeline } from "./timeline.js";
 
+const prefixed = (prefix, values) =>
+  Object.fromEntries(Object.entries(values).map(([key, value]) => [prefix + key, value]));
+
 function differences(a, b) {
   return [
     (a.imported || b.imported) && "harness",
     a.protocol.fingerprint !== b.protocol.fingerprint && "protocol",
     a.rom.identity !== b.rom.identity && "game",
+    a.seed !== b.seed && "seed",
     JSON.stringify(a.start) !== JSON.stringify(b.start) && "start",
     a.emulator !== b.emulator && "emulator",
   ].filter(Boolean);
@@ -31,10 +35,8 @@ function notesDiff(a, b, signal) {
     );
     if (shown === captions.join()) return;
     const side = (prefix, { run, view }) =>
-      Object.entries({ run: run.name, id: run.id, turn: view.turn, version: view.notes.version }).map(
-        ([key, value]) => [prefix + key, value],
-      );
-    const diff = await get("diff", Object.fromEntries([...side("old_", a), ...side("new_", b)]), signal);
+      prefixed(prefix, { run: run.name, id: run.id, turn: view.turn, version: view.notes.version });
+    const diff = await get("diff", { ...side("old_", a), ...side("new_", b) }, signal);
     shown = captions.join();
     verdict.textContent = diff.every(([kind]) => kind === "same")
       ? "the same"
@@ -49,22 +51,17 @@ function notesDiff(a, b, signal) {
 function show(main, runs, address, signal) {
   function follow(key, otherwise) {
     const run = address.has(key) ? { name: address.get(key), id: address.get(`${key}_id`) } : otherwise;
-    const [turn, version] = ["turn", "version"].map((part) => wholeNumber(address.get(`${key}_${part}`)));
-    return new Follower(new ServedRun(run, signal), signal, { turn, version });
+    return new Follower(new ServedRun(run, signal), signal, viewIn(address, `${key}_`));
   }
   const a = follow("a", runs[0]);
   const b = follow("b", runs.find((run) => run.name !== a.source.name) ?? runs[0]);
   const together = h("input", { type: "checkbox", checked: address.get("same") === "1", onchange: pair });
   const warning = h("span");
-  const named = (key, { name, id }, turn, version) => ({
-    [key]: name,
-    [`${key}_id`]: id,
-    [`${key}_turn`]: turn,
-    [`${key}_version`]: version,
-  });
+  const named = (key, { name, id }, view) => ({ [key]: name, ...prefixed(`${key}_`, { id, ...view }) });
+  const viewOf = ({ pinned, version, options }) => ({ turn: pinned, version, ...options });
   const state = () => ({
-    ...named("a", a.source, a.pinned, a.version),
-    ...named("b", b.source, b.pinned, b.version),
+    ...named("a", a.source, viewOf(a)),
+    ...named("b", b.source, viewOf(b)),
     same: together.checked,
   });
 
@@ -78,8 +75,8 @@ function show(main, runs, address, signal) {
   function side(key, follower) {
     const choices = runs.toSorted((one, other) => byName(one.name, other.name));
     function onchange() {
-      const turn = together.checked ? follower.pinned : null;
-      location.hash = link("compare", { ...state(), ...named(key, choices[picker.selectedIndex], turn) });
+      const view = { turn: together.checked ? follower.pinned : null, version: null };
+      location.hash = link("compare", { ...state(), ...named(key, choices[picker.selectedIndex], view) });
     }
     const options = choices.map((run) => h("option", { value: run.name }, plainTitle(run)));
     const picker = h("select", { "aria-label": `Run ${key.toUpperCase()}`, onchange }, options);

@@ -30,7 +30,7 @@ function offer(pins) {
     h("header", h("h2", "At this spot"), h("button", { onclick: () => dialog.close() }, "Close")),
     h("div.scroll", pins.map(row)),
   );
-  document.querySelector("main").append(dialog);
+  document.querySelector(".world").append(dialog);
   dialog.showModal();
 }
 

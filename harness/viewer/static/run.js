@@ -1,6 +1,6 @@
 // The page of one run, served or exported.
 
-import { link, remember, wholeNumber } from "./address.js";
+import { link, remember, viewIn } from "./address.js";
 import { buttons } from "./calls.js";
 import { h, put } from "./dom.js";
 import { factChart } from "./facts.js";
@@ -99,14 +99,7 @@ function footer(follower) {
 }
 
 export function runPage(main, source, address, signal) {
-  const follower = new Follower(source, signal, {
-    turn: wholeNumber(address.get("turn")),
-    version: wholeNumber(address.get("version")),
-    diff: address.get("diff") === "1",
-    reasoning: address.get("reasoning"),
-    search: address.get("search"),
-    sent: wholeNumber(address.get("sent")),
-  });
+  const follower = new Follower(source, signal, viewIn(address));
   main.className = "run-page";
   main.hidden = true;
   follower.onChange(({ run, turn, pinned, version, options }) => {
