@@ -57,6 +57,7 @@ def test_a_person_plays_by_keys_and_touch_through_a_handoff(playing, tab, protoc
     with playing(protocol, 3) as (address, run):
         tab.goto(address)
         expect(tab.locator(".screen img")).to_be_visible()
+        expect(tab.locator(".conversation img")).to_have_css("width", "240px")
         press(tab, "ArrowUp", "a", "b", "Backspace")
         tab.get_by_role("button", name="start").click()
         tab.get_by_label("Notebook").fill(notes)
