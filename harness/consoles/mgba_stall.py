@@ -7,10 +7,10 @@ games' frames. So it is done only after a frame is seen to stall.
 """
 
 import ctypes
-import threading
 
 from harness.consoles.libretro import Core
 from harness.consoles.mgba_state import CPU_NEXT_EVENT, CYCLES, FRAME_COUNT, capture, number_at
+from harness.consoles.watchdog import alarm
 
 FIRST_WAIT_SECONDS = 0.2
 STALL_CYCLES = 1 << 24  # sixty frames' worth
@@ -26,22 +26,17 @@ def run_first_frame(core: Core, machine: bytes, seconds: float) -> bool:
         core.run(1)
         return True
     interrupts_on = ctypes.c_uint16.from_address(core.memory[REGISTERS] + INTERRUPTS_ON)
-    ended, cut_off = threading.Event(), threading.Event()
+    on_time = True
 
-    def cut_off_when_late() -> None:
-        while not ended.wait(seconds):
-            cut_off.set()
-            count.value += 1  # the core runs until this changes
-            interrupts_on.value = 0  # and looks only if the CPU cannot be woken
+    def cut_off() -> None:
+        nonlocal on_time
+        on_time = False
+        count.value += 1  # the core runs until this changes
+        interrupts_on.value = 0  # and looks only if the CPU cannot be woken
 
-    timer = threading.Thread(target=cut_off_when_late, daemon=True)
-    timer.start()
-    try:
+    with alarm(seconds, cut_off):
         core.run(1)
-    finally:
-        ended.set()
-        timer.join()
-    return not cut_off.is_set()
+    return on_time
 
 
 def has_stalled(core: Core, machine: bytes) -> bool:

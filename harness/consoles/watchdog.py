@@ -5,9 +5,10 @@ the caller's waits. Nothing can end a spinning thread: it is left behind, and di
 """
 
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
@@ -27,6 +28,8 @@ class _Worker(threading.Thread):
         super().__init__(name="emulator", daemon=True)
         self.jobs: SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = SimpleQueue()
         self.abandoned = False
+        self.alarm: tuple[float, Callable[[], None]] | None = None
+        self.alarm_lock = threading.Lock()
         self.start()
 
     def run(self) -> None:
@@ -38,6 +41,16 @@ class _Worker(threading.Thread):
             outcome.set_result(work())
         except BaseException as error:
             outcome.set_exception(error)
+
+    def waits(self, outcome: Future[Any], seconds: float) -> Iterator[float]:
+        """On the caller's thread: how long it has waited, every so often until the work is done."""
+        for count in range(round(seconds / WAIT_SECONDS)):
+            if wait([outcome], WAIT_SECONDS).done:
+                return
+            with self.alarm_lock:
+                if self.alarm and time.monotonic() >= self.alarm[0]:
+                    self.alarm[1]()
+            yield count * WAIT_SECONDS
 
 
 # A new thread for each press would cost a tenth of a short one.
@@ -57,13 +70,30 @@ def watched(work: Callable[[], Result], while_waiting: Callable[[], None] | None
     worker = _idle_worker()
     try:
         worker.jobs.put((work, outcome))
-        _wait_for(outcome, while_waiting)
+        for waited in worker.waits(outcome, LIMIT_SECONDS):
+            if while_waiting and waited >= OVERDUE_SECONDS:
+                while_waiting()
+        if not outcome.done():
+            raise _hung()
     except BaseException:
         worker.abandoned = True
-        wait([outcome], OVERDUE_SECONDS)  # work that is only slow ends at its next call
+        list(worker.waits(outcome, OVERDUE_SECONDS))  # work that is only slow ends at its next call
         raise
     _idle.append(worker)
     return outcome.result()
+
+
+@contextmanager
+def alarm(seconds: float, ring: Callable[[], None]) -> Iterator[None]:
+    """For watched work: once the block has lasted that long, the waiting thread keeps calling `ring`."""
+    worker = threading.current_thread()
+    assert isinstance(worker, _Worker)
+    worker.alarm = time.monotonic() + seconds, ring
+    try:
+        yield
+    finally:
+        with worker.alarm_lock:
+            worker.alarm = None
 
 
 def pieces(frames: int, longest: int) -> Iterator[int]:
@@ -75,15 +105,6 @@ def _idle_worker() -> _Worker:
         if (worker := _idle.pop()).is_alive():  # it is not, in a forked process
             return worker
     return _Worker()
-
-
-def _wait_for(outcome: Future[Any], while_waiting: Callable[[], None] | None) -> None:
-    for waits in range(round(LIMIT_SECONDS / WAIT_SECONDS)):
-        if wait([outcome], WAIT_SECONDS).done:
-            return
-        if while_waiting and waits * WAIT_SECONDS >= OVERDUE_SECONDS:
-            while_waiting()
-    raise _hung()
 
 
 def _hung() -> Stop:

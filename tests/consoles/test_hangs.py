@@ -1,3 +1,4 @@
+import threading
 import time
 
 import pytest
@@ -18,6 +19,7 @@ def short_limits(monkeypatch):
 
 def test_a_gba_game_that_reads_a_timer_just_after_a_load_plays_and_resumes(switch_on, monkeypatch):
     monkeypatch.setattr(mgba_stall, "FIRST_WAIT_SECONDS", 0.05)
+    monkeypatch.setattr(watchdog, "WAIT_SECONDS", 0.03)
     unbroken, resumed = switch_on(timer_poller()), switch_on(timer_poller())
     unbroken.run(5)
     resumed.load_state(unbroken.save_state())
@@ -43,6 +45,12 @@ def test_a_frame_that_is_only_late_is_run_again_as_it_was(switch_on, monkeypatch
     pads[1].press("start")
     assert len(attempts) == 2 and attempts[0] == attempts[1]
     assert (digest(late), card(late).saved) == (digest(on_time), 2)
+
+
+def test_a_gba_press_starts_no_thread(switch_on, monkeypatch):
+    pad = play(switch_on(GBA))
+    monkeypatch.delattr(threading.Thread, "start")
+    pad.press("a")
 
 
 def test_a_slow_press_is_stopped_and_plays_no_further(switch_on, short_limits):
