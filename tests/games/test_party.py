@@ -1,13 +1,15 @@
 """The party, bag, money and wipes in the log, on made-up memory."""
 
 import json
+import struct
 from pathlib import Path
 
 import pytest
 
+from harness.games.catalogue import adapters
 from harness.runlog.run import open_run
 from tests.games.carriers import FROM_BATTERY, crystal, game_boy
-from tests.games.images import LAB, NEW_BARK, red_party
+from tests.games.images import LAB, LITTLEROOT, NEW_BARK, PALLET_GBA, red_party, save_block
 
 PARTY_KEYS = ("party", "bag", "money", "wipes")
 FIT, HURT, WIPED = (red_party(LAB, *healths) for healths in ((20, 20), (0, 20), (0, 0)))
@@ -70,6 +72,28 @@ def test_no_wipe_without_a_whole_party_that_fainted_in_this_run(play):
     rom = game_boy(FROM_BATTERY, LAB, HURT, evolving)
     assert play(rom, "b", "a", "a", "a", options=("--save", "game.sav"))["wipes"] == []
     assert logged()[-1] == {}
+
+
+BLOCK = save_block(PALLET_GBA)  # and Littleroot's
+TEACHY_TV, STEVEN = {0x02022B4E: 1}, {0x02022FEE: 0x40}
+TEACHY_BAG = struct.pack("<4H", 13, 1, 14, 1), struct.pack("<6H", 4, 5, 3, 1, 8, 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "changes", "lent"),
+    [
+        ("firered", TEACHY_TV | {0x02024284: 7}, True),
+        ("firered", TEACHY_TV | {0x02024284: 7, BLOCK + 0x38 + 100: 7}, False),
+        ("firered", {0x02024284: 7}, False),
+        ("firered", {BLOCK + 0x310: TEACHY_BAG[0], BLOCK + 0x430: TEACHY_BAG[1]}, True),
+        ("emerald", STEVEN | {0x020244EC + 300: 7}, True),
+        ("emerald", STEVEN | {0x020244EC: 7, BLOCK + 0x238: 7}, False),
+        ("emerald", {BLOCK + 4: (9, 4)}, True),
+    ],
+)
+def test_a_loan_is_in_doubt_outside_its_battle_too(name, changes, lent):
+    image = {"firered": PALLET_GBA, "emerald": LITTLEROOT}[name].poked(changes)
+    assert adapters()[name].read(image).party_in_doubt == lent
 
 
 @pytest.mark.parametrize(

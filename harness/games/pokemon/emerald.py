@@ -11,12 +11,16 @@ from harness.games.reading import Ground, Mode, Reading, Tile
 
 _POINTERS, _MAIN, _OBJECTS = 0x03005D8C, 0x030022C0, 0x02037350
 _PARTY_COUNT, _PARTY = 0x020244E9, 0x020244EC
-_OFFSETS = gen3.Offsets(distance=0xFAC, key=0xAC, money=0x490, bag=0x560, flags=0x1270, variables=0x139C)
+_OFFSETS = gen3.Offsets(
+    distance=0xFAC, key=0xAC, party=0x238, money=0x490, bag=0x560, flags=0x1270, variables=0x139C
+)
 _CONTROLS_LOCKED, _SCRIPT, _PRINTING, _START_MENU = 0x03000F2C, 0x03000E40, 0x020375BC, 0x0203CD8C
 # Routines in the ROM: the overworld's screen, and a script's wait for A or B.
 _OVERWORLD, _AWAITING_PRESS = 0x08085E5D, 0x0809AC99
 _SCRIPT_WAITS, _NO_WINDOW = 2, 0xFF
 _STARTER_VAR, _PETALBURG_VAR, _WALLYS_LESSON = 0x23, 0x57, 2
+_BATTLE_KIND, _WITH_STEVEN = 0x02022FEC, 1 << 22  # set until the next battle
+_TENT_ROOMS = {(5, 2), (5, 3), (6, 1), (6, 2), (9, 3), (9, 4)}  # three fight there, chosen or rented
 _HALL_OF_FAME = (16, 11)
 
 # Each with its flag, or its variable and the least value.
@@ -96,13 +100,19 @@ class Emerald:
             party=party or (),
             bag=save.bag(),
             money=save.money,
-            party_in_doubt=party is None or save.variable(_PETALBURG_VAR) == _WALLYS_LESSON,
+            party_in_doubt=party is None or _is_lent(memory, save),
             milestones=reached,
             facts={"starter": starter} if starter and "starter" in reached else {},
         )
 
     def terrain(self, memory: Memory) -> Mapping[Tile, Ground] | None:
         return None
+
+
+def _is_lent(memory: Memory, save: gen3.Save) -> bool:
+    if int.from_bytes(memory(_BATTLE_KIND, 4), "little") & _WITH_STEVEN and save.has_other_party(_PARTY):
+        return True
+    return save.map in _TENT_ROOMS or save.variable(_PETALBURG_VAR) == _WALLYS_LESSON
 
 
 def _mode(memory: Memory, stepping: bool) -> Mode:

@@ -24,9 +24,12 @@ JAPAN = Layout(0x03005048, 0x03003130, 0x02023F89, 0x02036D6C, 0x0203AD72)
 JAPAN_REVISED = replace(JAPAN, pointers=0x03004FA8, main=0x03003090)
 SWITCH = Layout(0x030042D8, 0x03002380, 0x02024025, 0x02036E34, 0x0203ADF6)
 
-_OFFSETS = gen3.Offsets(distance=0xFA4, key=0xF20, money=0x290, bag=0x310, flags=0xEE0, variables=0x1000)
+_OFFSETS = gen3.Offsets(
+    distance=0xFA4, key=0xF20, party=0x38, money=0x290, bag=0x310, flags=0xEE0, variables=0x1000
+)
 _PARTY, _BATTLE_KIND = 0x25B, -0x14DD  # distances from Layout.party_count
-_LESSONS = 1 << 9 | 1 << 16  # the old man's and the Teachy TV's, with their own bag or party
+_OLD_MAN, _TEACHY_TV = 1 << 9, 1 << 16  # lessons, with their own bag or party; set until the next battle
+_TEACHY_BAG = {("Potion", 1), ("Antidote", 1), ("Poké Ball", 5), ("Great Ball", 1), ("Nest Ball", 1)}
 _STARTER_VAR, _PARCEL_VAR = 0x31, 0x57
 _RECAP_PLAYING = (2, 3)
 _NO_GAME, _HALL_OF_FAME = (0, 0), (1, 80)
@@ -82,11 +85,10 @@ class FireRed:
         if save.map == _HALL_OF_FAME:
             reached |= {GOAL}
         starter = dict(enumerate(self.starters)).get(save.variable(_STARTER_VAR))
-        party, battle = (
-            gen3.read_party(memory, at.party_count + _PARTY, count),
-            gen3.in_battle(memory, at.main),
-        )
-        lesson = battle and int.from_bytes(memory(at.party_count + _BATTLE_KIND, 4), "little") & _LESSONS
+        party_at, bag, battle = at.party_count + _PARTY, save.bag(), gen3.in_battle(memory, at.main)
+        party = gen3.read_party(memory, party_at, count)
+        kind = int.from_bytes(memory(at.party_count + _BATTLE_KIND, 4), "little")
+        lent = (battle and kind & _OLD_MAN) or (kind & _TEACHY_TV and save.has_other_party(party_at))
         around = gen3.surroundings(memory, at.objects, save.tile)
         group, number = save.map
         return Reading(
@@ -98,9 +100,9 @@ class FireRed:
             mode="battle" if battle else "busy" if around.stepping else "world",
             people=() if battle else around.people,
             party=party or (),
-            bag=save.bag(),
+            bag=bag,
             money=save.money,
-            party_in_doubt=party is None or bool(lesson),
+            party_in_doubt=party is None or bool(lent) or _TEACHY_BAG.issubset(bag),
             milestones=reached,
             facts={"starter": starter} if starter and "starter" in reached else {},
         )

@@ -32,6 +32,7 @@ _FACINGS: dict[int, Direction] = {1: "down", 2: "up", 3: "left", 4: "right"}
 class Offsets:
     distance: int  # of block 1 from block 2
     key: int  # in block 2; the rest are in block 1
+    party: int  # a copy, made on saving and before a loan
     money: int
     bag: int
     flags: int
@@ -59,6 +60,14 @@ class Save:
 
     def bag(self) -> tuple[tuple[str, int], ...]:
         return _bag(self.memory(self.block + self.offsets.bag, _BAG_BYTES), self.key & 0xFFFF)
+
+    def has_other_party(self, live: int) -> bool:
+        """Whether the members at `live` are not those of the copy, in whatever order or health."""
+        ours, theirs = (
+            {record[0] for record in _MEMBER.iter_unpack(self.memory(at, PARTY_LIMIT * _MEMBER.size))}
+            for at in (live, self.block + self.offsets.party)
+        )
+        return ours != theirs
 
 
 class Surroundings(NamedTuple):
