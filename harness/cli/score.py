@@ -80,7 +80,7 @@ def _heading(card: dict[str, Any]) -> list[tuple[str, object]]:
         ),
         ("Score", ", ".join(mark for mark in marks if mark) if card["scored"] else "unscored"),
         ("Recall", recall),
-        *((name.capitalize(), value) for name, value in card["facts"].items()),
+        *((one_line(name).capitalize(), value) for name, value in card["facts"].items()),
         ("Place", card["place"]),
         ("Par", par),
     ]

@@ -116,6 +116,11 @@ def test_what_is_no_referee_is_refused_before_anything_is_written(vharness, game
     assert not Path("logs").exists()
 
 
+def test_the_name_of_a_fact_stays_text(refereed, vharness):
+    refereed(EXAMPLE.replace("milestones=", r'facts={"k\x1b]0;": "v"}, milestones='))
+    assert r"K\x1b]0;" in vharness("score", "run").stdout
+
+
 def test_a_yardstick_does_not_read_through_it(vharness, game):
     Path("card.py").write_text(EXAMPLE.replace('"card"', '"errand"'))
     assert (
