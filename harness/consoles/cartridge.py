@@ -120,11 +120,9 @@ def parse_cartridge(data: bytes, name: str) -> Cartridge:
 def _gb_cartridge(data: bytes, name: str) -> Cartridge:
     declared = headers.gb_declared_size(data)
     needed = declared or 2 * headers.GB_BANK
-    # Homebrew may end early. Its checksum then fits what is there, or is unset; a cut ROM's is neither.
-    if len(data) < needed and data[headers.GB_WHOLE_CHECKSUM] not in (
-        headers.gb_whole_checksum(data),
-        bytes(2),
-    ):
+    # Homebrew may end early. A cut retail ROM has a title, and a checksum that is set and does not fit.
+    is_cut = len(data) < needed and data[headers.GB_WHOLE_CHECKSUM] != headers.gb_whole_checksum(data)
+    if is_cut and any(data[headers.GB_WHOLE_CHECKSUM]) and any(data[0x134 : headers.GB_COLOUR_FLAG]):
         raise BadInput(
             f"{name} is truncated: it has {len(data):,} bytes and its header needs {needed:,}. Copy it again."
         )

@@ -74,10 +74,10 @@ def is_gb(data: bytes) -> bool:
 
 
 def is_gba(data: bytes) -> bool:
-    """It opens with an ARM branch, and has the fixed byte or a true checksum."""
+    """It opens with an ARM branch, and has the fixed byte, a true checksum or a header left blank."""
     if len(data) < GBA_HEADER_END or data[3] != 0xEA:
         return False
-    return data[0xB2] == 0x96 or data[GBA_CHECKSUM] == gba_checksum(data)
+    return data[0xB2] == 0x96 or data[GBA_CHECKSUM] == gba_checksum(data) or not any(data[4:GBA_HEADER_END])
 
 
 def gba_starts_past_end(data: bytes) -> bool:

@@ -82,6 +82,18 @@ def test_short_homebrew_plays_with_a_warning(size, checksum, switch_on):
     assert console.read(0, 0x4000) == data.ljust(0x4000, b"\xff")
 
 
+@pytest.mark.parametrize(
+    "data",
+    [GB.data[:0x134] + bytes(15) + GB.data[0x143:0x4000], GBA.data[:4] + bytes(0xBC) + GBA.data[0xC0:]],
+    ids=["gb", "gba"],
+)
+def test_so_does_homebrew_whose_header_was_left_blank(data, switch_on):
+    homebrew = parse_cartridge(data, "homebrew")
+    console = switch_on(homebrew)
+    play(console, "down")
+    assert homebrew.warnings and card(console).presses == 1
+
+
 REFUSED = {
     "empty": (b"", "is empty"),
     "text": (b"model: random\n" * 5000, "not a Game Boy or GBA cartridge"),
