@@ -198,7 +198,9 @@ def _play(
         monitor.ready(session)
         if remark:
             monitor.tell(remark)
-        if watch:
+        if watch and session.player.kind == "human":
+            monitor.tell("Warning: the viewer is not opened, since it shows more than a player may see.")
+        elif watch:
             from harness.viewer.live import watching
 
             page = stack.enter_context(watching(session.folder))

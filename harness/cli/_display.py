@@ -80,7 +80,8 @@ class Display:
     def _end_turn(self, event: TurnEvent) -> None:
         self._turn_times.append(time.monotonic())
         self._buttons = event["buttons"]
-        report = event.get("referee", {})
+        # A person at the controls reads this terminal too, and a player never hears from the referee.
+        report = {} if self._session.player.kind == "human" else event.get("referee", {})
         self._place = report.get("place", "")
         if not self._live:
             self._say("  ".join([self._turn_count(), short_buttons(self._buttons), *self._figures()]))

@@ -11,6 +11,7 @@ from harness.api.monitor import Listener, Monitor
 from harness.cli._display import Display, cost_so_far, lost_calls
 from harness.cli._options import aligned, tell
 from harness.errors import Stop
+from harness.runlog.going_on import command_to_go_on
 from harness.session.forecasts import FORECAST_TURNS, forecast_under, prices_in_words
 from harness.session.limits import PLANNED_STOPS
 from harness.session.playing import Session
@@ -118,15 +119,7 @@ def report(session: Session, stop: Stop) -> None:
         tell(
             "Warning: the game's memory has never made sense to the referee, so this run is unscored so far."
         )
-    if stop.reason == "emulator_hung":  # a resume would make the same presses
-        tell(f"To go on another way: vharness fork {folder} --turn {totals.turns}")
-    elif stop.reason != "goal":
-        raise_cap = {
-            "max_turns": " --max-turns N",
-            "max_cost": " --max-cost USD",
-            "max_stall": " --max-stall N",
-            "cost_unknown": " --max-cost none",
-        }.get(stop.reason, "")
-        tell(f"To go on: vharness resume {folder}{raise_cap}")
+    if command := command_to_go_on(str(session.folder), stop.reason, totals.turns):
+        tell(f"To go on: {command}")
     if stop.reason in NEED_OTHER_SETTINGS:
         tell(f"Or, with other settings: vharness fork {folder} --turn {totals.turns} --config FILE")

@@ -1,5 +1,6 @@
 """A person at the controls, through the command line and real Chromium."""
 
+import json
 import queue
 import re
 import signal
@@ -16,6 +17,7 @@ from playwright.sync_api import expect
 import harness
 from harness.loop import count_tokens
 from harness.viewer.human.app import Mailbox
+from harness.viewer.human.backend import HumanBackend
 from tests.viewer.chromium import assert_legible, fits_a_phone
 
 ADDRESS = re.compile(r"http://127\.0\.0\.1:\d+/human\.html#\S+")
@@ -146,6 +148,21 @@ def test_only_the_tab_that_was_opened_can_look_or_move(playing, tab):
         expect(popup.value.locator("#trouble")).to_contain_text("Another tab is playing")
         press(tab, "a", "Enter")
         assert [turn["buttons"] for turn in run.result(60).events("turn")] == [["a"]]
+
+
+def test_the_terminal_tells_a_person_nothing_of_the_referees(vharness, monkeypatch):
+    solver = ["--rom", "errand", "--max-turns", 12]
+    assert "Milestone" in vharness("run", *solver, "--out", "solved").output
+    turns = iter(harness.open_run("solved").events("turn"))
+    monkeypatch.setattr(HumanBackend, "reply", lambda _, request: pressing(next(turns)["buttons"]))
+    output = vharness("run", *solver, "--model", "human", "--watch", "--out", "run").output
+    assert harness.table("milestones", "run")
+    assert "Milestone" not in output and "Watch at" not in output
+
+
+def pressing(buttons):
+    call = {"id": "1", "name": "press_buttons", "arguments": json.dumps({"buttons": buttons})}
+    return harness.Reply(calls=[call], receipt={"cost_usd": 0.0})
 
 
 def test_ctrl_c_stops_it_at_once_and_it_resumes(vharness):

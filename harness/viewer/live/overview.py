@@ -1,7 +1,6 @@
 """A run as a whole, and the list of them, as the page is given them."""
 
 import json
-import shlex
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +9,8 @@ from functools import lru_cache
 
 from harness.games.ledger.recall import recall_of
 from harness.runlog.files import FRAMES
-from harness.runlog.records import Json, StopEvent
+from harness.runlog.going_on import command_to_go_on
+from harness.runlog.records import Json
 from harness.runlog.run import Run
 from harness.runlog.totals import awaits_reply
 from harness.viewer.labels import Labels, is_unknown
@@ -20,12 +20,6 @@ from harness.viewer.live.turns import frame_after
 
 # A request that has this much behind it opens no further run: the next one will.
 READING_SECONDS = 0.4
-RESUME_FLAGS = {
-    "max_turns": " --max-turns N",
-    "max_cost": " --max-cost USD",
-    "max_stall": " --max-stall N",
-    "cost_unknown": " --max-cost none",
-}
 
 
 def card(index: RunIndex) -> Json:
@@ -63,12 +57,13 @@ def _state(index: RunIndex) -> Json:
     stop = last if last and last["type"] == "stop" else None
     status = "damaged" if index.damage else "stopped" if stop else "playing" if index.playing else "killed"
     can_resume = status in ("stopped", "killed") and not index.run.player.imported
+    why = (stop["reason"], stop["turn"]) if stop else ()
     return {
         "status": status,
         "error": index.damage,
         "stop": stop,
         "wait": last if last and last["type"] == "wait" and index.playing else None,
-        "mend": resume_command(str(index.run.folder), stop) if can_resume else None,
+        "mend": command_to_go_on(str(index.run.folder), *why) if can_resume else None,
         "revision": index.end.offset,
     }
 
@@ -114,15 +109,6 @@ def _bill(index: RunIndex) -> Json:
         "unanswered_calls": None if is_unknown(manifest, "unanswered_calls") else bill.unanswered_calls,
         "unanswered_usd": bill.unanswered_usd or None,
     }
-
-
-def resume_command(folder: str, stop: StopEvent | None) -> str | None:
-    reason = stop["reason"] if stop else "killed"
-    if stop and reason == "emulator_hung":  # a resume would make the same presses
-        return f"vharness fork {shlex.quote(folder)} --turn {stop['turn']}"
-    return (
-        None if reason == "goal" else f"vharness resume {shlex.quote(folder)}{RESUME_FLAGS.get(reason, '')}"
-    )
 
 
 def overview(index: RunIndex, rewrites_known: int, handoffs_known: int) -> Json:

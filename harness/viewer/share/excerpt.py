@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from harness.errors import HarnessError
+from harness.runlog.going_on import command_to_go_on
 from harness.runlog.records import Json
 from harness.runlog.run import Run
 from harness.viewer.labels import Labels
@@ -81,7 +82,7 @@ def _overview(index: RunIndex, wanted: range, scrubber: Scrubber) -> Json:
         "player": card["player"] | {"name": Labels.of(index.run.manifest).player},
         "status": "stopped" if playing else card["status"],
         "stop": stop and {"reason": stop["reason"], "message": scrubber.text(stop["message"])},
-        "mend": overview.resume_command(index.name, None) if card["status"] == "killed" else None,
+        "mend": command_to_go_on(index.name) if card["status"] == "killed" else None,
         "first_turn": wanted[0],
         "turns": wanted[-1],
         "played": index.turns,
