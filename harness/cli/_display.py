@@ -88,7 +88,7 @@ class Display:
         game = self._session.manifest["game"]
         for name in report.get("milestones", ()):
             title = game["ladder"].get(name, name) if game else name
-            self._say(f"Milestone at turn {event['turn']}: {title}", "green")
+            self._say(f"Milestone at turn {event['turn']}: {one_line(title)}", "green")
 
     def _turn_count(self) -> str:
         cap = self._session.config.max_turns

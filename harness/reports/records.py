@@ -163,16 +163,22 @@ class Record:
             key: value for key, value in params if key not in TRANSPORT_PARAMS and not is_secret_name(key)
         }
 
+    @cached_property
+    def _referee_sources(self) -> list[str]:
+        """The hashes of a referee from outside the package, as it began and after each edit."""
+        game = self.manifest["game"]
+        if not game or "source" not in game:
+            return []
+        edits = (event.get("referee_sha256") for event in self._run.events("resume"))
+        return list(dict.fromkeys(sha[:8] for sha in (game["source"]["sha256"], *edits) if sha))
+
     @property
     def conditions(self) -> Json:
         """Runs are put side by side only when all of these agree."""
         manifest, game = self.manifest, self.manifest["game"]
         referee = "none"
         if game:
-            source = game.get("source", {}).get("sha256")  # of a referee from outside the package
-            referee = f"{game['name']} {'.'.join(map(str, game['version']))}" + (
-                f" {source[:8]}" if source else ""
-            )
+            referee = " ".join([game["name"], ".".join(map(str, game["version"])), *self._referee_sources])
         is_running = manifest["rom"].get("has_clock") and manifest["config"].get("clock") == "running"
         conditions = {
             "game": manifest["rom"]["identity"],

@@ -182,6 +182,7 @@ class ResumeEvent(_MayBeBilled):
     config: Json  # only what changed
     versions: NotRequired[Versions]
     endpoint: NotRequired[str | None]
+    referee_sha256: NotRequired[str | None]  # of an outside referee that has been edited
 
 
 class StopEvent(_MayBeBilled):

@@ -68,7 +68,13 @@ def resume_run(
         event = ResumeEvent(
             type="resume", turn=loop.totals.turns, config=changed, versions=versions(loop.console.emulator)
         )
-        warnings = _referee_warnings(run, replay)
+        warnings = []
+        if edited := _edited_referee(run, replay):
+            event["referee_sha256"] = edited["sha256"]
+            warnings.append(
+                f"The referee {edited['spec']} has been edited since this run began, so reports will keep "
+                "the run apart. `score --game` rescores."
+            )
         if (endpoint := _last_endpoint(run)) != caller.endpoint:
             event["endpoint"] = caller.endpoint
             warnings.append(f"This run was talking to {endpoint}, and will now talk to {caller.endpoint}.")
@@ -99,12 +105,10 @@ def _count_unanswered(totals: Totals, events: list[Event]) -> None:
         totals.add(event)
 
 
-def _referee_warnings(run: Run, replay: Replay) -> list[str]:
+def _edited_referee(run: Run, replay: Replay) -> Mapping[str, str | None] | None:
     game = run.manifest["game"]
     then, now = game and game.get("source"), replay.game and replay.game.source
-    if then and now and then["sha256"] != now["sha256"]:
-        return [f"The referee {now['spec']} has been edited since this run began. `score --game` rescores."]
-    return []
+    return now if then and now and then["sha256"] != now["sha256"] else None
 
 
 def moved_patch(run: Run, patch: str | Path | None) -> str | None:

@@ -68,6 +68,8 @@ def test_only_playing_on_loads_the_code_and_no_request_changes(refereed, vharnes
     Path("presses.txt").write_text("a\nup\nb")
     told = vharness("resume", "run", "--max-turns", 3).stderr
     assert "card.py:Card" in told and "edited" in told
+    (group,) = vharness.json("report", "run")["groups"]
+    assert group["conditions"]["referee"].split()[3:] == [hashlib.sha256(EXAMPLE.encode()).hexdigest()[:8]]
     assert vharness.json("score", "run", "--game", "card.py:Card")["milestones"].keys() == {
         "pressed",
         "moved",
