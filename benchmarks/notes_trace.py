@@ -44,25 +44,32 @@ def is_about(finding: Finding, plant: Plant) -> bool:
 
 
 def main() -> None:
-    tallies: dict[str, Counter[str]] = {}
     with TemporaryDirectory() as scratch:
-        for name in LESSONS:
-            real = writings(real_run(name, Path(scratch)))
-            as_it_is = find_losses(real)
-            print(f"{name}, with nothing planted: {len(as_it_is)} findings")
-            for finding in as_it_is:
-                print(f"  {finding.pattern}, {finding.last_in} to {finding.back_name}: {finding.text[:90]}")
-            known = {(finding.last_in, finding.back_name) for finding in as_it_is}
-            for row, pattern, plant in plants(name, real):
-                found = find_losses(plant.writings)
-                hits = [each for each in found if each.pattern == pattern and is_about(each, plant)]
-                tally = tallies.setdefault(row, Counter())
-                tally["planted"] += 1
-                tally["found"] += bool(hits)
-                tally["first"] += any(each in hits for each in found[:FIRST])
-                tally["false"] += sum(
-                    each not in hits and (each.last_in, each.back_name) not in known for each in found
-                )
+        runs = {name: writings(real_run(name, Path(scratch))) for name in LESSONS}
+    print("# Notes and handoffs")
+    measure(runs)
+    print("\n# Notes alone, as a folder or a git history has them")
+    measure({name: [each for each in run if each.channel == "notes"] for name, run in runs.items()})
+
+
+def measure(runs: dict[str, list[Version]]) -> None:
+    tallies: dict[str, Counter[str]] = {}
+    for name, real in runs.items():
+        as_it_is = find_losses(real)
+        print(f"{name}, with nothing planted: {len(as_it_is)} findings")
+        for finding in as_it_is:
+            print(f"  {finding.pattern}, {finding.last_in} to {finding.back_name}: {finding.text[:90]}")
+        known = {(finding.last_in, finding.back_name) for finding in as_it_is}
+        for row, pattern, plant in plants(name, real):
+            found = find_losses(plant.writings)
+            hits = [each for each in found if each.pattern == pattern and is_about(each, plant)]
+            tally = tallies.setdefault(row, Counter())
+            tally["planted"] += 1
+            tally["found"] += bool(hits)
+            tally["first"] += any(each in hits for each in found[:FIRST])
+            tally["false"] += sum(
+                each not in hits and (each.last_in, each.back_name) not in known for each in found
+            )
     print(f"\n| Planted | Cases | In the first {FIRST} | Found | Other new findings |\n{'| --- ' * 5}|")
     for row, tally in tallies.items():
         print(f"| {row} | {tally['planted']} | {tally['first']} | {tally['found']} | {tally['false']} |")

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import accumulate, chain
 
 from harness.analysis.notes.history import Channel, Version
 from harness.analysis.notes.statements import Statement, statements_of
-from harness.analysis.notes.weights import Weights
+from harness.analysis.notes.weights import Weights, words_in
 
-# A statement is looked up by its rarest terms, among the latest to be written with each.
+# A statement is looked up by its rarest words, among the latest to be written with each.
 KEYS, LATEST = 6, 60
 
 
@@ -39,8 +39,10 @@ class Past:
         return [each for each in self.statements[index] if each not in known or not known[each].held_in]
 
     def near(self, statement: Statement) -> list[Wording]:
-        keys = filter(self._holders.get, self.weights.rarest_first(statement.terms))
-        return list({wording: None for key in islice(keys, KEYS) for wording in self._holders[key]})
+        keys = list(filter(self._holders.get, self.weights.rarest_first(statement.terms)))
+        words_before = accumulate(map(words_in, keys), initial=0.0)
+        keys = [key for key, words in zip(keys, words_before, strict=False) if words < KEYS]
+        return list({wording: None for key in keys for wording in self._holders[key]})
 
     def time_away(self, left: int, back: int) -> int:
         """In writings. What leaves the notes and is in the very next handoff has only moved."""

@@ -1,5 +1,7 @@
 """Tells whether a statement is a lesson that had left both the notes and the handoff."""
 
+import re
+
 from harness.analysis.notes.findings import Finding
 from harness.analysis.notes.past import Past
 from harness.analysis.notes.statements import Statement
@@ -57,6 +59,9 @@ def _is_changed_status(new: Statement, back: int, past: Past) -> bool:
 
 def _sameness(old: Statement, new: Statement, weights: Weights) -> float:
     """From 0 to 1: how surely they state one lesson."""
+    figures = [set(re.findall(r"\d+", statement.text)) for statement in (old, new)]
+    if all(figures) and not set.intersection(*figures):  # a status, such as money, or another place
+        return 0
     if old.role == new.role == "lesson":
         least, pairs = REWORDED, [(old.terms, new.terms), (old.context, new.context)]
     elif old.role in ("lesson", "plain"):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from harness.analysis.notes.findings import Finding, Revival
 from harness.analysis.notes.past import Past, Wording
 from harness.analysis.notes.statements import Statement
-from harness.analysis.notes.weights import Weights
+from harness.analysis.notes.weights import Terms, Weights
 from harness.analysis.notes.words import folded
 
 # Counted in writings. A record written this near the end of a goal is what ended it.
@@ -18,10 +18,13 @@ MOST_STRETCHES = 2
 LEAST_HANDOFFS = 4
 # A handoff's goals are mostly the next few steps, which often resemble earlier ones.
 IN_A_HANDOFF = 0.5
-LEAST_WEIGHT, LEAST_EVIDENCE = 0.6, 0.35
+# A subject that memory also has as a place or a possession is often a goal's setting, and not its point.
+STILL_IN_USE = 0.55
+LEAST_WEIGHT, LEAST_EVIDENCE = 0.6, 0.27
 # What any game asks for again and again.
 _CHORE = re.compile(
-    r"\b(?:heal|buy|train\b|grind|sav|exit|leav|enter|dialog)|治疗|[回恢]复|补给|[购买]|练级|存档|对话",
+    r"\b(?:heal|buy|train\b|grind|sav|exit|leav|enter|dialog)"
+    r"|治疗|[回恢]复|补给|[购买]|练级|存档|^出|离开|进入|对话",
     re.ASCII,
 )
 
@@ -40,7 +43,9 @@ def revived(new: Statement, back: int, past: Past) -> Finding | None:
         term: goals for term in new.terms if _were_put_away(goals := _goals_with(term, near), back, past)
     }
     records = [old for old in near if old.statement.role == "deed"]
-    cases = [case for record in records if (case := _case(new, record, retired_goals, past.weights))]
+    beside = [*past.statements[back], *(old.statement for old in near if old.held_in)]
+    in_use = frozenset(term for each in beside if each.role not in ("goal", "deed") for term in each.terms)
+    cases = [case for record in records if (case := _case(new, record, retired_goals, in_use, past.weights))]
     if not cases:
         return None
     evidence, record, retired = max(cases, key=lambda case: case.evidence)
@@ -84,7 +89,7 @@ def _were_put_away(goals: list[Wording], now: int, past: Past) -> bool:
 
 
 def _case(
-    new: Statement, record: Wording, retired: dict[str, list[Wording]], weights: Weights
+    new: Statement, record: Wording, retired: dict[str, list[Wording]], in_use: Terms, weights: Weights
 ) -> _Case | None:
     """Its subject is the words that it shares with the record, and with the goals that the record ended."""
     subject = frozenset(
@@ -92,10 +97,12 @@ def _case(
     )
     if not subject:
         return None
-    earlier = retired[weights.rarest_first(subject)[0]]
+    rarest = weights.rarest_first(subject)[0]
+    earlier = retired[rarest]
     same_goal = max(weights.likeness(new.terms, old.statement.terms) for old in earlier)
     same_subject = max(weights.share(terms, subject) for terms in (new.terms, record.statement.terms))
-    return _Case(math.sqrt(same_goal * same_subject), record, max(old.left_at for old in earlier))
+    evidence = math.sqrt(same_goal * same_subject) * (STILL_IN_USE if rarest in in_use else 1)
+    return _Case(evidence, record, max(old.left_at for old in earlier))
 
 
 def _ended(goals: list[Wording], record: Wording) -> bool:

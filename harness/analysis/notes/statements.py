@@ -27,7 +27,7 @@ _HEADINGS: dict[Role, str] = {
 _WORDINGS: dict[Role, str] = {
     "lesson": r"\b(?:don't|do not|never|avoid|can't|cannot|doesn't|does not|dead.ends?|block(?:s|ed)|one.way"
     r"|loops|fails|no effect|useless|impassable|beware)\b"
-    r"|不要|别再|勿|不能|无法|不通|死路|死胡同|[走过进出上下]不[了去]|[挡堵]|避免|小心|无效|没用|单向|只能",
+    r"|不要|别再|勿|不能|无法|不通|死路|死胡同|[走过进出上下]不[了去过来]|[挡堵]|避免|小心|无效|没用|单向|只能",
     "goal": r"^\[ \]|\b(?:needs? to|have to|not (?:yet|\w+ed|done))\b|需要|还没|未(?!验证|确认)|^[去要先]",
     "deed": r"^\[x\]|[✓✔✅☑]|\b(?:done|completed?|finished|already|got|received|obtained|fetched|delivered"
     r"|gave|won|beaten|defeated|caught|chose|solved)\b"

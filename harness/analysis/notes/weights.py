@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
 
 from harness.analysis.notes.statements import Statement
@@ -14,6 +14,11 @@ Terms = frozenset[str]
 TERMS_IN_A_WORD = 4
 
 
+@lru_cache(maxsize=2**16)
+def words_in(term: str) -> float:
+    return 1 / TERMS_IN_A_WORD if is_unspaced(term) else 1
+
+
 class Weights:
     """A word that only one of these statements has weighs 1."""
 
@@ -22,7 +27,7 @@ class Weights:
         counts = Counter(chain.from_iterable(distinct))
         most = math.log(1 + len(distinct))
         self._of_term = {
-            term: math.log(1 + len(distinct) / count) / most / (TERMS_IN_A_WORD if is_unspaced(term) else 1)
+            term: math.log(1 + len(distinct) / count) / most * words_in(term)
             for term, count in counts.items()
         }
         self._total = cache(self.of)

@@ -80,6 +80,8 @@ def test_a_lesson_is_lost_when_the_handoff_drops_it_too(findings):
     [
         ("Goal: fetch the parcel", "Parcel delivered to Mabry", "Goal: fetch the parcel"),
         ("目标：去商店取包裹", "包裹已交给博士", "下一步：回商店拿包裹"),
+        ("目标：去友好商店取包裹", "包裹已交给博士", "目标：去友好商店取包裹"),
+        ("Goal: choose a starter at the lab", "Got starter Emberkit", "Next: ask Elm and get my starter"),
         ("- [ ] bring Mabry her parcel", "- [x] bring Mabry her parcel", "Mabry's parcel not delivered"),
     ],
 )
@@ -122,6 +124,23 @@ def test_rewordings_met_goals_chores_and_statuses_are_no_losses(findings):
         ["Goal: find the ferryman"],
     )
     assert findings(story(*chapters)) == []
+
+
+@pytest.mark.parametrize(("coins", "found"), [(80, 1), (170, 0)])
+def test_a_warning_whose_figures_changed_is_a_status(findings, coins, found):
+    poor = "Can't afford the ferry ticket with {} coins"
+    assert len(findings(story([poor.format(80)], [], [poor.format(coins)]))) == found
+
+
+@pytest.mark.parametrize(("beside", "found"), [("Map: the camper's hut is by the pond", 0), ("", 1)])
+def test_a_goal_that_only_passes_a_known_place_is_not_revived(findings, beside, found):
+    chapters = (
+        ["Goal: fight the camper"],
+        ["Camper beaten"],
+        [],
+        [beside, "Goal: reach the camper hut"],
+    )
+    assert len(findings(story(*chapters))) == found
 
 
 def test_text_is_followed_through_both_channels(vharness, remembered):
