@@ -63,7 +63,8 @@ def resume(
     if unknown := next((key for key in changes if key not in RESUME_KEYS), None):
         raise BadInput(f"A resume cannot change {unknown}; a fork can. {suggest(unknown, RESUME_KEYS)}")
     settings = load_config(file, {}) if file else None
-    for notice in loading_notices(stored):
+    given = settings.model_dump(include={"model", "gba_core"}, exclude_unset=True) if settings else {}
+    for notice in loading_notices(stored | given):
         monitor.tell(notice)
     with _player(stored["model"], code, monitor) as player:
         session = resume_run(

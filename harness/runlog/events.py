@@ -91,9 +91,20 @@ def shape_fault(event: Any) -> str | None:
     if "time" not in event:
         return "time"
     fault = first_fault(EVENT_TYPES[event["type"]], event) if event["type"] in EVENT_TYPES else None
-    if not fault and event["type"] == "prompt" and not _has_whole_parts(event["message"]):
-        return "message"
-    return fault
+    return fault or _inner_fault(event)
+
+
+def _inner_fault(event: Json) -> str | None:
+    """In what the types leave open, and readers rely on."""
+    match event:
+        case {"type": "prompt", "message": message} if not _has_whole_parts(message):
+            return "message"
+        case {"type": "start", "state": {"messages": messages}}:
+            whole = all(message["role"] != "user" or _has_whole_parts(message) for message in messages)
+            return None if whole else "state.messages"
+        case {"type": "turn", "referee": {"events": told}}:
+            return None if all(isinstance(one.get("id"), str) for one in told) else "referee.events"
+    return None
 
 
 def _has_whole_parts(message: Json) -> bool:

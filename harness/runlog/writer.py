@@ -108,6 +108,14 @@ class LogWriter:
             raise
         self.position = Position(self.position.line + 1, self.position.offset + len(line))
 
+    def is_in_place(self) -> bool:
+        """Whether the folder's log is still the file that this writes to."""
+        assert self._file is not None
+        try:
+            return os.path.samestat(os.fstat(self._file), (self.folder / EVENTS).stat())
+        except OSError:
+            return False
+
     def require_space(self) -> None:
         """Call it before paying for a reply."""
         if shutil.disk_usage(self.folder).free < SPARE_BYTES:

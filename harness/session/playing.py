@@ -89,7 +89,7 @@ class Session:
                 self.move_to(self.writer.folder)
             self.loop.frames.writable, self.loop.pad.while_waiting = True, self._interrupts.check
             stop = self._play_until_stopped()
-            stop = Stop(stop.reason, self.secrets.hide(str(stop)))
+            stop = Stop(str(stop.reason), self.secrets.hide(str(stop)))
             event = StopEvent(type="stop", turn=self._turns_logged, reason=stop.reason, message=str(stop))
             if self._unlogged_usd is not None and not self.player.is_free:
                 event["maybe_billed"], event["estimate_usd"] = True, self._unlogged_usd or None
@@ -165,15 +165,22 @@ class Session:
         except Exception as error:
             if isinstance(error, OSError) and error.errno in NO_SPACE:
                 return Stop("disk_full", f"There is no room to write {self.folder}. Free some space.")
-            if not self.folder.is_dir():
-                return Stop(
-                    "error", f"{self.folder} was moved or deleted during play. Resume it where it is now."
-                )
-            return Stop("error", f"Unexpected {described(error, self.secrets.hide)}")
+            return self._displaced() or Stop("error", f"Unexpected {described(error, self.secrets.hide)}")
+
+    def _displaced(self) -> Stop | None:
+        """To go on would pay for replies that nobody can read, or write into a run that took the name."""
+        assert self.writer
+        if self.writer.is_in_place():
+            return None
+        return Stop(
+            "error", f"{self.folder} or its log was moved or deleted during play. Resume it where it is now."
+        )
 
     def _take(self, event: Event) -> None:
         assert self.writer
         self._store(event)
+        if stop := self._displaced():
+            raise stop
         self._limits.add(event)
         cache_warning = self._cache_watch.warning(event) if self._cache_watch else None
         for warning in filter(None, [cache_warning, *self.loop.take_referee_faults()]):

@@ -126,8 +126,10 @@ def config_file_of(run: Run) -> Path | None:
 def _reconfigured(stored: dict[str, Any], config: Config, config_file: Path | None) -> dict[str, Any]:
     values, shown = config.model_dump(mode="json"), without_secrets(config, secrets_of(config, config_file))
     both_scripts = all(model.startswith("script:") for model in (stored["model"], config.model))
+    then, now = Path(stored["model"]), Path(config.model)
+    moved_file = then.is_absolute() and now.is_absolute() and then.name == now.name  # a plug-in's
     same = {
-        "model": both_scripts or shown["model"] == stored["model"],
+        "model": both_scripts or moved_file or shown["model"] == stored["model"],
         "params": player_params(config.model, shown["params"])
         == player_params(config.model, stored["params"]),
     }

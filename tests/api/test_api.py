@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy
 import pytest
@@ -64,9 +65,32 @@ def test_each_way_to_answer(settings, answer, buttons, notes):
     assert (run.table("turns")[0]["buttons"], len(run.table("notes"))) == (buttons, notes)
 
 
+def backend(reply):
+    return lambda setup: SimpleNamespace(reply=reply)
+
+
+def test_a_backend_that_edits_its_request_leaves_a_run_that_verifies(settings):
+    def reply(request):
+        request.messages[-1]["content"].pop()
+        return harness.Reply("Hm.")
+
+    assert harness.verify(harness.run(model=backend(reply), max_turns=2, **settings)).turns == 2
+
+
+@pytest.mark.parametrize("cost", [float("nan"), -1])
+def test_a_cost_that_no_cap_could_stop_is_unknown(settings, cost):
+    player = backend(lambda request: harness.Reply("Hm.", receipt={"cost_usd": cost}))
+    summary = harness.run(model=player, max_cost=1, **settings).summary()
+    assert (summary["stop_reason"], summary["cost_usd"]) == ("cost_unknown", None)
+
+
 @pytest.mark.parametrize(
     ("player", "said"),
-    [(lambda screen, notes: None, "Return buttons"), (lambda screen, notes: 1 / 0, "test_api.py, line")],
+    [
+        (lambda screen, notes: None, "Return buttons"),
+        (lambda screen, notes: 1 / 0, "test_api.py, line"),
+        (backend(lambda request: "a"), "must return a harness.Reply"),
+    ],
 )
 def test_a_faulty_player_stops_the_run_and_is_pointed_out(settings, capsys, player, said):
     assert harness.run(model=player, **settings).summary()["stop_reason"] == "error"
@@ -142,6 +166,15 @@ def test_a_named_player_is_loaded_by_playing_and_never_by_reading(vharness, monk
     assert "Loading the player from" in vharness("whatif", "r", "--turn", 1, "--add", "x", "--dry-run").stderr
     assert len(events("r", "turn")) == 3
     sys.modules.pop("mine", None)
+
+
+def test_a_config_finds_a_players_file_that_has_moved(vharness):
+    Path("old").mkdir()
+    Path("old/mine.py").write_text(PLAYER)
+    vharness("run", "--model", "old/mine.py:play", *quick(), "--max-turns", 1, "--out", "r")
+    Path("old").rename("new")
+    Path("c.yaml").write_text("model: new/mine.py:play")
+    assert "new/mine.py:play, which runs" in vharness("resume", "r", "--config", "c.yaml").stderr
 
 
 def test_a_named_player_has_its_own_neighbours_whatever_they_are_called(vharness):

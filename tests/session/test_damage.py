@@ -3,6 +3,7 @@
 import errno
 import json
 import resource
+import shutil
 from pathlib import Path
 
 import pytest
@@ -32,12 +33,16 @@ def test_a_disk_that_fills_before_a_frame_is_written_leaves_a_log_that_verifies(
     assert vharness.json("verify", "r")["turns"] == 3
 
 
-def test_a_folder_that_is_renamed_during_play_resumes_and_verifies(vharness):
+@pytest.mark.parametrize("name_is_taken", [False, True])
+def test_a_folder_that_is_renamed_during_play_resumes_and_verifies(vharness, name_is_taken):
     def rename(event):
         if (event["type"], event["turn"]) == ("reply", 2):
             Path("r").rename("moved")
+            if name_is_taken:
+                shutil.copytree("moved", "r")
 
-    run = harness.run(model="random", rom="testcard-gb", protocol=quick_protocol(), out="r", on_event=rename)
+    settings = {"rom": "testcard-gb", "protocol": quick_protocol(), "max_turns": 3}
+    run = harness.run(model="random", out="r", on_event=rename, **settings)
     assert run.folder == Path("r")
     assert "moved or deleted" in vharness.json("show", "moved")["stop_message"]
     vharness("resume", "moved", "--max-turns", 4)
@@ -51,6 +56,12 @@ def test_a_folder_that_is_renamed_during_play_resumes_and_verifies(vharness):
         ({"type": "reply"}, lambda event: event["receipt"].update(cost_usd="0.01"), "receipt.cost_usd"),
         ({"type": "turn"}, lambda event: event.update(referee={"milestones": 3}), "referee.milestones"),
         ({"type": "prompt"}, lambda event: event["message"].update(content="Hi"), "message"),
+        ({"type": "turn"}, lambda event: event.update(referee={"events": [{}]}), "referee.events"),
+        (
+            {"type": "start"},
+            lambda event: event.update(state={"messages": [{"role": "user"}]}),
+            "state.messages",
+        ),
         ({"type": "stop"}, lambda event: event.pop("reason"), "reason"),
     ],
 )
@@ -61,6 +72,13 @@ def test_a_damaged_field_is_named_with_its_line_and_hides_no_other_run(vharness,
     for command in ("show", "verify", "resume"):
         assert f'line {line}: this event has no valid "{field}"' in vharness(command, "bad", status=1).stderr
     assert [run["status"] for run in vharness.json("runs")] == ["damaged", "stopped"]
+
+
+def test_a_damaged_record_of_ledger_is_named_and_a_replay_scores_it(vharness):
+    vharness("run", "--model", "scribe", "--max-turns", 2, "--out", "r")
+    edit_log("r", {"type": "turn"}, lambda turn: turn["referee"]["events"][0].update(seed="1x"))
+    assert "--replay" in vharness("score", "r", status=1).stderr
+    assert vharness.json("score", "r", "--replay")["questions"]
 
 
 def test_each_key_of_the_manifest_is_missed_by_name(vharness):

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from typing import Literal
 
+from harness.errors import HarnessError
 from harness.games import ledger
 from harness.games.ledger import schedule as planned
 from harness.games.ledger.plan import Kind
@@ -78,11 +79,16 @@ def read_history(run: Run, score: Score | None = None) -> History | None:
             score.add(event)
     events = {event["id"]: event for event in score.events}
     game = events.get("game")
-    if game is None or game["version"] != ledger.VERSION:
+    if game is None or game.get("version") != ledger.VERSION:
         return None
     log = _Log(events, score.shown, [handoff["turn"] for handoff in run.events("handoff")])
-    schedule = planned.make_schedule(int(game["seed"]), game["load"])
-    questions = {question.fact: _question(question, log) for question in schedule.questions}
+    try:
+        schedule = planned.make_schedule(int(game["seed"]), game["load"])
+        questions = {question.fact: _question(question, log) for question in schedule.questions}
+    except (KeyError, TypeError, ValueError):
+        raise HarnessError(
+            f"The referee's record of Ledger in {run.log} is damaged. `vharness score --replay` needs none."
+        ) from None
     facts = tuple(_fact(fact, questions.get(fact), log) for fact in schedule.facts)
     return History(schedule.seed, schedule.load, facts, tuple(questions.values()))
 
