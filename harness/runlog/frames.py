@@ -14,6 +14,7 @@ from harness.errors import HarnessError
 from harness.runlog.files import write_whole
 
 RECENT_FRAMES = 128
+MEND = "Delete it, and `vharness resume` rebuilds it. One that a fork inherited is in its parent's folder."
 
 
 def frame_hash(image: Image.Image) -> str:
@@ -85,9 +86,7 @@ class FrameStore:
             with Image.open(path, formats=["PNG"]) as stored:
                 image = stored.convert("RGB")
         except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
-            raise HarnessError(
-                f"The frame {path} is missing or unreadable. Delete it, and `vharness resume` rebuilds it."
-            ) from None
+            raise HarnessError(f"The frame {path} is missing or unreadable. {MEND}") from None
         if frame_hash(image) != frame:
-            raise HarnessError(f"The frame {path} does not hold the picture that its name stands for.")
+            raise HarnessError(f"The frame {path} does not hold the picture that its name stands for. {MEND}")
         return image

@@ -177,8 +177,6 @@ def _catch_up(replay: Replay, on_replay: Callable[[int], None] | None) -> tuple[
 
 def _first_turn_without_its_frame(replay: Replay) -> int | None:
     run, has = replay.run, cache(replay.loop.frames.has)
-    opening = islice(run.events("prompt"), 1)  # every later screen is the end of a turn
-    for event in chain(opening, run.events("turn")):
-        if not all(map(has, frames_named(event))):
-            return 0 if event["type"] == "prompt" else event["turn"]
-    return None
+    # Every later screen is the end of a turn, unless a yardstick draws its own pictures.
+    events = chain(islice(run.events("prompt"), None if run.player.yardstick else 1), run.events("turn"))
+    return min((event["turn"] for event in events if not all(map(has, frames_named(event)))), default=None)

@@ -10,6 +10,7 @@ import pytest
 
 import harness
 from harness.runlog import frames
+from harness.runlog.conversation import frames_named
 from tests.servers import HangUp, Say, Usage, press
 from tests.session.support import edit_log, events, quick, quick_protocol, write_yaml
 
@@ -109,6 +110,16 @@ def test_resume_rebuilds_a_frame_from_before_the_last_checkpoint(vharness, damag
     frame = events("r", "prompt")[turn]["message"]["content"][-1]["frame"]
     damage(Path(f"r/frames/{frame}.png"))
     assert "vharness resume" in vharness("verify", "r", status=1).stderr
+    vharness("resume", "r")
+    vharness("verify", "r")
+
+
+def test_resume_rebuilds_a_picture_that_a_yardstick_drew(vharness):
+    protocol = quick_protocol(extends="assisted-v1", fixed_wait=None)
+    vharness("run", "--model", "solver", "--protocol", protocol, "--max-turns", 7, "--out", "r")
+    screens = {turn["frame"] for turn in events("r", "turn")}
+    drawn = next(f for prompt in events("r", "prompt")[1:] for f in frames_named(prompt) if f not in screens)
+    Path(f"r/frames/{drawn}.png").unlink()
     vharness("resume", "r")
     vharness("verify", "r")
 
