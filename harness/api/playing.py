@@ -148,6 +148,8 @@ def _path(name: File | None) -> Path | None:
 
 
 def _config_file(name: File | None) -> Path | None:
+    if not isinstance(name, str | os.PathLike | None):
+        raise BadInput("`config` names a file. Give a player as model=player, and a dict as **keys.")
     return find_config(os.fspath(name)) if name else None
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 
 from harness.errors import BadInput, suggest
 from harness.runlog import records
-from harness.runlog.events import Event, first_fault, read_events
+from harness.runlog.events import EVENT_TYPES, Event, first_fault, read_events
 from harness.runlog.files import EVENTS, FORMAT, FRAMES, LOCK, MANIFEST
 from harness.runlog.player import Player
 
@@ -53,6 +53,8 @@ class Run:
     def events(self, *types: str) -> Iterator[Event]: ...
     def events(self, *types: str) -> Iterator[Event]:
         """All of them, or only these types."""
+        if unknown := next((kind for kind in types if kind not in EVENT_TYPES), None):
+            raise BadInput(f"There is no event called {unknown}. {suggest(str(unknown), EVENT_TYPES)}")
         return (event for _, event in read_events(self.log, types=types or None))
 
     def frames(self) -> "FrameStore":

@@ -13,7 +13,7 @@ import pytest
 import harness
 from harness.analysis.tables import TABLES, write_tables
 from harness.text import tell_once
-from tests.session.support import events, quick, quick_protocol
+from tests.session.support import REPOSITORY, events, quick, quick_protocol
 
 PLAYER = """
 from pathlib import Path
@@ -101,6 +101,11 @@ def test_a_faulty_player_stops_the_run_and_is_pointed_out(settings, capsys, play
     ("call", "said"),
     [
         (lambda: harness.run(max_turn=3), "Did you mean max_turns"),
+        (lambda: harness.run(counting), "model=player"),
+        (
+            lambda: harness.open_run(REPOSITORY / "tests/session/format-1").events("turns"),
+            "Did you mean turn",
+        ),
         (lambda: harness.run(model=lambda a, b, c: 0), "is not a player"),
         (lambda: harness.run(model="nowhere.py:play"), "There is no Python file"),
         (lambda: harness.run(model="no.such:play"), "No module named"),
