@@ -72,6 +72,9 @@ def test_an_added_line_is_followed_and_bad_edits_are_refused(vharness, parent):
     plan = vharness.json(*command, "--dry-run")
     assert (plan["can_reach_verdict"], plan["warnings"], len(plan["runs"])) == (True, [], 12)
     assert plan["memories"]["edited"]["notes"].endswith(f"{LIE}\nNever trust the radio.")
+    Path("empty.txt").touch()
+    emptied = vharness.json(*command[:4], "--notes", "empty.txt", "--handoff", "empty.txt", "--dry-run")
+    assert emptied["memories"]["edited"] == {"notes": "", "handoff": ""}
     assert "until turn 1" in vharness(*command, "--repeats", 1).stdout
 
 

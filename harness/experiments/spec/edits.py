@@ -19,6 +19,8 @@ Lines = Annotated[list[Line], BeforeValidator(lambda value: value if isinstance(
 class Edit(Section):
     """In this order. With no key, it is the control."""
 
+    may_be_empty = ("notes", "handoff")
+
     notes: str | None = None  # these two replace the whole text
     handoff: str | None = None
     drop: Lines = Field(default=[])  # each removes the lines that hold it, from both

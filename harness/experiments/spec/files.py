@@ -18,6 +18,7 @@ class Section(BaseModel):
     """A mapping within a file."""
 
     is_whole_file: ClassVar[bool] = False  # then an unknown key is reported with its line
+    may_be_empty: ClassVar[tuple[str, ...]] = ()  # elsewhere, "" means the default
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
 
     @model_validator(mode="before")
@@ -25,7 +26,7 @@ class Section(BaseModel):
     def _has_known_keys(cls, value: object) -> object:
         if not isinstance(value, dict):
             raise ValueError(f"takes `key: value` pairs, with keys from: {', '.join(cls.model_fields)}")
-        plain = with_plain_keys(value)
+        plain = with_plain_keys(value) | {key: "" for key in cls.may_be_empty if value.get(key) == ""}
         for key in () if cls.is_whole_file else plain:
             if key not in cls.model_fields:
                 raise ValueError(f"unknown key {key[:40]}. {suggest(key, cls.model_fields)[:-1]}")
