@@ -71,6 +71,10 @@ def _difference(comparison: Json, outcome: Outcome, family: int) -> tuple[str, s
     if comparison["verdict"] == "unclear":
         chance = f". The gap of {amount} could be chance" if gap else ""
         return f"{first} and {second}: no clear difference{chance}", evidence
+    (arrived, rival), (runs, rival_runs) = comparison["arrived"], comparison["runs"]
+    if outcome.name == "dollars" and (not arrived or arrived / runs < rival / rival_runs):
+        how = "got there less often" if arrived else "never got there"
+        return f"{first} spent {amount} less than {second} but {how}, so it may not be cheaper", evidence
     if cut_short[0]:
         amount += " within the turns played" if outcome.name == "survival" else " up to the cap"
     return f"{first} {outcome.better} {second}, by {amount}", evidence

@@ -92,6 +92,14 @@ def test_each_outcome_says_how_it_counts_a_stalled_run(vharness):
     assert "never arriving" not in str(group_of(vharness, "--milestone", "starter")["cautions"])
 
 
+@pytest.mark.parametrize(("turn", "how"), [(None, "never got there"), (9, "got there less often")])
+def test_an_arm_that_does_not_arrive_is_not_called_cheaper(vharness, turn, how):
+    write_arm("a", SIX, cap=20, cost=1)
+    write_arm("b", [turn, *[None] * 5], cap=20, model="lab/two")
+    (comparison,) = group_of(vharness, "--outcome", "dollars")["comparisons"]
+    assert comparison["headline"].endswith(f"less than lab/one but {how}, so it may not be cheaper.")
+
+
 def test_an_unknown_cost_is_compared_with_none(vharness):
     write_arm("a", [5])
     write_arm("b", [5], cost=None, model="lab/two")
