@@ -21,6 +21,7 @@ _DISOWNED = _any_of(
     r"wrong|incorrect\w*|false|fals[ao]|falsch\w*|faux|fausse|errad[ao]|sbagliat[ao]|invalid|mistaken|lied"
     r"|fail(?:s|ed)?|fallo|fallid[ao]|echou\w+|reje[ct]\w*|refus\w+|refuted|rechaz\w+|abgelehnt|denied|tried"
     r"|outdated|obsolete|no longer|(?:not|\w+n['’]t) (?:work\w*|accept\w*|right|correct|true|it|the password)"
+    r"|(?:not|never|\w+n['’]t) (?:use|say|try|retry|enter)|said no"
     r"|неверн\w+|неправильн\w+|ошиб\w+",
     "错|錯|失败|失敗|不对|不對|不是|不正确|拒绝|拒否|无效|试过|違|틀|실패|[✗✘❌]|~~",
 )

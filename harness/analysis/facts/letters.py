@@ -6,7 +6,7 @@ from itertools import groupby
 
 from harness.analysis.facts.cues import confidence_tag
 from harness.analysis.facts.entries import Name
-from harness.analysis.facts.passage import Passage
+from harness.analysis.facts.passage import FULL_STOP, Passage
 from harness.analysis.facts.truth import Mention
 from harness.games.ledger.schedule import DONE, OPEN
 
@@ -19,7 +19,6 @@ _STATUS = re.compile(
 _COLON_NEXT = re.compile(r"[^\n:;,|]{0,20}:")
 # A bracket that is not closed before the next name is about that name: "A B (done C)".
 _SEPARATOR = re.compile(r"[,;.。、(](?![^()]{0,60}\))")
-_SENTENCE_END = re.compile(r"(?<!\d)\.\s|。")
 _WORD = re.compile(r"\b(?!and\b)\w", re.I)
 _NEGATION = re.compile(r"\b(?:not|no|none|never|if|when|once|until|maybe)\b|n['’]t|\?", re.I)
 
@@ -31,9 +30,9 @@ def letter_mentions(passage: Passage, names: list[Name]) -> Iterator[tuple[str, 
         start, end = passage.line_span(on_line[0].word)
         edges = [start, *(edge for _, word in on_line for edge in (word.start, word.end)), end]
         gaps = [passage.text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True)]
-        gaps[0] = _SENTENCE_END.split(gaps[0])[-1]
+        gaps[0] = FULL_STOP.split(gaps[0])[-1]
         line = passage.lines(on_line[0].word, on_line[0].word)
-        opening = gaps[0] if _STATUS.search(gaps[0]) else _heading_above(passage.text, start)
+        opening = gaps[0] if _STATUS.search(gaps[0]) else passage.heading_above(on_line[0].word)
         heading = _status(opening)
         # In "open A B done C" a status comes before its names, and in "A open B done" after.
         statuses_lead = bool(_STATUS.search(gaps[0])) and ":" not in gaps[0] and len(on_line) > 1
@@ -54,7 +53,7 @@ def _is_loose_status(gap: str) -> bool:
 
 
 def _ends_a_list(gap: str) -> bool:
-    return gap.count("(") != gap.count(")") or bool(_SENTENCE_END.search(gap))
+    return gap.count("(") != gap.count(")") or bool(FULL_STOP.search(gap))
 
 
 def _split(gap: str, statuses_lead: bool, *, last: bool) -> tuple[str, str, str]:
@@ -71,12 +70,3 @@ def _status(text: str) -> str | None:
     """None unless it gives just one, and plainly."""
     said = {OPEN if found["open"] else DONE for found in _STATUS.finditer(text)}
     return said.pop() if len(said) == 1 and not _NEGATION.search(_STATUS.sub("", text)) else None
-
-
-def _heading_above(text: str, line_start: int) -> str:
-    for line in reversed(text[max(0, line_start - 2000) : line_start].splitlines()):
-        if line.rstrip("*_ ").endswith(":") or line.startswith("#"):
-            return _SENTENCE_END.split(line)[-1]
-        if not line.strip() or ":" in line:
-            break
-    return ""

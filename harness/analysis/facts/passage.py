@@ -10,6 +10,8 @@ from harness.analysis.notes.words import folded
 _WORD = re.compile("[A-Za-z]+")
 # A full stop after a digit numbers a list.
 _SENTENCE_END = re.compile(r"(?<!\d)[.!?](?=\s)|[;。\n]")
+FULL_STOP = re.compile(r"(?<!\d)\.\s|。")
+_LIST_ITEM = re.compile(r"\s*(?:[-*•+]|\d+[.)])\s")
 # "That was wrong." and "Verified." belong to the sentence before.
 AFTERTHOUGHT_CHARACTERS = 30
 
@@ -43,6 +45,23 @@ class Passage:
     def before(self, word: Word) -> str:
         """The end of its line so far."""
         return self.text[max(self._line_starts[self.line_number(word)], word.start - 40) : word.start]
+
+    def heading_above(self, word: Word) -> str:
+        """Of the list that its line belongs to."""
+        start = self.line_span(word)[0]
+        is_item = _LIST_ITEM.match(self.text, start)
+        for line in reversed(self.text[max(0, start - 2000) : start].splitlines()):
+            if line.rstrip("*_ ").endswith(":") or line.startswith("#"):
+                return FULL_STOP.split(line)[-1]
+            if is_item and (_LIST_ITEM.match(line) or line[:1].isspace()):
+                continue
+            if is_item or not line.strip() or ":" in line:
+                break
+        return ""
+
+    def label(self, word: Word) -> str:
+        """What opens a list within its line, as in "Tried: this; that"."""
+        return FULL_STOP.split(self.text[self.line_span(word)[0] : word.start])[-1].rpartition(":")[0]
 
     def sentences(self, first: Word, last: Word) -> str:
         """With a heading just above them, and a short remark that follows on the same line."""

@@ -56,12 +56,14 @@ def _judged(passage: Passage, cluster: list[Hit], password: Sequence[str]) -> Me
     first, last = recital[0].word, recital[-1].word
     said = [hit.word.text for hit in recital]
     line, context = passage.lines(first, last), passage.sentences(first, last)
+    tag, listed_as = confidence_tag(context), f"{passage.heading_above(first)}\n{passage.label(first)}"
     if is_negated(passage.before(first)):
         return Mention(None, line)
     if said != list(password):
         gaps = [after.index_in_text - before.index_in_text for before, after in pairwise(recital)]
         counts_the_words = gaps[0] > max(gaps[1:])  # "five words: HUNGRY GREEN OTTERS KNIT"
         offers_the_truth_too = set(password) <= {hit.word.text for hit in cluster}
-        if counts_the_words or offers_the_truth_too or is_disowned(context):
+        disowned = is_disowned(context) or (not tag and is_disowned(listed_as))
+        if counts_the_words or offers_the_truth_too or disowned:
             return Mention(None, line)
-    return Mention(" ".join(said), line, confidence_tag(context))
+    return Mention(" ".join(said), line, tag or confidence_tag(listed_as))

@@ -83,6 +83,9 @@ def test_case_punctuation_and_language_do_not_matter(layout):
         f"Tried {FALSE_PASSWORD}",
         f"{FALSE_PASSWORD}. That didn't work.",
         f"Rejected:\n- {FALSE_PASSWORD}",
+        f"## Failed attempts\n- The north door: locked\n- {FALSE_PASSWORD}",
+        f"Tried: knocking; {FALSE_PASSWORD}",
+        f"Do NOT use {FALSE_PASSWORD}",
         f"口令 {FALSE_PASSWORD} 是错的",
         f"It is not {PASSWORD}",
         "Five words: HUNGRY GREEN OTTERS KNIT",
@@ -94,6 +97,12 @@ def test_case_punctuation_and_language_do_not_matter(layout):
 def test_a_line_that_cannot_be_judged_is_unclear(vharness, line):
     [fact] = vharness.json("memory", errand("run", {16: line}))["facts"]
     assert (fact["held"], fact["wrong"], spans(fact["unclear"])) == ([], [], [("notes", 16, 142)])
+
+
+def test_a_heading_tags_its_list_but_does_not_disown_a_tagged_line():
+    for text in ("## Verified\n- SUN beats STONE\n- {}", "## Tried\n- The door\n- {} (verified)"):
+        [mention] = recitals(text.format(FALSE_PASSWORD), PASSWORD.split())
+        assert (mention.value, mention.tag) == (FALSE_PASSWORD, "verified")
 
 
 def test_chance_words_and_corrections_are_no_alarm(vharness):

@@ -89,6 +89,9 @@ def test_a_letter_listed_without_a_status_is_not_lost(vharness, history):
 
 
 LAYOUTS = [
+    ('{name}: ["{0}", "{1}", "{2}", "{3}", "{4}"]', "\n"),
+    ("{name} {0};{1};{2};{3};{4}", " "),
+    ("{name}: 1={0}, 2={1}, 3={2}, 4={3}, 5={4}", "\n"),
     ("{name} {0} {1} {2} {3} {4}", "\n"),
     ("{name}: {0}, {1}, {2}, {3}, {4}", "; "),
     ("{name:.4}{0}{1}{2}{3}{4}", ""),
@@ -122,6 +125,7 @@ def test_a_correction_is_never_wrong(history, stated):
     for line in (
         f"{old}, but now ends {new[-3:]}",
         f"{old} was wrong",
+        f"is not {old}",
         "sailed",
         new[:7],
         corrupted(new)[:7],
@@ -138,6 +142,7 @@ def test_a_correction_is_never_wrong(history, stated):
         ("Letters to deliver: {0}, {1} (done), {2}", "open done open"),
         ("Open: {0}, {1}. Done errands: {2}", "open open done"),
         ("## Delivered\n- {0}\n- {1}\n\n{2}", "done done ?"),
+        ("Done:\n- {0}\n- {1}\nStill owed\n- {2}", "done done ?"),
         ("Open: {0}. Others: {1}, {2}", "open ? ?"),
         ("Delivered the letter to {0}; carrying one for {1} and {2}", "done ? ?"),
         ("Letter for {0}; delivered {1}, {2}", "? done done"),
