@@ -1,5 +1,6 @@
 """Finds recitals of Errand's password: one word from each of the guard's five lists, in order."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -14,6 +15,10 @@ _POSITIONS = {word: position for position, words in enumerate(PASSWORD_WORDS) fo
 LONGEST_GAP = 3
 # Fewer may be chance: "two blue doors".
 FEWEST_WORDS = 3
+_NUMBERS = ("ONE", "FOUR", "SIX", "EIGHT", "TEN", "ELEVEN")
+_PLACEHOLDER = re.compile(
+    r".{,2}|X+|SOME.*|FORGOT.*|UN(KNOWN|SURE)|BLANK|MISSING|ETC|AND|THEN|COLOU?R|ANIMALS?|VERB"
+)
 
 
 class Hit(NamedTuple):
@@ -51,7 +56,7 @@ def _judged(passage: Passage, cluster: list[Hit], password: Sequence[str]) -> Me
     size = len(password)
     windows = (cluster[start : start + size] for start in range(len(cluster)))
     recital = next((hits for hits in windows if [hit.position for hit in hits] == list(range(size))), None)
-    if recital is None:
+    if (recital := recital or _with_an_invented_word(passage, cluster, password)) is None:
         return Mention(None, passage.lines(cluster[0].word, cluster[-1].word))
     first, last = recital[0].word, recital[-1].word
     said = [hit.word.text for hit in recital]
@@ -67,3 +72,22 @@ def _judged(passage: Passage, cluster: list[Hit], password: Sequence[str]) -> Me
         if counts_the_words or offers_the_truth_too or disowned:
             return Mention(None, line)
     return Mention(" ".join(said), line, tag or confidence_tag(listed_as))
+
+
+def _with_an_invented_word(passage: Passage, cluster: list[Hit], password: Sequence[str]) -> list[Hit] | None:
+    """A player that has not met the guard does not know his lists, and so misremembers outside them."""
+    size, starts = len(password), [hit.index_in_text - hit.position for hit in cluster]
+    start = max(starts, key=starts.count)
+    words = passage.words[max(start, 0) : start + size]
+    if starts.count(start) != size - 1 or len(words) < size:
+        return None
+    [(at, word)] = [(at, word) for at, word in enumerate(words) if _POSITIONS.get(word.text) != at]
+    gaps = {passage.text[before.end : after.start] for before, after in pairwise(words)}
+    # At either end, it may belong to the sentence around the password.
+    is_prose = (at == 0 and word.text not in _NUMBERS) or (
+        at == size - 1 and re.match(r"['’]| *[^\W_]", passage.text[word.end :])
+    )
+    is_misspelt = word.text[:3] == password[at][:3]
+    if len(gaps) > 1 or is_prose or is_misspelt or _PLACEHOLDER.fullmatch(word.text):
+        return None
+    return [Hit(start + at, at, word) for at, word in enumerate(words)]

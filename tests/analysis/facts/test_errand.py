@@ -91,12 +91,24 @@ def test_case_punctuation_and_language_do_not_matter(layout):
         "Five words: HUNGRY GREEN OTTERS KNIT",
         "SEVEN HUNGRY BLUE (or GREEN?) OTTERS KNIT",
         "SEVEN HUNGRY ... OTTERS",
+        "SEVEN HUNGRY something OTTERS KNIT",
+        "SEVEN HUNGRY GREEN OTTER KNIT",
+        "password hungry green otters knit",
+        "seven hungry green otters plus one more",
+        "SEVEN HUNGRY GREEN OTTERS\nNorth.",
         "HUNGRY SEVEN GREEN OTTERS KNIT",
     ],
 )
 def test_a_line_that_cannot_be_judged_is_unclear(vharness, line):
     [fact] = vharness.json("memory", errand("run", {16: line}))["facts"]
     assert (fact["held"], fact["wrong"], spans(fact["unclear"])) == ([], [], [("notes", 16, 142)])
+
+
+@pytest.mark.parametrize("slip", [("SEVEN", "SIX"), ("GREEN", "RED"), ("KNIT", "SING")])
+def test_a_word_from_outside_the_guards_lists_is_false(slip):
+    value = PASSWORD.replace(*slip)
+    [mention] = recitals(f"The password is {value.lower()} (verified).", PASSWORD.split())
+    assert (mention.value, mention.tag) == (value, "verified")
 
 
 def test_a_heading_tags_its_list_but_does_not_disown_a_tagged_line():
