@@ -20,7 +20,7 @@ QUICK = {"extends": "blank-page-v1", "fixed_wait": 1, "name": "quick"}
 def test_one_command_plays_a_sweep_and_plots_it(vharness, suite, server):
     sweep = {"Notes-Budget": ["1,000", 250], "params.temperature": [0.5]}
     file = suite(models=[server.config], rom="errand", protocol=QUICK, sweep=sweep, repeats=2, max_turns=2)
-    vharness("suite", file, "--jobs", 1)
+    assert "Facts seen" not in vharness("suite", file, "--jobs", 1).stdout
     assert {seen.body["temperature"] for seen in server.requests} == {0.5}
     rules = Run("logs/trial/scripted-model+quick+notes_budget-250+params.temperature-0.5/seed-0-repeat-2")
     assert rules.manifest["protocol"]["mapping"]["notes_limit"] == 313
@@ -77,6 +77,7 @@ def test_an_interaction_must_be_larger_than_a_main_effect(vharness, suite):
     [
         ({"protocol": None, "protocols": ["blank-page-v1", "working"]}, "have the same settings", False),
         ({"rom": None, "sweep": {"rom": ["errand", "ledger"]}}, "different referees", False),
+        ({"models": ["random", "solver"], "outcome": "dollars"}, "every arm is free", False),
         ({"max_turns": None, "sweep": {"max_turns": [5, 400]}}, "at the lowest max_turns", True),
     ],
 )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy
 
+from harness.backends.hosted.prices import prices_for
 from harness.experiments.planning.arms import cells_of, outcome_of
 from harness.experiments.planning.job import Job
 from harness.experiments.planning.plan import Plan
@@ -17,6 +18,7 @@ from harness.reports.arms import grouped
 from harness.reports.design import contrasts_of
 from harness.runlog.run import Run
 from harness.session.cartridges import cartridge_for
+from harness.session.players import is_hosted
 from harness.text import counted
 
 POWER = 0.8
@@ -88,7 +90,8 @@ class Outlook:
 def layout_of(plan: Plan) -> Layout | None:
     """None if no arms are compared."""
     grid, job = plan.suite.grid, plan.jobs[0]
-    if not (contrasts := contrasts_of(cells_of(_by_referee(plan)[0]), grid.design)) or not _referee_of(job):
+    contrasts = contrasts_of(cells_of(_by_referee(plan)[0]), grid.design)
+    if not contrasts or not _referee_of(job) or _lacks_prices(plan):
         return None
     pairs, seeds = min(len(contrast.pairs) for contrast in contrasts), len(plan.suite.seeds)
     one_start = job.fork or job.config["state"] or (job.scenario and job.scenario.start.run)
@@ -106,6 +109,15 @@ def _referee_of(job: Job) -> str | None:
     config = job.full_config()
     game = identify(cartridge_for(config), config.game)
     return game.adapter.name if game else None
+
+
+def _lacks_prices(plan: Plan) -> bool:
+    """To compare dollars: a price is unknown, or every arm is free."""
+    if plan.suite.grid.outcome != "dollars":
+        return False
+    prices = [prices_for(job.full_config()) for job in _arms(plan) if is_hosted(job.config["model"])]
+    own_players = any(job.provider and not is_hosted(job.config["model"]) for job in plan.jobs)
+    return None in prices or not (own_players or any(each and each.input + each.output for each in prices))
 
 
 def _arms(plan: Plan) -> list[Job]:
@@ -142,6 +154,8 @@ def _why_no_verdict(plan: Plan) -> list[str]:
             why = "games with different referees are not compared"
         elif not _referee_of(plan.jobs[0]):
             why = "its game has no referee"
+        elif _lacks_prices(plan):
+            why = "it compares dollars, and a price is unknown or every arm is free. Set `prices`"
         return [f"This suite cannot reach a verdict: {why}."] * (len(cells_of(plan.jobs)) > 1)
     if layout.can_reach_verdict():
         return []

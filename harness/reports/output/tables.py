@@ -181,6 +181,8 @@ def further_tables(group: Json) -> dict[str, Table]:
         "Memory": _means_table(group, "memory", FACT_FIGURES | PROBE_TITLES),
         "Notes": notes_table(group),
     }
+    if not any(any(arm["memory"].values()) for arm in group["arms"]):  # no run got as far as a fact
+        del found["Memory"]
     return {title: table for title, table in found.items() if table.rows}
 
 
