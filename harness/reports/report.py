@@ -143,6 +143,8 @@ def _common_cap(runs: list[Record], outcome: Outcome, asked: int | None, caution
             f"The turn caps differ, from {min(caps):,} to {max(caps):,}. {how} "
             f"`--cap {max(caps)}` sets the shorter runs apart."
         )
+    if asked and outcome.name == "recall" and any(run.summary["turns"] > asked for run in runs):
+        cautions.append(f"Recall is of each whole run: --cap does not cut it off at turn {asked:,}.")
     return asked or min(caps, default=max((run.summary["turns"] for run in runs), default=0))
 
 

@@ -189,4 +189,6 @@ def test_survival_counts_only_the_turns_played(vharness, monkeypatch):
 def test_a_cap_does_not_hide_that_recall_is_of_whole_runs(vharness):
     write_run("a", cap=5)
     write_run("b", cap=9, model="lab/two")
-    assert "caps differ" in group_of(vharness, "--outcome", "recall", "--cap", 5)["cautions"][0]
+    cautions = group_of(vharness, "--outcome", "recall", "--cap", 5)["cautions"]
+    assert "caps differ" in cautions[0]
+    assert "does not cut it off at turn 5" in cautions[1]
