@@ -201,7 +201,7 @@ def test_the_wording_cannot_change_under_its_version(vharness, reader):
     assert (wording.VERSION, wording.FINGERPRINT[:12], requests[:12]) == (
         "probes-v1",
         "5019c383f00b",
-        "01fb50dab14f",
+        "79128551e08e",
     )
 
 

@@ -14,7 +14,7 @@ MOST_CARGOES = 5
 
 
 def password(known: Known) -> list[Question]:
-    """Word by word from the guard's own lists, so that whatever the player believes is among the options."""
+    """Word by word from the guard's own lists. A word that the player made up is none of them."""
     if known.game["name"] != "errand" or not known.truth:
         return []
     [fact], score = known.truth.facts, known.score
@@ -29,7 +29,10 @@ def password(known: Known) -> list[Question]:
         question
         for number, (word, menu) in enumerate(zip(value.split(), PASSWORD_WORDS, strict=True), 1)
         for question in known.question(
-            f"fact:{fact.id}:{number}", WORDS["password"].format(number=number), menu, [(told, [word])]
+            f"fact:{fact.id}:{number}",
+            WORDS["password"].format(number=number),
+            [*menu, WORDS["none"]],
+            [(told, [word])],
         )
     ]
 
