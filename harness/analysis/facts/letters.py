@@ -19,6 +19,8 @@ _STATUS = re.compile(
 _COLON_NEXT = re.compile(r"[^\n:;,|]{0,20}:")
 # A bracket that is not closed before the next name is about that name: "A B (done C)".
 _SEPARATOR = re.compile(r"[,;.。、(](?![^()]{0,60}\))")
+# "(others done)" is about no name here.
+_OF_OTHERS = re.compile(r"\((?:all |the |any )*(?:others?|rest|else|unlisted|其[余他])[^()]{0,40}\)", re.I)
 _WORD = re.compile(r"\b(?!and\b)\w", re.I)
 _NEGATION = re.compile(r"\b(?:not|no|none|never|if|when|once|until|maybe)\b|n['’]t|\?", re.I)
 
@@ -29,7 +31,7 @@ def letter_mentions(passage: Passage, names: list[Name]) -> Iterator[tuple[str, 
         on_line = list(group)
         start, end = passage.line_span(on_line[0].word)
         edges = [start, *(edge for _, word in on_line for edge in (word.start, word.end)), end]
-        gaps = [passage.text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True)]
+        gaps = [_OF_OTHERS.sub("", passage.text[a:b]) for a, b in zip(edges[::2], edges[1::2], strict=True)]
         gaps[0] = FULL_STOP.split(gaps[0])[-1]
         line = passage.lines(on_line[0].word, on_line[0].word)
         opening = gaps[0] if _STATUS.search(gaps[0]) else passage.heading_above(on_line[0].word)

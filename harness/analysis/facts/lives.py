@@ -153,6 +153,8 @@ class _Follower:
         life, clearing = self.life, writing.channel == "handoff" and writing.number > 0
         if any("held" in standing for standing in self.standing.values()):
             self.ever_written, self.gone_since = True, None
+            if life.lost_turn and self.fact.value_at(life.lost_turn) != self.fact.value_at(writing.turn):
+                life.lost_turn = None  # what was lost has been replaced, so it was never needed
             return
         if self.fact.unsaid and any("unclear" in standing for standing in self.standing.values()):
             return  # a letter's name is there, and its status may be too, in words that we cannot read

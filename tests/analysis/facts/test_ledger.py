@@ -78,6 +78,17 @@ def test_each_missed_question_has_its_cause(vharness, history):
     assert f"Missed at turn {late + 1} (unknown): dropped." in vharness("memory", "dropped").stdout
 
 
+def test_a_value_lost_before_it_was_replaced_is_no_loss(vharness, history):
+    fact = next(
+        fact
+        for fact in history.facts
+        if fact.kind == "done" and len({(told.seen_turn - 1) // 30 for told in fact.tellings}) == 2
+    )
+    run = missed(fact, "run", {fact.tellings[1].seen_turn: f"{fact.owner} done"})
+    [life] = [each for each in vharness.json("memory", run)["facts"] if each["id"] == fact.id]
+    assert (life["lost_turn"], life["held"][0]["first_turn"]) == (None, fact.tellings[1].seen_turn)
+
+
 def test_a_letter_listed_without_a_status_is_not_lost(vharness, history):
     fact = next(fact for fact in history.facts if fact.kind == "done")
     first = fact.tellings[0].seen_turn
@@ -148,6 +159,7 @@ def test_a_correction_is_never_wrong(history, stated):
         ("Letter for {0}; delivered {1}, {2}", "? done done"),
         ("Open: {0}, {1}, {2}. Delivered four so far", "open open ?"),
         ("Quizzed later. Open letters: {0} {1} (done {2}). Ships, 5 crates:", "open open done"),
+        ("Open letters: {0} {1} {2} (others done). Ships:", "open open open"),
         ("Open: {0} (done {1}) {2}", "open done ?"),
         ("Open: {0} ({1}, {2} done)", "open ? done"),
         ("Open: {0} {1} / done {2}", "open ? ?"),
