@@ -1,5 +1,6 @@
 """The one number for each run on which arms are compared."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -24,6 +25,7 @@ class Outcome:
     unit: str = ""
     higher_is_better: bool = False
     event: str = ""  # what makes a value complete
+    limits: tuple[float, float] = (0, math.inf)  # which no mean can pass
 
     def figure(self, number: float) -> str:
         if self.name == "dollars":
@@ -100,6 +102,7 @@ OUTCOMES = {
             "recalls more than",
             "points",
             higher_is_better=True,
+            limits=(-1, 1),
         ),
         Outcome(
             "survival",

@@ -151,9 +151,10 @@ def _common_cap(runs: list[Record], outcome: Outcome, asked: int | None, caution
 def _results(arm: Arm, outcome: Outcome, milestone: str, cap: int) -> Json:
     values = [outcome.measure(run, milestone, cap) for run in arm.runs]
     (units,), _ = means_by_unit([arm], lambda run: outcome.measure(run, milestone, cap))
+    mean = statistics.Interval() if None in values else statistics.mean(list(units.values()), outcome.limits)
     return {
         "mean_turns": fmean(capped_turns(run, milestone, cap) for run in arm.runs),
-        "outcome": asdict(statistics.Interval() if None in values else statistics.mean(list(units.values()))),
+        "outcome": asdict(mean),
         "arrived": sum(bool(value and value.complete) for value in values),
     }
 

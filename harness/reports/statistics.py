@@ -44,9 +44,10 @@ def share(reached: int, runs: int) -> Interval:
     return Interval(reached / runs, float(low), float(high))
 
 
-def mean(values: Sequence[float]) -> Interval:
-    """With Student's interval."""
-    return Interval(float(numpy.mean(values)), *_student([numpy.asarray(values, float)]))
+def mean(values: Sequence[float], limits: tuple[float, float] = (-math.inf, math.inf)) -> Interval:
+    """With Student's interval, cut to the values that are possible."""
+    ends = numpy.clip(_student([numpy.asarray(values, float)]), *limits)
+    return Interval(float(numpy.mean(values)), *map(float, ends))
 
 
 def _survival(reached: Sequence[float], censored: Sequence[float]) -> tuple[Numbers, Numbers]:

@@ -21,6 +21,12 @@ def test_capped_runs_are_censored_in_medians_and_count_as_the_cap_in_means(vharn
     assert not Path("logs/report").exists()
 
 
+def test_an_interval_holds_no_impossible_mean(vharness):
+    write_arm("a", [4, 5, 30])
+    (arm,) = group_of(vharness)["arms"]
+    assert list(arm["outcome"].values()) == pytest.approx([13, 0, 49.6], abs=0.1)
+
+
 def test_only_finished_runs_count_and_each_once(vharness):
     shutil.copytree(write_run("counted", {"parcel": 50}), "logs/export")
     write_run("cost", {"starter": 2}, turns=5, stop="max_cost")
