@@ -117,7 +117,8 @@ def report(session: Session, stop: Stop) -> None:
     referee = session.loop.referee
     if referee and totals.turns and referee.record.tile is None and not referee.record.latched:
         tell(
-            "Warning: the game's memory has never made sense to the referee, so this run is unscored so far."
+            "Warning: this run is unscored so far. Either play has not begun, "
+            "or the referee cannot read this release of the game."
         )
     if command := command_to_go_on(str(session.folder), stop.reason, totals.turns):
         tell(f"To go on: {command}")

@@ -33,6 +33,12 @@ def test_unscored_is_a_warning_and_never_zero(play, vharness):
             assert cause in result.stderr
 
 
+def test_a_run_still_on_the_title_screen_is_told_why_it_is_unscored(vharness):
+    Path("idle.txt").write_text("wait\n")
+    assert "play has not begun" in vharness("run", "--model", "script:idle.txt", "--max-turns", 1).stderr
+    assert "unscored" not in vharness("run", "--max-turns", 3).stderr
+
+
 def test_a_game_under_way_with_nothing_reached_is_zero(play):
     assert play(game_boy(BEDROOM))["earned"] == 0
 
