@@ -44,7 +44,7 @@ def share(reached: int, runs: int) -> Interval:
     return Interval(reached / runs, float(low), float(high))
 
 
-def mean(values: Sequence[float], limits: tuple[float, float] = (-math.inf, math.inf)) -> Interval:
+def mean(values: Sequence[float], limits: tuple[float, float]) -> Interval:
     """With Student's interval, cut to the values that are possible."""
     ends = numpy.clip(_student([numpy.asarray(values, float)]), *limits)
     return Interval(float(numpy.mean(values)), *map(float, ends))
