@@ -8,10 +8,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import harness
-from harness.analysis.stalls.detector import find_stalls
 from harness.runlog.run import Run
 from tests.importers import real_runs
-from tests.importers.real_runs import ERRAND, FIRERED, STUCK, real_run, share_stalled, stalls_without_referee
+from tests.importers.real_runs import (
+    ERRAND,
+    FIRERED,
+    STUCK,
+    find_stalls,
+    real_run,
+    share_stalled,
+    stalls_without_referee,
+)
 
 # Model-labelled, from the logs and the pictures.
 STRETCHES = {

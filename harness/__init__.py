@@ -1,9 +1,7 @@
-"""vharness from Python. docs/python.md describes these names; any other new one is internal."""
+"""vharness from Python. docs/python.md describes these names; any other is internal."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
-
-from harness import old_paths
 
 if TYPE_CHECKING:
     from harness.api.experiments import report, suite, whatif
@@ -72,6 +70,3 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return sorted({*globals(), *__all__})
-
-
-old_paths.install()

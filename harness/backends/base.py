@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Protocol
 from harness.config import Config
 from harness.loop import Reply, Request, Rules
 from harness.runlog.conversation import digest, neutral_request
-from harness.runlog.records import Receipt as Receipt
 from harness.secrets import Secrets
 
 if TYPE_CHECKING:

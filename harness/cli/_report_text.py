@@ -10,8 +10,8 @@ import click
 
 from harness.cli._options import print_json, print_table, tell
 from harness.reports.output import tables
-from harness.reports.records import Json
 from harness.reports.report import make_report
+from harness.runlog.records import Json
 from harness.text import printable
 
 

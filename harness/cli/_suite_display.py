@@ -23,7 +23,7 @@ from harness.experiments.planning.estimate import (
     forecast_of,
     typical_cost,
 )
-from harness.experiments.planning.job import Job, Json
+from harness.experiments.planning.job import Job
 from harness.experiments.planning.plan import Plan
 from harness.experiments.planning.power import Outlook, counts_repeats, outlook_of
 from harness.experiments.planning.whatif import TEMPLATE
@@ -32,6 +32,7 @@ from harness.experiments.running.play import TOTAL_COST
 from harness.experiments.running.runner import check_without_keys, ending_of, play_plan
 from harness.reports.failure import FAILED
 from harness.reports.outcomes import OUTCOMES
+from harness.runlog.records import Json
 from harness.text import counted, dollars, duration, one_line, printable
 
 ROWS_SHOWN = 16

@@ -36,8 +36,8 @@ def command(
     scale: int | None,
     rom: str | None,
     force: bool | None,
-    gba_core: Path | None = None,
-    patch: str | None = None,
+    gba_core: Path | None,
+    patch: str | None,
 ) -> None:
     """Write a run as a web page, a GIF, an MP4, a table or a folder to publish.
 

@@ -31,7 +31,7 @@ def command(
     config_name: str | None,
     out: Path | None,
     watch: bool,
-    fresh: bool = False,
+    fresh: bool,
     **flags: Any,
 ) -> None:
     """Start a new run from a turn of another.

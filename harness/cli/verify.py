@@ -15,9 +15,7 @@ from harness.text import counted
 @options.same_patch
 @options.gba_core
 @options.as_json
-def command(
-    run: str, rom: str | None, gba_core: Path | None, as_json: bool, patch: str | None = None
-) -> None:
+def command(run: str, rom: str | None, gba_core: Path | None, as_json: bool, patch: str | None) -> None:
     """Replay a run, and compare it with its log.
 
     Rebuilds every request and frame from the start, and calls no model. Exits 1 at the first difference.

@@ -41,7 +41,6 @@ BUTTON_IDS = {
 }
 WORK_RAM = {0x02000000: 256 * KB, 0x03000000: 32 * KB}
 SAVE_BYTES = 128 * KB  # the core's buffer, whatever chip the game has
-SAVE_SIZES = GBA_SIZES
 CLOCK_FOOTER = 16  # mGBA appends the cartridge clock to a save
 LONGEST_STEP = 600  # frames, so that a long run is not taken for a hang
 # A state is the magic, this header, then the machine, the save and the screen: the core keeps only the first.
@@ -201,7 +200,7 @@ def _open_core(named: Path | None) -> tuple[Core, str]:
 
 def _battery_save(save: bytes, cartridge: Cartridge) -> bytes:
     # Runs have stored saves of these sizes as they were given, and replay with every byte.
-    for size in SAVE_SIZES:
+    for size in GBA_SIZES:
         if len(save) in (size, size + CLOCK_FOOTER) and not save.startswith(RZIP_MARK):
             return save[:size]
     return plain_save(save, cartridge)

@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Literal, NoReturn
 
 from harness.backends import hosted
-from harness.backends.base import Backend, GamelessSetup, Receipt, Wait
+from harness.backends.base import Backend, GamelessSetup, Wait
 from harness.backends.hosted.prices import cost_of, prices_for
 from harness.config import Config, find_config, load_config, load_env_files
 from harness.errors import BadInput, Stop
 from harness.inquiry.store import Reader, Record, Spending, StoredReply, append_record, locked, read_records
 from harness.loop import Json, Reply, Request, count_tokens, text_part
 from harness.runlog.conversation import digest
+from harness.runlog.records import Receipt
 from harness.secrets import Secrets
 from harness.session.interrupts import Interrupts
 from harness.session.players import is_hosted

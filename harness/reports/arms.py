@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import TypeVar
 
@@ -33,17 +33,11 @@ SHORT_ALIAS = re.compile(r"([-@_:]((0[1-9]|1[0-2])-?[0-3]\d|0\d\d|latest|preview
 
 @dataclass
 class Arm:
-    factors: dict[str, str]  # the identity of each of its levels
+    cell: Cell
     runs: list[Record]  # those that count
     apart: list[Record]
     label: str = ""
-    cell: Cell = field(default_factory=dict)
     name: str = ""  # the label, without what every arm shares
-
-    def __post_init__(self) -> None:
-        self.cell = self.cell or {
-            factor: Level(identity, identity) for factor, identity in self.factors.items()
-        }
 
     @property
     def first(self) -> Record:
@@ -105,9 +99,7 @@ def sort_into_arms(records: Sequence[Record], counts: Callable[[Record], bool]) 
             for stall_cap, runs in _by_stall_cap(alike):
                 runs.sort(key=lambda run: (run.summary["seed"], run.repeat, run.folder))
                 cell = {PLAYER: player, STALL: stall_cap} | _cell(runs[0])
-                arms.append(
-                    Arm({}, [*filter(counts, runs)], [run for run in runs if not counts(run)], cell=cell)
-                )
+                arms.append(Arm(cell, [*filter(counts, runs)], [run for run in runs if not counts(run)]))
     for twins in grouped(arms, lambda arm: [level.identity for level in arm.cell.values()]):
         for arm in twins:
             if (
@@ -116,7 +108,6 @@ def sort_into_arms(records: Sequence[Record], counts: Callable[[Record], bool]) 
                 arm.cell[PROTOCOL] = Level(_rules(arm.first), protocol_name(arm.first))
             if len({twin.first.opening for twin in twins}) > 1:
                 arm.cell["opening"] = Level(arm.first.opening, arm.first.opening)
-            arm.factors = {factor: level.identity for factor, level in arm.cell.items()}
     _name(arms)
     return sorted(arms, key=_order)
 

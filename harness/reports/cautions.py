@@ -3,9 +3,10 @@
 import itertools
 
 from harness.reports.arms import Arm, grouped
-from harness.reports.comparison import differing_factors
+from harness.reports.design import differing
 from harness.reports.outcomes import Outcome
-from harness.reports.records import Json, Record
+from harness.reports.records import Record
+from harness.runlog.records import Json
 from harness.text import counted
 
 
@@ -37,7 +38,7 @@ def not_compared(arms: list[Arm], comparisons: list[Json]) -> list[str]:
         f"{first.label} and {second.label} are not compared: they differ in {' and '.join(factors)} at once."
         for first, second in itertools.combinations(arms, 2)
         if not {first.label, second.label} <= compared
-        and len(factors := differing_factors(first, second)) > 1
+        and len(factors := differing(first.cell, second.cell)) > 1
     ]
 
 

@@ -11,8 +11,9 @@ from harness.reports import statistics
 from harness.reports.arms import Arm
 from harness.reports.design import EDIT, Contrast, Design, contrasts_of
 from harness.reports.outcomes import TURNS, Outcome, Value
-from harness.reports.records import Json, Record
+from harness.reports.records import Record
 from harness.reports.wording import in_words
+from harness.runlog.records import Json
 from harness.text import counted
 
 Measure = Callable[[Record], Value | None]
@@ -20,11 +21,6 @@ Measure = Callable[[Record], Value | None]
 
 def capped_turns(run: Record, milestone: str, cap: int) -> int:
     return int(run.reached[milestone]["turn"]) if run.arrived(milestone, cap) else cap
-
-
-def differing_factors(first: Arm, second: Arm) -> list[str]:
-    mine, theirs = first.factors, second.factors
-    return [name for name in mine | theirs if mine.get(name, "") != theirs.get(name, "")]
 
 
 def compare(
@@ -107,7 +103,7 @@ def _test(contrast: Contrast, arms: Sequence[Arm], measure: Measure) -> tuple[Js
         difference = (
             statistics.paired_difference(numpy.subtract(table[:pairs], table[pairs:]).T)
             if paired
-            else statistics.difference(*table, paired=False)
+            else statistics.unpaired_difference(*table)
         )
     names = (firsts[0].label, seconds[0].label) if contrast.kind == "pair" else contrast.names
     runs = [len(side) for side in values]

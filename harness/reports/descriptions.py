@@ -7,8 +7,9 @@ from statistics import fmean
 
 from harness.reports import statistics
 from harness.reports.arms import Arm, grouped, marks, protocol_name
-from harness.reports.records import Json, Record
+from harness.reports.records import Record
 from harness.reports.statistics import Interval
+from harness.runlog.records import Json
 
 # A measure's name in a report, in a milestone's record, and in a run's summary.
 MEASURES = {

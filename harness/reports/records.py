@@ -19,8 +19,7 @@ from harness.reports.design import DESIGN_FILE, Design
 from harness.reports.failure import FAILED, FailureCheck
 from harness.runlog.conversation import digest
 from harness.runlog.player import Player
-from harness.runlog.records import Json as Json
-from harness.runlog.records import Manifest
+from harness.runlog.records import Json, Manifest
 from harness.runlog.run import LOGS, Run, find_run_folders
 from harness.runlog.summary import summarize
 from harness.secrets import is_secret_name

@@ -13,7 +13,8 @@ from harness.reports.comparison import capped_turns, compare, means_by_unit
 from harness.reports.descriptions import NOTES_FIGURES, TOKENS, describe
 from harness.reports.design import PROTOCOL, Design, require_known, selector_of
 from harness.reports.outcomes import Outcome, outcome_called
-from harness.reports.records import Json, Record, read_records
+from harness.reports.records import Record, read_records
+from harness.runlog.records import Json
 from harness.text import counted
 
 RUN_KEYS = ("model", "seed", "status", "stop_reason", "turns", "max_turns", "presses", "cost_usd")

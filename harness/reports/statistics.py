@@ -81,11 +81,9 @@ def _halfway(reached: Sequence[float], censored: Sequence[float]) -> float | Non
     return float((at_half[0] + below_half[0]) / 2 if len(below_half) else at_half[0])
 
 
-def difference(first: Sequence[float], second: Sequence[float], *, paired: bool) -> Difference:
-    """Student's interval (Welch's if unpaired), and a two-sided permutation test."""
+def unpaired_difference(first: Sequence[float], second: Sequence[float]) -> Difference:
+    """Compares two arms by Welch's interval and a two-sided permutation test."""
     a, b = numpy.asarray(first, float), numpy.asarray(second, float)
-    if paired:
-        return paired_difference((a - b)[:, None])
     interval = Interval(float(a.mean() - b.mean()), *_student([a, b]))
     return Difference(interval, float(unpaired_p(a[None], b[None])[0]), least_unpaired_p(len(a), len(b)))
 

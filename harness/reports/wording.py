@@ -1,7 +1,7 @@
 """A comparison in sentences: who arrived, which arm is better and by how much, and how surely."""
 
 from harness.reports.outcomes import Outcome
-from harness.reports.records import Json
+from harness.runlog.records import Json
 from harness.text import counted
 
 SIDES = ("sizes", "runs", "arrived", "means")

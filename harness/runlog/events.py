@@ -10,8 +10,7 @@ from typing import Any, NamedTuple, get_args
 import msgspec
 
 from harness.errors import HarnessError
-from harness.runlog.records import Event as Event
-from harness.runlog.records import Json
+from harness.runlog.records import Event, Json
 
 EVENT_TYPES = {kind: shape for shape in get_args(Event) for kind in get_args(shape.__annotations__["type"])}
 _PART_KEYS = {"text": ("text",), "image": ("frame",), "notes": ("before", "after")}

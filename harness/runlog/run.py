@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 
 from harness.errors import BadInput, suggest
 from harness.runlog import records
-from harness.runlog.events import EVENT_TYPES, Event, first_fault, read_events
+from harness.runlog.events import EVENT_TYPES, first_fault, read_events
 from harness.runlog.files import EVENTS, FORMAT, FRAMES, LOCK, MANIFEST
 from harness.runlog.player import Player
+from harness.runlog.records import Event
 
 if TYPE_CHECKING:
     from harness.runlog.frames import FrameStore

@@ -6,7 +6,7 @@ from typing import Any
 from harness.runlog.events import seconds
 from harness.runlog.records import StopEvent
 from harness.runlog.run import Run
-from harness.runlog.score import Score as Score
+from harness.runlog.score import Score
 from harness.runlog.totals import Totals, awaits_reply
 
 

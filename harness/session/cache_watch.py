@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from harness.runlog.events import Event
+from harness.runlog.records import Event
 
 # Long enough for a conversation to pass the largest minimum that a provider caches, 4,096 tokens.
 WINDOW = 10

@@ -24,7 +24,6 @@ BUILT_IN = {
 HUMAN = "human"
 # Opens the name of a player that was handed to the Python API, and that no name could load again.
 IN_PYTHON = "python:"
-Kind = PlayerKind
 
 
 @dataclass(frozen=True)

@@ -135,11 +135,6 @@ class Session:
     def reached_goal(self) -> bool:
         return self._limits.reached_goal
 
-    @property
-    def rig(self) -> GameLoop:
-        """The first release's name for `loop`."""
-        return self.loop
-
     def __enter__(self) -> Self:
         return self
 

@@ -13,9 +13,9 @@ from harness.games.catalogue import identify
 from harness.loop import Reply, Request
 from harness.protocols import Protocol, frozen, load_protocol
 from harness.runlog.conversation import digest
-from harness.runlog.events import BEGINNING, DamagedLog, Event, read_events
+from harness.runlog.events import BEGINNING, DamagedLog, read_events
 from harness.runlog.files import MANIFEST, START_SAVE, START_STATE
-from harness.runlog.records import StartEvent
+from harness.runlog.records import Event, StartEvent
 from harness.runlog.run import LOGS, Run, open_run
 from harness.runlog.states import Checkpoints, unpack_state
 from harness.session.cartridges import cartridge_of
@@ -126,11 +126,6 @@ class Replay:
         config["patch"] = patch or config["patch"]
         named = None if always_referee and config["game"] == "none" else config["game"]
         return cls(run, config | {"gba_core": core, "game": game or named}, rom, load_referee=bool(game))
-
-    @property
-    def rig(self) -> GameLoop:
-        """The first release's name for `loop`."""
-        return self.loop
 
     def continued(self, answer: Callable[[Request], Reply]) -> Iterator[Event]:
         """The loop's events from the end of the log."""

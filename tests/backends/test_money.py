@@ -245,6 +245,6 @@ def test_the_forecast_follows_its_arguments():
 
     assert usd(0) == 0
     assert usd(30) - usd(29) < usd(31) - usd(30), "turn 31 also pays for a handoff"
-    assert usd(size=(240, 160)) == usd(image_tokens=468) > usd() == usd(image_tokens=288)
+    assert usd(size=(240, 160)) > usd()
     assert usd(output_tokens=2000) > 2 * usd()
     assert usd(3 * 10**9) == pytest.approx(10**6 * usd(3000), rel=0.01)

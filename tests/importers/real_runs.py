@@ -34,3 +34,10 @@ def stalls_without_referee(run):
     for event in run.events("turn"):
         detector.add({key: value for key, value in event.items() if key != "referee"})
     return detector.stalls
+
+
+def find_stalls(run):
+    detector = StallDetector(run.frames())
+    for event in run.events("turn"):
+        detector.add(event)
+    return detector.stalls

@@ -3,10 +3,17 @@
 import pytest
 
 from harness.analysis.notes.trace import trace_losses
-from harness.analysis.stalls.detector import find_stalls
 from harness.runlog.summary import summarize
 from tests.importers import real_runs
-from tests.importers.real_runs import ERRAND, FIRERED, STUCK, real_run, share_stalled, stalls_without_referee
+from tests.importers.real_runs import (
+    ERRAND,
+    FIRERED,
+    STUCK,
+    find_stalls,
+    real_run,
+    share_stalled,
+    stalls_without_referee,
+)
 
 pytestmark = pytest.mark.skipif(not real_runs.HAVE_REAL_RUNS, reason=real_runs.WHERE)
 

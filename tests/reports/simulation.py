@@ -21,6 +21,12 @@ def grid(**levels):
     return [{key: Level(name, name) for key, name in zip(levels, place, strict=True)} for place in places]
 
 
+def difference_of(first, second, *, paired):
+    if paired:
+        return statistics.paired_difference(numpy.subtract(first, second, dtype=float)[:, None])
+    return statistics.unpaired_difference(first, second)
+
+
 def play(chance, experiments, arms, worlds=WORLDS, *, paired=True, slower=1):
     """Turns by experiment, arm and world, without a cap. The first arm takes `slower` times as long."""
     world = chance.normal(size=(experiments, 1 if paired else arms, worlds))
@@ -99,9 +105,7 @@ def covered(experiments=1000, seed=0):
     gap, share = capped_mean(1.4) - capped_mean(1), stats.lognorm(SIGMA, scale=MEDIAN).cdf(CAP)
     for paired, name in ((True, "paired"), (False, "unpaired")):
         for first, second in play(chance, experiments, 2, paired=paired, slower=1.4).clip(max=CAP):
-            counts[f"difference, {name}"] += holds(
-                statistics.difference(first, second, paired=paired).interval, gap
-            )
+            counts[f"difference, {name}"] += holds(difference_of(first, second, paired=paired).interval, gap)
     for (turns,) in play(chance, experiments, 1):
         reached = turns[turns <= CAP].tolist()
         counts["median"] += holds(statistics.median(reached, [CAP] * (WORLDS - len(reached))), MEDIAN)

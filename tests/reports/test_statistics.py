@@ -4,7 +4,7 @@ from scipy import stats
 
 from harness.reports import statistics
 from harness.reports.statistics import Interval
-from tests.reports.simulation import covered, false_findings, true_findings
+from tests.reports.simulation import covered, difference_of, false_findings, true_findings
 
 
 def test_false_findings_stay_at_one_in_twenty():
@@ -28,7 +28,7 @@ def test_the_intervals_hold_the_truth():
 @pytest.mark.parametrize("paired", [True, False])
 def test_the_difference_agrees_with_scipy(paired):
     a, b = [12, 30, 30, 7, 19, 30, 22], [9, 14, 30, 8, 11, 21, 13]
-    ours = statistics.difference(a, b, paired=paired)
+    ours = difference_of(a, b, paired=paired)
     kind = "samples" if paired else "independent"
     test = stats.permutation_test((a, b), lambda x, y: numpy.mean(x) - numpy.mean(y), permutation_type=kind)
     student = stats.ttest_rel(a, b) if paired else stats.ttest_ind(a, b, equal_var=False)
@@ -62,6 +62,6 @@ def test_holm():
     ],
 )
 def test_the_widest_gap_needs_enough_runs(runs, paired, comparisons, verdict):
-    difference = statistics.difference([10] * runs, [900] * runs, paired=paired)
+    difference = difference_of([10] * runs, [900] * runs, paired=paired)
     assert statistics.verdicts([difference] * comparisons)[0][0] == verdict
     assert difference.interval == Interval(-890)

@@ -5,8 +5,8 @@ import shutil
 
 from playwright.sync_api import expect
 
-from harness.analysis.stalls.detector import find_stalls
 from harness.runlog.run import Run
+from tests.importers.real_runs import find_stalls
 from tests.viewer.chromium import assert_legible, fits_a_phone
 from tests.viewer.runs import copy_as_another, cut_log, edit_events, edit_manifest, play_script
 

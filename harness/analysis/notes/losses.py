@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from typing import get_args
 
-from harness.analysis.notes.findings import Finding as Finding
-from harness.analysis.notes.findings import Pattern
-from harness.analysis.notes.findings import Revival as Revival
+from harness.analysis.notes.findings import Finding, Pattern
 from harness.analysis.notes.history import Version
 from harness.analysis.notes.past import Past
 from harness.analysis.notes.relearning import relearned
@@ -13,11 +11,8 @@ from harness.analysis.notes.revivals import revived
 from harness.analysis.notes.wipes import wiped
 
 
-def find_losses(versions: list[Version], last_turn: int = 0) -> list[Finding]:
-    """Give it notes and handoffs in the order written. The gravest patterns come first, then the surest.
-
-    `last_turn` is accepted and has no effect.
-    """
+def find_losses(versions: list[Version]) -> list[Finding]:
+    """Give it notes and handoffs in the order written. The gravest patterns come first, then the surest."""
     order = get_args(Pattern)
     found = sorted(_findings(Past(versions)), key=lambda each: (order.index(each.pattern), -each.score))
     wipes = {finding.name for finding in found if finding.pattern == "wiped"}

@@ -7,7 +7,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from harness.analysis.notes.history import Version
-from harness.analysis.stalls.detector import Stall, StallDetector
+from harness.analysis.stalls.detector import StallDetector
+from harness.analysis.stalls.stall import Stall
 from harness.errors import HarnessError
 from harness.runlog.records import Json
 from harness.runlog.run import Run

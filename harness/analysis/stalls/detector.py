@@ -7,10 +7,8 @@ So a trickle of new tiles neither hides a stall nor ends one.
 from typing import TYPE_CHECKING
 
 from harness.analysis.stalls.screens import Screens
-from harness.analysis.stalls.stall import Spot, Stretch, Turn
-from harness.analysis.stalls.stall import Stall as Stall
+from harness.analysis.stalls.stall import Spot, Stall, Stretch, Turn
 from harness.runlog.records import Event, TurnEvent
-from harness.runlog.run import Run
 
 if TYPE_CHECKING:
     from harness.runlog.frames import FrameStore
@@ -116,10 +114,3 @@ class StallDetector:
             self._ended.append(self._stretch.describe(ongoing=False))
         self._stretch, self._stalled, self._recovering = None, False, []
         self._debt = self._highest_debt = 0
-
-
-def find_stalls(run: Run) -> list[Stall]:
-    detector = StallDetector(run.frames())
-    for event in run.events("turn"):
-        detector.add(event)
-    return detector.stalls

@@ -1,6 +1,6 @@
 """One request to a model: sent, tried again as needed, and billed."""
 
-from harness.backends.base import GamelessSetup, Receipt, Setup, Wait
+from harness.backends.base import GamelessSetup, Setup, Wait
 from harness.backends.hosted.config_warnings import config_warnings
 from harness.backends.hosted.endpoint import Endpoint
 from harness.backends.hosted.exchange import (
@@ -36,6 +36,7 @@ from harness.backends.hosted.repairs import (
 )
 from harness.backends.hosted.waiting import Retrier
 from harness.loop import Json, Reply, Request
+from harness.runlog.records import Receipt
 
 # These are handed our client with each call, so that it is used at any address.
 OWN_CLIENT = ("anthropic", "gemini", "openrouter", "hosted_vllm")

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 from math import ceil
 
-from harness.backends.base import Receipt
 from harness.backends.hosted.prices import cost_of, prices_for
 from harness.config import Config
 from harness.loop import Request, Rules, count_tokens
+from harness.runlog.records import Receipt
 
 OUTPUT_TOKENS = 200
 HANDOFF_TOKENS = 300
@@ -46,14 +46,12 @@ def forecast(
     turns: int,
     *,
     output_tokens: int = OUTPUT_TOKENS,
-    image_tokens: int | None = None,
     extras: Extras = NO_EXTRAS,
 ) -> Forecast | None:
     """None without a price. `output_tokens` is a turn's mean, with reasoning and notes."""
     if (base := prices_for(config)) is None:
         return None
-    if image_tokens is None:
-        image_tokens = picture_tokens(config.model, *(side * rules.image_scale for side in screen_size))
+    image_tokens = picture_tokens(config.model, *(side * rules.image_scale for side in screen_size))
     # A handoff comes only when another turn follows it.
     handoffs = max(0, turns - 1) // rules.handoff_every
     conversation = partial(Conversation, rules, image_tokens, output_tokens, extras)

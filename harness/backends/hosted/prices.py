@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from importlib.metadata import version
 
-from harness.backends.base import Receipt
 from harness.backends.hosted.library import table_entry
 from harness.config import Config, Prices
 from harness.loop import Json
+from harness.runlog.records import Receipt
 
 MILLION = 1_000_000
 CLAUDE_WRITE_FACTOR = 1.25

@@ -7,10 +7,10 @@ nothing, and gives no usage at all for a reply that it cannot parse.
 import math
 from typing import Any
 
-from harness.backends.base import Receipt
 from harness.backends.hosted.prices import cost_of, prices_for
 from harness.config import Config, Prices
 from harness.loop import Json
+from harness.runlog.records import Receipt
 
 CUT_SHORT = ("length", "max_tokens", "max_output_tokens")
 REASONING_COUNTS = [

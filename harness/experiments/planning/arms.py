@@ -11,13 +11,14 @@ from urllib.parse import urlsplit
 
 from harness.config import BUILT_IN_ROMS, PATH_KEYS, Config, names_a_file, validate
 from harness.errors import BadInput
-from harness.experiments.planning.job import Job, Json, settings_of, shown_config
+from harness.experiments.planning.job import Job, settings_of, shown_config
 from harness.experiments.spec.grid import Grid
 from harness.experiments.spec.scenario import Scenario
 from harness.experiments.spec.suite import Player, Suite, folder_name, nested
 from harness.protocols import UNFROZEN, Protocol, limit_for, protocol_for, protocol_from
 from harness.reports.design import EDIT, PLAYER, PROTOCOL, Cell, Level, level_name, require_known
 from harness.runlog.conversation import digest
+from harness.runlog.records import Json
 from harness.runlog.run import Run, open_run
 from harness.session.players import is_hosted, is_scripted
 from harness.userfiles import Settings, parse_number

@@ -5,10 +5,11 @@ from dataclasses import asdict, dataclass
 from functools import cache
 
 from harness.backends.hosted.forecast import Forecast
-from harness.experiments.planning.job import Job, Json, spent
+from harness.experiments.planning.job import Job, spent
 from harness.experiments.planning.plan import Plan
 from harness.experiments.planning.power import outlook_of
 from harness.experiments.planning.whatif import memories_of
+from harness.runlog.records import Json
 from harness.runlog.run import Run
 from harness.session.cartridges import cartridge_for
 from harness.session.forecasts import forecast_under

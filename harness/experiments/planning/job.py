@@ -17,7 +17,7 @@ from harness.games.built_in import GENERATED
 from harness.protocols import Protocol
 from harness.reports.failure import FAILED
 from harness.runlog.conversation import digest
-from harness.runlog.records import Json as Json
+from harness.runlog.records import Json
 from harness.runlog.run import Run
 from harness.runlog.totals import Totals
 from harness.secrets import HIDDEN

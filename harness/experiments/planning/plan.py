@@ -8,9 +8,10 @@ from pathlib import Path
 
 from harness.errors import BadInput, HarnessError
 from harness.experiments.planning.arms import arms_of
-from harness.experiments.planning.job import Job, Json, first_difference, spent
+from harness.experiments.planning.job import Job, first_difference, spent
 from harness.experiments.spec.suite import Suite, folder_name
 from harness.runlog.files import MANIFEST
+from harness.runlog.records import Json
 from harness.runlog.run import LOGS, Run, find_run_folders
 from harness.runlog.summary import summarize
 from harness.runlog.writer import refuse_used_folder

@@ -6,13 +6,14 @@ from pathlib import Path
 from harness.analysis.notes.history import turns_played
 from harness.errors import BadInput
 from harness.experiments import spec
-from harness.experiments.planning.job import Job, Json
+from harness.experiments.planning.job import Job
 from harness.experiments.planning.plan import Plan, make_plan
 from harness.experiments.spec.edits import Edit
 from harness.experiments.spec.suite import folder_name, load_suite
 from harness.loop import first_tokens
 from harness.reports.outcomes import outcome_called
 from harness.runlog.conversation import digest
+from harness.runlog.records import Json
 from harness.runlog.run import LOGS, Run
 from harness.session.fork import memory_at
 from harness.session.replay import require_replayable

@@ -8,11 +8,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from harness.experiments.planning.job import Job, Json, spent
+from harness.experiments.planning.job import Job, spent
 from harness.experiments.planning.plan import Plan
 from harness.experiments.running.play import TOTAL_COST
 from harness.experiments.running.pools import Pool, Task
 from harness.experiments.running.shared_state import SharedState
+from harness.runlog.records import Json
 from harness.session.interrupts import SIGNALS
 from harness.text import counted
 

@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from harness.errors import BadInput
-from harness.experiments.planning.job import Job, Json
+from harness.experiments.planning.job import Job
 from harness.experiments.running.child import ask_child, signal_children
 from harness.experiments.running.play import check_jobs
 from harness.experiments.running.shared_state import SharedState
+from harness.runlog.records import Json
 
 CONNECT_SECONDS = 15
 FIRST_WORKER_SECONDS = 60

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from harness.experiments.planning.estimate import forecast_of
-from harness.experiments.planning.job import Json
 from harness.experiments.planning.plan import Plan, make_plan
 from harness.experiments.planning.power import verdict_warnings
 from harness.experiments.planning.whatif import edit_of, memories_of, plan_whatif
@@ -15,6 +14,7 @@ from harness.experiments.running.pools import DaskPool, LocalPool, Pool, default
 from harness.experiments.spec.suite import load_suite, overrides
 from harness.reports.design import DESIGN_FILE
 from harness.runlog.files import write_whole
+from harness.runlog.records import Json
 from harness.runlog.run import open_run
 
 # The program that each run's process executes.

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from harness.runlog.events import BEGINNING, Event, read_events
+from harness.runlog.events import BEGINNING, read_events
 from harness.runlog.files import EVENTS, MANIFEST
-from harness.runlog.summary import Score
+from harness.runlog.records import Event
+from harness.runlog.score import Score
 
 
 @dataclass(frozen=True)

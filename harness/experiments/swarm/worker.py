@@ -1,7 +1,5 @@
 """The process that plays one segment: it starts, forks or resumes a run, under the watchdog."""
 
-import threading
-
 from harness.analysis.stalls.detector import StallDetector
 from harness.errors import HarnessError, Stop
 from harness.experiments.running.child import request_from_parent, tell_parent
@@ -16,12 +14,10 @@ from harness.session.resume import resume_run
 from harness.session.start import new_run
 
 
-def play_segment(segment: Segment, cancelled: threading.Event | None = None) -> Stop:
+def play_segment(segment: Segment) -> Stop:
     detector = StallDetector()
 
     def guard() -> None:
-        if cancelled and cancelled.is_set():
-            raise Stop("interrupted", "The swarm has gone.")
         if (presses := detector.presses_without_progress) >= segment.patience:
             raise Stop(WATCHDOG, f"The watchdog ended it after {presses:,} presses without a new tile.")
 

@@ -10,8 +10,8 @@ from harness.errors import BadInput
 from harness.reports.output import tables
 from harness.reports.output.plots import colours_of, outcome_png, plots_of
 from harness.reports.output.spreadsheets import csv_files
-from harness.reports.records import Json
 from harness.runlog.files import MANIFEST
+from harness.runlog.records import Json
 from harness.text import printable
 
 PAGE = "report.html"

@@ -20,7 +20,7 @@ from harness.reports.arms import grouped
 from harness.reports.descriptions import MEASURES
 from harness.reports.design import level_name, number_in
 from harness.reports.outcomes import OUTCOMES
-from harness.reports.records import Json
+from harness.runlog.records import Json
 from harness.text import one_line
 
 # Okabe and Ito's colours, which stay apart for most kinds of colour blindness, and then some more.

@@ -2,8 +2,8 @@
 
 from harness.analysis.tables import csv_text
 from harness.reports.descriptions import MEASURES
-from harness.reports.records import Json
 from harness.reports.wording import SIDES
+from harness.runlog.records import Json
 
 
 def csv_files(report: Json) -> dict[str, str]:

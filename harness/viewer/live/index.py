@@ -10,7 +10,8 @@ from typing import NamedTuple, cast
 
 from pydantic_core import from_json
 
-from harness.analysis.stalls.detector import Stall, StallDetector
+from harness.analysis.stalls.detector import StallDetector
+from harness.analysis.stalls.stall import Stall
 from harness.errors import HarnessError
 from harness.runlog.events import BEGINNING, DamagedLog, Position, read_events
 from harness.runlog.files import LOCK
@@ -80,14 +81,6 @@ class RunIndex:
     @property
     def turns(self) -> int:
         return len(self._turn_offsets) - 1
-
-    @property
-    def known_cost_usd(self) -> float:
-        return self.bill.known_cost_usd
-
-    @property
-    def all_priced(self) -> bool:
-        return not self.bill.unpriced_calls
 
     def refresh(self) -> None:
         with self._reading:

@@ -19,12 +19,10 @@ class Turn:
     words: str = ""
     reasoning: str = ""
     buttons: list[str] = field(default_factory=list)
-    refusals: list[str] = field(default_factory=list)
     place: str = ""  # where `seen` was taken
     place_after: str = ""
     milestones: list[str] = field(default_factory=list)
     cost: float | None = None  # of the run so far
-    handoff: str = ""  # the one that opened this turn's conversation, if this turn is its first
 
 
 def choose_turns(run: Run, written: str | None) -> range:
@@ -46,17 +44,13 @@ def choose_turns(run: Run, written: str | None) -> range:
 
 def read_turns(run: Run, wanted: range) -> Iterator[Turn]:
     labels, turn = Labels.of(run.manifest), Turn(1)
-    for event in run.events("prompt", "reply", "result", "handoff", "turn"):
+    for event in run.events("prompt", "reply", "turn"):
         match event["type"]:
             case "prompt" if event["purpose"] == "turn":
                 frames = iter(frames_named(event))
                 turn.seen = next(frames, "")
             case "reply" if event["purpose"] == "turn":
                 turn.words, turn.reasoning = event["text"], event["reasoning"]
-            case "result" if not event["ok"]:
-                turn.refusals.append(event["text"])
-            case "handoff":
-                turn.handoff = event["text"]
             case "turn":
                 turn.place_after = event.get("referee", {}).get("place", "")
                 if turn.number in wanted:

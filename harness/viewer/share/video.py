@@ -100,15 +100,15 @@ class _Slides:
 def write_video(
     run: Run,
     wanted: range,
-    open_reel: Callable[[Path, tuple[int, int]], Encoder],
+    open_encoder: Callable[[Path, tuple[int, int]], Encoder],
     path: Path,
     *,
     rom: str | None,
     speed: float,
     scale: int,
     tell: Callable[[str], None],
-    gba_core: Path | None = None,
-    patch: Path | None = None,
+    gba_core: Path | None,
+    patch: Path | None,
 ) -> float:
     """Returns its length in seconds."""
     game = (
@@ -118,7 +118,7 @@ def write_video(
     )
     with contextlib.closing(game):
         layout = Layout(Labels.of(run.manifest), game.screen().size, scale, speed)
-        with contextlib.closing(open_reel(path, layout.size)) as encoder:
+        with contextlib.closing(open_encoder(path, layout.size)) as encoder:
             recorder = _Recorder(layout, encoder, speed)
             for done, turn in enumerate(read_turns(run, wanted), 1):
                 recorder.begin(turn)

@@ -1,1 +1,0 @@
-"""Released names that nothing else uses."""

@@ -1,1 +1,0 @@
-"""The first tracer's parts, as released."""
