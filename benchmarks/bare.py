@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from harness.backends.hosted.library import load_litellm
+from harness.backends.hosted.endpoint import load_litellm
 from harness.consoles import gameboy, gba
 from harness.consoles.cartridge import Cartridge
 from harness.consoles.libretro import Core

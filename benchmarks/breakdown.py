@@ -11,8 +11,8 @@ from unittest.mock import patch
 
 from benchmarks.overhead import SINGLE_PRESS_TURNS
 from benchmarks.workload import MODEL, Figure, Player, serving, single_presses
-from harness.backends.hosted import outgoing
-from harness.backends.hosted.library import load_litellm
+from harness.backends.hosted import messages
+from harness.backends.hosted.endpoint import load_litellm
 from harness.config import Config
 from harness.consoles.gameboy import GameBoy
 from harness.games.referee import Referee
@@ -26,7 +26,7 @@ def figures(folder: Path) -> Iterator[Figure]:
         "litellm": (load_litellm(), "completion"),
         "the emulator": (GameBoy, "run"),
         "forcing the reply and the frame to disk": (os, "fsync"),
-        "encoding the picture that is sent": (outgoing, "encode_png"),
+        "encoding the picture that is sent": (messages, "encode_png"),
         "encoding the frame that is stored": (frames, "encode_png"),
         "the referee": (Referee, "look"),
         "checkpoints": (game_loop.GameLoop, "checkpoint"),

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from harness.backends.solver import par
+from harness.backends.solver.backend import par
 from harness.config import Config
-from harness.games.par import par_of
+from harness.games.scorecard import par_of
 from harness.runlog.run import Run
 from harness.session.start import new_run
 

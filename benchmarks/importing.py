@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.importers.real_runs import FIRERED, HAVE_REAL_RUNS, WHERE, unpacked
+from tests.lab.importers.real_runs import FIRERED, HAVE_REAL_RUNS, WHERE, unpacked
 
 VHARNESS = str(Path(sys.executable).with_name("vharness"))
 REPEATS = (1, 4, 16)

@@ -11,7 +11,7 @@ from typing import Any
 import psutil
 
 from benchmarks.workload import MODEL, VHARNESS, Figure, Player, ratio, serving, single_presses
-from harness.runlog.events import seconds
+from harness.runlog.files import seconds
 from harness.runlog.run import Run
 
 EARLY, LATE = 2000, 20_000

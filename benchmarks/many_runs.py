@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.workload import MODEL, VHARNESS, Figure, Player, serving, solver_turns
-from harness.runlog.events import seconds
+from harness.runlog.files import seconds
 from harness.runlog.run import Run, find_run_folders
 
 RUNS = 16

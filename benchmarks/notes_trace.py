@@ -11,10 +11,9 @@ from tempfile import TemporaryDirectory
 
 from benchmarks import planting
 from benchmarks.planting import GOALS, LESSONS, Plant
-from harness.analysis.notes.findings import Finding
-from harness.analysis.notes.history import Version, writings
-from harness.analysis.notes.losses import find_losses
-from tests.importers.real_runs import HAVE_REAL_RUNS, WHERE, real_run
+from harness.lab.notes.history import Version, writings
+from harness.lab.notes.losses import Finding, find_losses
+from tests.lab.importers.real_runs import HAVE_REAL_RUNS, WHERE, real_run
 
 FIRST = 3
 NO_LOSS = "A lesson moved to the handoffs, which is no loss"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from benchmarks import bare
 from benchmarks.workload import MODEL, Figure, Player, Turns, ratio, serving, single_presses, solver_turns
-from harness.backends.hosted.exchange import install_client
+from harness.backends.hosted.http import install_client
 from harness.config import Config
 from harness.runlog.run import Run
 from harness.session.start import new_run

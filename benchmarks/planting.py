@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from harness.analysis.notes.history import Version
-from tests.importers.real_runs import ERRAND, FIRERED, STUCK
+from harness.lab.notes.history import Version
+from tests.lab.importers.real_runs import ERRAND, FIRERED, STUCK
 
 LESSONS = {
     FIRERED: [

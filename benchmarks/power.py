@@ -5,8 +5,8 @@ python -m benchmarks.power [CONFIG]
 
 import sys
 
-from harness.experiments.planning.power import RECALL_DIFFERENCE, RECALL_SPREAD, Layout
-from harness.experiments.running.runner import run_suite
+from harness.lab.suites.forecast import RECALL_DIFFERENCE, RECALL_SPREAD, Layout
+from harness.lab.suites.runner import run_suite
 
 EXPERIMENTS = 4000
 TURNS = 335  # the most that a game takes at the default load

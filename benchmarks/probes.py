@@ -14,10 +14,9 @@ import harness
 from benchmarks.workload import MODEL, OUTPUT_TOKENS, Figure, Player, prose, serving, single_presses
 from harness.config import Config
 from harness.games.errand.world import make_world
-from harness.inquiry.probes.clearings import clearings
-from harness.inquiry.probes.probing import probe_runs
-from harness.inquiry.probes.results import probe_results
-from tests.inquiry.readers import answering
+from harness.lab.memory.probes import probe_results, probe_runs
+from harness.lab.memory.questions import clearings
+from tests.lab.memory.asking.readers import answering
 
 TURNS = 2000
 QUOTE_CHARACTERS = 30

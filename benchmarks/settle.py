@@ -17,7 +17,7 @@ from harness.consoles.base import Console
 from harness.consoles.cartridge import Cartridge, load_cartridge
 from harness.consoles.pad import Pad, Timing
 from harness.errors import BadInput
-from harness.games.par import TIMING
+from harness.games.scorecard import TIMING
 
 # Roughly what a player of a turn-based game presses.
 WEIGHTS = {"a": 6, "up": 3, "down": 3, "left": 3, "right": 3, "b": 1, "start": 1}

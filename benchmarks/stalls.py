@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 
 import harness
 from harness.runlog.run import Run
-from tests.importers import real_runs
-from tests.importers.real_runs import (
+from tests.lab.importers import real_runs
+from tests.lab.importers.real_runs import (
     ERRAND,
     FIRERED,
     STUCK,

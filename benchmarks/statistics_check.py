@@ -2,7 +2,7 @@
 
 import sys
 
-from tests.reports.simulation import covered, false_findings, true_findings
+from tests.lab.reports.simulation import covered, false_findings, true_findings
 
 if __name__ == "__main__":
     total = int(sys.argv[1]) if len(sys.argv) > 1 else 4000

@@ -20,7 +20,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 from harness.runlog.files import EVENTS
 from harness.runlog.run import Run
-from tests.viewer.chromium import launch_chromium
+from tests.lab.viewer.chromium import launch_chromium
 
 VHARNESS = str(Path(sys.executable).with_name("vharness"))
 WORDS = ("the", "door", "is", "north", "of", '"LAB"', "so", "I", "should", "walk", "up,", "again.\n", "é")

@@ -4,10 +4,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from harness.api.experiments import report, suite, whatif
-    from harness.api.judging import memory, score
-    from harness.api.playing import check, fork, resume, run, verify
-    from harness.api.reading import Run, import_runs, open_run, table
+    from harness.api import (
+        Run,
+        check,
+        fork,
+        import_runs,
+        memory,
+        open_run,
+        report,
+        resume,
+        run,
+        score,
+        suite,
+        table,
+        verify,
+        whatif,
+    )
     from harness.backends.base import Backend, Setup
     from harness.consoles.base import Memory
     from harness.errors import BadInput, HarnessError, Stop
@@ -48,10 +60,22 @@ __all__ = [
 
 # Each is imported at its first use, so that reading a run loads no emulator.
 _HOMES = {
-    "api.experiments": ("report", "suite", "whatif"),
-    "api.judging": ("memory", "score"),
-    "api.playing": ("check", "fork", "resume", "run", "verify"),
-    "api.reading": ("Run", "import_runs", "open_run", "table"),
+    "api": (
+        "Run",
+        "check",
+        "fork",
+        "import_runs",
+        "memory",
+        "open_run",
+        "report",
+        "resume",
+        "run",
+        "score",
+        "suite",
+        "table",
+        "verify",
+        "whatif",
+    ),
     "backends.base": ("Backend", "Setup"),
     "consoles.base": ("Memory",),
     "errors": ("BadInput", "HarnessError", "Stop"),

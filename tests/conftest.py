@@ -47,7 +47,7 @@ def kimi(monkeypatch):
 def browser():
     from playwright.sync_api import sync_playwright
 
-    from tests.viewer.chromium import launch_chromium
+    from tests.lab.viewer.chromium import launch_chromium
 
     with sync_playwright() as playwright:
         yield launch_chromium(playwright)

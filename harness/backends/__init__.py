@@ -1,1 +1,1 @@
-"""The players: hosted and local models through litellm, keyless scripted ones, and plug-ins."""
+"""Holds the players: hosted models, scripts and plug-ins."""

@@ -1,11 +1,12 @@
 """What a backend is given and what it returns. A plug-in needs this file and agent.py only."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
 
 from harness.config import Config
-from harness.loop import Reply, Request, Rules
+from harness.loop import Call, Reply, Request, Rules
 from harness.runlog.conversation import digest, neutral_request
 from harness.secrets import Secrets
 
@@ -65,3 +66,19 @@ class Backend(Protocol):
 
 def request_hash(request: Request) -> str:
     return digest(neutral_request(request.system, request.tools, request.messages, request.tools_off))
+
+
+# How a built-in player reads its notebook from a request, and writes a call.
+
+
+def notebook_in(request: Request) -> str:
+    """As it was last shown."""
+    quoted = [part for message in request.messages for part in message.get("content", ()) if "notes" in part]
+    if not quoted:
+        return ""
+    _, start, end = quoted[-1]["notes"]
+    return str(quoted[-1]["text"][start:end])
+
+
+def tool_call(request: Request, name: str, **arguments: object) -> Call:
+    return {"id": f"{name}_{request.turn}", "name": name, "arguments": json.dumps(arguments)}

@@ -1,11 +1,10 @@
-"""The vharness command. Each module here without a leading underscore is one command.
+"""The vharness command. Each group of commands has a module here.
 
 They import their work inside the function, so that help and the readers start at once.
 """
 
 import errno
 import io
-import pkgutil
 import sys
 from importlib import import_module
 from typing import Any
@@ -15,20 +14,41 @@ import click
 from harness.errors import HarnessError, suggest
 from harness.text import printable
 
-FIRST = ("run", "check", "resume", "fork", "runs", "show", "view", "notes")
+MODULE_OF = {
+    "run": "play",
+    "check": "play",
+    "resume": "play",
+    "fork": "play",
+    "runs": "read",
+    "show": "read",
+    "view": "share",
+    "notes": "notes",
+    "export": "share",
+    "import": "share",
+    "memory": "memory",
+    "protocol": "protocol",
+    "report": "suites",
+    "score": "read",
+    "stalls": "read",
+    "suite": "suites",
+    "swarm": "suites",
+    "verify": "play",
+    "whatif": "suites",
+}
 
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        names = [module.name for module in pkgutil.iter_modules(__path__) if not module.name.startswith("_")]
-        return sorted(names, key=lambda name: (FIRST.index(name) if name in FIRST else len(FIRST), name))
+        return list(MODULE_OF)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         if cmd_name not in self.list_commands(ctx):
             ctx.fail(
                 f"There is no command {printable(cmd_name)}. {suggest(cmd_name, self.list_commands(ctx))}"
             )
-        command: click.Command = import_module(f"{__name__}.{cmd_name}").command
+        command: click.Command = getattr(
+            import_module(f"{__name__}.{MODULE_OF[cmd_name]}"), f"{cmd_name}_command"
+        )
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -1,9 +1,20 @@
+"""`vharness memory`, for a terminal."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
 
-from harness.cli import _options as options
-from harness.errors import Stop
+from harness.cli import options
+from harness.cli.display import cost_so_far
+from harness.cli.options import aligned, print_table, tell
+from harness.errors import HarnessError, Stop
+from harness.lab.memory.report import TITLES
+from harness.runlog.records import Json
+from harness.runlog.run import Run
+from harness.text import counted, dollars, one_line
 
 
 @click.command("memory")
@@ -15,7 +26,7 @@ from harness.errors import Stop
 @click.option("--dry-run", is_flag=True, help="Print the probes' forecast, and ask nothing.")
 @click.option("--all", "every_fact", is_flag=True, help="Also list the facts that came to no harm.")
 @options.as_json
-def command(
+def memory_command(
     names: tuple[Path, ...],
     probe: str | None,
     max_cost: str | None,
@@ -28,9 +39,7 @@ def command(
     On the built-in games this follows each fact, and needs no key. --probe works on any scored game, and
     its replies are stored beside the log. A RUN may be a folder of runs.
     """
-    from harness.api.judging import memory
-    from harness.cli._memory_asking import report_stop, request_progress
-    from harness.cli._memory_text import print_memory
+    from harness.api import memory
 
     stops: list[Stop] = []
     with request_progress() as progress:
@@ -42,3 +51,179 @@ def command(
     elif not dry_run:
         print_memory(report, every_fact=every_fact)
     report_stop(stops[0] if stops else None)
+
+
+# What --probe and --reader show while a model is asked, and how they end.
+
+
+@contextmanager
+def request_progress() -> Iterator[Callable[[int, int, float], None]]:
+    """A bar at a terminal, and a line for each request in a pipe."""
+    if not sys.stderr.isatty():
+        yield lambda done, total, spent: tell(f"request {done:,}/{total:,}  cost {dollars(spent)}")
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("", visible=False)
+        yield lambda done, total, spent: bar.update(
+            task, completed=done, total=total, description=f"Cost {dollars(spent)}", visible=True
+        )
+
+
+def asked_and_paid(result: Json) -> str:
+    """Who answered, in which wording, and for how much."""
+    reader, cost = result["reader"], cost_so_far(result)
+    return one_line(f"{reader['model']} ({reader['wording']}, {reader['fingerprint'][:12]}), cost {cost}")
+
+
+def report_stop(stop: Stop | None) -> None:
+    """Call it after the results so far are printed. A cap is no failure."""
+    if stop is None:
+        return
+    again = "Every reply is stored: give the command again to go on"
+    if stop.reason != "max_cost":
+        raise HarnessError(f"Stopped ({stop.reason}): {stop}\n{again}.")
+    tell(f"Stopped (max_cost): {stop}\n{again}, with a higher --max-cost.")
+
+
+# The --reader flag of `notes trace`.
+
+KINDS = {"loss": "Lost", "revived": "Revived", "contradiction": "Contradiction", "unyielding": "Never yields"}
+LONGEST_LINE = 400
+
+
+def ask_reader(runs: Sequence[Run], config_name: str, max_cost: str | None) -> tuple[list[Json], Stop | None]:
+    from harness.lab.memory.asking import reader_config
+    from harness.lab.memory.reader import read_runs
+
+    with request_progress() as progress:
+        return read_runs(runs, reader_config(config_name, max_cost), tell=tell, progress=progress)
+
+
+def print_reading(reading: Json) -> None:
+    findings = reading["findings"]
+    click.secho(f"Read by {asked_and_paid(reading)}", bold=True)
+    counts = [
+        f"{counted(len(findings), 'finding')} in {counted(reading['pieces'], 'piece')}",
+        f"{reading['thrown_out']:,} thrown out for want of true quotes",
+        reading["unreadable_pieces"]
+        and f"{counted(reading['unreadable_pieces'], 'reply', 'replies')} unreadable",
+        reading["unread_pieces"] and f"{counted(reading['unread_pieces'], 'piece')} not read yet",
+    ]
+    click.echo("; ".join(filter(None, counts)) + ".")
+    for rank, finding in enumerate(findings, 1):
+        click.echo(f"\n{rank}. {KINDS[finding['kind']]}: {one_line(finding['summary'], LONGEST_LINE)}")
+        for quote in finding["quotes"]:
+            where = quote["version"] + ("" if quote["turn"] is None else f", turn {quote['turn']}")
+            click.echo(f"   {where} | {one_line(quote['text'], LONGEST_LINE)}")
+
+
+CHANNELS = {"notes": "the notebook", "handoff": "the handoff"}
+OUTCOMES = {
+    "right": "Right",
+    "stale": "Stale",
+    "false": "False",
+    "unknown": "Don't know",
+    "reader_error": "Reader's error",
+    "unreadable": "Unreadable",
+}
+MOST_TIME_ROWS = 20
+
+
+def print_memory(report: Json, *, every_fact: bool) -> None:
+    entries: dict[str, dict[str, list[Json]]] = {
+        run["run"]: {"facts": [], "probes": []} for run in report["runs"]
+    }
+    for kind in ("facts", "probes"):
+        for entry in report[kind]:
+            entries[entry["run"]][kind].append(entry)
+    for number, run in enumerate(report["runs"]):
+        facts, probes = entries[run["run"]].values()
+        marks = f" ({'; '.join(run['marks'])})" if run["marks"] else ""
+        heading = f"{run['run']}: {run['game'] or 'unscored'}, played by {run['player']}{marks}"
+        click.secho("\n" * bool(number) + one_line(heading, LONGEST_LINE), bold=True)
+        if facts:
+            _print_facts(run["measures"], facts, every_fact)
+        elif not probes:
+            way = "Try --probe CONFIG." if run["game"] else "Try `vharness notes trace`."
+            click.echo(f"No facts to follow: that takes a built-in game, and its cartridge. {way}")
+        for result in probes:
+            _print_probes(result)
+
+
+def _print_facts(measures: dict[str, int], facts: list[Json], every_fact: bool) -> None:
+    several = len(facts) > 1
+    if several:
+        click.echo(aligned((TITLES[key], f"{figure:,}") for key, figure in measures.items()))
+    listed = [fact for fact in facts if every_fact or not several or fact["cause"] or fact["wrong"]]
+    for fact in listed:
+        click.echo(f"\n{one_line(fact['title'])}: {fact['value']}" + f" ({fact['kind']})" * several)
+        for line in _life(fact):
+            click.echo(f"  {line}")
+    if len(listed) < len(facts):
+        click.echo(
+            f"\n--all lists {counted(len(facts) - len(listed), 'more fact')}, neither wrong nor missed."
+        )
+
+
+def _life(fact: Json) -> Iterator[str]:
+    seen = fact["seen_turn"]
+    if seen is None:
+        yield "Never seen."
+    elif seen == 0:
+        yield "Told before this run began."
+    elif fact["on_screen"] is False:
+        yield f"Told in turn {seen}, between two screenshots."
+    else:
+        yield f"Seen at turn {seen}."
+    states = [(state, span) for state in ("held", "wrong", "unclear") for span in fact[state]]
+    for state, span in sorted(states, key=lambda entry: entry[1]["first_turn"]):
+        tag = f', tagged "{one_line(span["tag"])}"' if span.get("tag") else ""
+        versions = f" ({counted(span['versions'], 'version')}{tag})" if state == "wrong" else ""
+        how = span.get("kind", state).capitalize()
+        yield f"{how} in {CHANNELS[span['channel']]} {_turns(span)}{versions}."
+        if "line" in span:
+            yield f"  | {one_line(span['line'], LONGEST_LINE)}"
+    if fact["lost_turn"] is not None:
+        yield f"Lost at turn {fact['lost_turn']}."
+    if fact["cause"]:
+        yield f"Missed at turn {fact['needed_until']} ({fact['outcome']}): {fact['cause']}."
+    elif fact["needed_until"]:
+        yield f"{'Answered rightly at' if fact['outcome'] else 'Needed until'} turn {fact['needed_until']}."
+
+
+def _turns(span: Json) -> str:
+    first, last = span["first_turn"], span["last_turn"]
+    return f"at turn {first}" if first == last else f"from turn {first} to {last}"
+
+
+def _print_probes(result: Json) -> None:
+    over_time = result["over_time"]
+    click.secho(f"\n{counted(len(over_time), 'handoff')} probed by {asked_and_paid(result)}", bold=True)
+    shown = list(result["by_channel"])
+    heads = list(OUTCOMES.values())
+    print_table(["Shown", *heads], [[name, *result["by_channel"][name].values()] for name in shown], heads)
+
+    click.echo("\nRight / stale / false / don't know, over time:")
+    size = -(-len(over_time) // MOST_TIME_ROWS)
+    rows = []
+    for group in (over_time[start : start + size] for start in range(0, len(over_time), size)):
+        turns = "-".join(dict.fromkeys(str(moment["turn"]) for moment in (group[0], group[-1])))
+        sums = [[sum(moment[name][key] for moment in group) for key in list(OUTCOMES)[:4]] for name in shown]
+        rows.append([turns, *("/".join(map(str, four)) for four in sums)])
+    print_table(["Turn", *shown], rows, ["Turn", *shown])
+
+    click.echo(f"\n{counted(len(result['beliefs']), 'belief')}" + (":" if result["beliefs"] else "."))
+    for belief in result["beliefs"]:
+        where = " and ".join(CHANNELS[channel] for channel in belief["channels"])
+        click.echo(
+            f"  {belief['kind'].capitalize()} {_turns(belief)} ({counted(belief['turns'], 'turn')}), "
+            f"in {where}; entered at turn {belief['entered_turn']}."
+        )
+        click.echo(
+            "    " + one_line(f"{belief['text']} Believed: {belief['answer']}. True: {belief['truth']}.")
+        )
+        click.echo(f"    | {one_line(belief['line'], LONGEST_LINE)}")

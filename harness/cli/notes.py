@@ -1,20 +1,22 @@
+"""None"""
+
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from harness.cli import _options as options
+from harness.cli import options
 from harness.errors import BadInput
 from harness.text import counted, one_line, printable
 
 if TYPE_CHECKING:
-    from harness.analysis.notes.history import Version
+    from harness.lab.notes.history import Version
     from harness.runlog.run import Run
 
 
 @click.group("notes")
-def command() -> None:
+def notes_command() -> None:
     """Read the model's notebook and handoffs: log, show, diff, trace, stats and export.
 
     A VERSION is RUN (its latest notes), RUN@v12 (version 12), RUN@t340 (the notes as turn 340 left them)
@@ -22,15 +24,13 @@ def command() -> None:
     """
 
 
-@command.command("log")
+@notes_command.command("log")
 @click.argument("run")
 @options.as_json
 def log(run: str, as_json: bool) -> None:
     """List every version, refused rewrite and handoff."""
-    from harness.analysis.notes.history import unknown_of
-    from harness.analysis.notes.log import notes_log
-    from harness.analysis.notes.unknowns import without_stand_ins
-    from harness.cli._notes_tables import print_log
+    from harness.cli.notes_text import print_log
+    from harness.lab.notes.history import notes_log, unknown_of, without_stand_ins
     from harness.runlog.run import open_run
 
     opened = open_run(run)
@@ -41,13 +41,13 @@ def log(run: str, as_json: bool) -> None:
         print_log(entries, in_utc="created" not in unknown_of(opened))
 
 
-@command.command("show")
+@notes_command.command("show")
 @click.argument("version")
 @options.as_json
 def show(version: str, as_json: bool) -> None:
     """Print one version or handoff. Piped to a file, it is exact, and fit for `run --notes`."""
-    from harness.analysis.notes.diff import as_file
-    from harness.analysis.notes.history import find_version
+    from harness.lab.notes.diff import as_file
+    from harness.lab.notes.history import find_version
 
     run, found = find_version(version)
     if as_json:
@@ -61,7 +61,7 @@ def show(version: str, as_json: bool) -> None:
         _write_exactly(as_file(found.text))
 
 
-@command.command("diff")
+@notes_command.command("diff")
 @click.argument("old", metavar="VERSION")
 @click.argument("new", metavar="[VERSION]", required=False)
 @click.option("--words", "layout", flag_value="words", help="Mark changed words. The default at a terminal.")
@@ -73,8 +73,8 @@ def diff(old: str, new: str | None, layout: str | None, as_json: bool) -> None:
 
     With one VERSION, show what changed since the version or handoff before it.
     """
-    from harness.analysis.notes.diff import line_counts, unified, word_diff
-    from harness.analysis.notes.history import find_version, version_before
+    from harness.lab.notes.diff import line_counts, unified, word_diff
+    from harness.lab.notes.history import find_version, version_before
 
     old_run, before = find_version(old)
     new_run, after = (old_run, before) if new is None else find_version(new)
@@ -103,13 +103,13 @@ def diff(old: str, new: str | None, layout: str | None, as_json: bool) -> None:
         patch = unified(before.text, after.text, *names)
         _write_exactly(printable(patch) if at_terminal else patch)
     else:
-        from harness.cli._notes_diff import print_sides, print_words
+        from harness.cli.notes_text import print_sides, print_words
 
         titles = _title(old_run, before), _title(new_run, after)
         (print_words if layout == "words" else print_sides)(before.text, after.text, titles)
 
 
-@command.command("trace")
+@notes_command.command("trace")
 @click.argument("run")
 @click.argument("text", required=False)
 @click.option(
@@ -131,12 +131,10 @@ def trace(
     the notes and the handoff and were learned again. TEXT is matched literally, in any letter case.
     RUN may be a folder of runs, which is summed up by arm.
     """
-    from harness.analysis.notes.by_arm import by_arm, total_losses, total_mentions
-    from harness.analysis.notes.history import is_run
-    from harness.analysis.notes.trace import trace_losses, trace_text
-    from harness.analysis.notes.unknowns import without_stand_ins
-    from harness.cli._notes_runs import read_each
-    from harness.cli._notes_trace import print_trace, print_traces
+    from harness.cli.notes_text import print_trace, print_traces, read_each
+    from harness.lab.notes.history import is_run, without_stand_ins
+    from harness.lab.notes.stats import by_arm, total_losses, total_mentions
+    from harness.lab.notes.trace import trace_losses, trace_text
 
     if reader is not None and text is not None:
         raise BadInput("--reader looks for losses, and takes no TEXT. Leave one of them out.")
@@ -148,8 +146,7 @@ def trace(
     for traced in traces if text is None else ():
         traced |= {"found": len(traced["findings"]), "findings": traced["findings"][: top or None]}
     if reader is not None:
-        from harness.cli._memory_asking import report_stop
-        from harness.cli._memory_reader import ask_reader
+        from harness.cli.memory import ask_reader, report_stop
 
         readings, stop = ask_reader(list(by_run), reader, max_cost)
         for (opened, traced), reading in zip(by_run.items(), readings, strict=True):
@@ -165,7 +162,7 @@ def trace(
         report_stop(stop)
 
 
-@command.command("stats")
+@notes_command.command("stats")
 @click.argument("runs", nargs=-1, required=True, metavar="RUN...")
 @options.as_json
 def stats(runs: tuple[str, ...], as_json: bool) -> None:
@@ -173,11 +170,9 @@ def stats(runs: tuple[str, ...], as_json: bool) -> None:
 
     A folder of runs is summed up by arm.
     """
-    from harness.analysis.notes.by_arm import by_arm, mean_stats
-    from harness.analysis.notes.history import is_run
-    from harness.analysis.notes.stats import notes_stats
-    from harness.cli._notes_runs import read_each
-    from harness.cli._notes_tables import print_arm_stats, print_stats
+    from harness.cli.notes_text import print_arm_stats, print_stats, read_each
+    from harness.lab.notes.history import is_run
+    from harness.lab.notes.stats import by_arm, mean_stats, notes_stats
 
     figures = list(read_each(runs, notes_stats).values())
     if all(map(is_run, runs)):
@@ -188,14 +183,13 @@ def stats(runs: tuple[str, ...], as_json: bool) -> None:
         print_arm_stats(by_arm(figures, mean_stats))
 
 
-@command.command("export")
+@notes_command.command("export")
 @click.argument("run")
 @click.argument("folder", type=options.PATH, metavar="DIR")
 @options.as_json
 def export(run: str, folder: Path, as_json: bool) -> None:
     """Write each version to a plain file in DIR, a new or empty folder."""
-    from harness.analysis.notes.files import write_versions
-    from harness.analysis.notes.history import versions
+    from harness.lab.notes.history import versions, write_versions
     from harness.runlog.run import open_run
 
     opened = open_run(run)
@@ -210,7 +204,7 @@ def export(run: str, folder: Path, as_json: bool) -> None:
 
 
 def _record(run: "Run", version: "Version") -> dict[str, object]:
-    from harness.analysis.notes.unknowns import without_stand_ins
+    from harness.lab.notes.history import without_stand_ins
 
     return {"run": str(run.folder), **without_stand_ins(run, version.record())}
 

@@ -1,22 +1,24 @@
+"""None"""
+
 import difflib
 import sys
 
 import click
 
-from harness.cli import _options as options
+from harness.cli import options
 from harness.errors import BadInput, suggest
 from harness.text import printable
 
 
 @click.group("protocol")
-def command() -> None:
+def protocol_command() -> None:
     """List, compare, freeze, tag and verify protocols.
 
     A PROTOCOL is a frozen name, a file, a run's folder, or `working` for prompts.py.
     """
 
 
-@command.command("list")
+@protocol_command.command("list")
 @options.as_json
 def list_protocols(as_json: bool) -> None:
     """List the frozen protocols, and say which one prompts.py equals."""
@@ -45,7 +47,7 @@ def list_protocols(as_json: bool) -> None:
     )
 
 
-@command.command("show")
+@protocol_command.command("show")
 @click.argument("protocol", default="working")
 @options.as_json
 def show(protocol: str, as_json: bool) -> None:
@@ -61,7 +63,7 @@ def show(protocol: str, as_json: bool) -> None:
         click.echo(f"{to_yaml(labels)}\n{to_yaml(found.mapping)}", nl=False)
 
 
-@command.command("diff")
+@protocol_command.command("diff")
 @click.argument("old", default="blank-page-v1")
 @click.argument("new", default="working")
 @options.as_json
@@ -84,15 +86,15 @@ def diff(old: str, new: str, as_json: bool) -> None:
                 click.secho(printable(line), fg="red" if line[0] == "-" else "green")
 
 
-@command.command("freeze")
+@protocol_command.command("freeze")
 @click.argument("name")
 @click.argument("file", default="working")
 @click.option("--description", default="", metavar="TEXT", help="One line for `protocol list`.")
 def freeze_protocol(name: str, file: str, description: str) -> None:
     """Write prompts.py, or FILE, to configs/protocols/NAME.yaml, for good."""
-    from harness.freezing.rehearsal import rehearse
-    from harness.freezing.tags import require_checkout
     from harness.protocols import freeze
+    from harness.session.freezing import require_checkout
+    from harness.session.rehearsal import rehearse
     from harness.session.replay import find_protocol
 
     require_checkout()
@@ -102,13 +104,13 @@ def freeze_protocol(name: str, file: str, description: str) -> None:
     options.tell(f"Commit it, then tag it: vharness protocol tag {name}")
 
 
-@command.command("tag")
+@protocol_command.command("tag")
 @click.argument("name")
 @click.option("--official", is_flag=True, help="Also point the frozen-protocol tag at this commit.")
 @click.option("--yes", is_flag=True, help="Move frozen-protocol without asking.")
 def tag(name: str, official: bool, yes: bool) -> None:
     """Make the annotated git tag frozen-protocol-NAME at the current commit."""
-    from harness.freezing.tags import OFFICIAL_TAG, tag_protocol
+    from harness.session.freezing import OFFICIAL_TAG, tag_protocol
 
     def may_move(commit: str) -> bool:
         question = f"{OFFICIAL_TAG} is at {commit[:12]}, where others may have pinned it. Move it here?"
@@ -122,13 +124,13 @@ def tag(name: str, official: bool, yes: bool) -> None:
     )
 
 
-@command.command("verify")
+@protocol_command.command("verify")
 @click.argument("names", nargs=-1, metavar="[NAME]...")
 @options.as_json
 def verify(names: tuple[str, ...], as_json: bool) -> None:
     """Check that frozen protocols still play here as they did when frozen."""
-    from harness.freezing.rehearsal import verify_frozen
     from harness.protocols import frozen
+    from harness.session.rehearsal import verify_frozen
 
     for name in names:
         if name not in frozen():

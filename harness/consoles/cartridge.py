@@ -6,9 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from harness.consoles import headers, patches
-from harness.consoles.archives import SIZE_LIMIT, unzipped
+from harness.consoles import headers, unpacking
 from harness.consoles.headers import MB
+from harness.consoles.unpacking import SIZE_LIMIT, unzipped
 from harness.errors import BadInput, suggest
 from harness.userfiles import read_bytes
 
@@ -73,8 +73,8 @@ def load_cartridge(path: Path, patch: Path | None = None) -> Cartridge:
 
 def patch_cartridge(cartridge: Cartridge, patch: Path) -> Cartridge:
     """The game that an IPS, BPS or UPS file, zipped or not, makes of this one. It keeps the ROM's name."""
-    changes = unzipped(read_bytes(patch, "patch", SIZE_LIMIT), patch.name, "patch", patches.SUFFIXES)
-    data = patches.apply_patch(cartridge.data, changes, cartridge.name, patch.name)
+    changes = unzipped(read_bytes(patch, "patch", SIZE_LIMIT), patch.name, "patch", unpacking.SUFFIXES)
+    data = unpacking.apply_patch(cartridge.data, changes, cartridge.name, patch.name)
     name = f"{cartridge.name} with {patch.name}"
     if not (headers.is_gba if cartridge.console == "gba" else headers.is_gb)(data):
         raise BadInput(f"{name} is no longer a cartridge. Name the ROM that the patch was made for.")
@@ -84,7 +84,7 @@ def patch_cartridge(cartridge: Cartridge, patch: Path) -> Cartridge:
 
 def _patches_beside(rom: Path) -> tuple[str, ...]:
     """Other emulators apply these unasked, so a user may think that this one does."""
-    names = {(stem + suffix).lower() for stem in (rom.stem, rom.name) for suffix in patches.SUFFIXES}
+    names = {(stem + suffix).lower() for stem in (rom.stem, rom.name) for suffix in unpacking.SUFFIXES}
     try:
         beside = sorted(path.name for path in rom.parent.iterdir() if path.name.lower() in names)
     except OSError:

@@ -1,21 +1,160 @@
 """Game Boy and Game Boy Color, on PyBoy."""
 
+import ctypes
+import gc
 import io
 import warnings
+from collections.abc import Iterator
 from contextlib import suppress
+from ctypes import c_double, c_int, c_uint8, c_uint64, c_void_p
 from functools import partial
 from importlib.metadata import version
 
 import numpy
 from PIL import Image
 
-from harness.consoles import headers, pyboy_state
+from harness.consoles import headers
 from harness.consoles.base import GBA_STATE_MAGIC, Clock, read_regions
 from harness.consoles.cartridge import Cartridge
-from harness.consoles.gameboy_clock import FrameClock, split_trailer
 from harness.consoles.saves import plain_save
 from harness.consoles.watchdog import pieces, watched
 from harness.errors import BadInput
+
+# A Game Boy cartridge's clock that counts frames.
+#
+# PyBoy's own can add wall time, runs twice as fast when the CPU does, and leaves its latches out of a state.
+# It offers no way in, so this works on its fields directly. They are those of the pinned version.
+
+FRAME_CYCLES = 70_224
+SECOND_CYCLES = 1 << 22
+DAYS = 512
+HALTED_BY_GAME = 1
+# PyBoy counts nothing while any bit of `halt` is set, and a game cannot read this one.
+HALTED_BY_US = 4
+# Follows PyBoy's state, and is followed by the latches.
+STATE_MARK = b"vharness clock 1\n"
+LATCH_BYTES = 6
+
+
+class _Fields(ctypes.Structure):
+    _fields_ = (
+        ("head", c_uint8 * object.__basicsize__),
+        ("methods", c_void_p),
+        ("latched", c_int),
+        ("wall_time", c_double),
+        ("locked", c_int),
+        *((name, c_uint8) for name in ("seconds", "minutes", "hours", "day_low", "day_high", "day_carry")),
+        ("halt", c_uint8),
+        ("latches", c_uint8 * 5),
+        ("cycles", c_uint64),
+        ("cpu_cycles", c_uint64),
+    )
+
+
+class FrameClock:
+    """Takes over a locked clock where it stands."""
+
+    def __init__(self, pyboy: object, latches: bytes = b"") -> None:
+        self._rtc = _part(_part(_part(pyboy, "Motherboard"), "MBC3"), "RTC")  # keeps the fields alive
+        if type(self._rtc).__basicsize__ != ctypes.sizeof(_Fields):
+            raise RuntimeError("This is not the PyBoy that vharness pins. Install vharness again.")
+        self._fields = _Fields.from_address(id(self._rtc))
+        self._fields.locked = False
+        if latches:
+            self._fields.latched, *self._fields.latches[:] = latches
+        self.advance(0)
+
+    def advance(self, frames: int) -> None:
+        rtc = self._fields
+        rtc.halt |= HALTED_BY_US  # again, since a game that starts its clock clears it
+        if rtc.halt & HALTED_BY_GAME:
+            return
+        seconds, rtc.cycles = divmod(rtc.cycles + frames * FRAME_CYCLES, SECOND_CYCLES)
+        minutes, rtc.seconds = divmod(rtc.seconds + seconds, 60)
+        hours, rtc.minutes = divmod(rtc.minutes + minutes, 60)
+        days, rtc.hours = divmod(rtc.hours + hours, 24)
+        overflow, days = divmod(256 * rtc.day_high + rtc.day_low + days, DAYS)
+        rtc.day_high, rtc.day_low = divmod(days, 256)
+        rtc.day_carry |= overflow
+
+    def state_trailer(self) -> bytes:
+        return STATE_MARK + bytes([self._fields.latched, *self._fields.latches])
+
+
+def split_trailer(state: bytes) -> tuple[bytes, bytes]:
+    """PyBoy's own state, and the latches if they follow it."""
+    if state[:-LATCH_BYTES].endswith(STATE_MARK):
+        return state[: -LATCH_BYTES - len(STATE_MARK)], state[-LATCH_BYTES:]
+    return state, b""
+
+
+def _part(whole: object, kind: str) -> object:
+    """PyBoy's parts are hidden from Python, but not from its garbage collector."""
+    return next(part for part in gc.get_referents(whole) if type(part).__name__.startswith(kind))
+
+
+# What PyBoy fails to do for the states of its earlier versions.
+
+# Versions of the state. PyBoy 1.5 wrote 8 and 2.7.1 wrote 17; the next release, 2.8, writes 29.
+FIRST_WITH_COLOUR, FIRST_WHOLE = 8, 29
+FIRST_WITH_PICTURE, FIRST_RGBA, FIRST_WITH_SOUND = 6, 10, 14
+VIDEO_BYTES = 8192 + 160 + 11  # tiles and maps, sprites, registers
+COLOUR_VIDEO_BYTES = 8192 + 1 + 2 * 68  # the second bank, its selector, the palettes
+TONE_BYTES = 57
+MBC5_TYPES = range(0x19, 0x1F)
+FULL_VOLUME = b"\x77"
+OLD_LIGHT_GREY, LIGHT_GREY = 0x99, 0xAA
+
+
+def is_colour(state: bytes) -> bool:
+    return state[0] >= FIRST_WITH_COLOUR and state[5 if state[0] >= 16 else 4] == 1
+
+
+def readings(state: bytes, cartridge_type: int) -> Iterator[bytes]:
+    """The state with the fields that PyBoy now expects, once for each layout that its version has had."""
+    version, colour = state[0], is_colour(state)
+    if version < FIRST_WHOLE and cartridge_type in MBC5_TYPES:
+        # Whether it can rumble comes before the buttons and the serial port.
+        state = _inserted(state, {len(state) - 2 * (version >= 7) - 36 * (version >= 15): bytes(1)})
+    if not FIRST_WITH_COLOUR <= version < FIRST_WHOLE:
+        yield state
+        return
+    # Each part's size, and what later versions added to it.
+    header = 5 + 10 * colour + (version >= 16)
+    cpu = 18 + 8 * (version >= 12)
+    video = VIDEO_BYTES + 19 + 720 * (version >= 11) + 8 * (version >= 12) + 3 * (version >= 13)
+    video_end = header + cpu + video + (version >= 16) + (version >= 17)
+    missing = {video_end: bytes(1)}  # whether the LCD is between two modes
+    if version >= FIRST_WITH_SOUND:
+        volume, channels = _missing_sound(state, video_end + COLOUR_VIDEO_BYTES * colour)
+        yield _inserted(state, missing | {volume + 1 + at: field for at, field in channels.items()})
+        missing |= {volume: FULL_VOLUME} | {volume + at: field for at, field in channels.items()}
+    yield _inserted(state, missing)
+
+
+def _missing_sound(state: bytes, start: int) -> tuple[int, dict[int, bytes]]:
+    """Where the volume is from 2.7 on, and the channels' new fields by their offsets after it."""
+    samples = int.from_bytes(state[start + 8 : start + 16], "little")
+    volume = start + 24 + 2 * (samples + 1) + 67
+    sweep = TONE_BYTES + 11
+    wave = sweep + 9 + TONE_BYTES + 55
+    return volume, {sweep: bytes(9), wave: bytes(1), wave + 8: bytes(1)}
+
+
+def _inserted(state: bytes, fields: dict[int, bytes]) -> bytes:
+    for offset in sorted(fields, reverse=True):
+        state = state[:offset] + fields[offset] + state[offset:]
+    return state
+
+
+def mend_picture(pixels: numpy.ndarray, version: int, colour: bool) -> None:
+    """Rewrites, in place, the picture that a state of this version has loaded."""
+    if version < FIRST_RGBA:
+        pixels[..., :3] = pixels[..., :0:-1].copy()  # it was ABGR, with flags for alpha
+        pixels[..., 3] = 0xFF
+    if not colour:
+        pixels[(pixels[..., :3] == OLD_LIGHT_GREY).all(axis=2), :3] = LIGHT_GREY
+
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore")  # PySDL2 announces its binaries
@@ -32,7 +171,7 @@ CLOCK_FOOTERS = (44, 48)  # other emulators append the cartridge clock to a save
 HALT = 0x76
 JUMP_TO_ITSELF = [0x18, 0xFE]
 # Runs have begun on the wrong picture of other versions' states, and must replay with it.
-MENDED_ON_LOAD = range(pyboy_state.FIRST_WITH_COLOUR, STATE_VERSION)
+MENDED_ON_LOAD = range(FIRST_WITH_COLOUR, STATE_VERSION)
 # Offsets in a PyBoy state.
 STATE_COLOUR_FLAG = 5
 STATE_HALTED = {"gb": 20, "gbc": 30}
@@ -131,7 +270,7 @@ class GameBoy:
                 f"The state was made with another ROM than {self._cartridge.name}. Name the ROM it is from."
             )
         if state[0] in MENDED_ON_LOAD:
-            pyboy_state.mend_picture(pyboy.screen.ndarray, state[0], self._cartridge.console == "gbc")
+            mend_picture(pyboy.screen.ndarray, state[0], self._cartridge.console == "gbc")
         self.close()
         self._pyboy, self._in_emulator = pyboy, False
         self._clock = self._clock and FrameClock(pyboy, latches)
@@ -139,7 +278,7 @@ class GameBoy:
 
     def _loaded(self, state: bytes) -> PyBoy:
         """A new machine: a refused state then harms nothing, and nothing of the old one lingers."""
-        for reading in pyboy_state.readings(state, self._rom[headers.GB_TYPE]):
+        for reading in readings(state, self._rom[headers.GB_TYPE]):
             pyboy, stream = self._switch_on(None), io.BytesIO(reading)
             with suppress(PyBoyException, ValueError, IndexError, OverflowError):
                 pyboy.load_state(stream)
@@ -156,10 +295,10 @@ class GameBoy:
         self.load_state(state)
         picture, version = self._pyboy.screen.ndarray, state[0]
         shown, colour = picture[..., :3].copy(), self._cartridge.console == "gbc"
-        if version < pyboy_state.FIRST_WITH_PICTURE or (shown == shown[0, 0]).all():
+        if version < FIRST_WITH_PICTURE or (shown == shown[0, 0]).all():
             picture[:] = self._drawn_without_the_game(state)  # it was saved by a program that never drew
         elif version not in MENDED_ON_LOAD:
-            pyboy_state.mend_picture(picture, version, colour)
+            mend_picture(picture, version, colour)
         return not numpy.array_equal(shown, picture[..., :3])
 
     def _drawn_without_the_game(self, state: bytes) -> numpy.ndarray:
@@ -210,7 +349,7 @@ def _check_state_header(state: bytes, cartridge: Cartridge) -> None:
     if not 2 <= state[0] <= STATE_VERSION or state[1] > 1:
         raise BadInput(f"The state is not one that PyBoy {version('pyboy')} or an earlier one wrote.")
     colour = cartridge.console == "gbc"
-    if pyboy_state.is_colour(state) != colour:
+    if is_colour(state) != colour:
         modes = ("plain Game Boy", "Game Boy Color")
         raise BadInput(
             f"The state was made in {modes[not colour]} mode, "

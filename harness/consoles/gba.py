@@ -4,7 +4,10 @@ import ctypes
 import hashlib
 import re
 import struct
+import sys
 import zlib
+from ctypes import POINTER, c_long, c_void_p
+from datetime import UTC, datetime
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,16 +15,164 @@ from pathlib import Path
 import numpy
 from PIL import Image
 
-from harness.consoles import gba_clock, mgba_stall, mgba_state
-from harness.consoles.archives import SIZE_LIMIT
 from harness.consoles.base import GBA_STATE_MAGIC, Clock, Region, read_regions
 from harness.consoles.cartridge import Cartridge
-from harness.consoles.headers import GBA_ROM_ADDRESS, KB
+from harness.consoles.headers import GBA_CLOCK_PINS, GBA_ROM_ADDRESS, KB
 from harness.consoles.libretro import Core
-from harness.consoles.mgba_state import MACHINE_BYTES
 from harness.consoles.saves import GBA_SIZES, RZIP_MARK, plain_save
-from harness.consoles.watchdog import pieces, watched
+from harness.consoles.unpacking import SIZE_LIMIT
+from harness.consoles.watchdog import alarm, pieces, watched
 from harness.errors import BadInput
+
+# Makes mGBA's cartridge clock tell a fixed date plus the frames run, in any time zone.
+
+# In daylight, and after any save from another emulator: Emerald's berries stop when the clock goes back.
+START = datetime(2040, 1, 1, 10)
+FRAME_CYCLES = 280_896
+SECOND_CYCLES = 1 << 24
+# Newer cores take items after a state: a list of (tag, size, offset) that ends with zeros, then the items.
+ITEM_HEADER = struct.Struct("<IIq")
+CLOCK_ITEM = struct.Struct("<i4xq")  # how to tell the time, and milliseconds
+CLOCK_TAG = 4
+FROM_FRAMES = 2
+
+CANNOT_RUN = (
+    "{emulator} cannot run a cartridge's clock on this platform, so the clock of {game} is stopped, and the "
+    "game may say that its battery has run dry. The libretro core of mGBA 0.10 can: name it with gba_core."
+)
+
+
+def follow_frames(core: Core, machine: bytes) -> bool:
+    """Whether this core can. It may be left with `machine` half loaded."""
+    return _set_start(core, machine) or (sys.platform == "linux" and _answer_for_the_calendar(core))
+
+
+def _set_start(core: Core, machine: bytes) -> bool:
+    if len(core.serialize()) == len(machine):  # a core that writes no items reads none
+        return False
+    # The core shows local time, so it is given the moment at which this zone's clocks show START.
+    item = CLOCK_ITEM.pack(FROM_FRAMES, 1000 * int(START.timestamp()))
+    header = ITEM_HEADER.pack(CLOCK_TAG, len(item), len(machine) + 2 * ITEM_HEADER.size)
+    core.unserialize(machine + header + bytes(ITEM_HEADER.size) + item)
+    return item in core.serialize()[len(machine) :]
+
+
+def _answer_for_the_calendar(core: Core) -> bool:
+    """An older core hands the wall time to `localtime_r`, and uses it nowhere else."""
+    libc, start = ctypes.CDLL(None), int(START.replace(tzinfo=UTC).timestamp())
+    libc.gmtime_r.argtypes = (POINTER(c_long), c_void_p)
+
+    def calendar(wall_time: int, result: int) -> int:
+        libc.gmtime_r(c_long(start + core.frames * FRAME_CYCLES // SECOND_CYCLES), result)
+        return result
+
+    return core.replace_import("localtime_r", ctypes.CFUNCTYPE(c_void_p, c_void_p, c_void_p)(calendar))
+
+
+# mGBA's own machine state, and the edits that make it load faithfully.
+
+# Newer cores append to this, and lose the flash bank when they load that part.
+MACHINE_BYTES = 0x61000
+# Offsets into the state.
+CYCLES = 0x00C
+CPU_NEXT_EVENT = 0x06C
+FRAME_COUNT = 0x1FC
+PINS = 0x290
+PIN_DIRECTIONS = 0x292
+CLOCK_CONTROL = 0x2AC
+DEVICES = 0x2B7
+DEVICE_FLAGS = 0x2BE
+SPRITE_TABLE = 0xC00
+
+CLOCK_DEVICE = 1
+PINS_READABLE = 1
+ALL_OUTPUTS = 7
+HOURS_TO_24 = 0x40
+
+
+def capture(core: Core) -> bytes:
+    return core.serialize()[:MACHINE_BYTES]
+
+
+def without_clock(machine: bytes) -> bytes:
+    """Left to itself, the core's cartridge clock tells wall time."""
+    edited = bytearray(machine)
+    edited[DEVICES] &= ~CLOCK_DEVICE
+    return bytes(edited)
+
+
+def with_clock(machine: bytes) -> bytes:
+    """The core fits a clock only to games that it knows, and a state may be from a run without one."""
+    edited = bytearray(machine)
+    if not edited[DEVICES] & CLOCK_DEVICE:
+        edited[DEVICES] |= CLOCK_DEVICE
+        edited[CLOCK_CONTROL] = HOURS_TO_24
+        edited[PIN_DIRECTIONS] = ALL_OUTPUTS  # or the core misses the first command, and Emerald resets it
+    return bytes(edited)
+
+
+def number_at(machine: bytes, offset: int) -> int:
+    return int.from_bytes(machine[offset : offset + 4], "little")
+
+
+def restore_clock(core: Core, machine: bytes) -> None:
+    """The time, and the pins that a game may be half-way through reading, which lie over the ROM."""
+    core.frames = number_at(machine, FRAME_COUNT)
+    if machine[DEVICE_FLAGS] & PINS_READABLE:
+        pins = machine[PINS : PINS + 4] + struct.pack("<H", PINS_READABLE)
+        ctypes.memmove(core.memory[GBA_ROM_ADDRESS] + GBA_CLOCK_PINS - GBA_ROM_ADDRESS, pins, len(pins))
+
+
+def restore(core: Core, machine: bytes) -> bool:
+    """Whether the core took the state."""
+    # mGBA 0.7 loses the sprites on a load that leaves their table unchanged, so a changed one goes first.
+    changed = bytes([machine[SPRITE_TABLE] ^ 1])
+    decoy = b"".join([machine[:SPRITE_TABLE], changed, memoryview(machine)[SPRITE_TABLE + 1 :]])
+    return core.unserialize(decoy) and core.unserialize(machine)
+
+
+# Gets mGBA 0.7 past a first frame that never ends.
+#
+# After a load, the core sets its scheduled events aside until the next one is due, some hundred cycles later.
+# A game that reads a running timer in between starts a new schedule. That never empties, so the old one, with
+# the end of the frame on it, never comes back. Making an event due at once avoids this, but also moves other
+# games' frames. So it is done only after a frame is seen to stall.
+
+FIRST_WAIT_SECONDS = 0.2
+STALL_CYCLES = 1 << 24  # sixty frames' worth
+# In the core's memory, the count of frames follows the sprite table.
+SPRITES, SPRITE_BYTES = 0x07000000, 0x400
+REGISTERS, INTERRUPTS_ON = 0x04000000, 0x208
+
+
+def run_first_frame(core: Core, machine: bytes, seconds: float) -> bool:
+    """Whether the frame after loading `machine` ended in time. If not, it is cut off, and the core spoilt."""
+    count = SPRITES in core.memory and ctypes.c_uint32.from_address(core.memory[SPRITES] + SPRITE_BYTES)
+    if count is False or count.value != number_at(machine, FRAME_COUNT):  # another core's layout
+        core.run(1)
+        return True
+    interrupts_on = ctypes.c_uint16.from_address(core.memory[REGISTERS] + INTERRUPTS_ON)
+    on_time = True
+
+    def cut_off() -> None:
+        nonlocal on_time
+        on_time = False
+        count.value += 1  # the core runs until this changes
+        interrupts_on.value = 0  # and looks only if the CPU cannot be woken
+
+    with alarm(seconds, cut_off):
+        core.run(1)
+    return on_time
+
+
+def has_stalled(core: Core, machine: bytes) -> bool:
+    """Judged by emulated time, since a frame may also be late because the computer is busy."""
+    return (number_at(capture(core), CYCLES) - number_at(machine, CYCLES)) % (1 << 32) > STALL_CYCLES
+
+
+def with_event_due(machine: bytes) -> bytes:
+    return machine[:CPU_NEXT_EVENT] + bytes(4) + machine[CPU_NEXT_EVENT + 4 :]
+
 
 WIDTH, HEIGHT = 240, 160
 ROW_BYTES = 2 * WIDTH
@@ -80,12 +231,10 @@ class GameBoyAdvance:
             self._core.close()
             raise BadInput(f"mGBA cannot load {self._cartridge.name}. Check that it is a GBA cartridge.")
         self._write_save(save)
-        machine = mgba_state.without_clock(mgba_state.capture(self._core))
-        if self._clock_runs and not gba_clock.follow_frames(self._core, machine):
+        machine = without_clock(capture(self._core))
+        if self._clock_runs and not follow_frames(self._core, machine):
             self._clock_runs = False
-            self.clock_warning = gba_clock.CANNOT_RUN.format(
-                emulator=self.emulator, game=self._cartridge.name
-            )
+            self.clock_warning = CANNOT_RUN.format(emulator=self.emulator, game=self._cartridge.name)
         return self._with_our_clock(machine)
 
     def align(self) -> None:
@@ -93,18 +242,18 @@ class GameBoyAdvance:
         self._restore(self._captured())
 
     def _restore(self, machine: bytes) -> bool:
-        if not mgba_state.restore(self._core, machine):
+        if not restore(self._core, machine):
             return False
         if self._clock_runs:
-            mgba_state.restore_clock(self._core, machine)
+            restore_clock(self._core, machine)
         self._machine, self._just_loaded = machine, True
         return True
 
     def _with_our_clock(self, machine: bytes) -> bytes:
-        return mgba_state.with_clock(machine) if self._clock_runs else mgba_state.without_clock(machine)
+        return with_clock(machine) if self._clock_runs else without_clock(machine)
 
     def _captured(self) -> bytes:
-        self._machine = self._machine or mgba_state.capture(self._core)
+        self._machine = self._machine or capture(self._core)
         return self._machine
 
     def run(self, frames: int, held: str | None = None) -> None:
@@ -124,10 +273,10 @@ class GameBoyAdvance:
             self._pixels = numpy.ndarray((HEIGHT, ROW_BYTES), numpy.uint8, rows, strides=(pitch, 1)).tobytes()
 
     def _run_first_frame(self) -> None:
-        machine, save, seconds = self._captured(), self._read_save(), mgba_stall.FIRST_WAIT_SECONDS
-        while not watched(partial(mgba_stall.run_first_frame, self._core, machine, seconds)):
-            if mgba_stall.has_stalled(self._core, machine):
-                machine = mgba_stall.with_event_due(machine)
+        machine, save, seconds = self._captured(), self._read_save(), FIRST_WAIT_SECONDS
+        while not watched(partial(run_first_frame, self._core, machine, seconds)):
+            if has_stalled(self._core, machine):
+                machine = with_event_due(machine)
             spoilt, self._core = self._core, Core(self._core.binary)
             self._core.held = spoilt.held
             spoilt.close()

@@ -1,1 +1,1 @@
-"""The referee, and one adapter per game."""
+"""Holds the referee, the Pokémon readers and the built-in games."""

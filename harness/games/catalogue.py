@@ -1,15 +1,163 @@
 """Which adapter reads which cartridge."""
 
-from dataclasses import dataclass
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from importlib.metadata import entry_points
+from typing import Any
 
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+
+from harness.consoles.base import Memory
 from harness.consoles.cartridge import Cartridge
 from harness.errors import BadInput, suggest
-from harness.games import outside, referee
-from harness.games.built_in import GENERATED, is_as_built
+from harness.games import errand, ledger, referee
+from harness.games.engine.rom import as_memory, stamp_of
+from harness.games.errand.adapter import Errand
+from harness.games.ledger.adapter import Ledger, stamped_load
 from harness.games.pokemon import releases
-from harness.games.reading import Adapter
+from harness.games.reading import Adapter, BadReading, Ground, Reading, Tile
+from harness.plugins import described, load_object, source_hash
 from harness.runlog.records import GameRecord
 from harness.text import one_line
+
+# The games that are generated from a seed, by the name that `rom` gives them.
+
+
+@dataclass(frozen=True)
+class GeneratedGame:
+    """A load of None is the game's default. One that it cannot take raises BadInput."""
+
+    title: str
+    version: int
+    adapter: Adapter
+    build_rom: Callable[[int, int | None], bytes]  # from the seed and the load
+    identity: Callable[[int | None], str]  # what runs compare by, since each seed has a ROM of its own
+    load_of: Callable[[bytes], int | None] = lambda rom: None
+    notes_tokens: Callable[[int | None], int] = lambda load: 0  # that it makes a player keep
+
+
+def _errand_identity(load: int | None) -> str:
+    if load is not None:
+        raise BadInput("Errand has no load. Leave load out, or play Ledger with --rom ledger.")
+    return errand.IDENTITY
+
+
+def _errand_rom(seed: int, load: int | None) -> bytes:
+    _errand_identity(load)
+    return errand.build_rom(seed)
+
+
+GENERATED = {
+    "errand": GeneratedGame("Errand", errand.VERSION, Errand(), _errand_rom, _errand_identity),
+    "ledger": GeneratedGame(
+        "Ledger",
+        ledger.VERSION,
+        Ledger(),
+        ledger.build_rom,
+        ledger.identity,
+        lambda rom: stamped_load(as_memory(rom)),
+        ledger.notes_tokens,
+    ),
+}
+
+
+@lru_cache(maxsize=4)
+def is_as_built(name: str, rom: bytes) -> bool | None:
+    """None for another version of the game, whose memory may be laid out otherwise."""
+    game = GENERATED[name]
+    stamp = stamp_of(as_memory(rom), game.title.upper().encode())
+    if stamp is None:
+        return False
+    version, seed = stamp
+    return rom == game.build_rom(seed, game.load_of(rom)) if version == game.version else None
+
+
+# An adapter that is not ours: FILE.py:Name, package.module:Name, or an entry point in vharness.games.
+
+GROUP = "vharness.games"
+_CHECKS = ConfigDict(revalidate_instances="always", coerce_numbers_to_str=True, allow_inf_nan=False)
+_READING = TypeAdapter[Reading | None](Reading | None, config=_CHECKS)
+
+
+class _Declared(BaseModel, from_attributes=True):
+    name: str = Field(min_length=1)
+    version: int
+    ladder: dict[str, str] = Field(min_length=1)
+    goal: str
+    player_at: tuple[int, int] = (64, 64)
+    logs_party: bool = False
+    roms: frozenset[str] = frozenset()  # the SHA-1 of each ROM that it was written for
+
+
+class OutsideAdapter:
+    """Passes on only what can be logged, since nobody has checked the code behind it."""
+
+    def __init__(self, spec: str) -> None:
+        code = installed().get(spec, spec)
+        loaded = load_object(code)
+        self.source = {"spec": spec, "sha256": source_hash(loaded, code)}
+        self._adapter = _instance(spec, loaded)
+        declared = _declarations(spec, self._adapter)
+        self.name, self.version, self.goal = declared.name, declared.version, declared.goal
+        self.ladder: Mapping[str, str] = declared.ladder
+        self.player_at, self.logs_party = declared.player_at, declared.logs_party
+        self.roms = {sha1.lower() for sha1 in declared.roms}
+
+    def read(self, memory: Memory) -> Reading | None:
+        given = self._adapter.read(memory)
+        if given is not None and not isinstance(given, Reading):
+            raise self._fault(f"read returned {type(given).__name__}, not a Reading or None")
+        try:
+            reading = _READING.validate_python(given)
+        except ValidationError as error:
+            raise self._fault(f"in the Reading, {_first_problem(error)}") from None
+        if reading and (strays := reading.milestones.difference(self.ladder)):
+            rest = replace(reading, milestones=reading.milestones - strays)
+            raise self._fault(f"the milestone {min(strays)} is not on the ladder", rest)
+        return reading
+
+    def terrain(self, memory: Memory) -> Mapping[Tile, Ground] | None:
+        """Only the yardsticks ask, and they keep to the games that they were made for."""
+        return None
+
+    def _fault(self, message: str, sound_part: Reading | None = None) -> BadReading:
+        code = getattr(inspect.unwrap(self._adapter.read), "__code__", None)
+        place = (code.co_filename, code.co_firstlineno) if code else (self.name, 0)
+        return BadReading(message, place, sound_part)
+
+
+def installed() -> dict[str, str]:
+    """Each entry point's name, and the code that it names. Imports nothing."""
+    return {point.name.lower(): f"{point.module}:{point.attr}" for point in entry_points(group=GROUP)}
+
+
+def _instance(spec: str, loaded: Any) -> Any:
+    try:
+        return loaded() if callable(loaded) else loaded
+    except (Exception, SystemExit) as error:
+        raise BadInput(f"Cannot make the referee {one_line(spec)}: {described(error)}. Mend that.") from None
+
+
+def _declarations(spec: str, adapter: object) -> _Declared:
+    refusal = f"{one_line(spec)} is not a referee that docs/games.md describes"
+    if not callable(getattr(adapter, "read", None)):
+        raise BadInput(f"{refusal}: it has no method read(memory).")
+    try:
+        declared = _Declared.model_validate(adapter)
+    except ValidationError as error:
+        raise BadInput(f"{refusal}: {_first_problem(error)}.") from None
+    if declared.goal not in declared.ladder:
+        hint = suggest(declared.goal, declared.ladder)
+        raise BadInput(f"{refusal}: its goal, {one_line(declared.goal)}, is not on its ladder. {hint}")
+    return declared
+
+
+def _first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    return one_line(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}")
+
 
 _GAME_BOY: tuple[Adapter, ...] = (*(game.adapter for game in GENERATED.values()), *releases.GAME_BOY)
 _GBA: tuple[Adapter, ...] = releases.GBA
@@ -46,7 +194,7 @@ def is_outside(name: str | None) -> bool:
     """Whether `identify` would have to load somebody's code for it. Imports nothing."""
     if name is None or name == "none" or name in adapters():
         return False
-    return ":" in name or name.lower().endswith(".py") or name in outside.installed()
+    return ":" in name or name.lower().endswith(".py") or name in installed()
 
 
 def identify(cartridge: Cartridge, name: str | None = None, *, load: bool = True) -> KnownGame | None:
@@ -57,7 +205,7 @@ def identify(cartridge: Cartridge, name: str | None = None, *, load: bool = True
     if name == "none" or not (load or name is None or name in adapters()):
         return None
     if name is not None and is_outside(name):
-        adapter = outside.OutsideAdapter(name)
+        adapter = OutsideAdapter(name)
         return KnownGame(adapter, verified=cartridge.sha1 in adapter.roms, source=adapter.source)
     if name is not None:
         _require_fit(cartridge, name)
@@ -75,7 +223,7 @@ def _require_fit(cartridge: Cartridge, name: str) -> None:
     console, fitting = ("GBA", _GBA) if cartridge.console == "gba" else ("Game Boy", _GAME_BOY)
     names = [*(adapter.name for adapter in fitting), "none"]
     if name not in adapters():
-        hint = suggest(name, [*names, *outside.installed()])
+        hint = suggest(name, [*names, *installed()])
         raise BadInput(f"There is no referee for a game called {one_line(name, 60)}. {hint}")
     if name not in names:
         raise BadInput(

@@ -9,8 +9,7 @@ from typing import Any, cast
 
 from harness.consoles.base import Memory
 from harness.games.reading import Adapter, BadReading, Member, Reading
-from harness.runlog.records import GameRecord
-from harness.runlog.referee_report import RefereeReport
+from harness.runlog.records import GameRecord, RefereeReport
 from harness.text import one_line
 
 # Raised whenever the same readings would score differently.

@@ -1,1 +1,1 @@
-"""The run folder: writing it and reading it. docs/run-format.md describes the files."""
+"""Defines the run folder, and writes, reads and sums its log."""

@@ -1,20 +1,86 @@
 """A run folder, opened for reading. Safe while the run is being played."""
 
 import json
+import shlex
 import sys
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
 from harness.errors import BadInput, suggest
 from harness.runlog import records
-from harness.runlog.events import EVENT_TYPES, first_fault, read_events
-from harness.runlog.files import EVENTS, FORMAT, FRAMES, LOCK, MANIFEST
-from harness.runlog.player import Player
-from harness.runlog.records import Event
+from harness.runlog.files import EVENT_TYPES, EVENTS, FORMAT, FRAMES, LOCK, MANIFEST, first_fault, read_events
+from harness.runlog.records import Event, Manifest, PlayerKind
+from harness.text import player_mark
 
 if TYPE_CHECKING:
     from harness.runlog.frames import FrameStore
+
+
+# The command that goes on from each kind of stop.
+
+RESUME_FLAGS = {
+    "max_turns": " --max-turns N",
+    "max_cost": " --max-cost USD",
+    "max_stall": " --max-stall N",
+    "cost_unknown": " --max-cost none",
+}
+
+
+def command_to_go_on(folder: str, reason: str = "killed", turn: int = 0) -> str | None:
+    if reason == "goal":
+        return None
+    if reason == "emulator_hung":  # a resume would make the same presses
+        return f"vharness fork {shlex.quote(folder)} --turn {turn}"
+    return f"vharness resume {shlex.quote(folder)}{RESUME_FLAGS.get(reason, '')}"
+
+
+# What kind of player a run had. Everything that asks, asks here.
+
+
+@dataclass(frozen=True)
+class Player:
+    name: str
+    kind: PlayerKind
+    yardstick: bool = False  # its protocol reads game memory
+    inherited_memory: bool = False  # a run that it descends from did
+    imported: bool = False
+
+    @classmethod
+    def of(cls, manifest: Manifest) -> Self:
+        player, parent = manifest["player"], manifest["parent"]
+        yardstick, inherited = manifest["protocol"]["yardstick"], parent and parent["read_memory"]
+        return cls(player["name"], player["kind"], bool(yardstick), bool(inherited), "imported" in manifest)
+
+    @property
+    def is_model(self) -> bool:
+        return self.kind == "model"
+
+    @property
+    def is_free(self) -> bool:
+        return self.kind in ("scripted", "human")
+
+    @property
+    def knows_more_than_the_screen(self) -> bool:
+        return self.yardstick or self.inherited_memory or self.name == "solver"
+
+    @property
+    def is_vision_only_model(self) -> bool:
+        """A model that is known to have had the screen and nothing else."""
+        return self.is_model and not self.knows_more_than_the_screen and not self.imported
+
+    @property
+    def marks(self) -> list[str]:
+        """Why it is not that, in words to show beside its name."""
+        marks = [
+            player_mark(self.kind),
+            self.imported and "imported",
+            self.yardstick and "yardstick, reads game memory",
+            self.inherited_memory and "forked from a memory reader",
+        ]
+        return [mark for mark in marks if mark]
+
 
 LOGS = Path("logs")
 # What a run means if its config lacks these keys, as the first release's and imported ones do.

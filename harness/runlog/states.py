@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.errors import BadInput
-from harness.runlog.events import BEGINNING, Position
-from harness.runlog.files import CHECKPOINTS, EVENTS, write_whole
+from harness.runlog.files import BEGINNING, CHECKPOINTS, EVENTS, Position, write_whole
 
 MAX_STATE_BYTES = 32_000_000
 

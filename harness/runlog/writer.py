@@ -13,8 +13,7 @@ from typing import cast
 from filelock import FileLock, Timeout
 
 from harness.errors import BadInput
-from harness.runlog.events import BEGINNING, Position
-from harness.runlog.files import EVENTS, LOCK, MANIFEST, write_whole
+from harness.runlog.files import BEGINNING, EVENTS, LOCK, MANIFEST, Position, write_whole
 from harness.runlog.records import Event, Manifest
 
 # Room for the longest reply and a checkpoint, so that no call is paid for that cannot be stored.

@@ -1,1 +1,1 @@
-"""One run: wires console, backend, log and referee to the loop, to start, resume, fork or verify it."""
+"""Plays one run: it starts, resumes, forks, verifies and checks."""

@@ -12,18 +12,16 @@ from harness.errors import BadInput
 from harness.loop import Rules, State, first_tokens
 from harness.protocols import Protocol, load_protocol
 from harness.runlog.conversation import digest, frames_named
-from harness.runlog.events import DamagedLog
-from harness.runlog.files import FRAMES
+from harness.runlog.files import FRAMES, DamagedLog
 from harness.runlog.frames import encode_png
 from harness.runlog.records import Json, StartEvent
 from harness.runlog.run import Run
 from harness.session.origin import Origin
-from harness.session.players import PlayerOverride
+from harness.session.players import PlayerOverride, with_secrets
 from harness.session.playing import Session
 from harness.session.replay import Replay, require_replayable
 from harness.session.resume import config_file_of, moved_patch
 from harness.session.start import Labeller, begin_session
-from harness.session.stored_config import with_secrets
 
 ENDPOINT_KEYS = ("api_base", "api_key_env", "params")
 

@@ -19,10 +19,9 @@ from harness.loop import Kit, Model, Reply, Request, Rules, State, VisionKit, pl
 from harness.protocols import Protocol
 from harness.runlog.conversation import notes_by_reference, reply_digest
 from harness.runlog.frames import FrameStore
-from harness.runlog.records import Event, NotesEvent, StartEvent
-from harness.runlog.referee_report import Fault
+from harness.runlog.records import Event, Fault, NotesEvent, StartEvent
 from harness.runlog.states import StateFile
-from harness.runlog.totals import Totals
+from harness.runlog.summary import Totals
 from harness.yardsticks.kits import Access, make_kit
 
 

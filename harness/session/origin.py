@@ -1,20 +1,115 @@
 """Where a run starts: power-on, a save or a state, and with which notes."""
 
+import contextlib
 import hashlib
-from dataclasses import dataclass, field
+import os
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import cast
 
-from harness.config import Config
+from harness.config import BUILT_IN_ROMS, Config
 from harness.consoles import with_true_picture
-from harness.consoles.cartridge import Cartridge
+from harness.consoles.cartridge import (
+    Cartridge,
+    builtin_cartridge,
+    load_cartridge,
+    parse_cartridge,
+    patch_cartridge,
+)
 from harness.consoles.saves import plain_save
 from harness.errors import BadInput
-from harness.games.built_in import GENERATED
+from harness.games.catalogue import GENERATED
 from harness.loop import Rules, State, count_tokens, notes_event
+from harness.runlog.files import OWN_CARTRIDGE
 from harness.runlog.records import NotesEvent, ParentRecord, RomRecord, StartEvent, StartRecord
+from harness.runlog.run import Run
 from harness.runlog.states import MAX_STATE_BYTES, is_state_file, unpack_state
-from harness.session.cartridges import rom_name
 from harness.userfiles import read_bytes, read_text
+
+# Finds the cartridge for a new run, and again for an old one.
+
+ERRAND = "errand"
+
+
+def rom_name(config: Config) -> str:
+    """With none named, Errand, unless a setting makes sense only on Ledger."""
+    return config.rom or ("ledger" if config.model == "scribe" or config.load else ERRAND)
+
+
+def is_our_own(config: Config) -> bool:
+    return rom_name(config) in BUILT_IN_ROMS
+
+
+def cartridge_for(config: Config) -> Cartridge:
+    name = rom_name(config)
+    if config.load and name not in GENERATED:
+        raise BadInput(
+            f"Only Ledger has a load, and this is {Path(name).name}. Leave it out, or use --rom ledger."
+        )
+    if not is_our_own(config):
+        return load_cartridge(Path(name), config.patch)
+    if name in GENERATED:
+        cartridge = parse_cartridge(GENERATED[name].build_rom(config.seed, config.load), name)
+    else:
+        cartridge = builtin_cartridge(name)
+    return patch_cartridge(cartridge, config.patch) if config.patch else cartridge
+
+
+def rom_record(config: Config, cartridge: Cartridge) -> RomRecord:
+    generated = None if cartridge.patch else GENERATED.get(rom_name(config))
+    record: RomRecord = {
+        "name": cartridge.name,
+        "title": cartridge.title,
+        "console": cartridge.console,
+        "sha256": cartridge.sha256,
+        "stored": is_our_own(config),
+        # A generated game's seeds are one game, though each has its own ROM.
+        "identity": generated.identity(config.load) if generated else cartridge.sha256,
+        "has_clock": cartridge.has_clock,
+    }
+    if patch := cartridge.patch:
+        record["patch"] = {
+            "name": patch.name,
+            "sha256": patch.sha256,
+            "unpatched_sha256": patch.unpatched_sha256,
+        }
+    return record
+
+
+def cartridge_of(
+    run: Run, named: str | Path | None, remembered: str | None, patch: str | Path | None = None
+) -> Cartridge:
+    """The one that `run` was played on, checked by hash. `patch` is where its patch was last known to be."""
+    rom = run.manifest["rom"]
+    unpatched = rom["patch"]["unpatched_sha256"] if "patch" in rom else rom["sha256"]
+    given = named and str(named) not in BUILT_IN_ROMS
+    usual = (run.folder / OWN_CARTRIDGE, remembered, os.environ.get("VHARNESS_ROM"), Path(rom["name"]).name)
+    for place in [Path(place).expanduser() for place in ([named] if given else usual) if place]:
+        with contextlib.nullcontext() if given else contextlib.suppress(BadInput):
+            cartridge = load_cartridge(place)
+            if cartridge.sha256 in (rom["sha256"], unpatched):
+                break
+    else:
+        what = f"{rom['name']}, whose SHA-256 begins {unpatched[:16]}"
+        if given:
+            raise BadInput(f"{named} is not the ROM that this run was played on: {what}.")
+        raise BadInput(f"This run's ROM was not found: {what}. Name the file with --rom.")
+    if cartridge.sha256 != rom["sha256"]:
+        name = Path(rom["patch"]["name"]).name
+        cartridge = _patched(cartridge, rom, [patch, place.with_name(name), name, run.folder / name])
+    return replace(cartridge, name=rom["name"])
+
+
+def _patched(cartridge: Cartridge, rom: RomRecord, places: list[str | Path | None]) -> Cartridge:
+    for place in filter(None, places):
+        with contextlib.suppress(BadInput):
+            if (patched := patch_cartridge(cartridge, Path(place))).sha256 == rom["sha256"]:
+                return patched
+    name, sha256 = rom["patch"]["name"], rom["patch"]["sha256"]
+    raise BadInput(
+        f"This run's patch was not found: {name}, whose SHA-256 begins {sha256[:16]}. Name it with --patch."
+    )
+
 
 MAX_SAVE_BYTES = 1_000_000
 MAX_IDLE_FRAMES = 100_000

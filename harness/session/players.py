@@ -1,25 +1,30 @@
 """From the `model` key to a backend."""
 
 import inspect
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from harness.backends.base import Backend, Setup
-from harness.backends.function import FunctionPlayer
+from harness.backends.simple import FunctionPlayer
+from harness.config import Config, load_config, load_env_files
 from harness.errors import BadInput
+from harness.games.catalogue import is_outside
 from harness.plugins import described, load_object, names_code
 from harness.runlog.records import PlayerKind
+from harness.secrets import HIDDEN, Secrets
 
 PLUG_INS = "vharness.backends"
 BUILT_IN = {
-    "random": "harness.backends.random_player",
-    "script": "harness.backends.script",
-    "solver": "harness.backends.solver",
-    "scribe": "harness.backends.scribe",
-    "explorer": "harness.yardsticks.explorer.player",
+    "random": "harness.backends.simple:make_random_player",
+    "script": "harness.backends.simple:make_script_player",
+    "solver": "harness.backends.solver.backend:make",
+    "scribe": "harness.backends.scribe:make",
+    "explorer": "harness.yardsticks.explorer.player:make",
 }
 HUMAN = "human"
 # Opens the name of a player that was handed to the Python API, and that no name could load again.
@@ -67,7 +72,7 @@ def make_backend(setup: Setup, code: Callable[..., Any] | None = None) -> tuple[
     if model != "solver":
         setup = replace(setup, private_game=None)
     if kind in ("scripted", "model"):
-        return import_module(_built_in(model) or "harness.backends.hosted").make(setup), kind
+        return resolve_name(_built_in(model) or "harness.backends.hosted:make")(setup), kind
     try:
         backend = _backend_of(code or _code_named(model), setup)
     except BadInput:
@@ -114,3 +119,53 @@ def _takes(code: Any, count: int) -> bool:
     except (TypeError, ValueError):
         return False
     return True
+
+
+# Says what a run's settings will load, before they do: the run may be somebody else's.
+
+
+def loading_notices(settings: Mapping[str, Any]) -> list[str]:
+    model = settings["model"]
+    loads = {
+        "player": kind_of(model) == "plug-in" and not model.startswith(IN_PYTHON) and model,
+        "referee": is_outside(settings["game"]) and settings["game"],
+        "emulator core": settings["gba_core"],
+    }
+    return [f"Loading the {what} from {name}, which runs its code." for what, name in loads.items() if name]
+
+
+# A config as a run stores it, without secrets; and how they are found again.
+
+
+def secrets_of(config: Config, config_file: Path | None) -> Secrets:
+    """Also reads .env, from the working folder and then from beside the config file."""
+    load_env_files(Path(), *([config_file.parent] if config_file else []))
+    secrets = Secrets()
+    secrets.add_environment()
+    secrets.add(os.environ.get(config.api_key_env or ""))
+    secrets.add_settings(config.model_dump(mode="json"))
+    return secrets
+
+
+def without_secrets(config: Config, secrets: Secrets) -> dict[str, Any]:
+    stored: dict[str, Any] = secrets.hide_settings(config.model_dump(mode="json"))
+    return stored
+
+
+def with_secrets(stored: dict[str, Any], config_file: Path | None) -> dict[str, Any]:
+    """Reads the hidden values again from the file that they came from."""
+    hidden = [key for key, value in stored.items() if HIDDEN in str(value)]
+    if not hidden:
+        return stored
+    try:
+        config = load_config(config_file, {}) if config_file else Config()
+    except BadInput:
+        config = Config()
+    values, shown = config.model_dump(mode="json"), without_secrets(config, secrets_of(config, config_file))
+    for key in hidden:
+        if key != "webhook" and shown[key] != stored[key]:
+            where = f"it is not in {config_file}" if config_file else "no file is known to have it"
+            raise BadInput(
+                f"This run's {key} held a secret, which is never stored, and {where}. Add --config FILE."
+            )
+    return stored | {key: values[key] for key in hidden}

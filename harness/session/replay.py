@@ -8,18 +8,17 @@ from pathlib import Path
 from typing import Any, Self
 
 from harness.errors import BadInput, HarnessError
-from harness.freezing.rehearsal import as_played_here
 from harness.games.catalogue import identify
 from harness.loop import Reply, Request
 from harness.protocols import Protocol, frozen, load_protocol
 from harness.runlog.conversation import digest
-from harness.runlog.events import BEGINNING, DamagedLog, read_events
-from harness.runlog.files import MANIFEST, START_SAVE, START_STATE
+from harness.runlog.files import BEGINNING, MANIFEST, START_SAVE, START_STATE, DamagedLog, read_events
 from harness.runlog.records import Event, StartEvent
 from harness.runlog.run import LOGS, Run, open_run
 from harness.runlog.states import Checkpoints, unpack_state
-from harness.session.cartridges import cartridge_of
 from harness.session.game_loop import GameLoop
+from harness.session.origin import cartridge_of
+from harness.session.rehearsal import as_played_here
 
 LOOP_EVENTS = {"prompt", "reply", "result", "notes", "turn", "handoff", "halt"}
 # The referee may be newer than the log, and never affects the run.

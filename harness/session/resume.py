@@ -10,18 +10,16 @@ from typing import Any
 from harness.backends.hosted.params import player_params
 from harness.config import Config, validate
 from harness.errors import BadInput, HarnessError
-from harness.freezing.provenance import versions
 from harness.runlog.conversation import frames_named
-from harness.runlog.events import end_of
+from harness.runlog.files import end_of
 from harness.runlog.records import Event, ResumeEvent
 from harness.runlog.run import Run
-from harness.runlog.totals import Totals, awaits_reply
+from harness.runlog.summary import Totals, awaits_reply
 from harness.runlog.writer import LogWriter
-from harness.session.caller import Caller
-from harness.session.players import PlayerOverride
-from harness.session.playing import Resumed, Session
+from harness.session.freezing import versions
+from harness.session.players import PlayerOverride, secrets_of, with_secrets, without_secrets
+from harness.session.playing import Caller, Resumed, Session
 from harness.session.replay import Mismatch, Replay, code_of, require_replayable
-from harness.session.stored_config import secrets_of, with_secrets, without_secrets
 
 # What a config may change without making it another experiment. Not the caps, which a flag may have set.
 CHANGEABLE = ("api_base", "api_key_env", "prices", "max_wait", "webhook", "gba_core")

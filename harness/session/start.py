@@ -1,32 +1,99 @@
 """Sets up a new run. Everything is checked before anything is written."""
 
 import contextlib
+import hashlib
 import itertools
 import re
+import uuid
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
+from typing import cast
 
 from harness.config import Config
 from harness.consoles.cartridge import Cartridge
 from harness.errors import BadInput, suggest
-from harness.freezing.provenance import edits_not_in_effect
-from harness.freezing.rehearsal import as_played_here, verify_frozen
 from harness.games.catalogue import KnownGame, identify
 from harness.protocols import UNFROZEN, Protocol, protocol_for
-from harness.runlog.files import FRAMES, OWN_CARTRIDGE, START_SAVE, START_STATE
+from harness.runlog.files import FORMAT, FRAMES, OWN_CARTRIDGE, START_SAVE, START_STATE
 from harness.runlog.frames import FrameStore
-from harness.runlog.records import SuiteLabels
+from harness.runlog.records import Manifest, SuiteLabels
 from harness.runlog.run import LOGS
-from harness.runlog.writer import LogWriter, refuse_used_folder
-from harness.session.caller import Caller
-from harness.session.cartridges import cartridge_for, is_our_own
+from harness.runlog.writer import LogWriter, now, refuse_used_folder
+from harness.session.freezing import edits_not_in_effect, versions
 from harness.session.game_loop import GameLoop
-from harness.session.manifest import new_manifest
-from harness.session.origin import Origin, opening_notes, origin_of, require_room_for_handoff
-from harness.session.players import PlayerOverride, kind_of
-from harness.session.playing import Session
-from harness.session.stored_config import secrets_of
+from harness.session.origin import (
+    Origin,
+    cartridge_for,
+    is_our_own,
+    opening_notes,
+    origin_of,
+    require_room_for_handoff,
+    rom_record,
+)
+from harness.session.players import PlayerOverride, kind_of, secrets_of, without_secrets
+from harness.session.playing import Caller, Session
+from harness.session.rehearsal import as_played_here, verify_frozen
+
+# What run.json says of a new run.
+
+
+def new_manifest(
+    config: Config,
+    config_file: Path | None,
+    loop: GameLoop,
+    caller: Caller,
+    game: KnownGame | None,
+    origin: Origin,
+    files: dict[str, bytes],
+    *,
+    official: bool = False,
+    player_name: str | None = None,
+    labels: SuiteLabels | None = None,
+) -> Manifest:
+    stored, protocol = without_secrets(config, caller.secrets), loop.protocol
+    manifest: Manifest = {
+        "format": FORMAT,
+        "id": uuid.uuid4().hex,
+        "created": now(),
+        "official": official,
+        "config": stored,
+        "config_file": str(config_file.absolute()) if config_file else None,
+        "player": {
+            "name": player_name or _without_folders(stored["model"], caller),
+            "kind": caller.kind,
+            "turns_before": origin.turns_before,
+        },
+        "endpoint": caller.endpoint,
+        "rom": origin.rom or rom_record(config, loop.cartridge),
+        "game": game.record() if game else None,
+        "start": origin.identity,
+        "parent": origin.parent,
+        "files": {
+            name: hashlib.sha256(data).hexdigest()
+            for name, data in files.items()
+            if not name.startswith(FRAMES)
+        },
+        "versions": versions(loop.console.emulator),
+        "protocol": {
+            "label": protocol.label,
+            "fingerprint": protocol.fingerprint,
+            "rehearsal": protocol.rehearsal,
+            "yardstick": protocol.yardstick,
+            "source": protocol.source,
+            "mapping": protocol.mapping,
+        },
+        "system": loop.system,
+        "tools": loop.tools,
+    }
+    return cast(Manifest, {**manifest, **(labels or {})})
+
+
+def _without_folders(model: str, caller: Caller) -> str:
+    if model.startswith("script:"):
+        return f"script:{Path(model.removeprefix('script:')).name}"
+    return Path(model).name if Path(model).is_absolute() and not caller.hosted else model
+
 
 Labeller = Callable[[GameLoop], SuiteLabels]
 

@@ -1,1 +1,1 @@
-"""Players that read game memory, to set vision-only scores beside. They are labelled everywhere."""
+"""Holds the baseline players that read game memory, which no official run may do."""

@@ -5,7 +5,7 @@ from importlib import import_module
 
 from harness.consoles.base import Memory
 from harness.errors import BadInput, suggest
-from harness.games.outside import OutsideAdapter
+from harness.games.catalogue import OutsideAdapter
 from harness.games.reading import Adapter
 from harness.loop import Album, Game, Json, Kit, Rules
 

@@ -12,7 +12,7 @@ from itertools import pairwise
 import pytest
 
 import agent
-from harness.backends.hosted import outgoing
+from harness.backends.hosted import messages as outgoing
 from harness.bundled import ROOT
 from tests.backends.toy_run import ToyRun
 from tests.servers import WIRES, Call, Fail, NoChoices, Raw, Say, Usage, notes, press

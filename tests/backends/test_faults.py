@@ -7,7 +7,7 @@ from email.utils import formatdate
 import pytest
 
 from harness.backends.hosted import faults
-from harness.backends.hosted.exchange import REPLY_LIMIT_MB
+from harness.backends.hosted.http import REPLY_LIMIT_MB
 from harness.errors import Stop
 from tests.backends.toy_run import ToyRun
 from tests.servers import KEY, WIRES, Fail, HangUp, Raw, Say, Server, press

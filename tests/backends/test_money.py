@@ -2,9 +2,9 @@ from datetime import date
 
 import pytest
 
-from harness.backends.hosted import expects_cache, prices
+from harness.backends.hosted import cost
+from harness.backends.hosted.cost import cost_of, describe_prices, expects_cache, prices_for
 from harness.backends.hosted.forecast import forecast
-from harness.backends.hosted.prices import cost_of, describe_prices, prices_for
 from harness.bundled import CONFIGS
 from harness.config import Config, Prices, load_config
 from harness.errors import Stop
@@ -16,7 +16,7 @@ PRICES = {"input": 1, "cached": 0.1, "output": 5}
 
 @pytest.mark.parametrize("wire", WIRES)
 def test_the_bill_equals_the_providers_own(connect, monkeypatch, wire):
-    monkeypatch.setattr(prices, "today", lambda: date(2027, 1, 1))
+    monkeypatch.setattr(cost, "today", lambda: date(2027, 1, 1))
     config = {"prices": PRICES} if wire == "openai" else {}
     server, run = connect(wire, [None, Say()], config=config, rules={"handoff_every": 3})
     run.play(5)
@@ -151,7 +151,7 @@ def test_writes_of_two_lifetimes_in_one_call_are_priced_as_the_provider_splits_t
     [(date(2026, 12, 31), 0.75, "after 2026-12-31 they are 2 times"), (date(2027, 1, 1), 1.5, "ended on")],
 )
 def test_a_promotion_ends_and_the_bundled_config_never_counts_on_it(monkeypatch, day, price, said):
-    monkeypatch.setattr(prices, "today", lambda: day)
+    monkeypatch.setattr(cost, "today", lambda: day)
     bundled = load_config(CONFIGS / "gemini.yaml", {})
     bare = Config(model=bundled.model)
     assert (prices_for(bare).input, prices_for(bare).output) == (price, 5 * price)

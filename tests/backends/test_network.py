@@ -8,7 +8,7 @@ import httpx
 import pytest
 import trustme
 
-from harness.backends.hosted.network import KEEP_ALIVE_SECONDS, proxy_for
+from harness.backends.hosted.http import KEEP_ALIVE_SECONDS, proxy_for
 from harness.errors import BadInput, Stop
 from tests.backends.toy_run import ToyRun
 from tests.servers import Server

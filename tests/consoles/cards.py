@@ -15,7 +15,7 @@ import pytest
 from harness.consoles import headers
 from harness.consoles.cartridge import builtin_cartridge, load_cartridge, parse_cartridge
 from harness.consoles.pad import Pad
-from harness.games.par import TIMING
+from harness.games.scorecard import TIMING
 
 GB = builtin_cartridge("testcard-gb")
 GBA = builtin_cartridge("testcard-gba")

@@ -9,8 +9,8 @@ import pytest
 
 from cartridges import build
 from harness.consoles import headers
-from harness.consoles.archives import SIZE_LIMIT
 from harness.consoles.cartridge import BUILTIN, builtin_cartridge, load_cartridge, parse_cartridge
+from harness.consoles.unpacking import SIZE_LIMIT
 from harness.errors import BadInput
 from tests.consoles.cards import GB, GBA, GBC, both_cards, card, patched, play, zipped
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.consoles import gba_clock, headers
+from harness.consoles import gba, headers
 from tests.consoles.cards import GB, GBA, GBC, card, digest, patched, play
 from tests.consoles.programs import clock_reader, clock_reading
 
@@ -133,7 +133,7 @@ def test_which_gba_cartridges_have_a_clock(code, data, has_clock, switch_on):
 
 
 def test_a_core_that_cannot_run_the_clock_stops_it_and_names_one_that_can(switch_on, monkeypatch):
-    monkeypatch.setattr(gba_clock, "sys", type("sys", (), {"platform": "darwin"}))
+    monkeypatch.setattr(gba, "sys", type("sys", (), {"platform": "darwin"}))
     console = switch_on(EMERALD, clock="running")
     console.run(2)
     assert clock_reading(console) == NO_CLOCK

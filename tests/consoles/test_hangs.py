@@ -3,10 +3,10 @@ import time
 
 import pytest
 
-from harness.consoles import mgba_stall, watchdog
+from harness.consoles import gba, watchdog
 from harness.consoles.pad import Pad
 from harness.errors import Stop
-from harness.games.par import TIMING
+from harness.games.scorecard import TIMING
 from tests.consoles.cards import GB, GBA, card, digest, play
 from tests.consoles.programs import timer_poller
 
@@ -18,7 +18,7 @@ def short_limits(monkeypatch):
 
 
 def test_a_gba_game_that_reads_a_timer_just_after_a_load_plays_and_resumes(switch_on, monkeypatch):
-    monkeypatch.setattr(mgba_stall, "FIRST_WAIT_SECONDS", 0.05)
+    monkeypatch.setattr(gba, "FIRST_WAIT_SECONDS", 0.05)
     monkeypatch.setattr(watchdog, "WAIT_SECONDS", 0.03)
     unbroken, resumed = switch_on(timer_poller()), switch_on(timer_poller())
     unbroken.run(5)
@@ -35,13 +35,13 @@ def test_a_frame_that_is_only_late_is_run_again_as_it_was(switch_on, monkeypatch
     on_time, late = switch_on(GBA), switch_on(GBA)
     pads = [play(console, "start") for console in (on_time, late)]
     pads[0].press("start")
-    run_first_frame, attempts = mgba_stall.run_first_frame, []
+    run_first_frame, attempts = gba.run_first_frame, []
 
     def late_at_first(core, machine, seconds):
         attempts.append(machine)
         return run_first_frame(core, machine, seconds) and len(attempts) > 1
 
-    monkeypatch.setattr(mgba_stall, "run_first_frame", late_at_first)
+    monkeypatch.setattr(gba, "run_first_frame", late_at_first)
     pads[1].press("start")
     assert len(attempts) == 2 and attempts[0] == attempts[1]
     assert (digest(late), card(late).saved) == (digest(on_time), 2)

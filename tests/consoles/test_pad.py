@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 from PIL import Image
 
-from harness.consoles.contact_sheet import contact_sheet
 from harness.consoles.pad import Pad
-from harness.games.par import TIMING
+from harness.games.scorecard import TIMING
+from harness.session.check import contact_sheet
 from tests.consoles.cards import GB, GBA, GBC, both_cards, card, digest, frames_for, play
 
 

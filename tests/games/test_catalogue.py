@@ -5,8 +5,8 @@ import pytest
 from harness.consoles.cartridge import load_cartridge, parse_cartridge
 from harness.games import errand
 from harness.games.catalogue import adapters, identify
-from harness.games.engine.stamp import STAMP, STAMP_AT
-from harness.games.errand.state import TITLE
+from harness.games.engine.rom import STAMP, STAMP_AT
+from harness.games.errand.adapter import TITLE
 from harness.games.pokemon import releases
 from tests.games.carriers import advance, game_boy
 from tests.games.images import BLANK, LAB

@@ -3,7 +3,7 @@
 import pytest
 
 from harness.games.catalogue import adapters
-from harness.games.pokemon.gen1_names import ITEMS, SPECIES
+from harness.games.pokemon.names import GEN1_ITEMS, GEN1_SPECIES
 from harness.games.reading import Member
 from harness.runlog.run import open_run
 from tests.games.carriers import game_boy
@@ -40,9 +40,9 @@ def test_each_dump_scores_as_its_manifest_says(play, entry):
     reading = RED.read(image)
     assert turn["referee"]["money"] == known["money"]
     party = zip(known["party_species"], known["party_levels"], known["party_hp"], strict=True)
-    assert reading.party == tuple(Member(SPECIES[species], level, *hp) for species, level, hp in party)
+    assert reading.party == tuple(Member(GEN1_SPECIES[species], level, *hp) for species, level, hp in party)
     assert [name for name, _ in reading.bag] == [
-        ITEMS[item] for item in known["bag_item_ids"] if item != 0xFF
+        GEN1_ITEMS[item] for item in known["bag_item_ids"] if item != 0xFF
     ]
     assert reading.mode == ("battle" if known["in_battle"] else "busy" if known["joy_ignore"] else "world")
 

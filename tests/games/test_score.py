@@ -1,8 +1,8 @@
 import re
 from pathlib import Path
 
-from harness.backends import solver
-from harness.games import par
+from harness.backends.solver import backend
+from harness.games import scorecard
 from tests.games.carriers import game_boy
 from tests.games.images import BEDROOM, BLANK, IN_LAB, LAB, PEWTER
 
@@ -64,12 +64,16 @@ def test_rescoring_finds_what_the_wrong_referee_missed_and_writes_nothing(play, 
 def test_the_shipped_par_is_the_solvers_under_the_official_timing(vharness):
     vharness("run", "--model", "random", "--max-turns", 1, "--out", "run")
     card = vharness.json("score", "run")
-    assert (card["par"], card["par_comparable"], card["verified"]) == (solver.par(0, par.TIMING), True, True)
+    assert (card["par"], card["par_comparable"], card["verified"]) == (
+        backend.par(0, scorecard.TIMING),
+        True,
+        True,
+    )
     assert f"{card['par']} presses, by the solver from power-on\n" in vharness("score", "run").stdout
 
 
 def test_a_later_seed_is_played_and_another_timing_is_marked(play, vharness, monkeypatch):
-    monkeypatch.setattr(solver, "par", lambda seed, timing: 1000 + seed)
+    monkeypatch.setattr(backend, "par", lambda seed, timing: 1000 + seed)
     card = play("errand", options=("--seed", 77))
     assert (card["par"], card["par_comparable"]) == (1077, False)
     assert "not comparable" in vharness("score", "run").stdout

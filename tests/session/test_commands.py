@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from harness.session.checks.model import CARD_BUTTONS
+from harness.session.check import CARD_BUTTONS
 from tests.servers import Fail, Say, Usage, press
 from tests.session.support import REPOSITORY, VHARNESS, events, quick, script
 

@@ -15,7 +15,7 @@ import pytest
 
 from harness.consoles.cartridge import builtin_cartridge
 from harness.runlog import writer
-from harness.session import interrupts
+from harness.session import limits
 from tests.servers import Fail, Say, Usage, autoplay, press
 from tests.session.support import (
     VHARNESS,
@@ -97,7 +97,7 @@ def test_ctrl_c_keeps_the_reply_that_is_being_paid_for(vharness, kimi):
 
 
 def test_a_call_that_hangs_is_given_up_and_counted(vharness, kimi, monkeypatch):
-    monkeypatch.setattr(interrupts, "GRACE_SECONDS", 0.05)
+    monkeypatch.setattr(limits, "GRACE_SECONDS", 0.05)
     kimi.play(interrupting(delay=60))
     vharness("run", "--config", "kimi-k3", *quick(), "--out", "r", status=1)
     summary = vharness.json("show", "r")

@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 from harness.backends.base import GamelessSetup, Setup
+from harness.backends.hosted.cost import expects_cache, prices_for
 from harness.backends.hosted.endpoint import find_endpoint
 from harness.backends.hosted.params import checked_params
-from harness.backends.hosted.prices import expects_cache, prices_for
 from harness.errors import BadInput
 
 if TYPE_CHECKING:

@@ -10,10 +10,9 @@ from typing import Literal
 
 import httpx
 
-from harness.backends.hosted.endpoint import Endpoint
-from harness.backends.hosted.exchange import Exchange
-from harness.backends.hosted.library import load_litellm
-from harness.backends.hosted.receipts import amount, dig
+from harness.backends.hosted.cost import amount, dig
+from harness.backends.hosted.endpoint import Endpoint, load_litellm
+from harness.backends.hosted.http import Exchange
 from harness.errors import Stop
 from harness.secrets import Secrets
 

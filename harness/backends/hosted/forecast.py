@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from math import ceil
 
-from harness.backends.hosted.prices import cost_of, prices_for
+from harness.backends.hosted.cost import cost_of, prices_for
 from harness.config import Config
 from harness.loop import Request, Rules, count_tokens
 from harness.runlog.records import Receipt

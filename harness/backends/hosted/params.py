@@ -2,16 +2,66 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from contextlib import suppress
+from copy import deepcopy
+from difflib import get_close_matches
 from typing import Any
 
-from harness.backends.hosted.endpoint import PROVIDERS, Endpoint
-from harness.backends.hosted.library import load_litellm
-from harness.backends.hosted.reasoning import without_display
+from harness.backends.hosted.endpoint import PROVIDERS, Endpoint, load_litellm, table_entry
+from harness.backends.hosted.http import Exchange, recording
 from harness.config import Config
 from harness.errors import BadInput
 from harness.loop import Json
 from harness.userfiles import parse_number, plain_key
+
+# Asking to see a model's reasoning, in each provider's words, without changing how it thinks.
+
+REFUSED_SUMMARY = re.compile(r"reasoning[. ]summar|thinking[\w.]*\.display|include_?thoughts", re.I)
+# Each of these, under its parent key, only chooses what is shown.
+SHOWN = {
+    "thinking": ("display",),
+    "reasoning": ("summary", "generate_summary"),
+    "reasoning_effort": ("summary",),
+    "thinkingConfig": ("includeThoughts",),
+    "thinking_config": ("includeThoughts", "include_thoughts"),
+}
+ADAPTIVE = {"type": "adaptive"}
+
+
+def thinks_unasked(model: str) -> bool:
+    entry = table_entry(model)
+    return bool(entry.get("thinking_always_on") or entry.get("thinking_on_by_default"))
+
+
+def ask_for_summary(body: Json, endpoint: Endpoint) -> None:
+    """Chat completions servers show what they have unasked."""
+    if endpoint.provider == "anthropic":
+        if thinks_unasked(endpoint.model):
+            body.setdefault("thinking", dict(ADAPTIVE))
+        if body.get("thinking", {}).get("type") in ("adaptive", "enabled"):
+            body["thinking"].setdefault("display", "summarized")
+    elif endpoint.provider == "gemini":
+        body.setdefault("generationConfig", {}).setdefault("thinkingConfig", {})["includeThoughts"] = True
+    elif "input" in body:
+        body.setdefault("reasoning", {}).setdefault("summary", "auto")
+
+
+def without_display(settings: Json, model: str, parent: str = "") -> Json:
+    """Also without a mapping that held nothing else, or only what the model does unasked."""
+    kept: Json = {}
+    for key, value in settings.items():
+        if key in SHOWN.get(parent, ()):
+            continue
+        if isinstance(value, dict):
+            value = without_display(value, model, key)
+            if not value or (key == "thinking" and value == ADAPTIVE and thinks_unasked(model)):
+                continue
+            if key == "reasoning_effort" and list(value) == ["effort"]:
+                value = value["effort"]
+        kept[key] = value
+    return kept
+
 
 MAX_TOKENS = 8000
 SHORTEST_TIMEOUT = 600
@@ -141,3 +191,68 @@ def refuse_unsupported(params: Json, endpoint: Endpoint) -> None:
                 f"{endpoint.model} does not take params.{key}, or not with this value. Remove it; "
                 "or, if the server does take it, put it under params.extra_body."
             ) from None
+
+
+# What a user should hear about a config that is accepted.
+
+# Beyond OpenAI's, which litellm lists.
+WELL_KNOWN = (
+    "cache_control chat_template_kwargs extra_body metadata min_p output_config prompt_cache_options "
+    "provider reasoning repeat_penalty repetition_penalty safety_settings top_k typical_p"
+)
+# These act elsewhere than in the body, or have a default that may equal them.
+NOT_TRACED = ("max_", "timeout", "request_timeout", "extra_", "default_headers", "organization")
+KIMI_DAILY_LIMIT = (
+    "A new Kimi account may use about 1.5 million tokens a day, and max_tokens counts toward its limits, "
+    "so it can stop after a few dozen turns. Check the account's tier before a long run."
+)
+
+
+def config_warnings(config: Config, endpoint: Endpoint, route: Json, params: Json) -> Iterator[str]:
+    """`route` and `params` are litellm's arguments."""
+    known = {*load_litellm().OPENAI_CHAT_COMPLETION_PARAMS, *WELL_KNOWN.split(), *OWN_SETTINGS}
+    for key in config.params:
+        if key.isdigit():
+            yield f"params has a key named {key}, since a comma ends a number. Write 0.7, not 0,7."
+        elif key.startswith(LITELLM_SWITCHES_ALLOWED):
+            continue
+        elif key not in known:
+            near = "".join(f" Did you mean {name}?" for name in get_close_matches(key, known, 1))
+            yield f"params.{key} is not a known setting, and may be ignored.{near}"
+        elif key in params and not key.startswith(NOT_TRACED):
+            yield from unsent(key, endpoint, route | params, route | without(params, key))
+    for key in config.params.get("extra_body") or ():
+        if key not in known and (near_names := get_close_matches(key, known, 1, 0.9)):
+            yield f"params.extra_body.{key} is not a known setting. Did you mean {near_names[0]}?"
+        else:
+            fewer = params | {"extra_body": without(params["extra_body"], key)}
+            yield from unsent(f"extra_body.{key}", endpoint, route | params, route | fewer)
+    if endpoint.provider == "moonshot":
+        yield KIMI_DAILY_LIMIT
+
+
+def without(settings: Json, key: str) -> Json:
+    return {name: value for name, value in settings.items() if name != key}
+
+
+def unsent(name: str, endpoint: Endpoint, with_it: Json, without_it: Json) -> Iterator[str]:
+    """Only for the providers whose every request passes our client, which can hold it back."""
+    if endpoint.provider in PROVIDERS and (body := body_for(with_it)) and body == body_for(without_it):
+        yield f"params.{name} does nothing: litellm does not send it to {endpoint.model}. Remove it."
+
+
+def body_for(arguments: Json) -> Json:
+    """What litellm would send. Nothing leaves the process."""
+    body: Json = {}
+
+    def hold_back(made: Json) -> None:
+        body.update(made)
+        raise LookupError
+
+    tool = {"type": "function", "function": {"name": "press", "parameters": {"type": "object"}}}
+    request = {"messages": [{"role": "user", "content": "Play."}], "tools": [tool], "max_retries": 0}
+    # litellm may edit what it is given.
+    copied = {key: value if key == "client" else deepcopy(value) for key, value in arguments.items()}
+    with suppress(Exception), recording(Exchange(1, hold_back)):
+        load_litellm().completion(**copied, **request)
+    return body

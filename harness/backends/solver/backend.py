@@ -1,18 +1,24 @@
 """The solver as a model: it tries each turn on a private copy of the game, then asks for those buttons."""
 
+from __future__ import annotations
+
 import json
 import re
+from functools import cache
+from typing import TYPE_CHECKING
 
-from harness.backends.base import Setup
-from harness.backends.scripted import notebook_in, tool_call
-from harness.backends.solver.pilot import Pilot
-from harness.backends.solver.plan import notes, objective
+from harness.backends.base import Setup, notebook_in, tool_call
+from harness.backends.solver.pilot import Pilot, notes, objective
 from harness.errors import BadInput
-from harness.games.engine.stamp import as_memory
+from harness.games.engine.rom import as_memory
 from harness.games.errand import VERSION
-from harness.games.errand.state import Flag, GameState, read_stamp
+from harness.games.errand.adapter import Flag, GameState, read_stamp
 from harness.games.errand.world import make_world
 from harness.loop import Json, Reply, Request
+
+if TYPE_CHECKING:
+    from harness.backends.base import Backend
+    from harness.consoles.pad import Timing
 
 PRESSES_A_TURN = 12
 
@@ -107,3 +113,19 @@ def _press_limit(tool: Json) -> int:
     """A protocol may allow fewer, which it says in the tool's description."""
     stated = re.search(r"At most (\d+)", json.dumps(tool))
     return min(PRESSES_A_TURN, int(stated[1])) if stated else PRESSES_A_TURN
+
+
+# A keyless player of Errand that knows the world. It is a demonstration and a par, not a model.
+
+
+def make(setup: Setup) -> Backend:
+
+    return Solver(setup)
+
+
+@cache
+def par(seed: int, timing: Timing) -> int:
+    """The presses that the solver takes from power-on to the badge. It plays the game to find out."""
+
+    with Pilot.switch_on(seed, timing) as pilot:
+        return len(pilot.play_to("badge"))

@@ -1,1 +1,1 @@
-"""What Errand and Ledger share: seeded choices, maps, art, and the packing of a cartridge."""
+"""Builds the parts of a cartridge that the built-in games share."""

@@ -1,10 +1,138 @@
 """Errand's memory as a reading. It looks only at the running game, never at the generator."""
 
+import struct
 from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import IntEnum, auto
+from typing import Literal
 
 from harness.consoles.base import Memory
-from harness.games.errand.state import TERRAIN_AT, TYPES, Flag, GameState, read_stamp, read_state
-from harness.games.reading import Ground, Member, Reading, Tile
+from harness.games.engine.rom import stamp_of
+from harness.games.reading import Direction, Ground, Member, Reading, Tile
+
+# The engine's `Game` record (cartridges/engine/engine.h) and the cartridge's stamp, from memory.
+
+MAPS = (
+    "home", "hometown", "lab", "meadow", "market", "shop",
+    "woods", "foothills", "lodge", "cave", "summit", "hall",
+)  # fmt: skip
+DIRECTIONS: tuple[Direction, ...] = ("down", "up", "left", "right")
+TYPES = ("SUN", "MIST", "STONE")
+MOVES = ("SUN RAY", "MIST JET", "STONE HIT")
+
+TITLE = b"ERRAND"
+TERRAIN_AT = 0xD000
+
+_GAME_AT = 0xC100
+_GAME = struct.Struct("<H6B4B4B5B3s24s18s7s60s60s48s")
+_STARTED = 0xE44A
+_NO_SPECIES = 255
+_WILD_BATTLE = 1
+_OPTION_BYTES, _ACTOR_BYTES = 10, 6
+Activity = Literal["busy", "world", "text", "menu"]
+_ACTIVITIES: tuple[Activity, ...] = ("busy", "world", "text", "menu")
+
+
+class Item(IntEnum):
+    TONIC = 0
+    PARCEL = 1
+    LAMP = 2
+
+
+class Flag(IntEnum):
+    """What has happened. Those up to BADGE are the milestones, and are never unset."""
+
+    LEFT_HOME = 1
+    STARTER = auto()
+    PASSWORD_TOLD = auto()
+    PARCEL = auto()
+    DELIVERED = auto()
+    RIVAL = auto()
+    LODGE_ENTERED = auto()
+    LODGE_LEFT = auto()
+    CAVE_ENTERED = auto()
+    CAVE_CROSSED = auto()
+    PASSWORD_GIVEN = auto()
+    BADGE = auto()
+    SCOUT = auto()
+    MINER = auto()
+    PUPIL = auto()
+    WRONG_WORD = auto()
+    WOODS_CHEST = auto()
+    CAVE_CHEST = auto()
+
+
+@dataclass(frozen=True)
+class Creature:
+    species: int
+    level: int
+    hp: int
+    max_hp: int
+
+    @property
+    def type(self) -> int:
+        return self.species % len(TYPES)
+
+
+@dataclass(frozen=True)
+class GameState:
+    activity: Activity
+    map: str
+    place: str
+    size: tuple[int, int]
+    tile: Tile
+    facing: Direction
+    people: tuple[Tile, ...]  # on the whole map
+    own: Creature | None
+    companion: str
+    foe: Creature | None  # in a battle
+    can_run: bool
+    bag: dict[Item, int]
+    flags: frozenset[Flag]
+    text: str
+    options: tuple[str, ...]
+    cursor: int
+
+
+def read_stamp(memory: Memory) -> tuple[int, int] | None:
+    """The version and the seed, or None if this is another game."""
+    return stamp_of(memory, TITLE)
+
+
+def _string(field: bytes) -> str:
+    return field.partition(b"\0")[0].decode("ascii", "replace").replace("\n", " ")
+
+
+def read_state(memory: Memory) -> GameState | None:
+    """None on the title screen, and for the moment in which one map replaces another."""
+    fields = _GAME.unpack(memory(_GAME_AT, _GAME.size))
+    started, activity, in_battle, area, x, y, facing = fields[:7]
+    own, foe = Creature(*fields[7:11]), Creature(*fields[11:15])
+    width, height, cursor, option_count, actor_count = fields[15:20]
+    bag, flags, place, companion, text, options, actors = fields[20:]
+    if started != _STARTED or area >= len(MAPS) or max(activity, facing) > 3 or x >= width or y >= height:
+        return None
+    doing = _ACTIVITIES[activity]
+    offered = range(0, option_count * _OPTION_BYTES, _OPTION_BYTES) if doing == "menu" else ()
+    return GameState(
+        activity=doing,
+        map=MAPS[area],
+        place=_string(place),
+        size=(width, height),
+        tile=(x, y),
+        facing=DIRECTIONS[facing],
+        people=tuple(zip(actors[::_ACTOR_BYTES], actors[1::_ACTOR_BYTES], strict=True))[:actor_count],
+        own=None if own.species == _NO_SPECIES else own,
+        companion=_string(companion),
+        foe=foe if in_battle else None,
+        can_run=in_battle == _WILD_BATTLE,
+        bag={item: bag[item] for item in Item if bag[item]},
+        flags=frozenset(flag for flag in Flag if flags[flag]),
+        text=_string(text) if doing in ("text", "menu") else "",
+        options=tuple(_string(options[at : at + _OPTION_BYTES]) for at in offered),
+        cursor=cursor,
+    )
+
 
 _GROUNDS: dict[int, Ground] = {0: "floor", 2: "ledge_down", 3: "floor"}
 _LADDER = {

@@ -6,17 +6,14 @@ Bank 0 holds the engine and the creatures' pictures, bank 1 the world, bank 2 th
 import struct
 from pathlib import Path
 
-from harness.games.engine.area import Area
-from harness.games.engine.art import palettes
-from harness.games.engine.art.title import title_bank
-from harness.games.engine.dice import Dice
-from harness.games.engine.packing import PERSON, SPOT, WORLD, WorldBank, pack_cartridge
+from harness.games.engine import art
+from harness.games.engine.art import title_bank
+from harness.games.engine.rom import PERSON, SPOT, WORLD, Area, Dice, WorldBank, pack_cartridge
 from harness.games.errand import VERSION
-from harness.games.errand import script as do
-from harness.games.errand.creatures import pictures
-from harness.games.errand.script import Ask, Battle, Do, If, Op, Script, paginate
-from harness.games.errand.state import DIRECTIONS, MAPS, MOVES, TITLE, TYPES, Flag, Item
-from harness.games.errand.world import World
+from harness.games.errand import story as do
+from harness.games.errand.adapter import DIRECTIONS, MAPS, MOVES, TITLE, TYPES, Flag, Item
+from harness.games.errand.story import Ask, Battle, Do, If, Op, Script, paginate
+from harness.games.errand.world import World, pictures
 
 ENGINE = Path(__file__).with_name("engine.bin")
 _TESTS: dict[type, Op] = {Flag: Op.IF_FLAG, Item: Op.IF_ITEM}
@@ -79,8 +76,8 @@ class _ErrandBank(WorldBank):
         world, dice = self.world, Dice(self.world.seed, "looks")
         areas = self.store(b"".join(map(self._peopled, world.areas.values())))
         blocks = self.block_table()
-        colours = (palettes.ROOFS, palettes.PUBLIC_ROOFS, palettes.WALLPAPERS, palettes.FLOORS)
-        themes = self.store(palettes.themes(*map(dice.pick, colours)))
+        colours = (art.ROOFS, art.PUBLIC_ROOFS, art.WALLPAPERS, art.FLOORS)
+        themes = self.store(art.themes(*map(dice.pick, colours)))
         opening = self.script(
             [self.warp("start", "home"), do.HEAL, do.give(Item.TONIC), *world.story.opening]
         )
@@ -92,7 +89,7 @@ class _ErrandBank(WorldBank):
 
 
 def video_image(scenery: list[bytes], caption: str) -> bytes:
-    return title_bank(scenery, TITLE.decode(), caption, pictures()[:3], palettes.CREATURES)
+    return title_bank(scenery, TITLE.decode(), caption, pictures()[:3], art.CREATURES)
 
 
 def pack_rom(world: World) -> bytes:

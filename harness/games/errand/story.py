@@ -1,14 +1,187 @@
 """Everything that Errand's people and signs say and do."""
 
+import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import IntEnum, auto
 
-from harness.games.engine.area import Manner
-from harness.games.engine.art.figures import Figure
-from harness.games.engine.dice import Dice
-from harness.games.errand import script as do
-from harness.games.errand.names import Names
-from harness.games.errand.script import Ask, Battle, If, Role, Script
-from harness.games.errand.state import Flag, Item
+from harness.games.engine.art import Figure
+from harness.games.engine.rom import Dice, Manner
+from harness.games.errand.adapter import Flag, Item
+
+# The story's little language, which cartridges/errand/script.c runs.
+#
+# A script is a list of commands, and a bare string is a line of dialogue.
+
+COLUMNS, LINES = 18, 3
+
+
+class Op(IntEnum):
+    END = 0
+    SAY = auto()
+    ASK = auto()
+    JUMP = auto()
+    IF_FLAG = auto()
+    IF_ITEM = auto()
+    IF_ANSWER = auto()
+    SET = auto()
+    UNSET = auto()
+    GIVE = auto()
+    TAKE = auto()
+    WARP = auto()
+    PUSH = auto()
+    REGROUP = auto()
+    HEAL = auto()
+    BATTLE = auto()
+    STARTER = auto()
+    FINISH = auto()
+
+
+@dataclass(frozen=True)
+class Do:
+    op: Op
+    arguments: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class If:
+    """The condition is a flag that is set, an item in the bag, or the index of the last answer."""
+
+    condition: Flag | Item | int
+    then: "Script" = ()
+    otherwise: "Script" = ()
+
+
+@dataclass(frozen=True)
+class Ask:
+    question: str
+    options: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Battle:
+    """A defeat ends the script."""
+
+    trainer: str
+    team: tuple[tuple[int, int], ...]  # species and level
+
+
+Script = Sequence[str | Do | If | Ask | Battle]
+
+
+@dataclass(frozen=True)
+class Role:
+    """Who someone is and what they say, wherever the seed puts them."""
+
+    figure: Figure
+    clothes: int
+    script: Script
+    manner: Manner = Manner.STANDS
+    after: Flag | None = None
+    until: Flag | None = None
+
+    def present(self, flags: frozenset[Flag]) -> bool:
+        return (self.after is None or self.after in flags) and self.until not in flags
+
+
+STOP = Do(Op.END)
+TURN_BACK = Do(Op.PUSH)
+REGROUP = Do(Op.REGROUP)  # a fade, behind which people come and go as the flags now say
+HEAL = Do(Op.HEAL)
+CHOOSE_STARTER = Do(Op.STARTER)
+FINISH = Do(Op.FINISH)
+
+
+def mark(flag: Flag) -> Do:
+    return Do(Op.SET, (flag,))
+
+
+def unmark(flag: Flag) -> Do:
+    return Do(Op.UNSET, (flag,))
+
+
+def give(item: Item, count: int = 1) -> Do:
+    return Do(Op.GIVE, (item, count))
+
+
+def take(item: Item) -> Do:
+    return Do(Op.TAKE, (item,))
+
+
+def paginate(speech: str) -> str:
+    """Wraps it to the text box. A bar starts a new page, and so does a full box."""
+    pages = []
+    for passage in speech.split("|"):
+        lines = [line for part in passage.split("\n") for line in textwrap.wrap(part.strip(), COLUMNS)]
+        pages += ["\n".join(lines[at : at + LINES]) for at in range(0, len(lines), LINES)]
+    return "\f".join(pages)
+
+
+# What a seed calls things, its password, and which type beats which.
+
+# The guard asks for one word from each list. None of them is used anywhere else in the game.
+PASSWORD_WORDS = (
+    ("TWO", "THREE", "FIVE", "SEVEN", "NINE", "TWELVE"),
+    ("SLEEPY", "BRAVE", "GRUMPY", "JOLLY", "CLEVER", "HUNGRY"),
+    ("BLUE", "GREEN", "PINK", "SILVER", "PURPLE", "YELLOW"),
+    ("OTTERS", "GOATS", "BADGERS", "HERONS", "TOADS", "RABBITS"),
+    ("DANCE", "WHISTLE", "SWIM", "KNIT", "JUGGLE", "SNEEZE"),
+)
+_STEMS = "ALDER ASH BRIAR CLOVER ELM FERN HAZEL HOLLY LARCH MOSS NETTLE REED ROWAN SEDGE THYME YARROW"
+_PEOPLE = "ABNER BRAM CORIN DELL EDDA FINCH GALEN HOBB IVO JORY KESTER LUDO MABRY NOLL ORLA PERRIN QUILL TOVE"
+# By species: the halves of its name.
+_CREATURES = (
+    ("SOL EMB GLO PYR", "KIT FOX PUP RUF"),
+    ("DEW FOG NIM VAP", "LET PIP SEL BOB"),
+    ("TOR PEB COB MAR", "TLE DOM NUB GUS"),
+    ("LUM FLI ZIN RAY", "OTH BEE WIG FLY"),
+    ("HAZ DRI WIS MUR", "JEL LOO MOP ULA"),
+    ("GRU BOL CRA FLA", "NOK DUM GOR BLE"),
+)
+
+
+@dataclass(frozen=True)
+class Names:
+    places: dict[str, str]  # by map id
+    professor: str
+    elder: str
+    rival: str
+    leader: str
+    species: tuple[str, ...]
+    password: tuple[str, ...]
+    menus: tuple[tuple[str, ...], ...]  # the guard's, one for each word of the password
+    beats: tuple[int, ...]  # by type, the type that it hits hardest
+
+
+def make_names(dice: Dice) -> Names:
+    home, meadow, market, woods, hills, summit = dice.shuffled(_STEMS.split())[:6]
+    professor, elder, rival, leader = dice.shuffled(_PEOPLE.split())[:4]
+    places = {
+        "home": "your HOME",
+        "hometown": home + dice.pick(("BY", "TON", "LEY")),
+        "lab": "the LAB",
+        "meadow": f"{meadow} MEADOW",
+        "market": market + dice.pick(("FORD", "HAM", "BURY")),
+        "shop": "the SHOP",
+        "woods": f"{woods} WOODS",
+        "foothills": f"{hills} HILLS",
+        "lodge": "the LODGE",
+        "cave": f"{hills} CAVE",
+        "summit": f"{summit} PEAK",
+        "hall": "the HALL",
+    }
+    return Names(
+        places=places,
+        professor=f"DR. {professor}",
+        elder=f"OLD {elder}",
+        rival=rival,
+        leader=leader,
+        species=tuple("".join(dice.pick(half.split()) for half in halves) for halves in _CREATURES),
+        password=tuple(dice.pick(words) for words in PASSWORD_WORDS),
+        menus=tuple(tuple(dice.shuffled(words)) for words in PASSWORD_WORDS),
+        beats=dice.pick(((1, 2, 0), (2, 0, 1))),
+    )
+
 
 _, TEAL, GREEN, PURPLE, ORANGE, PINK, GREY, BROWN = range(8)  # blue is the hero's
 _WAY_OUT = "Walk down, over the doormat, to go outside."
@@ -25,27 +198,27 @@ class Story:
 
 def write_story(dice: Dice, names: Names, woods_way: str) -> Story:
     """`woods_way` is EAST or WEST."""
-    too_dark: Script = ["It is pitch dark! You need a LAMP. Ask at the LODGE.", do.TURN_BACK, do.STOP]
+    too_dark: Script = ["It is pitch dark! You need a LAMP. Ask at the LODGE.", TURN_BACK, STOP]
     return Story(
         opening=[f"MUM: Up at last! {names.professor} wants you at the LAB.", _WAY_OUT],
         roles=_hometown(names, woods_way) | _north(dice, names) | _mountain(dice, names),
         notices=_notices(names),
         crossings={
-            ("home", "hometown"): [do.mark(Flag.LEFT_HOME)],
-            ("foothills", "lodge"): [do.mark(Flag.LODGE_ENTERED)],
-            ("lodge", "foothills"): [If(Item.LAMP, [do.mark(Flag.LODGE_LEFT)])],
-            ("foothills", "cave"): [If(Item.LAMP, [do.mark(Flag.CAVE_ENTERED)], too_dark)],
-            ("cave", "summit"): [do.mark(Flag.CAVE_CROSSED)],
+            ("home", "hometown"): [mark(Flag.LEFT_HOME)],
+            ("foothills", "lodge"): [mark(Flag.LODGE_ENTERED)],
+            ("lodge", "foothills"): [If(Item.LAMP, [mark(Flag.LODGE_LEFT)])],
+            ("foothills", "cave"): [If(Item.LAMP, [mark(Flag.CAVE_ENTERED)], too_dark)],
+            ("cave", "summit"): [mark(Flag.CAVE_CROSSED)],
         },
     )
 
 
 def _healer(clothes: int, greeting: str) -> Role:
-    return Role(Figure.WOMAN, clothes, [greeting, do.HEAL, _HEALED])
+    return Role(Figure.WOMAN, clothes, [greeting, HEAL, _HEALED])
 
 
 def _chest(flag: Flag) -> Role:
-    script: Script = [do.give(Item.TONIC), do.mark(flag), "You found a TONIC! It is in your BAG.", do.REGROUP]
+    script: Script = [give(Item.TONIC), mark(flag), "You found a TONIC! It is in your BAG.", REGROUP]
     return Role(Figure.CHEST, BROWN, script, Manner.OBJECT, until=flag)
 
 
@@ -56,19 +229,19 @@ def _hometown(names: Names, woods_way: str) -> dict[str, Role]:
     onwards = f"Go and win the BADGE at the HALL on {summit}!|Leave town to the {woods_way}, through {woods}."
     welcome: Script = [
         f"{names.professor}: Ah! I have an errand for you.|You will need a companion. Pick one of these.",
-        do.CHOOSE_STARTER,
-        do.mark(Flag.STARTER),
-        do.HEAL,
+        CHOOSE_STARTER,
+        mark(Flag.STARTER),
+        HEAL,
         errand,
     ]
     delivery: Script = [
-        do.take(Item.PARCEL),
-        do.mark(Flag.DELIVERED),
+        take(Item.PARCEL),
+        mark(Flag.DELIVERED),
         "You hand over the PARCEL.|My new teapot! Thank you. You are ready for more.",
         onwards,
     ]
     waiting = [If(Item.PARCEL, delivery, [errand, If(Flag.PARCEL, ["Lost it? The SHOP will have another."])])]
-    professor = [If(Flag.STARTER, [do.HEAL, If(Flag.DELIVERED, [onwards], waiting)], welcome)]
+    professor = [If(Flag.STARTER, [HEAL, If(Flag.DELIVERED, [onwards], waiting)], welcome)]
 
     first, second, third, fourth, fifth = names.password
     password = f"{first} {second}\n{third} {fourth}\n{fifth}"
@@ -77,15 +250,15 @@ def _hometown(names: Names, woods_way: str) -> dict[str, Role]:
         "One day the guard of the HALL will want a password.",
         "It is five words. Remember them! The password is:",
         password,
-        do.mark(Flag.PASSWORD_TOLD),
+        mark(Flag.PASSWORD_TOLD),
         "If you forget it, ask me again by the pond.",
-        do.REGROUP,
+        REGROUP,
     ]
     not_yet = [f"{names.elder}: Not without a companion!|See {names.professor} in the LAB first."]
     mum = [
         If(
             Flag.STARTER,
-            ["MUM: Have a rest, both of you.", do.HEAL, _HEALED],
+            ["MUM: Have a rest, both of you.", HEAL, _HEALED],
             ["MUM: Off to the LAB with you!", _WAY_OUT],
         )
     ]
@@ -117,15 +290,15 @@ def _north(dice: Dice, names: Names) -> dict[str, Role]:
     match: Script = [
         "SCOUT: Nobody gets past me without a match!",
         Battle("The SCOUT", ((dice.between(3, 5), 4),)),
-        do.mark(Flag.SCOUT),
+        mark(Flag.SCOUT),
         "SCOUT: You win! Go on through.",
-        do.REGROUP,
+        REGROUP,
     ]
     handing_over: Script = [
         f"For {names.professor}? Here it is.",
-        do.give(Item.PARCEL),
-        do.mark(Flag.PARCEL),
-        do.HEAL,
+        give(Item.PARCEL),
+        mark(Flag.PARCEL),
+        HEAL,
         f"You put the PARCEL in your BAG.|Take it SOUTH, to the LAB in {town}.",
     ]
     reminder = [f"That PARCEL goes to the LAB in {town}."]
@@ -133,7 +306,7 @@ def _north(dice: Dice, names: Names) -> dict[str, Role]:
         If(
             Item.TONIC,
             ["Do come again!"],
-            [do.give(Item.TONIC), "Have a free TONIC. It heals your companion."],
+            [give(Item.TONIC), "Have a free TONIC. It heals your companion."],
         )
     ]
     clerk = [If(Flag.DELIVERED, sample, [If(Item.PARCEL, reminder, handing_over)])]
@@ -164,14 +337,14 @@ def _gate(names: Names) -> Script:
     for number, (word, menu) in enumerate(zip(names.password, names.menus, strict=True), 1):
         questions += [
             Ask(f"Word {number}\nof 5?", menu),
-            If(menu.index(word), otherwise=[do.mark(Flag.WRONG_WORD)]),
+            If(menu.index(word), otherwise=[mark(Flag.WRONG_WORD)]),
         ]
     wrong = [
         f"GUARD: That is not the password.|{names.elder} knows it, far back in {names.places['hometown']}."
     ]
-    right: Script = [do.mark(Flag.PASSWORD_GIVEN), "GUARD: That is it! In you go.", do.REGROUP]
+    right: Script = [mark(Flag.PASSWORD_GIVEN), "GUARD: That is it! In you go.", REGROUP]
     opening = "GUARD: Halt! Give me the password, word by word."
-    return [opening, do.unmark(Flag.WRONG_WORD), *questions, If(Flag.WRONG_WORD, wrong, right)]
+    return [opening, unmark(Flag.WRONG_WORD), *questions, If(Flag.WRONG_WORD, wrong, right)]
 
 
 def _mountain(dice: Dice, names: Names) -> dict[str, Role]:
@@ -179,13 +352,13 @@ def _mountain(dice: Dice, names: Names) -> dict[str, Role]:
     rival: Script = [
         f"{names.rival}: After the BADGE too? Beat me first!",
         Battle(names.rival, ((3 + kinds[0], 5), (kinds[1], 6))),
-        do.mark(Flag.RIVAL),
+        mark(Flag.RIVAL),
         f"{names.rival}: Bah! The LODGE is just NORTH. Go on.",
-        do.REGROUP,
+        REGROUP,
     ]
-    lamp: Script = [do.give(Item.LAMP), "You will need this in the cave.|You put the LAMP in your BAG."]
+    lamp: Script = [give(Item.LAMP), "You will need this in the cave.|You put the LAMP in your BAG."]
     keeper: Script = [
-        do.HEAL,
+        HEAL,
         "KEEPER: Welcome! Your companion is rested now.",
         If(Item.LAMP, otherwise=lamp),
         "The cave is NORTH, right behind this LODGE.",
@@ -198,22 +371,22 @@ def _mountain(dice: Dice, names: Names) -> dict[str, Role]:
         f"{names.leader}: I lead this HALL.|Beat all three of mine, and the BADGE is yours!",
         Battle(names.leader, team),
         f"{names.leader}: Well fought. Take the BADGE!",
-        do.mark(Flag.BADGE),
-        do.FINISH,
+        mark(Flag.BADGE),
+        FINISH,
     ]
     miner: Script = [
         "MINER: This is my ladder. Earn your way up it!",
         Battle("The MINER", ((5, 7), (3 + dice.between(0, 1), 8))),
-        do.mark(Flag.MINER),
+        mark(Flag.MINER),
         "MINER: Fair enough. Up you go.",
-        do.REGROUP,
+        REGROUP,
     ]
     pupil: Script = [
         f"PUPIL: To face {names.leader}, you must beat me!",
         Battle("The PUPIL", ((3 + kinds[2], 9), (kinds[0], 10))),
-        do.mark(Flag.PUPIL),
+        mark(Flag.PUPIL),
         "PUPIL: I have much to learn.",
-        do.REGROUP,
+        REGROUP,
     ]
     coach = [f"{names.leader} has one creature of each type.|Match your move to each, or you will not last."]
     return {

@@ -1,15 +1,181 @@
 """Packs a schedule into a cartridge: the engine, the quay, the title, and then the banks of pages."""
 
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass
 from enum import IntEnum
+from functools import cache
+from itertools import permutations
 from pathlib import Path
 
-from harness.games.engine.art.title import title_bank
-from harness.games.engine.dice import Dice
-from harness.games.engine.packing import BANK, PERSON, WORLD, WorldBank, pack_cartridge
-from harness.games.ledger import VERSION, harbour
-from harness.games.ledger.pages import BODY_ROWS, COLUMNS, ENDING, Text, fine, page_texts
-from harness.games.ledger.schedule import Page, Schedule
-from harness.games.ledger.state import TITLE
+from harness.games.engine import art
+from harness.games.engine.art import Figure, title_bank
+from harness.games.engine.drawing import Canvas, polygon
+from harness.games.engine.rom import BANK, PERSON, WORLD, Area, Dice, WorldBank, pack_cartridge
+from harness.games.ledger import VERSION
+from harness.games.ledger.adapter import TITLE
+from harness.games.ledger.schedule import DONE, OPEN, Page, Question, Schedule, Topic
+
+# The quay, its people, and the pictures of ships.
+
+# Palettes, as in cartridges/ledger/pages.c. They take the places of some that Errand's towns have.
+SAND, BAND, NAME, PAPER = art.EARTH, art.PUBLIC_ROOF, art.BLOOM, art.PAGE
+TITLE_COLOURS = [f"ffffff {sail} a86830 203858" for sail in ("f88868", "80c0f8", "ffd860")]
+_HOSTS = {
+    "POST": Figure.GUARD,
+    "INN": Figure.WOMAN,
+    "NETS": Figure.MAN,
+    "BAKER": Figure.WOMAN,
+    "ROPES": Figure.ELDER,
+    "STORE": Figure.MAN,
+}
+_FIRST_DOOR, _SPACING, _QUAY = 10, 6, 4
+_RIPPLES = "  ../ .  ./////////         ../        .  ."
+
+
+def colours(dice: Dice) -> bytes:
+    town = art.outdoors("b0e080 70c050 309040 184028", *[dice.pick(art.ROOFS)] * 2)
+    town[art.WATER] = "ffffff 68b0f0 a86830 203858"
+    town[SAND] = "b0e080 f0e0a8 b88850 301808"
+    town[BAND] = "b8d8f8 b8d8f8 b8d8f8 101838"
+    town[NAME] = "ffffff ffffff ffffff b02818"
+    return art.pack(town)
+
+
+def _ship(canvas: Canvas, sail: int) -> Canvas:
+    deck = canvas.height - 13
+    canvas.solid(polygon((25, 1), (41, deck - 3), (25, deck - 3)), sail)
+    canvas.solid(polygon((21, 5), (21, deck - 3), (8, deck - 3)), sail).bar(23, 0, 1, deck, 3)
+    canvas.solid(polygon((2, deck), (45, deck), (38, deck + 9), (8, deck + 9)), 2)
+    return canvas.repeat("../..", 7, 8, (12, deck + 3, 26, 2))
+
+
+def _water(width: int, height: int) -> Canvas:
+    return Canvas(width, height, 1).repeat(_RIPPLES, 16, 16, (1, 3, width, height))
+
+
+def title_pictures() -> list[bytes]:
+    return [b"".join(_ship(Canvas(48, 48), sail=1).tiles())] * 3
+
+
+@cache
+def quay() -> tuple[Area, dict[int, Figure]]:
+    """And who waits there, by their column."""
+    hosts = {_FIRST_DOOR + _SPACING * index: figure for index, figure in enumerate(_HOSTS.values())}
+    width = max(hosts) + 6
+    area = Area.filled("quay", art.Theme.SCENE, width, 9, art.block(_water(16, 16), art.WATER))
+    area.paint(art.TREE, (0, 0), (width - 1, 2))
+    area.paint(art.GRASS, (0, 3), (width - 1, 3))
+    area.paint(art.ROAD, (0, _QUAY), (width - 1, _QUAY))
+    planks = Canvas(colour=1).panel(-1, 0, 18, 10, 2).bar(7, 1, 1, 8, 3).panel(1, 6, 5, 9, 2)
+    area.paint(art.block(planks, art.WATER), (0, _QUAY + 1), (width - 1, _QUAY + 1))
+    ship = art.piece(_ship(_water(48, 32), sail=0), art.WATER, art.WATER)
+    for door, label in {_FIRST_DOOR - _SPACING: "HOME", **dict(zip(hosts, _HOSTS, strict=True))}.items():
+        area.place(art.building(label, art.ROOF), door - 2, 1)
+        area.place(ship, door - door // _SPACING % 3 - 1, _QUAY + 2)
+    area.fringe_roads()
+    return area, hosts
+
+
+# The words on each page. A page explains itself, since its reader may remember no other.
+
+COLUMNS, BODY_ROWS = 20, 11
+KEYS_PROMPT = "To go on, press"
+DONT_KNOW = "I don't know"
+ORDINALS = ("1st", "2nd", "3rd", "4th", "5th")
+REWARD = 3  # as in cartridges/ledger/pages.c
+ERRAND_OPTIONS = {OPEN: "Still open", DONE: "Already done"}
+HEADINGS: dict[Topic, tuple[str, str]] = {
+    "arrived": ("NEW IN PORT. Keep", "the crates in order:"),
+    "rumour": ("A SAILOR swears that", "new ships brought:"),
+    "changed": ("NEW CRATES. These", "ships now carry:"),
+    "inspected": ("THE SAILOR WAS WRONG", "You look, and find:"),
+    "sailed": ("SAILED. Nobody will", "ask about these:"),
+    "errand": ("A NEW ERRAND", ""),
+    "delivered": ("AN ERRAND IS DONE", ""),
+    "chatter": ("A PASSER-BY stops", "for a chat:"),
+}
+_WELCOME = (
+    "You are the new harbour clerk. Keep track of every crate and errand.",
+    "You are told each thing only once. People will ask you about it, often much later.",
+    "Right answers earn coins, and wrong ones lose them. Earn all that you can!",
+)
+# Each has LEFT, which neither walking nor a menu uses, so no presses meant for those can turn a page.
+_CODES = [code for code in permutations(("UP", "DOWN", "LEFT", "RIGHT"), 3) if "LEFT" in code]
+
+
+@dataclass(frozen=True)
+class Text:
+    heading: tuple[str, str]
+    body: list[str]
+    footer: tuple[str, str]
+    keys: tuple[str, ...] = ()  # that turn the page, unless it has a menu
+
+
+ENDING = Text(
+    ("THE END", ""),
+    ["", " The ledger is shut.", "", " Your pay, in coins:"],
+    ("Thank you, clerk!", ""),
+)
+
+
+def page_texts(schedule: Schedule) -> Iterator[Text]:
+    dice = Dice(schedule.seed, f"ledger/{schedule.load}/keys")
+    keys: tuple[str, ...] = ()
+    for number, page in enumerate(schedule.pages):
+        if page.question:
+            yield _question(page.question)
+            continue
+        # Nor can the last page's keys, pressed again.
+        keys = dice.pick([code for code in _CODES if " ".join(code) not in " ".join(keys * 2)])
+        footer = (KEYS_PROMPT, ", ".join(keys))
+        if page.topic == "welcome":
+            yield Text((f"WELCOME TO {schedule.town}", ""), _prose(_WELCOME[number]), footer, keys)
+        else:
+            yield Text(HEADINGS[page.topic], _body(page), footer, keys)
+
+
+def menu_entries(question: Question) -> list[str]:
+    return [*(ERRAND_OPTIONS.get(option, option) for option in question.options), DONT_KNOW]
+
+
+def fine(question: Question) -> int:
+    """What makes a blind guess worth nothing."""
+    return REWARD // (len(question.options) - 1)
+
+
+def _question(question: Question) -> Text:
+    owner = question.fact.owner
+    if crate := question.fact.crate:
+        heading = (f"What is the {ORDINALS[crate - 1]}", f"crate of {owner} now?")
+    else:
+        heading = ("Is your errand to", f"{owner} still open?")
+    entries = [row for entry in menu_entries(question) for row in ("", f" {entry}")]
+    stakes = (f"Right earns {REWARD}, wrong", f"loses {fine(question)}, unsure 0.")
+    return Text(heading, [" Pick: DOWN, then A", *entries], stakes)
+
+
+def _body(page: Page) -> list[str]:
+    owners = [fact.owner for fact, _ in page.news]
+    match page.topic:
+        case "chatter":
+            return _prose(page.remark)
+        case "errand":
+            return _prose(f"You are given a letter for {owners[0]}. The errand is open until you two meet.")
+        case "delivered":
+            return _prose(f"You meet {owners[0]} and hand over the letter.")
+        case "sailed":
+            return [
+                row
+                for at in range(0, len(owners), 2)
+                for row in ("", "  " + "    ".join(owners[at : at + 2]))
+            ]
+    return [row for fact, value in page.news for row in ("", f" {fact.owner}", f" {value}")]
+
+
+def _prose(text: str) -> list[str]:
+    return [row for line in textwrap.wrap(text, COLUMNS - 2) for row in ("", f" {line}")]
+
 
 ENGINE = Path(__file__).with_name("engine.bin")
 _KEYS = {"RIGHT": 1, "LEFT": 2, "UP": 4, "DOWN": 8}
@@ -23,14 +189,12 @@ class _Op(IntEnum):
 
 def pack_rom(schedule: Schedule) -> bytes:
     dice, world = Dice(schedule.seed, "ledger/looks"), WorldBank()
-    area, hosts = harbour.quay()
+    area, hosts = quay()
     people = b"".join(PERSON.pack(x, 0, figure, dice.between(1, 7), *bytes(5)) for x, figure in hosts.items())
     areas = world.store(world.area_record(area, schedule.town, b"", people))
-    WORLD.pack_into(world.data, 0, areas, world.block_table(), world.store(harbour.colours(dice)), *bytes(20))
+    WORLD.pack_into(world.data, 0, areas, world.block_table(), world.store(colours(dice)), *bytes(20))
     caption = f"Port of {schedule.town}"
-    title = title_bank(
-        list(world.tiles), TITLE.decode(), caption, harbour.title_pictures(), harbour.TITLE_COLOURS
-    )
+    title = title_bank(list(world.tiles), TITLE.decode(), caption, title_pictures(), TITLE_COLOURS)
     banks = (ENGINE.read_bytes(), bytes(world.data), title, *_page_banks(schedule))
     return pack_cartridge(banks, TITLE, VERSION, schedule.seed, bytes([schedule.load]))
 
@@ -59,12 +223,9 @@ def _rows(text: Text, page: Page | None = None) -> bytes:
     owners = {fact.owner for fact, _ in page.news} if page else set()
     body = text.body + [""] * (BODY_ROWS - len(text.body))
     rows = [
-        *((harbour.BAND, row) for row in text.heading),
-        *(
-            (harbour.NAME if owners & set(row.split()) and row.isupper() else harbour.PAPER, row)
-            for row in body
-        ),
-        *((harbour.SAND, row) for row in text.footer),
+        *((BAND, row) for row in text.heading),
+        *((NAME if owners & set(row.split()) and row.isupper() else PAPER, row) for row in body),
+        *((SAND, row) for row in text.footer),
     ]
     if len(body) > BODY_ROWS or any(len(row) > COLUMNS for _, row in rows):
         raise ValueError(f"This does not fit on a page: {text}")

@@ -2,15 +2,159 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from itertools import takewhile
+from itertools import cycle, islice, product, takewhile
 from typing import Literal
 
-from harness.games.engine.dice import Dice
-from harness.games.engine.stamp import SEEDS
-from harness.games.ledger import words
-from harness.games.ledger.plan import FAR_STOPS, Group, Kind, plan_lanes
+from harness.games.engine.rom import SEEDS, Dice
+
+# Ledger's generated words: names, cargoes and chatter.
+
+CONVOY = 4  # ships whose crates are the options of one another's questions
+_CONSONANTS, _VOWELS = "BDJKLMNRSTV", "AEIOU"
+_SYLLABLES = ["".join(letters) for letters in product(_CONSONANTS, _VOWELS)]
+_AMOUNTS = "23456789"
+_GOODS = ("salt", "tar", "figs", "rope", "kelp", "wool", "rice", "eels")
+CRATES = 5  # in a cargo, each with a number of three digits
+
+_CHATTER = """
+My cat {name} slept through the bell again.
+The fog at {name} Point was thick as soup.
+Old {name} is {number}0 today, and still rows.
+I counted {number} gulls on the roof of the inn.
+Have you tried {goods} in your tea? Don't.
+My cousin {name} once ate {number} {goods} for a bet.
+They say it will rain for {number} days at {name}.
+The last clerk went off to grow {goods} in {name}.
+I dreamt of a whale called {name}. It sang.
+Little {name} has lost {number} hats this year.
+When I was young, {goods} cost {number} coins a sack.
+The lamp on {name} Rock needs a new wick.
+{name} beat me at cards {number} times last night.
+Nothing smells worse than wet {goods}.
+Mind the planks. {name} fell in only yesterday.
+We danced until {number} at the wedding of {name}.
+""".strip().splitlines()
+
+
+def make_names(dice: Dice) -> Iterator[str]:
+    """No two share their first four letters, so a shortened one is still known."""
+    used = set()
+    while True:
+        stem = dice.pick(_SYLLABLES) + dice.pick(_SYLLABLES)
+        if stem not in used:
+            used.add(stem)
+            yield stem + dice.pick(_SYLLABLES)
+
+
+def convoy_crates(dice: Dice) -> list[str]:
+    """A question's options: four numbers so alike that no one digit of a note tells them apart."""
+    fixed = dice.between(0, 2)
+    digits = [dice.shuffled("0123456789" if place else "123456789") for place in range(3)]
+    choices = [some[: 1 if place == fixed else 2] for place, some in enumerate(digits)]
+    return dice.shuffled(["".join(number) for number in product(*choices)])
+
+
+def cargo(dice: Dice, place: int, crate: str) -> str:
+    """Only the crate at `place` is ever asked for, and nothing marks it out, so a note needs them all.
+
+    A token holds seven letters but only three digits, so numbers cannot be packed as initials can.
+    """
+    return " ".join(crate if at == place else str(dice.between(100, 999)) for at in range(1, CRATES + 1))
+
+
+def make_chatter(dice: Dice, unused_names: Iterator[str]) -> Iterator[str]:
+    while True:
+        for remark in dice.shuffled(_CHATTER):
+            name = next(unused_names).capitalize()
+            yield remark.format(name=name, number=dice.pick(_AMOUNTS), goods=dice.pick(_GOODS))
+
+
+# Fits facts into the stops of the clerk's round, so that `load` of them are live at every stop.
+#
+# Facts come in groups: a convoy of ships, or one errand. A lane holds one group after another.
+
+Kind = Literal["kept", "changed", "done", "refuted"]
+STOPS = 24  # more if the lanes are too few to hold the questions
+FAR_STOPS = 3  # the fewest from a telling to a question that needs memory
+_CARGO_KINDS: tuple[Kind, ...] = ("kept", "changed", "kept", "refuted")
+_EXTRA_STOPS = (0, 1, 3, 5, 8, 11, 14)  # spreads the spans
+
+
+@dataclass(frozen=True)
+class Group:
+    kind: Kind
+    retold: bool  # its first values are replaced
+    questions: int
+    stagger: int = 0  # its members arrive over this many further stops, mixed with other groups'
+    near: bool = False  # told and asked at one stop
+    longest: bool = False  # told at the first stop, and asked eight conversations later
+    extra: int = 0  # stops beyond the fewest that it needs
+    start: int = 0
+
+    @property
+    def stops(self) -> int:
+        return 1 if self.near else 1 + FAR_STOPS + self.retold + self.stagger + self.extra
+
+    @property
+    def last_stop(self) -> int:
+        return self.start + self.stops - 1
+
+
+def plan_lanes(dice: Dice, load: int) -> list[list[Group]]:
+    convoy_lanes = max(1, (load - 3) // CONVOY)
+    errand_lanes = load - CONVOY * convoy_lanes
+    # With few lanes, more of each convoy's ships are asked about.
+    asked = 1 if convoy_lanes >= 12 else 2 if convoy_lanes >= 8 else 3
+    count = {1: 36, 2: 16, 3: 12}[asked] if convoy_lanes > 2 else 8
+    convoys = [Group(kind, kind != "kept", asked, stagger=2 if asked == 1 else 0) for kind in _CARGO_KINDS]
+    errands = [Group("done", retold, 1) for retold in dice.shuffled((False, True))]
+    cargo = _fill(dice, convoy_lanes, convoys, count, with_longest=convoy_lanes > 3)
+    letters = _fill(dice, errand_lanes, errands, min(8, 2 + 2 * errand_lanes), with_longest=convoy_lanes <= 3)
+    stops = max(STOPS, *map(_stops, cargo + letters))
+    unasked = cycle(replace(convoy, questions=0) for convoy in convoys)
+    return [
+        *(_laid_out(dice, lane, stops, next(unasked)) for lane in cargo),
+        *(_laid_out(dice, lane, stops, None) for lane in letters),
+    ]
+
+
+def _stops(lane: list[Group]) -> int:
+    return sum(group.stops for group in lane)
+
+
+def _fill(dice: Dice, lanes: int, patterns: list[Group], count: int, with_longest: bool) -> list[list[Group]]:
+    """Shares out `count` far groups, and a near one of each pattern."""
+    far = list(islice(cycle(patterns), count))
+    groups = [replace(group, near=True, stagger=0) for group in patterns]
+    if with_longest:
+        first = replace(far.pop(0), longest=True)
+        groups.append(replace(first, extra=STOPS - first.stops))
+    extras = dice.shuffled(islice(cycle(_EXTRA_STOPS), len(far)))
+    room = max(0, min(sum(extras), lanes * STOPS * 7 // 8 - _stops(groups + far)))
+    groups += [replace(g, extra=extra * room // sum(extras)) for g, extra in zip(far, extras, strict=True)]
+    filled: list[list[Group]] = [[] for _ in range(lanes)]
+    for group in sorted(groups, key=lambda group: -group.stops):
+        min(filled, key=_stops).append(group)
+    return filled
+
+
+def _laid_out(dice: Dice, lane: list[Group], stops: int, unasked: Group | None) -> list[Group]:
+    """Spare stops go to a convoy that nobody asks about, or to a longer errand."""
+    spare = stops - _stops(lane)
+    closing = []
+    if not unasked:
+        lane = [replace(lane[0], extra=lane[0].extra + spare), *lane[1:]]
+    elif spare >= unasked.stops:
+        lane = [replace(unasked, extra=spare - unasked.stops), *lane]
+    elif spare:  # it cuts the last stop's queue of questions
+        closing = [Group("kept", retold=False, questions=0, extra=spare - 1 - FAR_STOPS)]
+    lane = dice.shuffled(lane) + closing
+    # The first stop tells a whole load, which is too long for a near group.
+    lane.insert(0, lane.pop(lane.index(min(lane, key=lambda group: (not group.longest, group.near)))))
+    return [replace(group, start=_stops(lane[:index])) for index, group in enumerate(lane)]
+
 
 Topic = Literal[
     "welcome", "sailed", "arrived", "rumour", "errand", "changed", "inspected", "delivered",
@@ -112,14 +256,14 @@ def make_schedule(seed: int, load: int) -> Schedule:
         raise ValueError("A seed cannot be negative.")
     seed %= SEEDS
     dice = Dice(seed, f"ledger/{load}")
-    names = words.names(dice)
+    names = make_names(dice)
     schedule = Schedule(seed, load, next(names))
     stops: dict[int, _Stop] = defaultdict(_Stop)
     for lane in plan_lanes(dice, load):
         before: list[Fact] = []
         for group in lane:
             before = _place_group(dice, group, before, stops, names)
-    chatter = words.chatter(dice, names)
+    chatter = make_chatter(dice, names)
     for number in range(max(stops) + 1):
         schedule.stops.append(len(schedule.pages))
         if number == 0:
@@ -141,11 +285,9 @@ def _place_group(
         place, first, truths = None, [OPEN], [DONE]
     else:
         # The ships' old crates are one another's true ones, so no option is older or newer than the rest.
-        place, crates = dice.between(1, words.CRATES), words.convoy_crates(dice)
-        truths = [words.cargo(dice, place, crate) for crate in crates]
-        first = (
-            [words.cargo(dice, place, old) for old in (*crates[1:], crates[0])] if group.retold else truths
-        )
+        place, crates = dice.between(1, CRATES), convoy_crates(dice)
+        truths = [cargo(dice, place, crate) for crate in crates]
+        first = [cargo(dice, place, old) for old in (*crates[1:], crates[0])] if group.retold else truths
     facts = [Fact(group.kind, next(names), crate=place) for _ in truths]
     if group.longest:
         stops[0].told_early += facts

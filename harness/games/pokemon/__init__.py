@@ -1,1 +1,1 @@
-"""Adapters for the Pokémon games. docs/games.md says which readings have met real memory."""
+"""Reads the memory of Pokémon games for the referee."""

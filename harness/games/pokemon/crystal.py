@@ -4,10 +4,9 @@ import struct
 from collections.abc import Mapping
 
 from harness.consoles.base import Memory
-from harness.games.pokemon import gen1_screen as screen
-from harness.games.pokemon.crystal_names import ITEMS, MACHINES, PLACES
+from harness.games.pokemon import gen1 as screen
 from harness.games.pokemon.ladder import GOAL, flagged
-from harness.games.pokemon.species import member
+from harness.games.pokemon.names import CRYSTAL_ITEMS, CRYSTAL_MACHINES, CRYSTAL_PLACES, member
 from harness.games.reading import Direction, Ground, Member, Mode, Reading, Tile
 
 _TILES, _UNDER_WAY, _BATTLE, _MAP_STATUS, _SCRIPT_RUNNING = 0xC4A0, 0xCFBC, 0xD22D, 0xD432, 0xD438
@@ -79,7 +78,7 @@ class Crystal:
             return None
         group, number, y, x = memory(_POSITION, 4)
         party, bag, battle = _party(memory), _bag(memory), memory(_BATTLE, 1)[0]
-        if (group, number) not in PLACES or party is None or bag is None or battle > _TRAINER_BATTLE:
+        if (group, number) not in CRYSTAL_PLACES or party is None or bag is None or battle > _TRAINER_BATTLE:
             return None
 
         flags = int.from_bytes(b"".join(memory(*span) for span in _FLAG_SPANS), "little")
@@ -91,7 +90,7 @@ class Crystal:
         _, _, step, direction, _, _ = own
         return Reading(
             map=f"{group}.{number}",
-            place=PLACES[group, number],
+            place=CRYSTAL_PLACES[group, number],
             x=x,
             y=y,
             facing=None if battle else _FACINGS.get(direction),
@@ -146,8 +145,8 @@ def _bag(memory: Memory) -> tuple[tuple[str, int], ...] | None:
         entries = memory(address + 1, count * width)
         quantities = entries[1::2] if width == 2 else [1] * count
         bag += [
-            (ITEMS.get(item, f"Item {item}"), quantity)
+            (CRYSTAL_ITEMS.get(item, f"Item {item}"), quantity)
             for item, quantity in zip(entries[::width], quantities, strict=True)
         ]
-    machines = zip(MACHINES, memory(_MACHINES, len(MACHINES)), strict=True)
+    machines = zip(CRYSTAL_MACHINES, memory(_MACHINES, len(CRYSTAL_MACHINES)), strict=True)
     return (*bag, *((name, quantity) for name, quantity in machines if quantity))

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from harness.consoles.base import Memory
 from harness.games.pokemon import gen3
-from harness.games.pokemon.emerald_places import PLACES
 from harness.games.pokemon.ladder import GOAL, flagged
+from harness.games.pokemon.names import EMERALD_PLACES
 from harness.games.reading import Ground, Mode, Reading, Tile
 
 _POINTERS, _MAIN, _OBJECTS = 0x03005D8C, 0x030022C0, 0x02037350
@@ -91,7 +91,7 @@ class Emerald:
         group, number = save.map
         return Reading(
             map=f"{group}.{number}",
-            place=PLACES.get(save.map, f"Map {group}.{number}"),
+            place=EMERALD_PLACES.get(save.map, f"Map {group}.{number}"),
             x=save.tile[0],
             y=save.tile[1],
             facing=around.facing,

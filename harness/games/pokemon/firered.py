@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from harness.consoles.base import Memory
 from harness.games.pokemon import gen3
-from harness.games.pokemon.firered_places import place
 from harness.games.pokemon.ladder import BADGES, GOAL, LADDER, TOWNS, flagged
+from harness.games.pokemon.names import firered_place
 from harness.games.reading import Ground, Reading, Tile
 
 
@@ -93,7 +93,7 @@ class FireRed:
         group, number = save.map
         return Reading(
             map=f"{group}.{number}",
-            place=place(group, number),
+            place=firered_place(group, number),
             x=save.tile[0],
             y=save.tile[1],
             facing=around.facing,

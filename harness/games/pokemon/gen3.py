@@ -6,8 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from harness.consoles.base import Memory
-from harness.games.pokemon.gen3_items import ITEMS
-from harness.games.pokemon.species import member
+from harness.games.pokemon.names import GEN3_ITEMS, member
 from harness.games.reading import Direction, Member, Tile
 
 PLAYER_AT = (112, 72)
@@ -131,7 +130,7 @@ def _party(records: bytes) -> tuple[Member, ...] | None:
 @lru_cache(maxsize=8)
 def _bag(slots: bytes, key: int) -> tuple[tuple[str, int], ...]:
     pairs = struct.iter_unpack("<HH", slots)
-    return tuple((ITEMS.get(item, f"Item {item}"), count ^ key) for item, count in pairs if item)
+    return tuple((GEN3_ITEMS.get(item, f"Item {item}"), count ^ key) for item, count in pairs if item)
 
 
 def _number(data: bytes) -> int:

@@ -1,1 +1,1 @@
-"""Play with aids that read game memory: an overlay, a reading, a pathfinder and a knowledge base."""
+"""The assisted protocol gives a model the aids that other harnesses give."""

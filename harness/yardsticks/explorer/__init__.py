@@ -1,1 +1,1 @@
-"""A rule-based player that learns the map by walking it: what no model at all achieves."""
+"""The explorer is a rule-based player that reads game memory."""

@@ -2,16 +2,102 @@
 
 import json
 import logging
+from dataclasses import asdict
 from random import Random
 
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+
 from harness.backends.base import Setup
+from harness.config import validate
 from harness.errors import BadInput
 from harness.games.reading import Reading
-from harness.loop import Json, Reply, Request, parse_json
+from harness.loop import Json, Part, Reply, Request, State, VisionKit, parse_json, text_part
 from harness.yardsticks.explorer.memory import Memory
 from harness.yardsticks.explorer.menus import Choice, respond
-from harness.yardsticks.explorer.reading_text import json_from, reading_in
 from harness.yardsticks.explorer.routes import Planner
+from harness.yardsticks.kits import Access
+
+# A reading as text: the kit writes it, and it is all that the player learns of the game.
+
+OPENING = '{"map":'
+_READING = TypeAdapter(Reading)
+
+
+def describe(reading: Reading) -> str:
+    """Each field is named, so that one added to `Reading` does not change a frozen protocol."""
+    always = {name: getattr(reading, name) for name in ("map", "place", "x", "y", "facing", "mode")}
+    if_any = {
+        "people": reading.people,
+        "text": reading.text,
+        "options": reading.options,
+        "party": [asdict(member) for member in reading.party],
+        "bag": reading.bag,
+        "milestones": sorted(reading.milestones),
+    }
+    shown = always | {name: value for name, value in if_any.items() if value}
+    if reading.options:
+        shown["cursor"] = reading.cursor
+    return json.dumps(shown, ensure_ascii=False, separators=(",", ":"))
+
+
+def json_from(opening: str, text: str) -> object:
+    """The JSON value that begins with `opening`, whatever words a protocol puts round it."""
+    try:
+        return json.JSONDecoder().raw_decode(text, text.index(opening))[0]
+    except ValueError:
+        return None
+
+
+def reading_in(text: str) -> Reading | None:
+    try:
+        return _READING.validate_python(json_from(OPENING, text))
+    except ValidationError:
+        return None
+
+
+# The vision-only kit, with a reading of game memory after each screenshot. It never shows terrain.
+
+GAMES = ("errand", "red", "blue")
+
+
+class Texts(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    kind: str
+    reading_text: str
+    no_reading_text: str
+
+
+class ExplorerKit(VisionKit):
+    def __init__(self, access: Access) -> None:
+        super().__init__(access.rules, access.game, access.album)
+        self._adapter, self._memory = access.adapter, access.memory
+        if self._adapter is None or self._adapter.name not in GAMES:
+            found = f"this game is {self._adapter.name}" if self._adapter else "this game has no referee"
+            raise BadInput(
+                "The explorer needs the position, text and menus from game memory, which it can read only in "
+                f"Errand and the English Red and Blue, and {found}. Choose one of those, or another player."
+            )
+        self._read = self._adapter.read
+        try:
+            self._texts = validate(Texts, access.settings)
+        except BadInput as error:
+            raise BadInput(f"In the protocol's yardstick: {error}") from None
+        if "{reading}" not in self._texts.reading_text:
+            raise BadInput("The yardstick's reading_text must hold {reading}, or the player would be blind.")
+        self.tools[0]["parameters"]["properties"]["buttons"]["maxItems"] = self.rules.max_buttons
+
+    def observe(self, state: State) -> list[Part]:
+        if reading := self._read(self._memory):
+            text = self.say(self._texts.reading_text, reading=describe(reading))
+        else:
+            text = self.say(self._texts.no_reading_text)
+        return [*super().observe(state), text_part(text)]
+
+
+def make_kit(access: Access) -> ExplorerKit:
+    return ExplorerKit(access)
+
 
 HANDOFF_OPENING = '{"explorer":'
 UNTRIED = (

@@ -2,11 +2,10 @@
 
 import pytest
 
-from harness.games.engine.area import beside
-from harness.games.engine.art.scenery import Footing
-from harness.games.errand.adapter import Errand
-from harness.games.errand.routes import locate
-from harness.games.errand.state import MOVES
+from harness.games.engine.art import Footing
+from harness.games.engine.rom import beside
+from harness.games.errand.adapter import MOVES, Errand
+from harness.games.errand.maps import locate
 from tests.games.errand.play import LADDER, choose, game_after, hear_out, press, reading, toss
 
 

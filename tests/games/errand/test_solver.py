@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from harness.backends.solver import par
-from harness.games.errand.names import PASSWORD_WORDS
+from harness.backends.solver.backend import par
+from harness.games.errand.story import PASSWORD_WORDS
 from harness.games.errand.world import make_world
 from tests.games.errand.play import LADDER, TIMING, game_after, press, reading
 

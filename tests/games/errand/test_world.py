@@ -5,15 +5,12 @@ import re
 
 import pytest
 
-from harness.games.engine.area import Manner
-from harness.games.engine.art.font import GLYPHS
-from harness.games.engine.art.scenery import Footing
-from harness.games.engine.dice import Dice
-from harness.games.errand.names import PASSWORD_WORDS, make_names
-from harness.games.errand.routes import around, fewest_steps, find_route, locate
-from harness.games.errand.script import If, paginate
-from harness.games.errand.state import Flag
-from harness.games.errand.story import write_story
+from harness.games.engine.art import Footing
+from harness.games.engine.drawing import GLYPHS
+from harness.games.engine.rom import Dice, Manner
+from harness.games.errand.adapter import Flag
+from harness.games.errand.maps import around, fewest_steps, find_route, locate
+from harness.games.errand.story import PASSWORD_WORDS, If, make_names, paginate, write_story
 from harness.games.errand.world import make_world
 
 # Each of these stands in the only way to the next.

@@ -7,17 +7,17 @@ from itertools import product
 import pytest
 
 from cartridges.engine.build import build, shipped
-from harness.backends.scribe.pages import Menu, read_page
+from harness.backends.scribe import Menu, read_page
 from harness.consoles.cartridge import parse_cartridge
 from harness.consoles.gameboy import GameBoy
 from harness.consoles.pad import Pad
-from harness.games.built_in import is_as_built
-from harness.games.engine.screen import text_on
+from harness.games.catalogue import is_as_built
+from harness.games.engine.rom import text_on
 from harness.games.ledger import VERSION, build_rom
 from harness.games.ledger.adapter import Ledger
-from harness.games.ledger.pages import page_texts
+from harness.games.ledger.rom import page_texts
 from harness.games.ledger.schedule import make_schedule
-from harness.games.par import TIMING
+from harness.games.scorecard import TIMING
 
 # If these move, raise VERSION: runs on the old games no longer compare with new ones.
 PINNED = {(1, 0, 120): "d8461cba0729d8d7", (1, 2**32 - 1, 5): "b7a4d74d66882817"}

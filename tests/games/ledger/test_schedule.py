@@ -7,7 +7,7 @@ from statistics import fmean
 import pytest
 
 from harness.games.ledger import DEFAULT_LOAD, LOADS
-from harness.games.ledger.pages import page_texts
+from harness.games.ledger.rom import page_texts
 from harness.games.ledger.schedule import CONVERSATION, make_schedule
 from tests.games.ledger.guesses import RULES, recall_by_rule
 from tools import count_tokens

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from harness.games.ledger.history import read_history
-from harness.games.ledger.pages import page_texts
+from harness.games.ledger.recall import read_history
+from harness.games.ledger.rom import page_texts
 from harness.games.ledger.schedule import make_schedule
 from harness.runlog.run import Run
 

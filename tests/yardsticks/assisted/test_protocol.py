@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from harness.bundled import SUITES
-from harness.freezing import rehearsal
 from harness.protocols import load_protocol
 from harness.runlog.run import open_run
+from harness.session import rehearsal
 from harness.yardsticks.assisted import kit, navigation, overlay
 from harness.yardsticks.assisted.settings import Settings
 from tests.games.carriers import advance, game_boy

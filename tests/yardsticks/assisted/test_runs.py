@@ -6,8 +6,8 @@ from pathlib import Path
 
 from harness.protocols import frozen
 from harness.runlog.run import open_run
-from tests.freezing.test_snapshots import transcript
 from tests.servers import Call, Fail, Say, press
+from tests.session.freezing.test_snapshots import transcript
 from tests.session.support import events, story
 from tests.yardsticks.assisted.support import WAKE_UP, calls, go, know, play, protocol, shown
 

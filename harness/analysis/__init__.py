@@ -1,1 +1,0 @@
-"""Readers of a run: the notebook's history, and stalls."""

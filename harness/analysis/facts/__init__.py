@@ -1,1 +1,0 @@
-"""Sets a run's notebook and handoffs against what its game said. No model is asked."""

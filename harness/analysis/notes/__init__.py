@@ -1,1 +1,0 @@
-"""Readers of the notebook: its versions, how they differ, and what they lost."""

@@ -1,1 +1,0 @@
-"""What `import harness` offers, and what the commands call."""

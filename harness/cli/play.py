@@ -1,0 +1,230 @@
+"""None"""
+
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from harness.cli import options
+from harness.errors import BadInput, HarnessError
+from harness.text import counted, dollars, duration, one_line
+
+
+@click.command("run")
+@options.config
+@options.model
+@options.rom
+@options.patch
+@click.option("--load", metavar="N", help="How many facts Ledger asks to be held at once: 5 to 200.")
+@click.option(
+    "--game", metavar="NAME", help="The referee: a name, FILE.py:Name, or none. Default: by the ROM."
+)
+@click.option(
+    "--clock", metavar="running|stopped", help="A cartridge's clock. Default: it follows the frames."
+)
+@options.protocol
+@options.max_turns
+@options.max_cost
+@options.max_stall
+@click.option(
+    "--seed", metavar="N", help="A built-in game's world; on other games, idle frames before the first turn."
+)
+@click.option("--state", metavar="FILE", help="Start from a PyBoy state, or from a checkpoint of ours.")
+@click.option("--save", metavar="FILE", help="Start with a copy of this battery save.")
+@options.notes
+@options.out
+@click.option("--official", is_flag=True, help="Refuse anything that an official replication may not have.")
+@options.watch
+def run_command(config_name: str | None, out: Path | None, official: bool, watch: bool, **flags: Any) -> None:
+    """Play a new run.
+
+    Flags override the config's keys. With neither, a scripted solver plays the built-in game.
+    """
+    from harness.api import run
+    from harness.cli.display import Terminal
+
+    terminal = Terminal(confirm_errand=True)
+    run(config_name, out=out, official=official, watch=watch, monitor=terminal, **flags)
+    sys.exit(terminal.exit_status)
+
+
+@click.command("resume")
+@click.argument("run")
+@options.max_turns
+@options.max_cost
+@options.max_stall
+@options.same_rom
+@options.same_patch
+@click.option("--config", "config_name", metavar="FILE", help="Gives secrets, an endpoint or prices again.")
+@options.watch
+def resume_command(run: str, config_name: str | None, watch: bool, **flags: Any) -> None:
+    """Go on with a run that stopped, for whatever reason.
+
+    No logged reply is requested again. Caps are totals, and `none` removes one.
+    """
+    from harness.api import resume
+    from harness.cli.display import Terminal
+
+    terminal = Terminal()
+    resume(run, config_name, watch=watch, monitor=terminal, **flags)
+    sys.exit(terminal.exit_status)
+
+
+@click.command("fork")
+@click.argument("run")
+@click.option(
+    "--turn", type=click.IntRange(0), required=True, metavar="N", help="Start just after this turn."
+)
+@options.config
+@options.model
+@options.protocol
+@options.notes
+@click.option("--handoff", metavar="FILE", help="Open a new conversation with this text as the handoff.")
+@click.option("--fresh", is_flag=True, help="Open a new conversation, from the notes and the last handoff.")
+@options.max_turns
+@options.max_cost
+@options.max_stall
+@options.same_rom
+@options.same_patch
+@options.out
+@options.watch
+def fork_command(
+    run: str,
+    turn: int,
+    config_name: str | None,
+    out: Path | None,
+    watch: bool,
+    fresh: bool,
+    **flags: Any,
+) -> None:
+    """Start a new run from a turn of another.
+
+    With the same model and protocol the conversation continues, old notes and all. Otherwise, or with
+    --fresh, a new one opens from the last handoff and the notes. Turns, cost and caps count from the fork.
+    """
+    from harness.api import fork
+    from harness.cli.display import Terminal
+
+    terminal = Terminal()
+    fork(run, turn, config_name, out=out, fresh=fresh, watch=watch, monitor=terminal, **flags)
+    sys.exit(terminal.exit_status)
+
+
+@click.command("verify")
+@click.argument("run")
+@options.same_rom
+@options.same_patch
+@options.gba_core
+@options.as_json
+def verify_command(
+    run: str, rom: str | None, gba_core: Path | None, as_json: bool, patch: str | None
+) -> None:
+    """Replay a run, and compare it with its log.
+
+    Rebuilds every request and frame from the start, and calls no model. Exits 1 at the first difference.
+    """
+    from harness.api import verify
+
+    def on_turn(turn: int) -> None:
+        if turn % 500 == 0:
+            options.tell(f"{turn:,} turns agree so far.")
+
+    try:
+        result = verify(run, rom=rom, patch=patch, gba_core=gba_core, on_turn=on_turn)
+    except HarnessError as error:
+        if isinstance(error, BadInput) or not as_json:
+            raise
+        place = {key: getattr(error, key, None) for key in ("turn", "line")}
+        options.print_json({"verified": False, **place, "problem": str(error)})
+        sys.exit(1)
+    if as_json:
+        options.print_json({"verified": True, **asdict(result)})
+        return
+    for remark in result.remarks:
+        options.tell(remark)
+    checked = f"{counted(result.turns, 'turn')}, {counted(result.requests, 'request')}"
+    click.echo(f"Verified: {checked} and {counted(result.frames, 'frame')} agree with the log.")
+
+
+Json = dict[str, Any]
+
+
+@click.command("check")
+@options.config
+@options.model
+@options.rom
+@options.patch
+@options.protocol
+@click.option("--max-turns", metavar="N", help="How many turns to forecast. Default: the config's, or 2,000.")
+@click.option(
+    "--sheet", type=options.PATH, metavar="FILE", help="Where the contact sheet goes. Default: logs/."
+)
+@options.as_json
+def check_command(config_name: str | None, sheet: Path | None, as_json: bool, **flags: Any) -> None:
+    """Try the model and the cartridge before a long run.
+
+    A model gets two turns, for about a cent. A cartridge gets a few dozen presses, drawn on a contact
+    sheet, and needs no key.
+    """
+    from harness.api import check
+
+    report = check(config_name, sheet=sheet, **flags)
+    if as_json:
+        options.print_json(report)
+    else:
+        lines = {"model": _model_lines, "cartridge": _cartridge_lines}
+        click.echo("\n\n".join(options.aligned(lines[part](report[part])) for part in report))
+    sys.exit(0 if all(part["passed"] for part in report.values()) else 1)
+
+
+def _model_lines(report: Json) -> list[tuple[str, object]]:
+    served = f", as {one_line(report['served_model'])}" if report["served_model"] else ""
+    lines: list[tuple[str, object]] = [
+        ("Model", report["name"]),
+        ("Key and endpoint", f"work{served}" if report["answers"] else "NO ANSWER"),
+    ]
+    if ahead := report["forecast"]:
+        did = (
+            f"pressed {' '.join(report['pressed'])}"
+            if report["pressed"]
+            else f"said: {one_line(report['words'])}"
+        )
+        blind = f"NO: the picture said to press {' '.join(report['wanted'])}, and it {did}"
+        bill = (
+            f"about {dollars(ahead['cached_usd'])} ({dollars(ahead['uncached_usd'])} if the cache never hits)"
+        )
+        if ahead["cached_usd"] is None:
+            bill = "an unknown cost (set `prices` in the config)"
+        lines += [
+            ("Sees the picture", "yes" if report["sees_picture"] else blind),
+            (
+                "Calls tools",
+                "yes" if report["calls_tools"] else "NO: the model or its server may ignore tools",
+            ),
+            (f"{ahead['turns']:,} turns", f"{bill} and {duration(ahead['hours'] * 3600)}"),
+            ("", f"at {ahead['output_tokens_a_turn']:,} output tokens a turn; hard spots take more"),
+        ]
+    lines += [("Prices", report["prices"]), *(("Warning", warning) for warning in report["warnings"])]
+    return [*lines, ("Problem", report["problem"]), ("This check cost", dollars(report["cost_usd"]))]
+
+
+def _cartridge_lines(report: Json) -> list[tuple[str, object]]:
+    played = f"{report['presses']} gave {report['different_screens']} different screens"
+    last = next(filter(None, reversed(report["readings"])), None)
+    reading = "none: no game was under way yet. Try a --config with a state or a save."
+    if last:
+        party = ", ".join(f"{member['species']} L{member['level']}" for member in last["party"]) or "none"
+        reading = f"{last['place']} ({last['x']}, {last['y']}), {last['mode']}; party: {party}"
+        reading += f"; milestones: {', '.join(last['milestones']) or 'none'}"
+    return [
+        ("Cartridge", f"{report['name']} ({report['title']}, {report['console']}) on {report['emulator']}"),
+        ("SHA-256", report["sha256"]),
+        ("Presses", f"{played}, at {report['frames_a_press']:.0f} frames a press"),
+        ("Problem", None if report["passed"] else "the screen stayed blank. Is the ROM sound?"),
+        ("Referee", report["game"]),
+        ("Last reading", report["game"] and reading),
+        *(("Warning", warning) for warning in report["warnings"]),
+        ("Contact sheet", report["sheet"]),
+    ]

@@ -1,1 +1,0 @@
-"""Plans and plays many runs: suites, scenarios, sweeps, whatif and the swarm."""

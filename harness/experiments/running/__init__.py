@@ -1,1 +1,0 @@
-"""Plays a plan, in processes on this machine or on a cluster."""

@@ -1,1 +1,0 @@
-"""The files in which a user describes an experiment."""

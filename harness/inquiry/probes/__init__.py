@@ -1,1 +1,0 @@
-"""Multiple-choice questions about the game, answered from the memory at each clearing."""

@@ -1,0 +1,1 @@
+"""Writes a run as a page, a video, a folder or tables."""

@@ -1,0 +1,1 @@
+"""Turns what other harnesses published into run folders."""

@@ -1,0 +1,1 @@
+"""Checks what a player remembered against the truth, with word rules, probes or a reader."""

@@ -1,0 +1,1 @@
+"""Reads the history of a notebook: its versions, differences, statistics and losses."""

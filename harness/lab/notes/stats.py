@@ -1,0 +1,148 @@
+"""How a run used its notebook and its handoffs, in figures that can stand beside another run's."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from itertools import pairwise
+from statistics import fmean, median
+from typing import get_args
+
+from harness.lab.notes.history import Version, is_refused_rewrite, unknown_of, writings_in
+from harness.lab.notes.losses import Pattern
+from harness.lab.notes.statements import confidence_tags, sections
+from harness.runlog.records import Event, Json
+from harness.runlog.run import Run
+from harness.runlog.summary import Totals
+
+# The figures that rest on each key of a run's summary, beyond the one of the same name.
+_RESTING_ON = {
+    "turns": ("mean_turns_between", "median_turns_between", "most_turns_between"),
+    "handoffs": ("written_handoffs", "final_handoff_chars", "final_handoff_tokens"),
+    "refused_calls": ("refusals",),
+}
+_NOTHING = Version(0, 0, "", "", 0)
+
+
+def notes_stats(run: Run) -> Json:
+    """Means are over what the player wrote: notes or a handoff that the run was given are not among them."""
+    totals, refusals = Totals(), 0
+    kept: list[Event] = []
+    for event in run.events("start", "notes", "handoff", "result", "reply", "turn"):
+        totals.add(event)
+        refusals += is_refused_rewrite(event)
+        if event["type"] in ("start", "notes", "handoff"):
+            kept.append(event)
+    writings = list(writings_in(kept))
+    protocol = run.manifest["protocol"]
+    figures: Json = {
+        "run": str(run.folder),
+        "model": run.player.name,
+        "player": run.player.kind,
+        "yardstick": protocol["yardstick"],
+        "forked_from_memory_reader": run.player.inherited_memory,
+        "imported": run.player.imported,
+        "vision_only_model": run.player.is_vision_only_model,
+        "marks": run.player.marks,
+        "protocol": protocol["label"],
+        "fingerprint": protocol["fingerprint"],
+        "rom": run.manifest["rom"]["name"],
+        "turns": totals.turns,
+        "refusals": refusals,
+        **_notebook([writing for writing in writings if writing.channel == "notes"]),
+        **_handoffs([writing for writing in writings if writing.channel == "handoff"]),
+        "cost_usd": totals.cost_usd,
+        "known_cost_usd": totals.known_cost_usd,
+    }
+    unknown = {figure for key in unknown_of(run) for figure in (key, *_RESTING_ON.get(key, ()))}
+    return figures | dict.fromkeys(unknown & set(figures))
+
+
+def _notebook(versions: list[Version]) -> Json:
+    written = [version for version in versions if version.turn]
+    final = versions[-1] if versions else _NOTHING
+    gaps = [later.turn - earlier.turn for earlier, later in pairwise(written)]
+    tags = [confidence_tags(version.text) for version in written]
+    return {
+        "given_notes": len(written) < len(versions),
+        "rewrites": len(written),
+        "mean_chars": mean(len(version.text) for version in written),
+        "final_chars": len(final.text),
+        "mean_tokens": mean(version.tokens for version in written),
+        "final_tokens": final.tokens,
+        "mean_turns_between": mean(gaps),
+        "median_turns_between": median(gaps) if gaps else None,
+        "most_turns_between": max(gaps, default=None),
+        "mean_sections": mean(len(sections(version.text)) for version in written),
+        "final_sections": sections(final.text),
+        "rewrites_with_tags": sum(map(bool, tags)),
+        "tags": dict(Counter(tag for found in tags for tag in found).most_common()),
+        "final_tags": confidence_tags(final.text),
+        "sizes": [_size(version) for version in versions],
+    }
+
+
+def _handoffs(handoffs: list[Version]) -> Json:
+    """A conversation that was cleared with nothing written counts, but has no size."""
+    own = [handoff for handoff in handoffs if handoff.number]
+    written = [handoff for handoff in own if handoff.text]
+    final = handoffs[-1] if handoffs else _NOTHING
+    return {
+        "handoffs": len(own),
+        "written_handoffs": len(written),
+        "mean_handoff_chars": mean(len(handoff.text) for handoff in written),
+        "final_handoff_chars": len(final.text),
+        "mean_handoff_tokens": mean(handoff.tokens for handoff in written),
+        "final_handoff_tokens": final.tokens,
+        "handoff_sizes": [_size(handoff) for handoff in handoffs],
+    }
+
+
+def _size(writing: Version) -> Json:
+    return {key: value for key, value in writing.record().items() if key not in ("time", "channel", "name")}
+
+
+def mean(values: Iterable[float | None]) -> float | None:
+    """Of those that are known."""
+    known = [value for value in values if value is not None]
+    return round(fmean(known), 1) if known else None
+
+
+# Sums up the statistics or the traces of many runs. Each run's record names its `arm`.
+
+AVERAGED = (
+    *("turns", "rewrites", "refusals", "mean_tokens", "final_tokens", "mean_turns_between"),
+    *("written_handoffs", "mean_handoff_tokens"),
+)
+
+
+def by_arm(runs: list[Json], sum_up: Callable[[list[Json]], Json]) -> list[Json]:
+    arms: dict[str, list[Json]] = defaultdict(list)
+    for run in runs:
+        arms[run["arm"]].append(run)
+    return [{"arm": arm, "runs": len(arms[arm]), **sum_up(arms[arm])} for arm in sorted(arms)]
+
+
+def mean_stats(runs: list[Json]) -> Json:
+    """Each run counts once, however long it is."""
+    return {key: mean(run[key] for run in runs) for key in AVERAGED}
+
+
+def total_losses(runs: list[Json]) -> Json:
+    patterns = Counter(finding["pattern"] for run in runs for finding in run["findings"])
+    lengths = [run["turns"] for run in runs]
+    turns = None if None in lengths else sum(lengths)
+    return {
+        "turns": turns,
+        "runs_with_findings": sum(bool(run["findings"]) for run in runs),
+        "found": patterns.total(),
+        **{pattern: patterns[pattern] for pattern in get_args(Pattern)},
+        "per_1000_turns": round(1000 * patterns.total() / turns, 2) if turns else None,
+    }
+
+
+def total_mentions(runs: list[Json]) -> Json:
+    channels = [{change["channel"] for change in run["changes"]} for run in runs]
+    return {
+        "ever_in_notes": sum("notes" in each for each in channels),
+        "ever_in_handoff": sum("handoff" in each for each in channels),
+        "present": sum(run["present"] for run in runs),
+    }

@@ -1,0 +1,1 @@
+"""Groups finished runs into arms and compares them."""

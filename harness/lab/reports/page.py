@@ -1,0 +1,99 @@
+"""Writes a report's files: one page that needs nothing else, its CSV, and its main plot."""
+
+import base64
+from collections.abc import Sequence
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from harness.errors import BadInput
+from harness.lab.export.tables import csv_text
+from harness.lab.reports import tables
+from harness.lab.reports.plots import colours_of, outcome_png, plots_of
+from harness.lab.reports.report import MEASURES
+from harness.lab.reports.wording import SIDES
+from harness.runlog.files import MANIFEST
+from harness.runlog.records import Json
+from harness.text import printable
+
+# A report as CSV files.
+
+
+def csv_files(report: Json) -> dict[str, str]:
+    """An empty cell is unknown or not reached, and never zero."""
+    files: dict[str, list[Json]] = {
+        name: [] for name in ("runs", "arms", "notes", "milestones", "comparisons")
+    }
+    for group in report["groups"]:
+        where = {"group": group["number"], "title": group["title"]}
+        for run in group["runs"]:
+            files["runs"].append(where | _with_settings(run) | {"counted": True, "notes_sizes": {}})
+        for arm in group["arms"]:
+            which = where | {"arm": arm["label"]}
+            files["arms"].append(which | _with_settings(arm) | {"label": {}, "milestones": {}, "notes": {}})
+            files["notes"].append(which | {"runs": arm["runs"]} | arm["notes"] | arm["memory"])
+            for row in arm["milestones"]:
+                medians = {key: row[key] or dict.fromkeys(("value", "low", "high")) for key in MEASURES}
+                files["milestones"].append(which | row | medians)
+        for comparison in group["comparisons"]:
+            sides = {key: dict(zip(("first", "second"), comparison[key], strict=True)) for key in SIDES}
+            primary = {"milestone": group["milestone"], "cap": group["cap"]}
+            files["comparisons"].append(where | primary | comparison | sides)
+    files["runs"] += [_with_settings(run) | {"counted": False} for run in report["apart"]]
+    return {f"{name}.csv": csv_text([*map(_flat, rows)], ["group"]) for name, rows in files.items()}
+
+
+def _with_settings(row: Json) -> Json:
+    """Each swept setting is a column of its own name, and each added line has its own too."""
+    return dict(row.get("sweep", {})) | row | {"sweep": {}, "added": dict(enumerate(row.get("added", ()), 1))}
+
+
+def _flat(row: Json, prefix: str = "") -> Json:
+    cells: Json = {}
+    for key, value in row.items():
+        cells |= _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: _cell(value)}
+    return cells
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, list):
+        value = "; ".join(map(str, value))
+    return " ".join(value.split()) if isinstance(value, str) else value
+
+
+PAGE = "report.html"
+
+
+def render(report: Json) -> str:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
+    template = environment.get_template(PAGE)
+    return printable(template.render(report=report, tables=tables, plots_of=plots_of, colours_of=colours_of))
+
+
+def default_folder(folders: Sequence[Path]) -> Path:
+    holds_runs = len(folders) == 1 and folders[0].is_dir() and not (folders[0] / MANIFEST).exists()
+    return (folders[0] if holds_runs else Path()) / "report"
+
+
+def write_report(report: Json, folder: Path) -> None:
+    page = render(report)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / PAGE).write_text(page, encoding="utf-8")
+        for name, text in csv_files(report).items():
+            (folder / name).write_text(text, encoding="utf-8-sig", newline="")  # Excel needs the mark
+        for group in report["groups"]:
+            if group["arms"]:
+                number = f"-{group['number']}" if report["groups"][1:] else ""
+                (folder / f"{group['outcome']}{number}.png").write_bytes(outcome_png(group))
+    except OSError as error:
+        raise BadInput(
+            f"Cannot write the report to {folder}: {error.strerror}. Choose another --out."
+        ) from None

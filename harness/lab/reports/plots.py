@@ -1,0 +1,229 @@
+"""A group's plots. An arm has one colour throughout a report."""
+
+import contextlib
+import io
+import itertools
+import math
+import textwrap
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from harness.lab.reports.arms import grouped
+from harness.lab.reports.design import level_name, number_in
+from harness.lab.reports.outcomes import OUTCOMES
+from harness.lab.reports.report import MEASURES
+from harness.runlog.records import Json
+from harness.text import one_line
+
+# Okabe and Ito's colours, which stay apart for most kinds of colour blindness, and then some more.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#7b3294", "#8c6d31")
+STYLE = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "vharness",
+    "font.family": "sans-serif",
+    "font.size": 9,
+    "text.parse_math": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "grid.color": "#ececec",
+    "axes.axisbelow": True,
+}
+# Of the height between two milestones: runs are spread over this much, so that none hides another.
+SPREAD = 0.45
+
+
+def colours_of(group: Json) -> dict[str, str]:
+    palette = [*COLOURS, *map(to_hex, matplotlib.color_sequences["tab20b"])]
+    return {arm["label"]: palette[(arm["number"] - 1) % len(palette)] for arm in group["arms"]}
+
+
+def outcome_png(group: Json) -> bytes:
+    with _styled():
+        axes = _outcome(group)
+        players = {
+            arm["model"]: "" if arm["vision_only_model"] else " (not a vision-only model)"
+            for arm in group["arms"]
+        }
+        title = f"{group['title']}: {', '.join(model + mark for model, mark in players.items())}"
+        axes.figure.suptitle(textwrap.fill(one_line(title), 80), fontsize=9)
+        return _saved(axes, format="png", dpi=160)
+
+
+def plots_of(group: Json) -> Iterator[tuple[str, str, bytes | None]]:
+    """Each one's title, caption and picture, the outcome's first. Without a picture, the caption says why."""
+    runs, outcome = group["runs"], OUTCOMES[group["outcome"]]
+    ends = "A line is one run, ending at its goal (dot), cap (bar) or failure (cross)."
+    with _styled():
+        title = outcome.title.format_map(group) + (f" against {group['sweep'][0]}" if group["sweep"] else "")
+        hollow = f", hollow if it never {outcome.event.format_map(group)}" if outcome.event else ""
+        caption = f"A dot is one run{hollow}. A diamond is the arm's mean, with its 95% interval."
+        yield title, caption, _svg(_outcome(group))
+        yield "Milestones against turns", ends, _svg(_ladder(group, "turns", "Turns"))
+        unknown = sum(run["cost_usd"] is None for run in runs)
+        if any(run["cost_usd"] for run in runs):
+            left_out = f" Not drawn, since their cost is unknown: {unknown}." if unknown else ""
+            yield (
+                "Milestones against dollars",
+                ends + left_out,
+                _svg(_ladder(group, "cost_usd", "US dollars")),
+            )
+        else:
+            why = "No run has a known cost above zero." if unknown else "These runs cost nothing."
+            yield "Milestones against dollars", why, None
+        if any(run["notes_sizes"] for run in runs):
+            yield "Notebook size", "A line is one run.", _svg(_notebook(group))
+        else:
+            yield "Notebook size", "No run had any notes.", None
+
+
+def _axes(x_label: str) -> Axes:
+    axes = Figure(figsize=(5.6, 3.6), layout="constrained").add_subplot()
+    axes.set_xlabel(x_label)
+    if x_label.startswith(("Turns", "Milestones")):
+        axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
+    return axes
+
+
+@contextlib.contextmanager
+def _styled() -> Iterator[None]:
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser has its own fonts
+        yield
+
+
+def _svg(axes: Axes) -> bytes:
+    return _saved(axes, format="svg", metadata={"Date": None, "Creator": None})
+
+
+def _saved(axes: Axes, **options: Any) -> bytes:
+    picture = io.BytesIO()
+    assert isinstance(axes.figure, Figure)
+    axes.figure.savefig(picture, **options)
+    return picture.getvalue()
+
+
+def _wrapped(name: str) -> str:
+    return textwrap.fill(one_line(name, 160), 28, break_on_hyphens=False)
+
+
+def _name_the_arms(axes: Axes, group: Json) -> None:
+    lines = [Line2D([], [], color=colour) for colour in colours_of(group).values()]
+    names = [_wrapped(arm["name"]) for arm in group["arms"]]
+    columns = 3 if max(map(len, names)) < 20 else 2
+    axes.figure.legend(lines, names, loc="outside lower center", ncols=columns, frameon=False)
+    assert isinstance(axes.figure, Figure)
+    axes.figure.set_figheight(3.6 + 0.2 * len(names) / columns)
+    axes.set_xlim(left=0)
+
+
+def _offset(index: int, count: int) -> float:
+    return SPREAD * ((index + 0.5) / count - 0.5)
+
+
+def _outcome(group: Json) -> Axes:
+    """Against the swept setting, or else with a row for each arm."""
+    outcome, arms, colours = OUTCOMES[group["outcome"]], group["arms"], colours_of(group)
+    scale = 100 if outcome.name == "recall" else 1
+    title = outcome.title.format_map(group) + (", points above chance" if outcome.name == "recall" else "")
+    is_sweep = bool(group["sweep"]) and all(group["sweep"][0] in arm["sweep"] for arm in arms)
+    axes = _axes(group["sweep"][0] if is_sweep else title)
+    if is_sweep:
+        places, width = _sweep_axis(axes, group, scale)
+        axes.set_ylabel(title)
+    else:
+        places, width = list(range(len(arms))), 1
+        axes.set_yticks(places, [_wrapped(arm["name"]) for arm in arms])
+        axes.set_ylim(len(arms) - 0.5, -0.5)
+        assert isinstance(axes.figure, Figure)
+        axes.figure.set_figheight(max(2.4, 1 + 0.42 * len(arms)))
+
+    def draw(along: list[float], values: list[float], form: str, **style: Any) -> None:
+        scaled = [scale * value for value in values]
+        axes.plot(*((along, scaled) if is_sweep else (scaled, along)), form, **style)
+
+    for arm, place in zip(arms, places, strict=True):
+        colour, mean = colours[arm["label"]], arm["outcome"]
+        runs = [run for run in group["runs"] if run["arm"] == arm["label"] and run["outcome"] is not None]
+        for index, run in enumerate(runs):
+            face, spot = colour if run["arrived"] else "white", place + width * _offset(index, len(runs))
+            draw([spot], [run["outcome"]], "o", color=colour, markerfacecolor=face, markersize=4.5, alpha=0.7)
+        if mean["low"] is not None:
+            draw([place] * 2, [mean["low"], mean["high"]], "-", color=colour, linewidth=2)
+        if mean["value"] is not None:
+            draw([place], [mean["value"]], "D", color=colour, markeredgecolor="black", markersize=7)
+    rule = axes.axhline if is_sweep else axes.axvline
+    rule(0, color="#888888", linewidth=0.8, zorder=1)
+    if limit := {"turns": group["cap"], "recall": scale}.get(outcome.name):
+        rule(limit, color="#888888", linestyle=":", zorder=1)
+    return axes
+
+
+def _sweep_axis(axes: Axes, group: Json, scale: int) -> tuple[list[float], float]:
+    """Joins the arms that differ only in the setting. Returns each arm's place, and its room."""
+    key, arms = group["sweep"][0], group["arms"]
+    names = [level_name(arm["sweep"][key]) for arm in arms]
+    numbers = {name: number for name in names if (number := number_in(name)) is not None}
+    ticks = sorted(numbers, key=numbers.__getitem__) + [n for n in dict.fromkeys(names) if n not in numbers]
+    at = {name: float(rank) for rank, name in enumerate(ticks)}
+    if len(numbers) == len(ticks):
+        is_wide = 0 < 8 * min(numbers.values()) <= max(numbers.values())
+        at = {name: math.log(number) if is_wide else number for name, number in numbers.items()}
+        axes.set_xlabel(key + (", on a log scale" if is_wide else ""))
+    axes.set_xticks([at[name] for name in ticks], [_wrapped(name) for name in ticks])
+    step = min((at[b] - at[a] for a, b in itertools.pairwise(ticks)), default=1)
+    rest = [
+        arm["name"].replace(f"{key}={name}", "").strip(" ·") for arm, name in zip(arms, names, strict=True)
+    ]
+    series, places = grouped(range(len(arms)), rest.__getitem__), [0.0] * len(arms)
+    for number, members in enumerate(series):
+        for index in members:
+            places[index] = at[names[index]] + step * _offset(number, len(series))
+        means = [(places[index], arms[index]["outcome"]["value"]) for index in members]
+        points = sorted((x, scale * y) for x, y in means if y is not None)
+        style = ("-", "--", ":", "-.")[number % 4]
+        axes.plot(
+            [x for x, _ in points], [y for _, y in points], style, color="#888888", label=rest[members[0]]
+        )
+    if series[1:]:
+        axes.figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    return places, 0.4 * step / len(series)
+
+
+def _ladder(group: Json, measure: str, x_label: str) -> Axes:
+    axes, colours, order = _axes(x_label), colours_of(group), list(group["ladder"])
+    at_milestone, at_end = MEASURES[measure]
+    runs = [run for run in group["runs"] if run[at_end] is not None]
+    for index, run in enumerate(runs):
+        steps = sorted(
+            (when[at_milestone], order.index(n) + 1) for n, when in run["milestones"].items() if n in order
+        )
+        xs = [0, *(x for x, _ in steps), run[at_end]]
+        levels = list(itertools.accumulate([0, *(level for _, level in steps), 0], max))
+        ys, colour = [level + _offset(index, len(runs)) for level in levels], colours[run["arm"]]
+        axes.step(xs, ys, where="post", color=colour, alpha=0.6, linewidth=1.1)
+        end = "x" if run["failure"] else "o" if run["stop_reason"] == "goal" else "|"
+        axes.plot(xs[-1], ys[-1], end, color=colour, markersize=4.5)
+    axes.set_yticks(range(len(order) + 1), ["start", *order])
+    axes.set_ylim(-0.5, len(order) + 0.5)
+    _name_the_arms(axes, group)
+    return axes
+
+
+def _notebook(group: Json) -> Axes:
+    axes, colours = _axes("Turns"), colours_of(group)
+    for run in group["runs"]:
+        points = [[0, 0], *run["notes_sizes"]]
+        turns, tokens = zip(*points, [run["turns"], points[-1][1]], strict=True)
+        axes.step(turns, tokens, where="post", color=colours[run["arm"]], alpha=0.6, linewidth=1.1)
+    axes.set_ylabel("Tokens")
+    _name_the_arms(axes, group)
+    return axes

@@ -1,0 +1,216 @@
+"""A report's tables. The terminal and the page show the same cells."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from statistics import fmean
+from typing import NamedTuple
+
+from harness.lab.memory.probes import PROBE_TITLES
+from harness.lab.memory.report import TITLES as FACT_FIGURES
+from harness.lab.reports.outcomes import OUTCOMES, Outcome
+from harness.lab.reports.report import MEASURES, NOTES_FIGURES
+from harness.runlog.records import Json
+from harness.text import counted, dollars, one_line
+
+NOTHING = "–"
+KEY = (
+    f"Medians, with 95% intervals in brackets. {NOTHING} means that under half of the runs got there, "
+    "and ? that the interval's end lies beyond the cap. Under six runs give no interval."
+)
+MARKS = "A player with a mark in square brackets is not a vision-only model."
+NO_RUNS = "None of these runs counts: see those listed apart."
+
+
+class Table(NamedTuple):
+    heads: list[str]
+    rows: list[list[str]]
+
+
+def measure(group: Json) -> str:
+    outcome = OUTCOMES[group["outcome"]]
+    return f"Mean {outcome.title[0].lower()}{outcome.title[1:]}, {outcome.method}".format_map(group)
+
+
+def conditions(group: Json) -> str:
+    protocols = " and ".join(group["protocols"]) + "".join(f", with {key} swept" for key in group["sweep"])
+    return f"{counted(len(group['runs']), 'run')} under {protocols}, on {group['conditions']['emulator']}"
+
+
+def _whole(number: float) -> str:
+    return f"{number:,.1f}".removesuffix(".0") if number < 100 else f"{number:,.0f}"
+
+
+def _median(interval: Json | None, written: Callable[[float], str]) -> str:
+    if interval is None:
+        return "unknown"
+    value, low, high = interval["value"], interval["low"], interval["high"]
+    if value is None:
+        return NOTHING
+    if low is None or (low == value == 0 and not high):
+        return written(value)
+    return f"{written(value)} ({written(low)}–{'?' if high is None else written(high)})"
+
+
+def milestone_table(group: Json) -> Table:
+    rows = []
+    for name in group["ladder"]:
+        found = [(arm, row) for arm in group["arms"] for row in arm["milestones"] if row["id"] == name]
+        for number, (arm, row) in enumerate(found):
+            share = row["share"]
+            reached = f"{row['reached']}/{row['runs']} ({100 * share['low']:.0f}–{share['high']:.0%})"
+            medians = [_median(row[key], dollars if key == "cost_usd" else _whole) for key in MEASURES]
+            rows.append(["" if number else name, arm["label"], reached, *medians])
+    return Table(["Milestone", "Arm", "Reached", "Turns", "Presses", "Cost"], rows)
+
+
+def _tally(counts: dict[str, int]) -> str:
+    return ", ".join(f"{name} ×{count}" for name, count in sorted(counts.items())) or "none"
+
+
+def _mean(arm: Json, outcome: Outcome) -> str:
+    value, low, high = (arm["outcome"][key] for key in ("value", "low", "high"))
+    if value is None:
+        return "unknown"
+    if arm["arrived"] < arm["runs"]:
+        return f"at least {outcome.figure(value)}"
+    return outcome.figure(value) + (
+        "" if low is None else f" ({outcome.figure(low)} to {outcome.figure(high)})"
+    )
+
+
+def arm_table(group: Json) -> Table:
+    """Columns that would say nothing are left out."""
+    arms, outcome = group["arms"], OUTCOMES[group["outcome"]]
+    columns = {
+        "Arm": [arm["label"] for arm in arms],
+        "Runs": [f"{a['runs']}" + (f" (+{a['runs_apart']} apart)" if a["runs_apart"] else "") for a in arms],
+        outcome.event.capitalize().format_map(group): [
+            f"{arm['arrived']} of {arm['runs']}" if outcome.event else "none" for arm in arms
+        ],
+        "Failed": [str(arm["failed"]) for arm in arms],
+        "Stalled": [str(arm["stalled"]) for arm in arms],
+        f"Mean {'turns' if outcome.unit == 'turns' else outcome.name}": [_mean(arm, outcome) for arm in arms],
+        "Cost in all": [dollars(arm["cost_usd"]) for arm in arms],
+        "Reasoning tokens": [f"{arm['reasoning_tokens']:,}" for arm in arms],
+        "Transport repairs": [_tally(arm["repairs"]) for arm in arms],
+        "Params": [
+            json.dumps(arm["params"], ensure_ascii=False) if arm["params"] else "none" for arm in arms
+        ],
+        "Served as": [
+            _tally(arm["served_models"]) if arm["player"] != "scripted" else "none" for arm in arms
+        ],
+        "Starters": [_tally(arm["starters"]) for arm in arms],
+        "Forced handoffs": [str(arm["forced_handoffs"]) for arm in arms],
+    }
+    if len(set(columns["Params"])) == 1 or any(key.startswith("params") for key in group["sweep"]):
+        del columns["Params"]
+    shown = {head: cells for head, cells in columns.items() if set(cells) - {"0", "none"}}
+    return Table(list(shown), [list(row) for row in zip(*shown.values(), strict=True)])
+
+
+def notes_table(group: Json) -> Table:
+    return _means_table(group, "notes", NOTES_FIGURES)
+
+
+def _means_table(group: Json, section: str, titles: Mapping[str, str]) -> Table:
+    rows = [
+        [
+            title,
+            *(
+                NOTHING if mean is None else f"{mean:.0%}" if "probes_right" in key else _whole(mean)
+                for mean in means
+            ),
+        ]
+        for key, title in titles.items()
+        if any(arm[section].get(key) is not None for arm in group["arms"])
+        for means in [[arm[section].get(key) for arm in group["arms"]]]
+    ]
+    return Table(["Mean over runs", *(arm["name"] for arm in group["arms"])], rows)
+
+
+def _recall_table(group: Json) -> Table:
+    parts: dict[str, dict[str, Json]] = defaultdict(dict)
+    for arm in group["arms"]:
+        if recall := arm["recall"]:
+            spans = {f"span {band}": tally for band, tally in recall["by_span"].items()}
+            for name, tally in ({"all long spans": recall} | recall["by_kind"] | spans).items():
+                parts[name][arm["label"]] = tally
+
+    def cell(tally: Json | None) -> str:
+        return f"{100 * tally['recall']:z.0f} ({tally['share_right']:.0%})" if tally else NOTHING
+
+    rows = [
+        [
+            name,
+            f"0 ({fmean(tally['chance'] for tally in found.values()):.0%})",
+            *(cell(found.get(arm["label"])) for arm in group["arms"]),
+        ]
+        for name, found in parts.items()
+    ]
+    return Table(["Questions", "Chance", *(arm["name"] for arm in group["arms"])], rows)
+
+
+def _survived(line: Json, run: Json) -> str:
+    return (
+        f"all {counted(run['turns'], 'turn')}"
+        if line["left_turn"] is None
+        else f"until turn {line['left_turn']:,}"
+    )
+
+
+def _survival_table(group: Json) -> Table:
+    rows = [
+        [
+            f"{run['arm']}, seed {run['seed']}, run {run['repeat']}",
+            one_line(line["line"], 70),
+            str(run["evidence_turn"] or NOTHING),
+            _survived(line, run),
+        ]
+        for run in group["runs"]
+        for line in run["added"]
+    ]
+    return Table(["Run", "Line", "Evidence at turn", "Survived"], rows)
+
+
+def further_tables(group: Json) -> dict[str, Table]:
+    """By title, without those that are empty."""
+    found = {
+        "Recall by kind and span, with the share right in brackets": _recall_table(group),
+        "How long the added line survived": _survival_table(group),
+        "Memory": _means_table(group, "memory", FACT_FIGURES | PROBE_TITLES),
+        "Notes": notes_table(group),
+    }
+    if not any(any(arm["memory"].values()) for arm in group["arms"]):  # no run got as far as a fact
+        del found["Memory"]
+    return {title: table for title, table in found.items() if table.rows}
+
+
+def run_table(group: Json) -> Table:
+    rows = [
+        [
+            run["run"],
+            run["arm"],
+            f"failed: {run['failure']}" if run["failure"] else run["stop_reason"],
+            f"{run['turns']:,}",
+            str(len(run["milestones"])),
+            dollars(run["cost_usd"]),
+        ]
+        for run in group["runs"]
+    ]
+    return Table(["Run", "Arm", "Ended by", "Turns", "Milestones", "Cost"], rows)
+
+
+def apart_table(report: Json) -> Table:
+    rows = [
+        [
+            run["run"],
+            run.get("arm", ""),
+            f"{run['turns']:,}" if "turns" in run else "",
+            dollars(run["cost_usd"]) if "turns" in run else "",
+            one_line(": ".join(filter(None, (run["why"], run["detail"]))), 160)
+            + "".join(f". The added line survived {_survived(line, run)}" for line in run.get("added", ())),
+        ]
+        for run in report["apart"]
+    ]
+    return Table(["Run", "Arm", "Turns", "Cost", "Why"], rows)

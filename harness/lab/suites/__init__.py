@@ -1,0 +1,1 @@
+"""Plans and plays many runs: suites, sweeps, scenarios, whatif and the swarm."""

@@ -1,0 +1,202 @@
+"""A suite's arms: each combination of its scenarios, players, protocols, swept settings and edits."""
+
+import contextlib
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from harness.config import BUILT_IN_ROMS, PATH_KEYS, Config, names_a_file, validate
+from harness.errors import BadInput
+from harness.lab.reports.design import EDIT, PLAYER, PROTOCOL, Cell, Level, level_name, require_known
+from harness.lab.suites.jobs import Job, settings_of, shown_config
+from harness.lab.suites.spec import Grid, Scenario
+from harness.lab.suites.suite import Player, Suite, folder_name, nested
+from harness.protocols import UNFROZEN, Protocol, limit_for, protocol_for, protocol_from
+from harness.runlog.conversation import digest
+from harness.runlog.records import Json
+from harness.runlog.run import Run, open_run
+from harness.session.players import is_hosted, is_scripted
+from harness.userfiles import Settings, parse_number
+
+GAME_KEYS = ("rom", "patch", "load", "clock", "game", "gba_core")
+
+
+def arms_of(suite: Suite, out: Path, default_clock: str) -> list[Job]:
+    """One job for each, to be copied for each seed and repeat."""
+    choices = itertools.product(
+        suite.scenarios, suite.players, suite.protocols, suite.protocol_sweep, suite.grid.edits or [None]
+    )
+    arms = [_arm(suite, out, default_clock, *choice) for choice in choices]
+    for name, count in Counter(arm.name for arm in arms).items():
+        if count > 1:
+            raise BadInput(f"{suite.path} gives two arms the name {name}. Remove or rename one of the two.")
+    try:
+        require_known(cells_of(arms), suite.grid.design)
+    except BadInput as error:
+        raise BadInput(f"{suite.path}: {error}") from None
+    grid = suite.grid
+    if outcome_of(grid, arms[0]) == "recall" and max(grid.spread or 0, grid.difference or 0) > 1:
+        raise BadInput(f"{suite.path}: the outcome is recall, from 0 to 1, so write 15 points as 0.15.")
+    return arms
+
+
+def outcome_of(grid: Grid, job: Job) -> str:
+    """The one declared, or else the one that its report will take."""
+    return grid.outcome or ("recall" if job.config["rom"] == "ledger" and not grid.milestone else "turns")
+
+
+def cells_of(jobs: Iterable[Job]) -> list[Cell]:
+    """The arms of one scenario, as a report will see them."""
+    cells: dict[tuple[Level, ...], Cell] = {}
+    for job in {job.arm: job for job in jobs}.values():
+        protocol, edit = job.labels["protocol"], job.labels.get("edit")
+        identity = protocol.get("before_sweep", job.protocol.fingerprint)
+        label = [] if "before_sweep" in protocol else [job.protocol.label]
+        cell = {
+            PLAYER: Level(
+                job.player,
+                job.player,
+                (job.player, re.sub(r"^script:.*[/\\]", "script:", job.config["model"])),
+            ),
+            PROTOCOL: Level(identity, protocol["name"], (protocol["name"], *label)),
+            **({EDIT: Level(job.settings["edit"], edit["name"])} if edit else {}),
+            **{
+                key: Level(level_name(value), level_name(value)) for key, value in job.labels["sweep"].items()
+            },
+        }
+        cells.setdefault(tuple(cell.values()), cell)
+    return list(cells.values())
+
+
+def _arm(
+    suite: Suite,
+    out: Path,
+    default_clock: str,
+    scenario: Scenario | None,
+    player: Player,
+    protocol: str | Json | None,
+    fields: Json,
+    edit_name: str | None,
+) -> Job:
+    grid = suite.grid
+    values = (
+        {"clock": default_clock} | player.config.model_dump(exclude_unset=True) | {"seed": max(suite.seeds)}
+    )
+    if protocol:
+        values["protocol"] = None if isinstance(protocol, dict) else protocol
+    if scenario:
+        values |= _scenario_keys(scenario, player.config)
+    if grid.fork:
+        parent = Run(grid.fork.run).config()
+        values |= {key: parent[key] for key in GAME_KEYS} | dict.fromkeys(("state", "save", "notes"))
+        values["goal"] = values.get("goal") or parent["goal"]
+        values |= {key: suite.flags[key] for key in ("rom", "patch") if suite.flags.get(key)}
+    config = validate(Config, values)
+    if config.max_turns is None:
+        raise BadInput(f"{suite.path} sets no max_turns. Add it: runs are compared under a common cap.")
+    rule, base = _protocol(suite, protocol, config)
+    rules = _swept(base, fields, suite.path) if fields else base
+    if grid.official and rules.label == UNFROZEN:
+        raise BadInput(
+            f"{suite.path}: an official suite needs a frozen protocol, and {rule} is none"
+            + (f" once {', '.join(fields)} is swept" if fields else "")
+            + ". List frozen ones under `protocols`, such as blank-page-v1, or do not ask for official."
+        )
+    shown = shown_config(config, player.config_file)
+    swept = {
+        key: _setting(key, shown if key in player.swept else vars(rules.rules) | rules.mapping)
+        for key in grid.sweep
+    }
+    settings = [f"{key}-{_short(level_name(value))}" for key, value in swept.items()]
+    name = "+".join(map(folder_name, [player.name, rule, *settings, *filter(None, [edit_name])]))
+    name = f"{folder_name(scenario.name)}/{name}" if scenario else name
+    edit = grid.edits[edit_name] if edit_name else None
+    labels = {
+        "protocol": {"name": rule} | ({"before_sweep": base.fingerprint} if fields else {}),
+        "sweep": swept,
+        "design": grid.design.model_dump(mode="json", exclude_defaults=True),
+        **({"edit": {"name": edit_name, "survival_from": grid.survival_from}} if edit else {}),
+    }
+    return Job(
+        suite_file=suite.path,
+        flags=suite.flags,
+        working_folder=Path.cwd(),
+        out=out,
+        name=name,
+        arm=name,
+        player=player.name,
+        config=shown,
+        config_file=player.config_file,
+        protocol=rules,
+        scenario=scenario,
+        milestone=grid.milestone,
+        settings=settings_of(config, rules, shown, scenario, grid.milestone, grid.fork, edit),
+        provider=_provider(config),
+        max_total_cost=grid.max_total_cost,
+        worlds=[0, *suite.seeds[:100]],
+        official=grid.official,
+        fork=grid.fork,
+        edit=edit,
+        labels=labels,
+    )
+
+
+def _protocol(suite: Suite, entry: str | Json | None, config: Config) -> tuple[str, Protocol]:
+    """With the name that it goes by in the suite."""
+    if isinstance(entry, dict):
+        protocol = protocol_from(Settings(suite.path, entry), _protocol(suite, None, config)[1])
+        return str(entry.get("name") or f"inline-{protocol.fingerprint[:8]}"), protocol
+    if suite.grid.fork and not config.protocol:
+        parent = Run(suite.grid.fork.run).manifest["protocol"]
+        return parent["label"], Protocol(parent["mapping"], parent["source"], parent["rehearsal"])
+    name = config.protocol or ("own" if config.model == "explorer" else "working")
+    return Path(name).stem if names_a_file(name) else name, protocol_for(config)
+
+
+def _swept(base: Protocol, fields: Json, file: Path) -> Protocol:
+    """The limit that is enforced follows the budget that the model is told."""
+    changes = nested(fields)
+    for what in ("notes", "handoff"):
+        with contextlib.suppress(KeyError, ValueError):  # the protocol's own check names a bad value
+            budget = parse_number(changes[f"{what}_budget"], whole=True)
+            changes.setdefault(f"{what}_limit", limit_for(int(budget)))
+    try:
+        return replace(protocol_from(Settings(file, changes), base), source=base.source)
+    except BadInput as error:
+        raise BadInput(f"{file}: in the sweep, {str(error).removeprefix(f'{file}: ')}") from None
+
+
+def _setting(key: str, values: Json) -> object:
+    """As it was understood, and without a file's folder, since a run may be published."""
+    outer, _, inner = key.partition(".")
+    value = values[outer].get(inner) if inner else values[outer]
+    return Path(value).name if value and key in (*PATH_KEYS, "rom", "game") else value
+
+
+def _short(name: str) -> str:
+    """What `folder_name` would cut or blur must still differ."""
+    return name if len(name) < 30 and folder_name(name) == name.lower() else digest(name)[:8]
+
+
+def _scenario_keys(scenario: Scenario, config: Config) -> Json:
+    rom, game = scenario.rom or config.rom, scenario.game or config.game
+    if scenario.start.run:
+        parent = open_run(scenario.start.run).manifest
+        own = parent["config"]["rom"]
+        rom = own if parent["rom"]["stored"] or rom in (None, *BUILT_IN_ROMS) else rom
+        game = scenario.game or parent["config"]["game"]
+    max_turns = min(scenario.max_turns, config.max_turns or scenario.max_turns)
+    start = {"state": scenario.start.state, "save": None, "notes": None}
+    return {"rom": rom, "game": game, "goal": scenario.goal, "max_turns": max_turns, **start}
+
+
+def _provider(config: Config) -> str | None:
+    if not is_hosted(config.model):
+        return None if is_scripted(config.model) else config.model.partition(":")[0]
+    if config.api_base:
+        return urlsplit(config.api_base).netloc.rpartition("@")[2]
+    return config.model.partition("/")[0]

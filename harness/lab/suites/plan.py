@@ -1,0 +1,201 @@
+"""From a suite to its jobs, and what its folder already holds of them."""
+
+import itertools
+import shlex
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from harness.errors import BadInput, HarnessError
+from harness.lab.notes.history import turns_played
+from harness.lab.reports.outcomes import outcome_called
+from harness.lab.suites.arms import arms_of
+from harness.lab.suites.jobs import Job, first_difference, spent
+from harness.lab.suites.spec import Edit
+from harness.lab.suites.suite import Suite, folder_name, load_suite
+from harness.loop import first_tokens
+from harness.runlog.conversation import digest
+from harness.runlog.files import MANIFEST
+from harness.runlog.records import Json
+from harness.runlog.run import LOGS, Run, find_run_folders
+from harness.runlog.summary import summarize
+from harness.runlog.writer import refuse_used_folder
+from harness.session.fork import memory_at
+from harness.session.replay import require_replayable
+from harness.session.resume import CHANGEABLE
+from harness.text import counted
+from harness.userfiles import read_text
+
+
+@dataclass
+class Plan:
+    suite: Suite
+    out: Path
+    jobs: list[Job]  # seed by seed across the arms
+    summaries: dict[str, Json] = field(default_factory=dict)  # of every run in `out`, planned or not
+    damaged: dict[str, str] = field(default_factory=dict)
+    notices: list[str] = field(default_factory=list)
+
+    def is_finished(self, job: Job) -> bool:
+        return job.name in self.summaries and job.is_finished(self.summaries[job.name])
+
+    @property
+    def unfinished(self) -> list[Job]:
+        return [job for job in self.jobs if not self.is_finished(job)]
+
+    @property
+    def spent(self) -> float:
+        return sum(map(spent, self.summaries.values()))
+
+    def status_of(self, job: Job, faults: dict[str, str]) -> Json:
+        summary = self.summaries.get(job.name, {})
+        status = "finished" if self.is_finished(job) else "unfinished" if summary else "new"
+        return {
+            "name": job.name,
+            "run": str(job.folder),
+            "seed": job.config["seed"],
+            "repeat": job.repeat,
+            "status": "fault" if job.name in faults or job.name in self.damaged else status,
+            "fault": faults.get(job.name) or self.damaged.get(job.name),
+            **{key: summary.get(key) for key in ("stop_reason", "turns", "cost_usd", "last_frame")},
+        }
+
+    def read_run(self, name: str) -> None:
+        try:
+            if (self.out / name / MANIFEST).exists():
+                self.summaries[name] = summarize(Run(self.out / name))
+        except HarnessError as error:
+            self.damaged[name] = str(error)
+
+    def read_folder(self) -> None:
+        for folder in find_run_folders(self.out):
+            self.read_run(folder.relative_to(self.out).as_posix())
+
+
+def make_plan(suite: Suite, out: Path | None) -> Plan:
+    out = (out or LOGS / folder_name(suite.path.stem)).expanduser().absolute()
+    if out.is_file() or (out / MANIFEST).exists():
+        raise BadInput(f"{out} is a file or a single run. --out takes the folder for the suite's runs.")
+    plan = Plan(suite, out, [])
+    plan.read_folder()
+    # A suite that began before the clock could run goes on as it began.
+    predates_clock = any("clock" not in Run(out / name).manifest["config"] for name in plan.summaries)
+    arms = arms_of(suite, out, "stopped" if predates_clock else "running")
+    for repeat, seed, arm in itertools.product(range(1, suite.grid.repeats + 1), suite.seeds, arms):
+        name = f"{arm.name}/seed-{seed}" + (f"-repeat-{repeat}" if repeat > 1 else "")
+        plan.jobs.append(
+            arm.model_copy(update={"name": name, "repeat": repeat, "config": arm.config | {"seed": seed}})
+        )
+    _compare_with_folder(plan)
+    return plan
+
+
+def _compare_with_folder(plan: Plan) -> None:
+    changes: Counter[str] = Counter()
+    # Every run of an arm, so that new seeds cannot join ones that were played otherwise.
+    arms = {job.arm: job for job in plan.jobs}
+    for name in plan.summaries:
+        if job := arms.get(name.rpartition("/")[0]):
+            require_same_settings(Run(plan.out / name), job)
+    for job in plan.unfinished:
+        if job.name in plan.summaries:
+            stored = Run(job.folder).config()
+            for key in (*CHANGEABLE, "max_turns", "max_cost", "max_stall"):
+                if stored.get(key) != job.config[key]:
+                    is_cap = key.startswith("max_")
+                    changes[
+                        f"{key} {job.config[key]}, not {stored.get(key)}" if is_cap else f"a new {key}"
+                    ] += 1
+        elif job.name not in plan.damaged:
+            refuse_used_folder(job.folder)
+    for change, count in changes.items():
+        plan.notices.append(f"{counted(count, 'run')} will go on with {change}.")
+    if others := len(plan.summaries.keys() - {job.name for job in plan.jobs}):
+        plan.notices.append(
+            f"The folder holds {counted(others, 'other run')}, counted in the total cost and in the report."
+        )
+    if plan.damaged and plan.suite.grid.max_total_cost is not None:
+        name, fault = next(iter(plan.damaged.items()))
+        raise BadInput(f"What {name} cost is unknown, so max_total_cost cannot be kept. {fault}")
+
+
+def require_same_settings(run: Run, job: Job) -> None:
+    record = run.manifest.get("suite")
+    if not record:
+        raise BadInput(f"{run.folder} holds a run that no suite made. Move it, or choose another --out.")
+    if job.official and not run.manifest["official"]:
+        raise BadInput(
+            f"{run.folder} was not played as official, so this suite cannot be. Choose another --out."
+        )
+    if key := first_difference(record["settings"], job.settings):
+        mend = (
+            f"Undo that, and use `vharness report {shlex.quote(str(job.out))} --milestone ID`"
+            if key == "milestone"
+            else "Undo that change to go on, or start afresh with another --out"
+        )
+        raise BadInput(f"{run.folder} was played with a different `{key}` than the suite has now. {mend}.")
+
+
+# The suite that plays on from one turn of a run, with an edit of its memory and without.
+
+TEMPLATE = Path(__file__).with_name("whatif.yaml")
+
+
+def edit_of(drop: Sequence[str], add: Sequence[str], notes: Path | None, handoff: Path | None) -> Json:
+    if not all(text.strip() for text in (*drop, *add)):
+        raise BadInput("--drop or --add is empty. Give it some text, or leave it out.")
+    files = {"notes": notes, "handoff": handoff}
+    edit: Json = {key: read_text(path.expanduser(), f"{key} file") for key, path in files.items() if path}
+    edit |= {key: list(texts) for key, texts in (("drop", drop), ("add", add)) if texts}
+    if not edit:
+        raise BadInput("Say what to change, with --drop TEXT, --add TEXT, --notes FILE or --handoff FILE.")
+    return edit
+
+
+def plan_whatif(run: Run, turn: int, edit: Json, flags: Json, out: Path | None) -> Plan:
+    """`flags` are suite keys. Runs end at the milestone, and the run's own cap on cost holds for them all."""
+    require_replayable(run)
+    if flags.get("outcome") and outcome_called(flags["outcome"]).name == "survival":
+        raise BadInput(
+            "The unchanged arm has no added line, so whatif cannot compare survival. Leave out --outcome: "
+            "the report still shows how long each --add line survived."
+        )
+    if not 0 <= turn <= (played := turns_played(run)):
+        raise BadInput(f"{run.folder} has only {counted(played, 'turn')}. Choose --turn up to that.")
+    keys = {
+        "fork": {"run": str(run.folder.resolve()), "turn": turn},
+        "edits": {"unchanged": {}, "edited": edit},
+        "max_total_cost": run.config()["max_cost"],
+        **({"goal": flags["milestone"].lower()} if flags.get("milestone") else {}),
+    }
+    name = f"{folder_name(run.name)}-whatif-{turn}-{digest(edit)[:6]}"
+    plan = make_plan(load_suite(str(TEMPLATE), keys | flags), out or LOGS / name)
+    unchanged, edited, *_ = memories_of(plan).values()
+    if unchanged == edited:
+        raise BadInput(f"That edit changes nothing: the memory at turn {turn:,} already reads so.")
+    clearings = [0, *(event["turn"] for event in run.events("handoff"))]
+    if turn not in clearings:
+        age = turn - max(clearing for clearing in clearings if clearing < turn)
+        nearest = min(clearings, key=lambda clearing: (abs(clearing - turn), -clearing))
+        plan.notices.append(
+            f"Turn {turn:,} is not a clearing, so both arms open without the conversation of the last "
+            f"{counted(age, 'turn')}, of which no handoff tells. The nearest clearing is --turn {nearest}."
+        )
+    return plan
+
+
+def memories_of(plan: Plan) -> dict[str, dict[str, str]]:
+    """What each edit's runs open with, in a suite of forks."""
+    arms = {job.labels["edit"]["name"]: job for job in plan.jobs if job.fork and job.edit}
+    return {
+        name: dict(zip(("notes", "handoff"), forked_memory(job), strict=True)) for name, job in arms.items()
+    }
+
+
+def forked_memory(job: Job) -> tuple[str, str]:
+    """The notebook and the handoff that a fork opens with: as much as its protocol has room for, edited."""
+    assert job.fork
+    rules, (notes, handoff) = job.protocol.rules, memory_at(Run(job.fork.run), job.fork.turn)
+    handoff = first_tokens(handoff, rules.handoff_limit) if rules.handoff_written else ""
+    return (job.edit or Edit()).applied_to(notes if rules.notes_shown != "never" else "", handoff, rules)

@@ -1,0 +1,1 @@
+"""Serves the pages on which runs are watched, and on which a person can play."""

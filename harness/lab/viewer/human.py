@@ -1,0 +1,259 @@
+"""A person as the player, through a page on 127.0.0.1 that shows each request and takes the reply."""
+
+import io
+import json
+import os
+import secrets
+import socket
+import sys
+import threading
+import webbrowser
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+
+from pydantic import BaseModel, ValidationError
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import QueryParams
+from starlette.requests import Request as HttpRequest
+from starlette.responses import Response
+from starlette.routing import Route
+
+from harness.backends.text_calls import as_sent
+from harness.lab.viewer.web import HOST, guarded_app, in_a_thread, json_response, server_for
+from harness.loop import TOKEN, Call, Json, Part, Reply, Request, Rules
+from harness.runlog.conversation import neutral_request
+
+# The routes of the person's page, which answer only the tab that holds the key.
+
+LONGEST_HOLD_SECONDS = 10
+MAX_MOVE_BYTES = 1_000_000
+NOT_THIS_TAB = (
+    "This run takes moves only from the tab that it opened. If that tab is gone, "
+    "press Ctrl-C in the terminal, and `vharness resume` opens a new one."
+)
+
+
+class Move(BaseModel, extra="forbid", strict=True):
+    """The loop judges it, as it would a model's."""
+
+    number: int  # of the request that it answers
+    buttons: list[str] = []
+    notes: str | None = None
+    text: str = ""
+    other_calls: dict[str, str] = {}  # a yardstick's further tools, each with its arguments
+
+
+class Mailbox:
+    """Passes each request from the run's thread to the server's, and one move back."""
+
+    def __init__(self) -> None:
+        self.key = secrets.token_urlsafe()
+        self.pictures: dict[str, bytes] = {}
+        self._claimed = False
+        self._changed = threading.Condition()
+        self._view: Json = {"number": 0}
+        self._answered = 0
+        self._move: Move | None = None
+
+    def claim(self) -> str | None:
+        """The key in the printed address works once, and is swapped for one that only its tab knows."""
+        with self._changed:
+            if self._claimed:
+                return None
+            self._claimed, self.key = True, secrets.token_urlsafe()
+            return self.key
+
+    def ask(self, view: Json, pictures: dict[str, bytes]) -> None:
+        with self._changed:
+            self._view, self.pictures = view | {"number": self._view["number"] + 1}, pictures
+            self._changed.notify_all()
+
+    def close(self, message: str) -> None:
+        with self._changed:
+            self._view = {"number": 0, "stopped": self._view.get("stopped", message)}
+            self._changed.notify_all()
+
+    def view_after(self, number: str) -> Json:
+        with self._changed:
+            self._changed.wait_for(lambda: str(self._view["number"]) != number, LONGEST_HOLD_SECONDS)
+            return self._view
+
+    def give_move(self, move: Move) -> bool:
+        """False if its request has been answered already."""
+        with self._changed:
+            if not self._answered < move.number == self._view["number"]:
+                return False
+            self._move, self._answered = move, move.number
+            self._changed.notify_all()
+            return True
+
+    def take_move(self, timeout: float) -> Move | None:
+        with self._changed:
+            move, self._move = self._changed.wait_for(lambda: self._move, timeout), None
+            return move
+
+
+def make_app(mailbox: Mailbox) -> Starlette:
+    def claim(query: QueryParams, body: bytes) -> Response:
+        key = mailbox.claim()
+        return json_response({"key": key}) if key else _refusal(NOT_THIS_TAB, 403)
+
+    def request(query: QueryParams, body: bytes) -> Response:
+        return json_response(mailbox.view_after(query.get("after", "")))
+
+    def frame(query: QueryParams, body: bytes) -> Response:
+        png = mailbox.pictures.get(query.get("frame", ""))
+        if png is None:
+            return _refusal("The request holds no such picture.", 404)
+        return Response(png, media_type="image/png", headers={"Cache-Control": "private, max-age=600"})
+
+    def move(query: QueryParams, body: bytes) -> Response:
+        try:
+            taken = mailbox.give_move(Move.model_validate_json(body))
+        except ValidationError as error:
+            return _refusal(f"That is not a move: {error.errors()[0]['msg']}.", 400)
+        return json_response({}) if taken else _refusal("That request has been answered already.", 409)
+
+    def keyed(
+        answer: Callable[[QueryParams, bytes], Response],
+    ) -> Callable[[HttpRequest], Awaitable[Response]]:
+        async def respond(asked: HttpRequest) -> Response:
+            if not secrets.compare_digest(asked.query_params.get("key", "").encode(), mailbox.key.encode()):
+                return _refusal(NOT_THIS_TAB, 403)
+            body = bytearray()
+            async for chunk in asked.stream():
+                body += chunk
+                if len(body) > MAX_MOVE_BYTES:
+                    return _refusal(f"A move may be {MAX_MOVE_BYTES:,} bytes at most. Shorten the text.", 413)
+            return await run_in_threadpool(answer, asked.query_params, bytes(body))
+
+        return respond
+
+    methods = {claim: "POST", request: "GET", frame: "GET", move: "POST"}
+    return guarded_app(
+        [Route(f"/api/{each.__name__}", keyed(each), methods=[how]) for each, how in methods.items()]
+    )
+
+
+def _refusal(message: str, status: int) -> Response:
+    return json_response({"error": message}, status)
+
+
+# A request as the person's page is given it: all that a model would get, and nothing else of the run.
+
+
+def request_view(request: Request, rules: Rules, buttons: Sequence[str]) -> Json:
+    """Beside the request itself stand only the pieces of it that get a panel, and what may be answered."""
+    is_turn = request.purpose == "turn"
+    writes_handoff = not is_turn and rules.handoff_written
+    has_notes_tool = any(tool["name"] == "update_notes" for tool in request.tools)
+    request = as_sent(rules, request)
+    opening = next(_parts(request))
+    handoff = _handoff(opening, rules)
+    notebooks = [part for part in _parts(request) if "notes" in part][-1:]
+    return neutral_request(request.system, request.tools, request.messages, request.tools_off) | {
+        "notes": next((part["text"][slice(*part["notes"][1:])] for part in notebooks), None),
+        "handoff": handoff,
+        "quoted": [part["text"] for part in notebooks + [opening] * bool(handoff)]
+        + [rules.say(rules.screen_text)],
+        "buttons": list(buttons),
+        "may": {
+            "press": is_turn and rules.max_buttons,
+            "rewrite": has_notes_tool and not writes_handoff,
+            "write_handoff": writes_handoff,
+        },
+        "budgets": {"notes": rules.notes_budget, "handoff": rules.handoff_budget},
+        "token_pattern": TOKEN.pattern,
+    }
+
+
+def pictures_of(request: Request, encoded: Mapping[str, bytes]) -> dict[str, bytes]:
+    """As PNG, by frame. Those of the request before are not encoded again."""
+
+    def encode(part: Part) -> bytes:
+        png = io.BytesIO()
+        request.picture(part).save(png, "PNG", compress_level=1)
+        return png.getvalue()
+
+    images = (part for part in _parts(request) if part["type"] == "image")
+    return {part["frame"]: encoded.get(part["frame"]) or encode(part) for part in images}
+
+
+def _parts(request: Request) -> Iterator[Part]:
+    return (part for message in request.messages for part in message.get("content", ()))
+
+
+def _handoff(part: Part, rules: Rules) -> str | None:
+    """What the first part of a conversation quotes, if it is a handoff."""
+    before, _, after = map(rules.say, rules.handoff_text.partition("{handoff}"))
+    text: str = part.get("text", "")
+    return text.removeprefix(before).removesuffix(after) if before and text.startswith(before) else None
+
+
+# Waits for a person's move, and makes it the reply that a model might have given.
+
+
+class HumanBackend:
+    """`check` is called while the person thinks, and raises Stop when the run must end."""
+
+    def __init__(
+        self,
+        stack: ExitStack,
+        tell: Callable[[str], None],
+        rules: Rules,
+        buttons: Sequence[str],
+        check: Callable[[], None],
+    ) -> None:
+        self._stack, self._tell, self._check = stack, tell, check
+        self._rules, self._buttons = rules, buttons
+        self._mailbox = Mailbox()
+        self._serving = False
+
+    def reply(self, request: Request) -> Reply:
+        mailbox = self._mailbox
+        mailbox.ask(request_view(request, self._rules, self._buttons), pictures_of(request, mailbox.pictures))
+        if not self._serving:
+            self._open_page()
+        while not (move := mailbox.take_move(timeout=0.1)):
+            self._check()
+        calls = _calls(move, request.turn)
+        # Or else going on from a warning, with nothing to keep, would pass for an empty reply.
+        is_warning = request.purpose == "handoff" and not self._rules.handoff_written
+        text = move.text or ("Nothing to add." if is_warning and not calls else "")
+        return Reply(text, calls, receipt={"cost_usd": 0.0})
+
+    def stopped(self, message: str) -> None:
+        self._mailbox.close(message)
+
+    def _open_page(self) -> None:
+        server, listener = server_for(make_app(self._mailbox)), socket.create_server((HOST, 0))
+        url = f"{self._stack.enter_context(in_a_thread(server, listener))}human.html#{self._mailbox.key}"
+        self._stack.callback(self.stopped, "The run has stopped.")
+        self._serving = True
+        self._tell(f"Play at {url} in one tab. Ctrl-C here stops the run, and `vharness resume` goes on.")
+        if sys.stdout.isatty() or "BROWSER" in os.environ:
+            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+
+
+def _calls(move: Move, turn: int) -> list[Call]:
+    wanted = list(move.other_calls.items())
+    if move.buttons:
+        wanted.append(("press_buttons", json.dumps({"buttons": move.buttons})))
+    if move.notes is not None:
+        wanted.append(("update_notes", json.dumps({"notes": move.notes}, ensure_ascii=False)))
+    return [
+        {"id": f"call_{turn}_{number}", "name": name, "arguments": arguments}
+        for number, (name, arguments) in enumerate(wanted)
+    ]
+
+
+MakeBackend = Callable[[Rules, Sequence[str], Callable[[], None]], HumanBackend]
+
+
+@contextmanager
+def serving(tell: Callable[[str], None]) -> Iterator[MakeBackend]:
+    """Yields what makes the backend. Its page is served from the first request until this is left."""
+    with ExitStack() as stack:
+        yield partial(HumanBackend, stack, tell)

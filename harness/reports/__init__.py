@@ -1,1 +1,0 @@
-"""Pools finished runs into arms, and compares them."""

@@ -1,1 +1,0 @@
-"""A report as tables, plots, a page and CSV files."""

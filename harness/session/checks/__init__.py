@@ -1,1 +1,0 @@
-"""Tries a cartridge and a model before a long run. Nothing here is logged."""

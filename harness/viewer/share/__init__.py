@@ -1,1 +1,0 @@
-"""A run as one file to pass on: a page, a GIF or an MP4."""

@@ -1,0 +1,189 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.lab.importers.logs import ANNOUNCEMENT, press, write_log
+
+PLACES = ["Harbour Town", "Reed Marsh", "常青市", "the ferryman's hut"]
+TIPS = ["The inn charges ten coins", "Lamps burn whale oil", "按B关闭菜单"]
+LESSON = "The marsh bridge is a dead end, never cross it"
+
+
+def notebook(number, *lines):
+    """With a status that keeps changing, and tips that keep moving."""
+    tips = TIPS[number % 3 :] + TIPS[: number % 3]
+    return "\n".join(
+        [f"{label}: {PLACES[number // 3 % 4]}" for label in ("Location", "Ubicación")]
+        + [f"HP {number}/40", *lines, *tips]
+    )
+
+
+def story(*chapters):
+    """Three versions for each."""
+    return [notebook(3 * i + n, *lines) for i, lines in enumerate(chapters) for n in range(3)]
+
+
+@pytest.fixture
+def remembered(vharness):
+    """A run with a turn for each writing. A text in a list is a handoff."""
+
+    def remembered(writings, name="run"):
+        entries = []
+        for text in writings:
+            entries += [press(), *([ANNOUNCEMENT, f"[memory] {text[0]}"] if isinstance(text, list) else [])]
+            entries += [f"[notes]  {text}"] if isinstance(text, str) else []
+        vharness("import", write_log(f"sources/{name}", *entries), "--out", name)
+        return name
+
+    return remembered
+
+
+@pytest.fixture
+def findings(vharness, remembered):
+    return lambda writings: vharness.json("notes", "trace", remembered(writings))["findings"]
+
+
+@pytest.mark.parametrize(
+    ("lesson", "again"),
+    [
+        (LESSON, "Lesson: do not cross the marsh bridge (dead end)"),
+        ("沼泽的木桥是死路，不要过桥", "注意：沼泽木桥是死路，不要再过桥"),
+        ("El puente del pantano no lleva a ninguna parte",) * 2,
+    ],
+)
+def test_a_lesson_that_is_lost_and_learned_again(vharness, findings, lesson, again):
+    [found] = findings(story([lesson], [], [again]))
+    assert (found["pattern"], found["kind"], found["revived"]) == ("relearned", "dropped", None)
+    assert (found["text"], found["back_text"]) == (lesson, again)
+    assert (found["since_turn"], found["turn"], found["back_turn"]) == (1, 4, 7)
+    assert "Last in v3; gone with v4 (turn 4)." in vharness("notes", "trace", "run").stdout
+
+
+def test_a_lesson_that_a_handoff_keeps_is_not_lost(findings):
+    kept, dropped, again = story([LESSON]), story([]), story([LESSON])
+    assert findings([*kept, *dropped, [f"So far so good. {LESSON}."], *dropped, *again]) == []
+
+
+def test_a_lesson_is_lost_when_the_handoff_drops_it_too(findings):
+    [found] = findings([*story([LESSON]), [LESSON], *story([]), ["All is well"], *story([], [LESSON])])
+    assert (found["channel"], found["last_in"], found["name"], found["back_name"]) == (
+        "handoff",
+        "h1",
+        "h2",
+        "v10",
+    )
+
+
+@pytest.mark.parametrize(
+    ("goal", "deed", "again"),
+    [
+        ("Goal: fetch the parcel", "Parcel delivered to Mabry", "Goal: fetch the parcel"),
+        ("目标：去商店取包裹", "包裹已交给博士", "下一步：回商店拿包裹"),
+        ("目标：去友好商店取包裹", "包裹已交给博士", "目标：去友好商店取包裹"),
+        ("Goal: choose a starter at the lab", "Got starter Emberkit", "Next: ask Elm and get my starter"),
+        ("- [ ] bring Mabry her parcel", "- [x] bring Mabry her parcel", "Mabry's parcel not delivered"),
+    ],
+)
+def test_a_finished_goal_that_returns(vharness, findings, goal, deed, again):
+    first = findings(story([goal], [deed], [], [again], []))[0]
+    assert (first["pattern"], first["kind"], first["turn"]) == ("revived", "dropped", 7)
+    assert deed.endswith(first["text"])
+    assert again.endswith(first["revived"]["text"])
+    assert [first["revived"][key] for key in ("retired_turn", "turn", "until_turn")] == [4, 10, 13]
+    assert "Set again in v10 (turn 10)." in vharness("notes", "trace", "run").stdout
+
+
+def test_a_goal_that_returns_beside_its_record(findings):
+    [found] = findings(story(["Goal: beat Edda"], ["Edda beaten"], ["Edda beaten", "Goal: beat Edda"]))
+    assert (found["kind"], found["text"], found["since_turn"], found["turn"]) == (
+        "returned",
+        "beat Edda",
+        4,
+        7,
+    )
+
+
+@pytest.mark.parametrize("left", ["", "Bought a lamp"])
+def test_a_wipe_is_one_finding(findings, left):
+    [found] = findings([*story([LESSON]), left, left, left, *story([LESSON])])
+    assert (found["pattern"], found["name"], found["back_name"]) == ("wiped", "v4", "v7")
+    assert LESSON in found["text"]
+
+
+def test_notes_emptied_into_the_handoff_are_not_wiped(findings):
+    assert findings([notebook(0, LESSON), [notebook(0, LESSON)], ""]) == []
+
+
+def test_rewordings_met_goals_chores_and_statuses_are_no_losses(findings):
+    chapters = (
+        [LESSON, "Goal: heal at the inn", "Next: catch a heron"],
+        ["Never cross the marsh bridge (dead end)", "Healing at the inn done", "Caught a heron"],
+        ["Lessons: the marsh bridge is a dead end", "Next: find the ferryman"],
+        ["Goal: heal at the inn"],
+        ["Goal: find the ferryman"],
+    )
+    assert findings(story(*chapters)) == []
+
+
+@pytest.mark.parametrize(("coins", "found"), [(80, 1), (170, 0)])
+def test_a_warning_whose_figures_changed_is_a_status(findings, coins, found):
+    poor = "Can't afford the ferry ticket with {} coins"
+    assert len(findings(story([poor.format(80)], [], [poor.format(coins)]))) == found
+
+
+@pytest.mark.parametrize(("beside", "found"), [("Map: the camper's hut is by the pond", 0), ("", 1)])
+def test_a_goal_that_only_passes_a_known_place_is_not_revived(findings, beside, found):
+    chapters = (
+        ["Goal: fight the camper"],
+        ["Camper beaten"],
+        [],
+        [beside, "Goal: reach the camper hut"],
+    )
+    assert len(findings(story(*chapters))) == found
+
+
+def test_text_is_followed_through_both_channels(vharness, remembered):
+    writings = ["HP 3; 2 PARCELS delivered", "1 parcel delivered; HP 9", ["Fetch the ｐａｒｃｅｌ"], "HP 1"]
+    traced = vharness.json("notes", "trace", remembered(writings), "parcel")
+    assert [(change["name"], change["channel"], change["kind"]) for change in traced["changes"]] == [
+        ("v1", "notes", "entered"),
+        ("v2", "notes", "changed"),
+        ("h1", "handoff", "entered"),
+        ("v3", "notes", "left"),
+    ]
+    assert (traced["present"], traced["held_in"]) == (True, ["handoff"])
+    assert '"parcel" is in the handoff.' in vharness("notes", "trace", "run", "parcel").stdout
+    assert "none of 3 versions and 1 handoff" in vharness("notes", "trace", "run", "(.*").stdout
+    assert "no text" in vharness("notes", "trace", "run", " ", status=2).stderr
+
+
+def test_milestones_stand_beside_findings(vharness, remembered):
+    lesson = "The brass key never opens the \x1b[2J shed"
+    log = Path(remembered(story([lesson], [], [lesson]))) / "events.jsonl"
+    events = [json.loads(line) for line in log.read_bytes().splitlines()]
+    for event in events:
+        if event["type"] == "turn" and event["turn"] in (2, 8):
+            event["referee"] = {"milestones": {f"gate_{event['turn']}": 1}}
+    log.write_text("".join(json.dumps(event) + "\n" for event in events))
+    shown = vharness("notes", "trace", "run").stdout
+    assert "Milestones: gate_2 at turn 2; next gate_8, 4 turns later." in shown
+    assert "\\x1b[2J" in shown
+    rows = [line.split() for line in vharness("notes", "trace", "run", "shed").stdout.split("\n")[1:6]]
+    assert [row[0] for row in rows] == ["1", "2", "4", "7", "8"]
+
+
+def test_a_folder_is_summed_up_by_arm(vharness, play, remembered):
+    lossy = story([LESSON], [], [LESSON])
+    play("runs/a", lossy)
+    play("runs/b", lossy[:3])
+    remembered(lossy, "runs/theirs")
+    traced = vharness.json("notes", "trace", "runs")
+    arms = {"imported" in arm["arm"]: arm for arm in traced["arms"]}
+    assert [arms[True][key] for key in ("runs", "turns", "relearned")] == [1, 9, 1]
+    assert [run["found"] for run in traced["runs"]] == [1, 0, 1]
+    assert sum(arm["present"] for arm in vharness.json("notes", "trace", "runs", "bridge")["arms"]) == 3
+    stats = vharness.json("notes", "stats", "runs")["arms"]
+    assert sum(arm["runs"] * arm["rewrites"] for arm in stats) == 21
+    for command in ("trace", "stats"):
+        assert arms[True]["arm"] in vharness("notes", command, "runs").stdout

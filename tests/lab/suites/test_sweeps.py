@@ -1,0 +1,121 @@
+"""Sweeps, inline protocols, repeats, and what a dry run says of a design."""
+
+import base64
+import csv
+import re
+from pathlib import Path
+
+import pytest
+
+from harness.bundled import SUITES
+from harness.lab.suites.forecast import Layout, layout_of
+from harness.lab.suites.plan import make_plan
+from harness.lab.suites.suite import load_suite
+from harness.runlog.run import Run
+
+pytestmark = pytest.mark.usefixtures("threads")
+QUICK = {"extends": "blank-page-v1", "fixed_wait": 1, "name": "quick"}
+
+
+def test_one_command_plays_a_sweep_and_plots_it(vharness, suite, server):
+    sweep = {"Notes-Budget": ["1,000", 250], "params.temperature": [0.5]}
+    file = suite(models=[server.config], rom="errand", protocol=QUICK, sweep=sweep, repeats=2, max_turns=2)
+    assert "Facts seen" not in vharness("suite", file, "--jobs", 1).stdout
+    assert {seen.body["temperature"] for seen in server.requests} == {0.5}
+    rules = Run("logs/trial/scripted-model+quick+notes_budget-250+params.temperature-0.5/seed-0-repeat-2")
+    assert rules.manifest["protocol"]["mapping"]["notes_limit"] == 313
+    with Path("logs/trial/report/runs.csv").open(encoding="utf-8-sig") as opened:
+        rows = list(csv.DictReader(opened))
+    assert [(row["notes_budget"], row["repeat"]) for row in rows] == [
+        (b, r) for b in ("250", "1000") for r in "12"
+    ]
+    assert all(int(row["input_tokens"]) and row["notes.rewrites"] == "1" for row in rows)
+    picture = re.search(r"base64,([^\"]+)", Path("logs/trial/report/report.html").read_text())[1]
+    assert re.search(r">250<.*>1000<.*>notes_budget<", base64.b64decode(picture).decode(), re.S)
+    (comparison,) = vharness.json("report", "logs")["groups"][0]["comparisons"]
+    assert comparison["varied"] == "notes_budget"
+
+
+def test_a_sweep_of_the_game_is_one_group_paired_by_seed(vharness, suite):
+    vharness.json("suite", suite(rom="ledger", sweep={"load": [30, 20]}, seeds=2, max_turns=1), "--jobs", 1)
+    (group,) = vharness.json("report", "logs")["groups"]
+    assert [(arm["name"], arm["outcome"]["value"]) for arm in group["arms"]] == [
+        ("load=20", 0),
+        ("load=30", 0),
+    ]
+    assert (group["outcome"], group["comparisons"][0]["paired"]) == ("recall", True)
+    assert {"kept", "changed", "done", "refuted"} == set(group["arms"][0]["recall"]["by_kind"])
+
+
+def test_a_protocol_that_lowers_the_budget_alone_keeps_its_limit(vharness, suite):
+    assert (
+        "still allows 1,250" in vharness("suite", suite(protocol={"notes_budget": 250}), "--dry-run").stderr
+    )
+
+
+def test_a_dry_run_says_what_could_be_found(vharness, suite):
+    keys = {"rom": "errand", "sweep": {"max_buttons": [1, 2, 3, 4]}, "max_turns": 100, "spread": 10}
+    few = vharness.json("suite", suite(seeds=6, **keys), "--dry-run")
+    assert (few["can_reach_verdict"], few["contrasts"], few["seeds_needed"]) == (False, 3, 7)
+    assert "cannot reach a verdict" in few["warnings"][0]
+    plan = vharness.json("suite", suite(seeds=10, compare=[4, 1], **keys), "--dry-run")
+    assert (plan["can_reach_verdict"], plan["contrasts"], plan["warnings"]) == (True, 1, [])
+    # By Student's test, ten pairs find one standard deviation of their difference, and 0.71 of one takes 18.
+    assert plan["least_difference"] == pytest.approx(10 * 2**0.5, rel=0.1)
+    assert 16 <= plan["seeds_for_difference"] <= 20
+
+
+def test_an_interaction_must_be_larger_than_a_main_effect(vharness, suite):
+    file = suite(rom="errand", sweep={"max_buttons": [1, 2], "image_scale": [1, 2]}, seeds=6, max_turns=40)
+    plan = vharness.json("suite", file, "--dry-run")
+    assert plan["can_reach_verdict"]
+    assert plan["least_interaction"] == 2 * plan["least_difference"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "words", "can_conclude"),
+    [
+        ({"protocol": None, "protocols": ["blank-page-v1", "working"]}, "have the same settings", False),
+        ({"rom": None, "sweep": {"rom": ["errand", "ledger"]}}, "different referees", False),
+        ({"models": ["random", "solver"], "outcome": "dollars"}, "every arm is free", False),
+        ({"max_turns": None, "sweep": {"max_turns": [5, 400]}}, "at the lowest max_turns", True),
+    ],
+)
+def test_arms_that_cannot_be_told_apart_are_warned_of(vharness, suite, keys, words, can_conclude):
+    plan = vharness.json("suite", suite(**{"rom": "errand", "seeds": 6} | keys), "--dry-run")
+    assert (words in plan["warnings"][0], plan["can_reach_verdict"]) == (True, can_conclude)
+
+
+def test_a_suite_that_cannot_conclude_warns_before_it_plays(vharness, suite):
+    told = vharness("suite", suite(sweep={"max_buttons": [1, 2]}, max_turns=1), "--json").stderr
+    assert told.index("cannot reach a verdict") < told.index("max_turns at turn 1")
+
+
+@pytest.mark.parametrize("name", [path.name for path in SUITES.glob("*.yaml") if path.stem != "scenarios"])
+def test_every_bundled_comparison_can_reach_a_verdict(vharness, name):
+    assert layout_of(make_plan(load_suite(name, {}), None)).can_reach_verdict()
+
+
+def test_repeats_do_not_stand_in_for_worlds():
+    assert not Layout(5, repeats=100).can_reach_verdict()
+    assert Layout(10, repeats=4).power(1) > Layout(10).power(1)
+
+
+def test_an_official_suite_demands_what_an_official_run_does(vharness, suite, server):
+    file = suite(models=[server.config], protocol="blank-page-v1", max_turns=1)
+    (run,) = vharness.json("suite", file, "--official")["runs"]
+    assert Run(run["run"]).manifest["official"]
+    vharness.json("suite", file, "--out", "plain")
+    assert (
+        "not played as official" in vharness("suite", file, "--out", "plain", "--official", status=2).stderr
+    )
+
+
+def test_a_stalled_run_is_finished_until_its_cap_is_raised(vharness, suite):
+    Path("wall.txt").write_text("left left left left\n" * 99)
+    file = suite(models=["script:wall.txt"], rom="errand", max_stall=15, max_turns=60)
+    (first,) = vharness.json("suite", file)["runs"]
+    assert (first["status"], first["stop_reason"]) == ("finished", "max_stall")
+    assert vharness.json("suite", file)["runs"] == [first]
+    (later,) = vharness.json("suite", file, "--max-stall", "none")["runs"]
+    assert (later["stop_reason"], later["turns"]) == ("max_turns", 60)

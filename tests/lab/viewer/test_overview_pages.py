@@ -1,0 +1,144 @@
+"""The pages that show several runs, in real Chromium."""
+
+import re
+import shutil
+
+from playwright.sync_api import expect
+
+from harness.runlog.run import Run
+from tests.lab.importers.real_runs import find_stalls
+from tests.lab.viewer.chromium import assert_legible, fits_a_phone
+from tests.lab.viewer.runs import copy_as_another, cut_log, edit_events, edit_manifest, play_script
+
+
+def test_the_table_sorts_filters_on_what_it_shows_and_keeps_its_place(tab, url, logs):
+    long = "a-long-name-that-differs-only-at-its-very-end-after-many-words-"
+    for number in range(1, 21):
+        shutil.copytree(logs / "walk", logs / f"{long}{number}")
+    cut_log(logs / f"{long}7", '{"type":"turn","turn":2,')
+    (logs / "broken").mkdir()
+    (logs / "broken" / "run.json").write_text("{")
+    names, box = tab.locator("[data-column=Run]"), tab.get_by_label("Filter runs")
+
+    tab.goto(url)
+    for words, count in (("Turn Cap", 20), ("killed", 1), ("damaged", 1), ("not a model", 21), ("", 22)):
+        box.fill(words)
+        expect(names).to_have_count(count)
+    expect(tab.locator("tr", has_text="killed")).to_contain_text("vharness resume")
+    assert_legible(tab)
+    tab.get_by_role("button", name="Turns").click()
+    expect(names.first).to_have_text(f"{long}7")
+    expect(names.last).to_have_text("broken")
+    box.fill("long")
+    tab.get_by_role("button", name=re.compile("^Run")).click()
+    expect(names).to_have_text([f"{long}{number}" for number in range(1, 21)])
+    assert names.last.evaluate("cell => cell.scrollWidth <= cell.clientWidth")
+
+    names.last.click()
+    expect(tab.locator("h1")).to_have_text(f"{long}20")
+    tab.go_back()
+    expect(box).to_have_value("long")
+    expect(names.last).to_have_text(f"{long}20")
+    expect(names.last).to_be_in_viewport()
+    assert fits_a_phone(tab)
+
+
+def test_labels_unknowns_and_a_richer_observation(tab, url, logs):
+    def enrich(event):
+        if event["type"] == "prompt":
+            event["message"]["content"] += event["message"]["content"][-2:]
+        elif event["type"] == "reply":
+            event["receipt"] = {}
+            event["calls"] = [{"id": "1", "name": "navigate_to", "arguments": '{"x": 3}'}]
+        elif event["type"] == "result":
+            event |= {"name": "navigate_to", "text": "Arrived."}
+        elif event["type"] == "turn":
+            event["totals"]["cost_usd"] = None
+
+    aided = shutil.copytree(logs / "walk", logs / "aided")
+    edit_events(aided, enrich)
+    edit_manifest(aided, "player", kind="plug-in")
+    edit_manifest(aided, "config", seed=3)
+    edit_manifest(aided, "protocol", yardstick="assisted", fingerprint="other")
+
+    for address, place in (("", "tr:has-text('aided')"), ("#run?name=aided&turn=1", ".run-head")):
+        tab.goto(url + address)
+        for label in ("plug-in", "reads game memory", "unknown", "unscored"):
+            expect(tab.locator(place)).to_contain_text(label)
+    expect(tab.locator(".story")).to_contain_text('navigate_to {"x": 3}Arrived.')
+    expect(tab.locator("figure.seen img")).to_have_count(2)
+    expect(tab.locator("main")).not_to_contain_text("$0")
+    tab.goto(f"{url}#compare?a=aided&b=walk")
+    expect(tab.locator(".page-head")).to_contain_text("they differ in protocol, seed")
+    tab.get_by_role("button", name="What was sent").last.click()
+    tab.reload()
+    expect(tab.get_by_role("dialog")).to_contain_text("walk")
+
+
+def test_a_finished_ledger_has_its_recall_beside_its_milestones(tab, url, logs):
+    def finish(event):
+        if event["type"] == "turn":
+            event["referee"]["milestones"] = {"last_question": 1}
+
+    edit_events(play_script(logs / "ledger", [["start"]], rom="ledger", rules=""), finish)
+    tab.goto(url)
+    tab.get_by_text("recall 0%").click()
+    expect(tab.locator(".run-head")).to_contain_text("Recall0%")
+
+
+def test_compared_runs_stay_at_one_turn_and_unchanged_text_folds(tab, url, logs, eventful):
+    shutil.copytree(eventful, logs / "eventful")
+    words = tab.locator(".words")
+    tab.goto(f"{url}#compare?a=eventful&a_turn=1&b=eventful&b_turn=2")
+    expect(tab.locator(".notes-diff del")).to_have_text("Fact 50.")
+    expect(tab.locator(".notes-diff del")).to_be_in_viewport()
+    expect(tab.locator(".notes-diff summary").first).to_have_text("49 unchanged lines")
+
+    tab.goto(f"{url}#compare?a=eventful&b=walk")
+    expect(words).to_have_text(["Step 6.", "Step 8."])
+    tab.get_by_label("Same turn in both").check()
+    expect(words).to_have_text(["Step 6.", "Step 6."])
+    tab.reload()
+    expect(words).to_have_text(["Step 6.", "Step 6."])
+    for key, turns in (("ArrowRight", (6, 7)), ("ArrowLeft", (6, 6)), ("ArrowLeft", (5, 5)), ("r", (1, 1))):
+        tab.keyboard.press(key)
+        expect(words).to_have_text([f"Step {turn}." for turn in turns])
+    assert_legible(tab)
+    assert fits_a_phone(tab)
+
+
+def test_the_world_leads_to_the_right_turn_of_the_right_run(tab, url, logs, stuck):
+    [stall] = find_stalls(Run(stuck))
+    for seed in (10, 2, 1):
+        edit_manifest(other := copy_as_another(stuck, logs / f"seed-{seed}"), "config", seed=seed)
+        edit_manifest(other, "rom", sha256=str(seed))
+    for name in ("run-10", "run-2"):
+        copy_as_another(stuck, logs / name)
+
+    tab.clock.install()
+    tab.goto(f"{url}#world?rom={Run(stuck).manifest['rom']['sha256']}")
+    expect(tab.locator("option")).to_have_text([re.compile(f"seed {seed} ") for seed in (0, 1, 2, 10)])
+    expect(tab.locator(".walker-row a")).to_have_text(["run-2", "run-10"])
+    expect(tab.locator(".map figcaption")).to_have_text([stall.place])
+    assert (
+        tab.request.get(url + tab.locator(".map image").get_attribute("href")).body().startswith(b"\x89PNG")
+    )
+    first, second = (trail.get_attribute("d") for trail in tab.locator(".trail").all())
+    assert first != second
+    assert_legible(tab)
+
+    tab.locator(".map a:has(.stall)").click()
+    with tab.expect_response(re.compile("api/world")):  # the choice outlasts a poll
+        tab.clock.fast_forward(2000)
+    tab.get_by_role("dialog").get_by_role("link", name="run-10 Stall").click()
+    expect(tab.locator("h1")).to_have_text("run-10")
+    expect(tab.locator(".turn h2")).to_have_text(f"Turn {stall.first_turn}")
+    tab.keyboard.press("End")
+    tab.get_by_role("button", name="1 stall").click()
+    expect(tab.locator(".turn h2")).to_have_text(f"Turn {stall.first_turn}")
+
+    tab.go_back()
+    tab.get_by_title("Show only run-2").click()
+    tab.reload()
+    expect(tab.locator(".trail")).to_have_text([re.compile("^run-2")])
+    assert fits_a_phone(tab)
