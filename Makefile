@@ -1,7 +1,10 @@
-.PHONY: test lint check docs benchmarks cartridges
+.PHONY: test test-quick lint check docs benchmarks cartridges
 
 test:
 	uv run pytest -n auto
+
+test-quick:
+	uv run pytest -n auto -m "not slow"
 
 lint:
 	uv run ruff check .

@@ -73,6 +73,7 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "browser" in item.fixturenames:
             item.add_marker(pytest.mark.needs("chromium"))
+            item.add_marker(pytest.mark.slow)
         programs = [program for mark in item.iter_markers("needs") for program in mark.args]
         if missing := [program for program in programs if not shutil.which(program)]:
             item.add_marker(pytest.mark.skip(reason=f"needs {' and '.join(missing)} on the path"))
