@@ -1,10 +1,10 @@
-"""YAML and flags, made into one validated record."""
+"""A run's settings: the keys of a config, and how files, flags and the environment are layered."""
 
 import io
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import urlsplit
@@ -17,12 +17,22 @@ from harness.plugins import anchored_spec
 from harness.text import tell_once
 from harness.userfiles import Settings, parse_number, plain_key, read_settings, read_text, user_path
 
-Whole = Annotated[int, BeforeValidator(lambda value: parse_number(value, whole=True)), Field(ge=0)]
-Dollars = Annotated[float, BeforeValidator(lambda value: parse_number(value, whole=False)), Field(ge=0)]
 PATH_KEYS = ("gba_core", "patch", "state", "save", "notes")
 BUILT_IN_ROMS = ("errand", "ledger", "testcard-gb", "testcard-gba")
 KEYLESS_PLAYERS = ("random", "solver", "explorer", "scribe", "human")
-Record = TypeVar("Record", bound=BaseModel)
+_Model = TypeVar("_Model", bound=BaseModel)
+_Amount = TypeVar("_Amount")
+
+
+def none_lifts(value: object) -> object:
+    """Return None for the word "none", which lifts a cap, and any other value unchanged."""
+    return None if isinstance(value, str) and value.strip().lower() == "none" else value
+
+
+Whole = Annotated[int, BeforeValidator(lambda value: parse_number(value, whole=True)), Field(ge=0)]
+Positive = Annotated[Whole, Field(ge=1)]
+Dollars = Annotated[float, BeforeValidator(lambda value: parse_number(value, whole=False)), Field(ge=0)]
+Cap = Annotated[_Amount | None, BeforeValidator(none_lifts)]
 
 
 class Prices(BaseModel):
@@ -56,9 +66,9 @@ class Config(BaseModel):
     state: Path | None = None
     save: Path | None = None
     notes: Path | None = None
-    max_turns: Annotated[Whole, Field(ge=1)] | None = None
-    max_cost: Dollars | None = None
-    max_stall: Annotated[Whole, Field(ge=1)] | None = None
+    max_turns: Cap[Positive] = None
+    max_cost: Cap[Dollars] = None
+    max_stall: Cap[Positive] = None
     goal: str | None = None  # a milestone that ends the run; default: the game's last
     webhook: str | None = None
 
@@ -116,8 +126,8 @@ def find_config(name: str, folder: Path = Path()) -> Path:
     raise BadInput(f"There is no config {name}, here or among the bundled ones. {suggest(given.name, known)}")
 
 
-def anchored(values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
-    """Without empty values, and with every path made absolute from `folder`."""
+def with_absolute_paths(values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """Return config values with each path made absolute from `folder`, and without the empty ones."""
     result = {k: v.strip() if isinstance(v, str) else v for k, v in values.items()}
     result = {key: value for key, value in result.items() if value not in (None, "")}
     folder = folder.absolute()
@@ -158,7 +168,7 @@ def names_a_file(protocol: str) -> bool:
     return bool(re.search(r"[/\\]|\.ya?ml$", protocol, re.I))
 
 
-def validate(record: type[Record], values: Mapping[str, Any], written: Settings | None = None) -> Record:
+def validate(record: type[_Model], values: Mapping[str, Any], written: Settings | None = None) -> _Model:
     """Reports the first fault by its line, and never echoes a value that could be a key."""
     try:
         return record.model_validate(values)
@@ -176,23 +186,61 @@ def validate(record: type[Record], values: Mapping[str, Any], written: Settings 
     raise BadInput(f"{where}{'.'.join(location)}: {problem.replace('Field required', 'is missing')}.")
 
 
+def overrides(keys: Mapping[str, Any], known: Collection[str] = (), what: str = "config") -> dict[str, Any]:
+    """Return flags, or keys given in Python, as a layer of plain values with absolute paths.
+
+    A key that is None was not given, and is left out. A cap of "none" becomes None, which lifts it.
+    `known` names the keys that are allowed besides those of a config.
+    """
+    given = {key: os.fspath(v) if isinstance(v, os.PathLike) else v for key, v in keys.items()}
+    for key, value in given.items():
+        if key not in (allowed := {*Config.model_fields, *known}):
+            raise BadInput(f"There is no {what} key {key}. {suggest(key, allowed)}")
+        if isinstance(value, str) and not value.strip():  # such as a shell variable that was never set
+            raise BadInput(f"--{key.replace('_', '-')} is empty. Give it a value, or leave it out.")
+    layer = with_absolute_paths(given, Path())
+    return {key: none_lifts(value) if key.startswith("max_") else value for key, value in layer.items()}
+
+
+def environment_layer() -> dict[str, Any]:
+    """Return the settings that the environment gives, which every file and flag overrides."""
+    return with_absolute_paths({"rom": os.environ.get("VHARNESS_ROM")}, Path())
+
+
+def layered(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the settings that result when each layer overrides the ones before it.
+
+    Prices belong to the model beside them, so they are dropped when a later layer names another
+    model. A free server keeps its zero prices for as long as `api_base` stays the same.
+    """
+    final = {key: value for layer in layers for key, value in layer.items()}
+
+    def prices_hold(layer: Mapping[str, Any]) -> bool:
+        prices, server = layer.get("prices"), layer.get("api_base")
+        is_free = server and isinstance(prices, dict) and not any(prices.values())
+        return layer.get("model") in (None, final.get("model")) or bool(
+            is_free and server == final["api_base"]
+        )
+
+    return {key: value for one in layers for key, value in one.items() if key != "prices" or prices_hold(one)}
+
+
 def load_config(path: Path | None, flags: Mapping[str, Any], *, use_environment: bool = True) -> Config:
-    """Flags override the file, and the file overrides VHARNESS_ROM. A flag of None removes a key."""
+    """Return the config in which `flags` override the file, and the file overrides the environment."""
     written = read_settings(path, "config") if path else Settings(Path())
-    overrides = {**flags, **anchored(flags, Path())}
     if use_environment:
         load_env_files(Path())
-    values = {
-        **anchored({"rom": os.environ.get("VHARNESS_ROM")} if use_environment else {}, Path()),
-        **anchored(written.values, written.path.parent),
-    }
-    values = (
-        with_model(values, overrides["model"], overrides.get("api_base"))
-        if overrides.get("model")
-        else values
-    ) | overrides
-    written.values = {key: value for key, value in written.values.items() if key not in overrides}
+    values = layered(
+        environment_layer() if use_environment else {},
+        with_absolute_paths(written.values, written.path.parent),
+        {**flags, **with_absolute_paths(flags, Path())},
+    )
+    # A fault in a flag must not be blamed on the line that the flag overrides.
+    written.values = {key: value for key, value in written.values.items() if key not in flags}
     return validate(Config, values, written)
+
+
+anchored = with_absolute_paths
 
 
 def load_env_files(*folders: Path) -> None:

@@ -6,9 +6,9 @@ import shlex
 import sys
 import time
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import click
 
@@ -28,7 +28,56 @@ if TYPE_CHECKING:
     from rich.live import Live
 
 
-# A run's progress on standard error: a live panel at a terminal, and plain lines in a pipe.
+class LiveStatus:
+    """A context manager that shows progress on standard error: a live panel at a terminal, lines in a pipe.
+
+    In a pipe, `update` prints its line only once `plain_every` seconds have passed since the last line.
+    """
+
+    def __init__(self, plain_every: float = 0) -> None:
+        self._plain_every = plain_every
+        self._last_line_at = time.monotonic()
+        self._live: Live | None = None
+
+    def __enter__(self) -> Self:
+        if sys.stderr.isatty():
+            from rich.console import Console
+            from rich.live import Live
+
+            self._live = Live(console=Console(stderr=True), transient=True, redirect_stdout=False)
+            self._live.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._live:
+            with contextlib.suppress(OSError):
+                self._live.stop()
+
+    def update(self, panel: Callable[[], "RenderableType"], line: str | None) -> None:
+        """Show what `panel` returns at a terminal. In a pipe, print `line`, unless it is None."""
+        if self._live:
+            self._live.update(panel())
+        elif line and time.monotonic() - self._last_line_at >= self._plain_every:
+            self.say(line)
+
+    def say(self, line: str, style: str = "") -> None:
+        """Print a line that stays, as plain text. `style` is a rich style, used at a terminal."""
+        self._last_line_at = time.monotonic()
+        # A closed pipe or a lost terminal is no reason to end a paid run.
+        with contextlib.suppress(OSError, RuntimeError):
+            if self._live:
+                self._live.console.print(
+                    printable(line), style=style, markup=False, highlight=False, emoji=False
+                )
+            else:
+                tell(line)
+
+
+def confirm_errand() -> None:
+    """Ask a user at a terminal whether to spend money on the built-in game, and abort if not."""
+    if sys.stdin.isatty() and sys.stderr.isatty():
+        question = "No ROM was named. Spend on Errand, the built-in game? (--rom errand skips this question)"
+        click.confirm(question, abort=True, err=True)
 
 
 def short_buttons(buttons: list[str]) -> str:
