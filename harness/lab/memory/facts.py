@@ -1,8 +1,9 @@
 """Sets a run's notebook and handoffs against what its game said. No model is asked."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, TypeVar
+from typing import Literal, TypeVar, get_args
 
 from rapidfuzz.fuzz import partial_ratio
 
@@ -255,3 +256,37 @@ def spans_of(
 
 def _stated(mentions: Mentions) -> set[tuple[str, str]]:
     return {(id, mention.value) for id, found in mentions.items() for mention in found if mention.value}
+
+
+_MISSED = {cause: f"missed_{cause.replace(' ', '_')}" for cause in get_args(Cause)}
+FACT_TITLES = {
+    "facts_seen": "Facts seen",
+    "facts_held": "Facts written down",
+    "facts_lost": "Facts lost while needed",
+    "facts_wrong": "Facts held wrongly",
+    "wrong_turns": "Turns with a wrong value",
+    **{key: f"Missed: {cause}" for cause, key in _MISSED.items()},
+}
+
+
+def measures_of(lives: Sequence[Life]) -> dict[str, int] | None:
+    """None for a game that has no generated facts. The misses are there only if it asked a question."""
+    if not lives:
+        return None
+    seen = [life for life in lives if life.seen_turn is not None]
+    wrong = [range(span.first_turn, span.last_turn + 1) for life in lives for span in life.wrong]
+    figures = {
+        "facts_seen": len(seen),
+        "facts_held": sum(bool(life.held) for life in seen),
+        "facts_lost": sum(life.lost_turn is not None for life in seen),
+        "facts_wrong": sum(bool(life.wrong) for life in lives),
+        "wrong_turns": len(set[int]().union(*wrong)),
+    }
+    if any(life.outcome for life in lives):
+        causes = Counter(life.cause for life in lives)
+        figures |= {key: causes[cause] for cause, key in _MISSED.items()}
+    return figures
+
+
+def turn_line_left(run: Run, line: str) -> int | None:
+    return follow_line(run, line).left_turn
