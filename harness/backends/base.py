@@ -1,6 +1,7 @@
 """What a backend is given and what it returns. A plug-in needs this file and agent.py only."""
 
 import json
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
@@ -62,6 +63,19 @@ class GamelessSetup:
 class Backend(Protocol):
     def reply(self, request: Request) -> Reply:
         """Must not change the request. Raises Stop when the run cannot go on."""
+
+
+def wait_out(wait: Wait, check_stop: Callable[[], None] = lambda: None) -> None:
+    """Sleep until the next attempt is due, or return at once if there is to be none.
+
+    `check_stop` is called first and then ten times a second. It ends the wait by raising Stop.
+    """
+    end = time.monotonic() + wait.seconds
+    while not wait.last:
+        check_stop()
+        if (left := end - time.monotonic()) <= 0:
+            return
+        time.sleep(min(left, 0.1))
 
 
 def request_hash(request: Request) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential, wait_random
 
 from harness.backends.base import GamelessSetup, Setup, Wait
-from harness.backends.hosted.cost import CUT_SHORT, dig, receipt_for
-from harness.backends.hosted.endpoint import Endpoint, load_litellm
+from harness.backends.hosted.cost import CUT_SHORT, dig, receipt_for, require_price
+from harness.backends.hosted.endpoint import find_endpoint, load_litellm
 from harness.backends.hosted.faults import (
     Rejection,
     Transient,
@@ -34,7 +34,7 @@ from harness.backends.hosted.messages import (
     mend_names,
     read_reply,
 )
-from harness.backends.hosted.params import REFUSED_SUMMARY, config_warnings, longest_reply
+from harness.backends.hosted.params import REFUSED_SUMMARY, checked_params, config_warnings, longest_reply
 from harness.errors import Stop
 from harness.loop import Json, Reply, Request
 from harness.runlog.records import Receipt
@@ -127,7 +127,12 @@ DOUBTED_REJECTIONS = 2
 
 
 class HostedBackend:
-    def __init__(self, setup: Setup | GamelessSetup, endpoint: Endpoint, params: Json) -> None:
+    def __init__(self, setup: Setup | GamelessSetup) -> None:
+        setup.secrets.add_settings(setup.config.params)
+        endpoint = find_endpoint(setup.config, setup.secrets)
+        if setup.config.max_cost is not None:
+            require_price(setup.config, "max_cost")
+        params = checked_params(setup.config, endpoint)
         self.config, self.secrets, self.endpoint = setup.config, setup.secrets, endpoint
         self.translator = Translator(endpoint, params)
         self.translator.alternates_roles = ROLE_ORDER in setup.repairs_before

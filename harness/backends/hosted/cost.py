@@ -4,15 +4,19 @@ litellm's own figures will not do: it misses Kimi's cache hits, writes 0 where t
 nothing, and gives no usage at all for a reply that it cannot parse.
 """
 
+import json
 import math
 import re
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
+from functools import cache
 from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
-from harness.backends.hosted.endpoint import table_entry
 from harness.config import Config, Prices
+from harness.errors import BadInput
 from harness.loop import Json
 from harness.runlog.records import Receipt
 
@@ -35,6 +39,36 @@ class Promotion:
 
 
 PROMOTIONS = [Promotion(r"gemini-(3\.[678]-flash|flash-latest)$", 0.75e-6, date(2026, 12, 31), 2)]
+
+
+@cache
+def model_table() -> dict[str, Json]:
+    """The table of models and prices that litellm ships, read without importing it."""
+    spec = find_spec("litellm")
+    assert spec and spec.origin
+    path = Path(spec.origin).with_name("model_prices_and_context_window_backup.json")
+    table: dict[str, Json] = json.loads(path.read_bytes())
+    return table
+
+
+def table_entry(model: str) -> Json:
+    """Empty for an unknown model. A name never borrows the entry of another provider's model."""
+    table = model_table()
+    model = model.replace("/responses/", "/", 1)
+    provider, _, name = model.partition("/")
+    if model in table:
+        return table[model]
+    entry = table.get(name, {})
+    return entry if entry.get("litellm_provider", "").partition("-")[0] == provider else {}
+
+
+def require_price(config: Config, cap: str) -> None:
+    """Raise BadInput if the model has no known price, which the setting named `cap` needs."""
+    if prices_for(config) is None:
+        raise BadInput(
+            f"{cap} needs a price, and none is known for {config.model}. Add it to the config in "
+            "US dollars per million tokens, such as prices: {input: 3, cached: 0.3, output: 15}."
+        )
 
 
 def today() -> date:

@@ -1,20 +1,17 @@
 """Which server a model name means, and which key it may be sent."""
 
-import json
 import logging
 import os
 import warnings
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Any, NoReturn
 from urllib.parse import urlsplit
 
+from harness.backends.hosted.cost import model_table
 from harness.config import Config
 from harness.errors import BadInput, MissingKey
-from harness.loop import Json
 from harness.secrets import HIDDEN, Secrets
 
 # Loads litellm so that it stays quiet and fetches nothing. The import takes seconds, so it comes late.
@@ -46,27 +43,6 @@ def load_litellm() -> Any:
     litellm.drop_params = False
     litellm.modify_params = False
     return litellm
-
-
-@cache
-def model_table() -> dict[str, Json]:
-    """The table of models and prices that litellm ships, read without importing it."""
-    spec = find_spec("litellm")
-    assert spec and spec.origin
-    path = Path(spec.origin).with_name("model_prices_and_context_window_backup.json")
-    table: dict[str, Json] = json.loads(path.read_bytes())
-    return table
-
-
-def table_entry(model: str) -> Json:
-    """Empty for an unknown model. A name never borrows the entry of another provider's model."""
-    table = model_table()
-    model = model.replace("/responses/", "/", 1)
-    provider, _, name = model.partition("/")
-    if model in table:
-        return table[model]
-    entry = table.get(name, {})
-    return entry if entry.get("litellm_provider", "").partition("-")[0] == provider else {}
 
 
 # Sent to a server that needs no key. Given none, litellm would fall back on OPENAI_API_KEY.

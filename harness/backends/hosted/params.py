@@ -8,7 +8,8 @@ from copy import deepcopy
 from difflib import get_close_matches
 from typing import Any
 
-from harness.backends.hosted.endpoint import PROVIDERS, Endpoint, load_litellm, table_entry
+from harness.backends.hosted.cost import table_entry
+from harness.backends.hosted.endpoint import PROVIDERS, Endpoint, load_litellm
 from harness.backends.hosted.http import Exchange, recording
 from harness.config import Config
 from harness.errors import BadInput
