@@ -7,18 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import TypeVar
 
-from harness.lab.reports.design import (
-    ABSENT,
-    EDIT,
-    NOTES,
-    PLAYER,
-    PROTOCOL,
-    STALL,
-    Cell,
-    Level,
-    level_name,
-    number_in,
-)
+from harness.lab.reports.design import ABSENT, PLAYER, PROTOCOL, STALL, Cell, Level, cell_of, number_in
 from harness.lab.reports.records import Record, read_record
 from harness.protocols import UNFROZEN
 from harness.runlog.conversation import digest
@@ -123,18 +112,14 @@ def _rules(record: Record) -> str:
 
 
 def _cell(record: Record) -> Cell:
-    """All but the player and the stall cap, which depend on the other runs."""
-    named = record.suite.get("protocol", {"name": _protocol_file(record)})
-    if "before_sweep" in named:
-        protocol = Level(named["before_sweep"], named["name"], (named["name"],))
-    else:
-        protocol = Level(_rules(record), protocol_name(record), (named["name"], record.summary["protocol"]))
-    cell = {PROTOCOL: protocol}
-    if edit := record.suite.get("edit"):
-        cell[EDIT] = Level(record.suite["settings"]["edit"], edit["name"])
-    elif "notes" not in record.sweep:
-        cell[NOTES] = Level(record.given_notes, record.given_notes[:6]) if record.given_notes else ABSENT
-    return cell | {key: Level(level_name(value), level_name(value)) for key, value in record.sweep.items()}
+    """Return the run's levels, except for the player and the stall cap, which depend on the other runs."""
+    return cell_of(
+        {"protocol": {"name": _protocol_file(record)}} | record.suite,
+        rules=_rules(record),
+        label=record.summary["protocol"],
+        title=protocol_name(record),
+        notes=record.given_notes,
+    )
 
 
 def _players(records: Sequence[Record]) -> Iterable[tuple[Level, list[Record]]]:

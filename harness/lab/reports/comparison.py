@@ -88,8 +88,9 @@ def _test(contrast: Contrast, arms: Sequence[Arm], measure: Measure) -> tuple[Js
     units, are_worlds = means_by_unit(involved, measure)
     values = [[measure(run) for arm in side for run in arm.runs] for side in (firsts, seconds)]
     shared = [unit for unit in units[0] if all(unit in others for others in units)]
-    # Unless pairing would use under half of the smaller arm.
-    paired = pairs > 1 or (are_worlds and len(shared) >= max(2, min(map(len, units)) / 2))
+    # Pairing drops the worlds that are not shared, so it must keep at least half of the smaller arm.
+    shares_enough = len(shared) >= max(2, min(map(len, units)) / 2)
+    paired = contrast.is_paired(same_worlds=are_worlds and shares_enough)
     table = [[found[unit] for unit in (shared if paired else found)] for found in units]
     means: Sequence[float | None] = [None, None]
     if not all(table) or None in values[0] + values[1]:
