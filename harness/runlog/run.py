@@ -1,9 +1,10 @@
-"""A run folder, opened for reading. Safe while the run is being played."""
+"""Finds run folders and opens them for reading, which is safe while a run is being played."""
 
 import json
+import os
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, overload
@@ -18,8 +19,10 @@ if TYPE_CHECKING:
     from harness.runlog.frames import FrameStore
 
 
-# The command that goes on from each kind of stop.
-
+LOGS = Path("logs")
+# What a run means if its config lacks these keys, as the first release's and imported ones do.
+ABSENT_KEYS = {"clock": "stopped", **dict.fromkeys(("rom", "patch", "load", "game", "gba_core", "max_stall"))}
+# What a resume needs in order to get past each kind of stop.
 RESUME_FLAGS = {
     "max_turns": " --max-turns N",
     "max_cost": " --max-cost USD",
@@ -28,27 +31,19 @@ RESUME_FLAGS = {
 }
 
 
-def command_to_go_on(folder: str, reason: str = "killed", turn: int = 0) -> str | None:
-    if reason == "goal":
-        return None
-    if reason == "emulator_hung":  # a resume would make the same presses
-        return f"vharness fork {shlex.quote(folder)} --turn {turn}"
-    return f"vharness resume {shlex.quote(folder)}{RESUME_FLAGS.get(reason, '')}"
-
-
-# What kind of player a run had. Everything that asks, asks here.
-
-
 @dataclass(frozen=True)
 class Player:
+    """A description of who played a run, and of what they could know besides the screen."""
+
     name: str
     kind: PlayerKind
     yardstick: bool = False  # its protocol reads game memory
-    inherited_memory: bool = False  # a run that it descends from did
+    inherited_memory: bool = False  # it was forked from a run that read game memory
     imported: bool = False
 
     @classmethod
     def of(cls, manifest: Manifest) -> Self:
+        """Return the player that a run's manifest describes."""
         player, parent = manifest["player"], manifest["parent"]
         yardstick, inherited = manifest["protocol"]["yardstick"], parent and parent["read_memory"]
         return cls(player["name"], player["kind"], bool(yardstick), bool(inherited), "imported" in manifest)
@@ -59,6 +54,7 @@ class Player:
 
     @property
     def is_free(self) -> bool:
+        """Return True if this kind of player is never billed."""
         return self.kind in ("scripted", "human")
 
     @property
@@ -67,12 +63,12 @@ class Player:
 
     @property
     def is_vision_only_model(self) -> bool:
-        """A model that is known to have had the screen and nothing else."""
+        """Return True for a model that is known to have had the screen and nothing else."""
         return self.is_model and not self.knows_more_than_the_screen and not self.imported
 
     @property
     def marks(self) -> list[str]:
-        """Why it is not that, in words to show beside its name."""
+        """Return the reasons why this is not a vision-only model, in words to show beside its name."""
         marks = [
             player_mark(self.kind),
             self.imported and "imported",
@@ -82,17 +78,16 @@ class Player:
         return [mark for mark in marks if mark]
 
 
-LOGS = Path("logs")
-# What a run means if its config lacks these keys, as the first release's and imported ones do.
-ABSENT_KEYS = {"clock": "stopped", **dict.fromkeys(("rom", "patch", "load", "game", "gba_core", "max_stall"))}
-
-
 class Run:
-    def __init__(self, folder: str | Path, manifest: records.Manifest | None = None) -> None:
+    """A run folder, opened for reading."""
+
+    def __init__(self, folder: str | Path, manifest: Manifest | None = None) -> None:
         self.folder = Path(folder)
         self.log = self.folder / EVENTS
         self.manifest = manifest or _read_manifest(self.folder / MANIFEST)
         self.player = Player.of(self.manifest)
+        # The keys of its summary that an imported run's source does not tell, such as "turns".
+        self.unknown = self.manifest["imported"]["unknown"] if "imported" in self.manifest else []
 
     def __repr__(self) -> str:
         return f"Run({str(self.folder)!r})"
@@ -119,28 +114,34 @@ class Run:
     @overload
     def events(self, *types: str) -> Iterator[Event]: ...
     def events(self, *types: str) -> Iterator[Event]:
-        """All of them, or only these types."""
+        """Yield the logged events in order: all of them, or only those of the given types."""
         if unknown := next((kind for kind in types if kind not in EVENT_TYPES), None):
             raise BadInput(f"There is no event called {unknown}. {suggest(str(unknown), EVENT_TYPES)}")
         return (event for _, event in read_events(self.log, types=types or None))
 
+    def turns_played(self) -> int:
+        """Return the number of finished turns in the log."""
+        return max((event["turn"] for event in self.events("turn")), default=0)
+
     def frames(self) -> "FrameStore":
+        """Return the store of the run's screenshots."""
         from harness.runlog.frames import FrameStore
 
         return FrameStore(self.folder / FRAMES)
 
     def first_config(self) -> dict[str, Any]:
+        """Return the config that the run started with, without its secrets."""
         return ABSENT_KEYS | self.manifest["config"]
 
     def config(self) -> dict[str, Any]:
-        """As it stands now: a resume may have raised a cap."""
+        """Return the config as it stands now, with whatever a resume has changed, such as a cap."""
         config = self.first_config()
         for event in self.events("resume"):
             config |= event["config"]
         return config
 
     def is_playing(self) -> bool:
-        """Whether a writer holds the lock. Creates and changes nothing."""
+        """Return True if a writer holds the run's lock. This creates and changes nothing."""
         try:
             with (self.folder / LOCK).open("rb") as lock:
                 if sys.platform == "win32":
@@ -154,9 +155,9 @@ class Run:
         return False
 
 
-def _read_manifest(path: Path) -> records.Manifest:
+def _read_manifest(path: Path) -> Manifest:
     try:
-        manifest: records.Manifest = json.loads(path.read_bytes())
+        manifest: Manifest = json.loads(path.read_bytes())
         newer = manifest["format"] > FORMAT
     except OSError as error:
         raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
@@ -164,30 +165,74 @@ def _read_manifest(path: Path) -> records.Manifest:
         raise BadInput(f"{path} is damaged, or is not a vharness run's. Restore it from a copy.") from None
     if newer:
         raise BadInput(f"{path.parent} was written by a newer vharness. Upgrade to open it.")
-    if fault := first_fault(records.Manifest, manifest):
+    if fault := first_fault(Manifest, manifest):
         raise BadInput(f'{path} is damaged: it has no valid "{fault}". Restore it from a copy.')
     return manifest
 
 
-def open_run(name: str | Path) -> Run:
-    """A run's folder, or its name under logs/."""
+def _places(name: str | os.PathLike[str]) -> tuple[Path, Path]:
+    """Return the paths that a name may mean: itself, and the same under logs/."""
     given = Path(name).expanduser()
-    for folder in (given, LOGS / given):
-        if (folder / MANIFEST).is_file():
-            return Run(folder)
+    return given, LOGS / given
+
+
+def _holds_run(folder: Path) -> bool:
+    return os.path.isfile(folder / MANIFEST)  # noqa: PTH113 (Path.is_file raises for an overlong name)
+
+
+def is_run(name: str | os.PathLike[str]) -> bool:
+    """Return True if `name` is a run's folder, or a run's name under logs/."""
+    return any(map(_holds_run, _places(name)))
+
+
+def open_run(name: str | os.PathLike[str]) -> Run:
+    """Open a run by its folder or by its name under logs/. Raise BadInput if there is none."""
+    for folder in filter(_holds_run, _places(name)):
+        return Run(folder)
     nearby = [path.parent.name for path in LOGS.glob(f"*/{MANIFEST}")]
-    hint = suggest(given.name, nearby) if 0 < len(nearby) <= 5 else "`vharness runs` lists them."
+    hint = suggest(Path(name).name, nearby) if 0 < len(nearby) <= 5 else "`vharness runs` lists them."
     raise BadInput(f"There is no run at {name}: a run's folder holds {MANIFEST}. {hint}")
 
 
-def find_run_folders(folder: Path, depth: int = 4) -> list[Path]:
-    """The folder itself if it is a run, or else the runs beneath it."""
-    if (folder / MANIFEST).is_file():
-        return [folder]
-    try:
-        children = sorted(
-            path for path in folder.iterdir() if path.is_dir() and not path.name.startswith(".")
-        )
-    except OSError:
-        return []
-    return [run for child in children for run in find_run_folders(child, depth - 1)] if depth else []
+def find_folder(name: str | os.PathLike[str]) -> Path:
+    """Return the folder with this path, or with this name under logs/. Raise BadInput if there is none."""
+    return next(filter(os.path.isdir, _places(name)), None) or open_run(name).folder
+
+
+def find_run_folders(folder: Path, depth: int = 0) -> list[Path]:
+    """Return the folder itself if it is a run, or else the runs at any depth beneath it, sorted by path.
+
+    Hidden folders and folders that cannot be read are passed over.
+    """
+    found, searched = [], set()
+    for parent, children, files in os.walk(folder, followlinks=True):
+        real = os.path.realpath(parent)
+        if MANIFEST in files:
+            found.append(Path(parent))
+        go_deeper = MANIFEST not in files and real not in searched  # a link may lead round in a circle
+        children[:] = sorted(name for name in children if go_deeper and not name.startswith("."))
+        searched.add(real)
+    return found
+
+
+def find_runs(names: Iterable[str | os.PathLike[str]]) -> list[Path]:
+    """Return the folder of each run that the names lead to, once. With no names, look in logs/.
+
+    A name is a run or a folder of runs, as a path or under logs/. Raise BadInput if one leads to no run.
+    """
+    found: dict[Path, Path] = {}
+    for folder in [find_folder(name) for name in names] or [LOGS]:
+        if not (runs := find_run_folders(folder)):
+            raise BadInput(f"There are no runs in {folder}. Name a run, or a folder that holds runs.")
+        for run in runs:
+            found.setdefault(run.resolve(), run)
+    return list(found.values())
+
+
+def command_to_go_on(folder: str, reason: str = "killed", turn: int = 0) -> str | None:
+    """Return the command that goes on from this kind of stop, or None if the run reached its goal."""
+    if reason == "goal":
+        return None
+    if reason == "emulator_hung":  # a resume would make the same presses
+        return f"vharness fork {shlex.quote(folder)} --turn {turn}"
+    return f"vharness resume {shlex.quote(folder)}{RESUME_FLAGS.get(reason, '')}"

@@ -1,21 +1,26 @@
-"""A run in one record: what `vharness show --json` prints."""
+"""Adds up a run's log: what it used, what it cost and how far it got."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Self
 
-from harness.runlog.files import seconds
-from harness.runlog.records import Event, LoggedMember, Receipt, RunningTotals, StopEvent
+from harness.runlog.files import BEGINNING, Position, read_events, seconds
+from harness.runlog.records import Event, Json, LoggedMember, Receipt, RunningTotals, StopEvent
 from harness.runlog.run import Run
 
-# What the referee's reports add up to.
+TOKEN_COUNTS = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens")
+# The keys of a referee's report that only say where the player is.
+_POSITION_KEYS = {"map", "place", "x", "y", "mode", "path"}
 
 
 @dataclass
 class Score:
+    """A running record of what the referee has reported in a run."""
+
     scored: bool = False  # the game's memory made sense at least once
-    reached: dict[str, dict[str, Any]] = field(default_factory=dict)  # id to turn, presses and cost_usd
-    inherited: list[str] = field(default_factory=list)  # already true when the run started
+    reached: dict[str, dict[str, Any]] = field(default_factory=dict)  # by milestone: turn, presses, cost_usd
+    inherited: list[str] = field(default_factory=list)  # milestones already true when the run started
     facts: dict[str, str] = field(default_factory=dict)
     place: str | None = None
     events: list[dict[str, Any]] = field(default_factory=list)  # as logged, each with its `turn`
@@ -24,10 +29,11 @@ class Score:
     party: list[LoggedMember] | None = None
     bag: dict[str, int] | None = None
     money: int | None = None
-    shown: dict[str, list[int]] = field(default_factory=dict)  # id to the turns whose screenshot showed it
-    _showing: list[str] = field(default_factory=list)  # as the last turn left the screen, for the next
+    shown: dict[str, list[int]] = field(default_factory=dict)  # by fact: the turns that showed it
+    _showing: list[str] = field(default_factory=list)  # facts on the screen that the next turn will see
 
     def add(self, event: Event) -> None:
+        """Take in the referee's report from a start or turn event. Other events are ignored."""
         if not (event["type"] == "start" or event["type"] == "turn"):
             return
         for name in self._showing:
@@ -36,8 +42,10 @@ class Score:
         self._showing = report.get("showing", [])
         if not report:
             return
-        self.scored |= set(report) != {"faults"}
         self.place = report.get("place", self.place)
+        self.scored = self.scored or set(report) != {"faults"}
+        if report.keys() <= _POSITION_KEYS:  # as in most turns
+            return
         self.facts |= report.get("facts", {})
         self.inherited += [name for name in report.get("inherited", ()) if name not in self.inherited]
         self.events += [{**logged, "turn": event["turn"]} for logged in report.get("events", ())]
@@ -49,13 +57,13 @@ class Score:
             self.reached.setdefault(name, {"turn": event["turn"], "presses": presses, "cost_usd": cost})
 
 
-# What a run has used so far, and what a cap on its cost counts.
-
-TOKEN_COUNTS = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens")
-
-
 @dataclass
 class Totals:
+    """A ledger of what a player has used and spent, and of what a cap on its cost counts.
+
+    The field names are stored in checkpoints and printed by `show --json`, so they cannot change.
+    """
+
     turns: int = 0
     presses: int = 0
     handoffs: int = 0
@@ -69,16 +77,18 @@ class Totals:
     dearest_call_usd: float = 0.0
     unpriced_calls: int = 0
     reasoning_tokens: int = 0
-    repairs: dict[str, int] = field(default_factory=dict)  # of the transport: how many calls needed each
+    repairs: dict[str, int] = field(default_factory=dict)  # how many calls needed each kind of repair
     unanswered_calls: int = 0  # they may have been billed, and no reply is logged
-    estimated_calls: int = 0  # those of them that have an estimate, and its sum
-    estimated_usd: float = 0.0
+    estimated_calls: int = 0  # the unanswered calls that have an estimate
+    estimated_usd: float = 0.0  # the sum of those estimates
 
     @classmethod
     def from_summary(cls, summary: Mapping[str, Any]) -> Self:
+        """Return the totals in a summary. A figure that is missing or unknown becomes 0."""
         return cls(**{one.name: summary[one.name] for one in fields(cls) if summary.get(one.name)})
 
     def add(self, event: Event) -> None:
+        """Count one event of a run's log."""
         match event["type"]:
             case "turn":
                 self.turns = event["turn"]
@@ -88,17 +98,25 @@ class Totals:
             case "notes":
                 self.notes_versions = event["version"]
             case "reply":
-                self._add_receipt(event["receipt"])
+                self.add_receipt(event["receipt"])
             case "wait" | "resume" | "stop" if event.get("maybe_billed"):
-                self.unanswered_calls += 1
-                if estimate := event.get("estimate_usd"):
-                    self.estimated_calls += 1
-                    self.estimated_usd += estimate
+                self.add_unanswered(event.get("estimate_usd"))
 
-    def _add_receipt(self, receipt: Receipt) -> None:
+    def add_unanswered(self, estimate_usd: float | None) -> None:
+        """Count a call that may have been billed although no receipt says for how much."""
+        self.unanswered_calls += 1
+        if estimate_usd:
+            self.estimated_calls += 1
+            self.estimated_usd += estimate_usd
+
+    def add_receipt(self, receipt: Receipt) -> None:
+        """Count an answered call. If the receipt has no cost, the call is counted as unpriced."""
         self.calls += 1
-        for name in (*TOKEN_COUNTS, "reasoning_tokens"):
-            setattr(self, name, getattr(self, name) + (receipt.get(name) or 0))
+        self.input_tokens += receipt.get("input_tokens") or 0
+        self.cached_tokens += receipt.get("cached_tokens") or 0
+        self.cache_write_tokens += receipt.get("cache_write_tokens") or 0
+        self.output_tokens += receipt.get("output_tokens") or 0
+        self.reasoning_tokens += receipt.get("reasoning_tokens") or 0
         for repair in receipt.get("repairs", ()):
             self.repairs[repair] = self.repairs.get(repair, 0) + 1
         cost = receipt.get("cost_usd")
@@ -110,24 +128,30 @@ class Totals:
 
     @property
     def cost_usd(self) -> float | None:
-        """Of the answered calls. Unknown as soon as one call's cost is."""
+        """Return the cost of the answered calls, or None if the cost of any of them is unknown."""
         return None if self.unpriced_calls else self.known_cost_usd
 
     @property
     def unanswered_usd(self) -> float:
-        """A call with no estimate counts as much as the dearest known one."""
+        """Return what the unanswered calls count as: each its estimate, or else the dearest call's cost."""
         return self.estimated_usd + (self.unanswered_calls - self.estimated_calls) * self.dearest_call_usd
 
     @property
     def cost_towards_cap(self) -> float:
-        """A call of unknown cost counts as much as the dearest known one."""
+        """Return the dollars that a cap counts. An unpriced call counts as much as the dearest call."""
         return self.known_cost_usd + self.unpriced_calls * self.dearest_call_usd + self.unanswered_usd
+
+    def estimate_call(self, estimate_usd: float | None) -> float:
+        """Return what to allow for one call of unknown cost: its estimate, but at least the dearest call."""
+        return max(estimate_usd or 0.0, self.dearest_call_usd)
 
     @property
     def cache_hit_rate(self) -> float | None:
+        """Return the share of input tokens that were read from a cache, or None if there were none."""
         return self.cached_tokens / self.input_tokens if self.input_tokens else None
 
     def for_turn_event(self) -> RunningTotals:
+        """Return the running totals that each turn event stores."""
         return {
             "presses": self.presses,
             "input_tokens": self.input_tokens,
@@ -138,94 +162,138 @@ class Totals:
 
 
 def awaits_reply(event: Event, before: bool) -> bool:
-    """Whether a call is due after this event. If a log ends so, and with no stop, that call was lost."""
-    if event["type"] == "reply":  # an empty one is asked for again, with no new prompt
+    """Return True if a call to the player is due after this event, given whether one was due before it."""
+    if event["type"] == "reply":  # an empty reply is asked for again, with no new prompt
         wanted = event["text"].strip() or (event["calls"] and event["purpose"] == "turn")
         return not (wanted or event["rejected"])
     return before if event["type"] in ("wait", "warning", "stop", "resume") else event["type"] == "prompt"
 
 
-def summarize(run: Run) -> dict[str, Any]:
-    playing = run.is_playing()  # first, or a run that ends meanwhile would look killed
-    manifest, totals, score = run.manifest, Totals(), Score()
-    config = run.first_config()
-    served: dict[str, None] = {}
-    counts = dict.fromkeys(("forced_handoffs", "carried_handoffs", "cut_handoffs", "refused_calls"), 0)
-    stop: StopEvent | None = None
-    last_frame = updated = None
-    notes_tokens, playing_seconds, previous, call_is_due = 0, 0.0, 0.0, False
+class Summary:
+    """A running summary of one run, which can keep up with a log that is still growing."""
 
-    for event in run.events():
-        totals.add(event)
-        score.add(event)
-        updated, call_is_due = event["time"], awaits_reply(event, call_is_due)
-        if event["type"] in ("turn", "stop"):
-            playing_seconds += seconds(event) - previous
-        if event["type"] in ("start", "resume", "turn", "stop"):
-            previous = seconds(event)
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.totals, self.score = Totals(), Score()
+        self.config = run.first_config()  # with the changes of each resume
+        self.position = BEGINNING  # the end of the last event that `read_on` has read
+        self.last_event: Event | None = None
+        self.stop: StopEvent | None = None  # None again after a resume
+        self.last_frame: str | None = None
+        self.notes_tokens = 0
+        self.refusals: Counter[str] = Counter()  # refused tool calls, by the tool's name
+        self._served_models: dict[str, None] = {}
+        self._odd_handoffs = dict.fromkeys(("forced_handoffs", "carried_handoffs", "cut_handoffs"), 0)
+        self._playing_seconds = self._clock = 0.0
+        self._call_is_due = False
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        """Return the summary of everything that the run has logged so far."""
+        summary = cls(run)
+        for _ in summary.read_on():
+            pass
+        return summary
+
+    def read_on(self) -> Iterator[tuple[Position, Event]]:
+        """Add the events logged since the last call, and yield each with the position to read it from."""
+        for end, event in read_events(self.run.log, self.position):
+            self.add(event)
+            start, self.position = self.position, end
+            yield start, event
+
+    def add(self, event: Event) -> None:
+        """Count the next event of the log."""
+        self.last_event, self._call_is_due = event, awaits_reply(event, self._call_is_due)
+        self.totals.add(event)
         match event["type"]:
+            case "result" if not event["ok"]:
+                self.refusals[event["name"]] += 1
+            case "reply" if model := event["receipt"].get("model"):
+                self._served_models[model] = None
             case "turn":
-                last_frame = event["frame"]
-            case "reply" if event["receipt"].get("model"):
-                served[event["receipt"]["model"]] = None
-            case "result":
-                counts["refused_calls"] += not event["ok"]
+                self.score.add(event)
+                self.last_frame = event["frame"]
+                self._add_playing_time(event)
             case "notes":
-                notes_tokens = event["tokens"]
+                self.notes_tokens = event["tokens"]
             case "handoff":
-                counts["forced_handoffs"] += event["forced"]
-                counts["carried_handoffs"] += event.get("carried_over", False)
-                counts["cut_handoffs"] += "cut_from" in event
+                self._odd_handoffs["forced_handoffs"] += event["forced"]
+                self._odd_handoffs["carried_handoffs"] += event.get("carried_over", False)
+                self._odd_handoffs["cut_handoffs"] += "cut_from" in event
+            case "start":
+                self.score.add(event)
+                self._clock = seconds(event)
             case "resume":
-                config |= event["config"]
-                stop = None
+                self.config |= event["config"]
+                self.stop, self._clock = None, seconds(event)
             case "stop":
-                stop = event
+                self.stop = event
+                self._add_playing_time(event)
 
-    # Killed with a call in flight. A resume will log that.
-    totals.unanswered_calls += call_is_due and not (playing or stop or run.player.is_free)
-    imported = manifest.get("imported")
-    summary = {
-        "run": str(run.folder),
-        "status": "playing" if playing else "stopped" if stop else "killed",
-        "stop_reason": stop["reason"] if stop else None if playing else "killed",
-        "stop_message": stop["message"] if stop else None,
-        "model": manifest["player"]["name"],
-        "player": manifest["player"]["kind"],
-        "endpoint": manifest["endpoint"],
-        "served_models": list(served),
-        "protocol": manifest["protocol"]["label"],
-        "fingerprint": manifest["protocol"]["fingerprint"],
-        "rehearsal": manifest["protocol"]["rehearsal"],
-        "yardstick": manifest["protocol"]["yardstick"],
-        "official": manifest["official"],
-        "rom": manifest["rom"]["name"],
-        "patch": manifest["rom"]["patch"]["name"] if "patch" in manifest["rom"] else None,
-        "game": manifest["game"] and manifest["game"]["name"],
-        "seed": config["seed"],
-        "start": manifest["start"],
-        "parent": manifest["parent"],
-        "versions": manifest["versions"],
-        "max_turns": config["max_turns"],
-        "max_cost": config["max_cost"],
-        "max_stall": config["max_stall"],
-        "imported": imported,
-        **asdict(totals),
-        **counts,
-        "cost_usd": totals.cost_usd,
-        "unanswered_usd": totals.unanswered_usd,
-        "cache_hit_rate": totals.cache_hit_rate,
-        "notes_tokens": notes_tokens,
-        "last_frame": last_frame,
-        "scored": score.scored,
-        "verified": bool(manifest["game"] and manifest["game"]["verified"]),
-        "milestones": {name: when["turn"] for name, when in score.reached.items()},
-        "milestone_details": score.reached,
-        "inherited": score.inherited,
-        "facts": score.facts,
-        "place": score.place,
-        "created": manifest["created"],
-        "updated": updated,
-        "playing_seconds": round(playing_seconds, 3),
-    }
-    return summary | dict.fromkeys(imported["unknown"] if imported else ())
+    def _add_playing_time(self, event: Event) -> None:
+        before, self._clock = self._clock, seconds(event)
+        self._playing_seconds += self._clock - before
+
+    @property
+    def call_was_cut_off(self) -> bool:
+        """Return True if the log ends with a paid call in flight and no stop, as after a kill."""
+        return self._call_is_due and not (self.stop or self.run.player.is_free)
+
+    def as_json(self, *, playing: bool) -> Json:
+        """Return what `vharness show --json` prints. Figures that an imported run lacks are None."""
+        run, config, stop, score, totals = self.run, self.config, self.stop, self.score, self.totals
+        manifest = run.manifest
+        if self.call_was_cut_off and not playing:  # the log will say so only after a resume
+            totals = replace(totals, unanswered_calls=totals.unanswered_calls + 1)
+        summary = {
+            "run": str(run.folder),
+            "status": "playing" if playing else "stopped" if stop else "killed",
+            "stop_reason": stop["reason"] if stop else None if playing else "killed",
+            "stop_message": stop["message"] if stop else None,
+            "model": manifest["player"]["name"],
+            "player": manifest["player"]["kind"],
+            "endpoint": manifest["endpoint"],
+            "served_models": list(self._served_models),
+            "protocol": manifest["protocol"]["label"],
+            "fingerprint": manifest["protocol"]["fingerprint"],
+            "rehearsal": manifest["protocol"]["rehearsal"],
+            "yardstick": manifest["protocol"]["yardstick"],
+            "official": manifest["official"],
+            "rom": manifest["rom"]["name"],
+            "patch": manifest["rom"]["patch"]["name"] if "patch" in manifest["rom"] else None,
+            "game": manifest["game"] and manifest["game"]["name"],
+            "seed": config["seed"],
+            "start": manifest["start"],
+            "parent": manifest["parent"],
+            "versions": manifest["versions"],
+            "max_turns": config["max_turns"],
+            "max_cost": config["max_cost"],
+            "max_stall": config["max_stall"],
+            "imported": manifest.get("imported"),
+            **asdict(totals),
+            **self._odd_handoffs,
+            "refused_calls": self.refusals.total(),
+            "cost_usd": totals.cost_usd,
+            "unanswered_usd": totals.unanswered_usd,
+            "cache_hit_rate": totals.cache_hit_rate,
+            "notes_tokens": self.notes_tokens,
+            "last_frame": self.last_frame,
+            "scored": score.scored,
+            "verified": bool(manifest["game"] and manifest["game"]["verified"]),
+            "milestones": {name: when["turn"] for name, when in score.reached.items()},
+            "milestone_details": score.reached,
+            "inherited": score.inherited,
+            "facts": score.facts,
+            "place": score.place,
+            "created": manifest["created"],
+            "updated": self.last_event and self.last_event["time"],
+            "playing_seconds": round(self._playing_seconds, 3),
+        }
+        return summary | dict.fromkeys(run.unknown)
+
+
+def summarize(run: Run) -> Json:
+    """Read the run's whole log, and return what `vharness show --json` prints."""
+    playing = run.is_playing()  # asked first, or a run that ends meanwhile would look killed
+    return Summary.of(run).as_json(playing=playing)
