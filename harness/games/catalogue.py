@@ -1,11 +1,14 @@
-"""Which adapter reads which cartridge."""
+"""Lists the built-in games, and finds the adapter that reads a cartridge.
+
+Code that reads runs imports this module, so it loads no emulator, and no art until a cartridge is built.
+"""
 
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from importlib.metadata import entry_points
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
@@ -13,8 +16,8 @@ from harness.consoles.base import Memory
 from harness.consoles.cartridge import Cartridge
 from harness.errors import BadInput, suggest
 from harness.games import errand, ledger, referee
-from harness.games.engine.rom import as_memory, stamp_of
-from harness.games.errand.adapter import Errand
+from harness.games.engine.seeds import as_memory, stamp_of
+from harness.games.errand.adapter import MAPS, Errand
 from harness.games.ledger.adapter import Ledger, stamped_load
 from harness.games.pokemon import releases
 from harness.games.reading import Adapter, BadReading, Ground, Reading, Tile
@@ -22,56 +25,131 @@ from harness.plugins import described, load_object, source_hash
 from harness.runlog.records import GameRecord
 from harness.text import one_line
 
-# The games that are generated from a seed, by the name that `rom` gives them.
+DEFAULT_GAME = "errand"
 
 
-@dataclass(frozen=True)
-class GeneratedGame:
-    """A load of None is the game's default. One that it cannot take raises BadInput."""
+@dataclass(frozen=True, kw_only=True)
+class Traits:
+    """What other packages may ask about a game, so that they need not know it by name."""
+
+    has_recall: bool = False  # it is scored on answers to questions, which its milestones only count
+    facts: Literal["password", "cargoes"] | None = None  # the kind of facts that it tells the player
+    scripted_player: Literal["solver", "scribe"] | None = None  # the keyless player that is made for it
+    starters: tuple[str, ...] = ()  # the values that the fact "starter" can take
+    starter_word: Literal["starter", "companion"] = "starter"  # what the game calls the first creature
+    unasked: tuple[str, ...] = ()  # the milestones that a probe must not ask about
+    maps: tuple[str, ...] = ()  # the id of every map, or empty if they are not listed
+
+
+@dataclass(frozen=True, kw_only=True)
+class GeneratedGame(Traits):
+    """A built-in game whose cartridge is generated from a seed.
+
+    In each method, a load of None means the game's default, and a load that it cannot take raises BadInput.
+    """
 
     title: str
     version: int
     adapter: Adapter
-    build_rom: Callable[[int, int | None], bytes]  # from the seed and the load
-    identity: Callable[[int | None], str]  # what runs compare by, since each seed has a ROM of its own
-    load_of: Callable[[bytes], int | None] = lambda rom: None
-    notes_tokens: Callable[[int | None], int] = lambda load: 0  # that it makes a player keep
+    builder: Callable[[int, int], bytes]  # makes the ROM from a seed and a checked load
+    loads: range = range(0)  # how many facts it can ask a player to hold at once
+    default_load: int = 0
+    fact_tokens: int = 0
+    par: tuple[int, ...] = ()  # the solver's presses on the first seeds, stored since each takes a whole game
+
+    def build_rom(self, seed: int, load: int | None = None) -> bytes:
+        """Return the cartridge for a seed and a load."""
+        return self.builder(seed, self._checked(load))
+
+    def identity(self, load: int | None = None) -> str:
+        """Return the name that runs compare by. A ROM's hash will not do, since each seed has its own."""
+        load = self._checked(load)
+        return f"{self.adapter.name}-v{self.version}" + (f"-load{load}" if load else "")
+
+    def notes_tokens(self, load: int | None = None) -> int:
+        """Return how many tokens of notes the game makes a player keep."""
+        return self.fact_tokens * self._checked(load)
+
+    def stamp(self, rom: bytes) -> tuple[int, int] | None:
+        """Return the version and the seed that a ROM was built from, or None if it is another game."""
+        return stamp_of(as_memory(rom), self.title.upper().encode())
+
+    def _checked(self, load: int | None) -> int:
+        if load is None:
+            return self.default_load
+        if not self.loads:
+            raise BadInput(f"{self.title} has no load. Leave load out, or play Ledger with --rom ledger.")
+        if load not in self.loads:
+            raise BadInput(
+                f"{self.title}'s load is from {self.loads[0]} to {self.loads[-1]} facts, not {load}."
+            )
+        return load
 
 
-def _errand_identity(load: int | None) -> str:
-    if load is not None:
-        raise BadInput("Errand has no load. Leave load out, or play Ledger with --rom ledger.")
-    return errand.IDENTITY
+# The builders are imported late, because they draw all of a game's art as they load.
+def _build_errand(seed: int, load: int) -> bytes:
+    from harness.games.errand.rom import build_rom
+
+    return build_rom(seed)
 
 
-def _errand_rom(seed: int, load: int | None) -> bytes:
-    _errand_identity(load)
-    return errand.build_rom(seed)
+def _build_ledger(seed: int, load: int) -> bytes:
+    from harness.games.ledger.rom import build_rom
+
+    return build_rom(seed, load)
 
 
+# Each key is both the value of `rom` and the name of the game's adapter.
 GENERATED = {
-    "errand": GeneratedGame("Errand", errand.VERSION, Errand(), _errand_rom, _errand_identity),
+    "errand": GeneratedGame(
+        title="Errand",
+        version=errand.VERSION,
+        adapter=Errand(),
+        builder=_build_errand,
+        par=(875, 866, 861, 858, 870, 851, 861, 861, 859, 867),  # find again if Errand or the solver changes
+        facts="password",
+        scripted_player="solver",
+        starters=Errand.starters,
+        starter_word="companion",
+        # Errand never calls anyone a rival, and its password is asked for only until it is given.
+        unasked=("rival", "password_given"),
+        maps=MAPS,
+    ),
     "ledger": GeneratedGame(
-        "Ledger",
-        ledger.VERSION,
-        Ledger(),
-        ledger.build_rom,
-        ledger.identity,
-        lambda rom: stamped_load(as_memory(rom)),
-        ledger.notes_tokens,
+        title="Ledger",
+        version=ledger.VERSION,
+        adapter=Ledger(),
+        builder=_build_ledger,
+        loads=ledger.LOADS,
+        default_load=ledger.DEFAULT_LOAD,
+        fact_tokens=ledger.FACT_TOKENS,
+        has_recall=True,
+        facts="cargoes",
+        scripted_player="scribe",
     ),
 }
 
 
+def traits_of(name: str | None) -> Traits:
+    """Return the traits of the game with this `rom` or adapter name. An unknown game has the defaults."""
+    return GENERATED.get(name or "") or Traits(starters=getattr(adapters().get(name or ""), "starters", ()))
+
+
+def default_game(player: str | None, load: int | None) -> str:
+    """Return the game to play when no ROM is named: Errand, unless the player or a load needs Ledger."""
+    return "ledger" if player == "scribe" or load else DEFAULT_GAME
+
+
 @lru_cache(maxsize=4)
-def is_as_built(name: str, rom: bytes) -> bool | None:
-    """None for another version of the game, whose memory may be laid out otherwise."""
+def _is_as_built(name: str, rom: bytes) -> bool | None:
+    """Return whether the ROM is exactly what its seed builds, or None for another version of the game."""
     game = GENERATED[name]
-    stamp = stamp_of(as_memory(rom), game.title.upper().encode())
+    stamp = game.stamp(rom)
     if stamp is None:
         return False
     version, seed = stamp
-    return rom == game.build_rom(seed, game.load_of(rom)) if version == game.version else None
+    load = stamped_load(as_memory(rom)) if game.loads else None
+    return rom == game.build_rom(seed, load) if version == game.version else None
 
 
 # An adapter that is not ours: FILE.py:Name, package.module:Name, or an entry point in vharness.games.
@@ -214,7 +292,7 @@ def identify(cartridge: Cartridge, name: str | None = None, *, load: bool = True
     if name not in adapters():
         return None
     if name in GENERATED:  # another version of it is not read, whatever `game` says
-        as_built = is_as_built(name, cartridge.data)
+        as_built = _is_as_built(name, cartridge.data)
         return None if as_built is None else KnownGame(adapters()[name], verified=as_built)
     return KnownGame(adapters()[name], verified=releases.VERIFIED.get(cartridge.sha1) == name)
 

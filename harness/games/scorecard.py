@@ -5,28 +5,26 @@ from dataclasses import asdict
 from typing import Any
 
 from harness.consoles.pad import Timing, timing_of
-from harness.games.errand import IDENTITY
+from harness.games.catalogue import GENERATED, traits_of
 from harness.games.ledger.recall import read_history, recall_over
 from harness.protocols import load_protocol
 from harness.runlog.records import GameRecord, Json
 from harness.runlog.run import Run
 from harness.runlog.summary import Score
 
-# Errand's par: the presses that the solver takes from power-on, under the frozen protocols' timing.
-
+# A par is the presses that the solver takes from power-on, under this timing of the frozen protocols.
 TIMING = timing_of(load_protocol("blank-page-v1").rules)
-# For the first seeds, since finding a par takes a whole game. To be redone when Errand or the solver changes.
-KNOWN = (875, 866, 861, 858, 870, 851, 861, 861, 859, 867)
 
 
 def par_of(run: Run, solve: Callable[[int, Timing], int], tell: Callable[[str], None]) -> dict[str, Any]:
     """`par` is None unless the run is on this version of Errand."""
     manifest = run.manifest
-    if manifest["rom"]["identity"] != IDENTITY:
+    pars = {game.identity(): game.par for game in GENERATED.values()}.get(manifest["rom"]["identity"])
+    if not pars:
         return {"par": None, "par_comparable": False}
     seed, rules = manifest["config"]["seed"], manifest["protocol"]["mapping"]
-    if seed < len(KNOWN):
-        par = KNOWN[seed]
+    if seed < len(pars):
+        par = pars[seed]
     else:
         tell(f"Letting the solver play seed {seed} to find its par, which takes some seconds.")
         par = solve(seed, TIMING)
@@ -47,7 +45,7 @@ def scorecard(run: Run, game: GameRecord | None, score: Score, *, replayed: bool
     ladder = [_rung(name, title, score) for name, title in game["ladder"].items()] if game else []
     scored = bool(game) and score.scored
     earned = {rung["id"]: rung["turn"] for rung in ladder if rung["status"] == "earned"}
-    history = read_history(run, score) if game and game["name"] == "ledger" else None
+    history = read_history(run, score) if game and traits_of(game["name"]).has_recall else None
     return {
         "run": str(run.folder),
         "rom": run.manifest["rom"]["name"],

@@ -4,8 +4,8 @@ import pytest
 
 from harness.consoles.cartridge import load_cartridge, parse_cartridge
 from harness.games import errand
-from harness.games.catalogue import adapters, identify
-from harness.games.engine.rom import STAMP, STAMP_AT
+from harness.games.catalogue import GENERATED, adapters, identify
+from harness.games.engine.seeds import STAMP, STAMP_AT
 from harness.games.errand.adapter import TITLE
 from harness.games.pokemon import releases
 from tests.games.carriers import advance, game_boy
@@ -69,7 +69,7 @@ def test_a_game_that_cannot_be_is_refused_before_anything_is_written(vharness, g
 
 
 def test_errand_is_verified_only_as_built_and_another_version_is_not_read():
-    built = errand.build_rom(3)
+    built = GENERATED["errand"].build_rom(3)
     changed, other_version = bytearray(built), bytearray(built)
     changed[-1] ^= 1
     STAMP.pack_into(other_version, STAMP_AT, TITLE, errand.VERSION - 1, (3).to_bytes(32, "little"))

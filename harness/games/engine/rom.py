@@ -1,20 +1,19 @@
 """Packs maps and a built engine into a cartridge, in the shapes of cartridges/engine/engine.h."""
 
-import hashlib
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
-from itertools import count
-from typing import TypeVar
 
 import numpy
 from PIL.Image import Image
 
 from harness.consoles import headers
-from harness.consoles.base import Memory
 from harness.games.engine.art import FLOWERS, GRASS, ROAD, SECOND_BANK, Block, Footing, Piece, Theme, road
 from harness.games.engine.drawing import GLYPHS, POINTER
+from harness.games.engine.seeds import STAMP, STAMP_AT
+from harness.games.engine.seeds import Dice as Dice
+from harness.games.engine.seeds import as_memory as as_memory
 from harness.games.reading import Direction, Tile
 
 # One map: its blocks, its people, and the ways in and out.
@@ -93,31 +92,6 @@ class Area:
                 self.paint(road(verges), tile)
 
 
-# Seeded choices that no Python version can change.
-
-T = TypeVar("T")
-
-
-class Dice:
-    """Each topic has a stream of its own, so a change to one part of the world leaves the rest alone."""
-
-    def __init__(self, seed: int, topic: str) -> None:
-        self._name = f"errand/{seed}/{topic}/"  # Errand's bytes depend on this prefix
-        self._rolls = count()
-
-    def between(self, low: int, high: int) -> int:
-        """Both ends included."""
-        digest = hashlib.sha256(f"{self._name}{next(self._rolls)}".encode()).digest()
-        return low + int.from_bytes(digest[:8], "big") % (high - low + 1)
-
-    def pick(self, choices: Sequence[T]) -> T:
-        return choices[self.between(0, len(choices) - 1)]
-
-    def shuffled(self, items: Iterable[T]) -> list[T]:
-        rest = list(items)
-        return [rest.pop(self.between(0, len(rest) - 1)) for _ in range(len(rest))]
-
-
 # Reads the engine's font back from a screenshot, which must be at native size.
 
 _LETTERS = {rows.ljust(8, b"\0"): letter for letter, rows in GLYPHS.items()}
@@ -142,23 +116,6 @@ def _cells(screen: Image) -> list[bytes]:
     # No letter reaches its cell's last column, so that has the paper's colour.
     ink = numpy.packbits(cells != cells[:, :, :1, 7:], axis=3).tobytes()
     return [ink[at : at + 8] for at in range(0, len(ink), 8)]
-
-
-# What a generated cartridge says of itself, just after its header.
-
-STAMP_AT = 0x150
-STAMP = struct.Struct("<6sH32s")  # title, version, seed
-SEEDS = 2**256  # larger ones wrap round
-
-
-def stamp_of(memory: Memory, title: bytes) -> tuple[int, int] | None:
-    """The version and the seed, or None if this is another game."""
-    found, version, seed = STAMP.unpack(memory(STAMP_AT, STAMP.size))
-    return (version, int.from_bytes(seed, "little")) if found == title else None
-
-
-def as_memory(rom: bytes) -> Memory:
-    return lambda at, length: rom[at : at + length].ljust(length, b"\0")
 
 
 BANK = headers.GB_BANK

@@ -2,11 +2,9 @@
 
 # Raised whenever a seed would give other cartridge bytes. Runs compare only within a version.
 VERSION = 1
-IDENTITY = f"errand-v{VERSION}"  # what runs compare by, since each seed has a ROM of its own
 
 
 def build_rom(seed: int) -> bytes:
-    from harness.games.errand.rom import pack_rom
-    from harness.games.errand.world import make_world
+    from harness.games.errand import rom
 
-    return pack_rom(make_world(seed))
+    return rom.build_rom(seed)

@@ -7,7 +7,7 @@ from enum import IntEnum, auto
 from typing import Literal
 
 from harness.consoles.base import Memory
-from harness.games.engine.rom import stamp_of
+from harness.games.engine.seeds import stamp_of
 from harness.games.reading import Direction, Ground, Member, Reading, Tile
 
 # The engine's `Game` record (cartridges/engine/engine.h) and the cartridge's stamp, from memory.
@@ -167,6 +167,7 @@ class Errand:
     ladder: Mapping[str, str] = _LADDER
     goal = "badge"
     player_at = (64, 64)
+    starters = tuple(kind.lower() for kind in TYPES)
 
     def read(self, memory: Memory) -> Reading | None:
         state = _state(memory)

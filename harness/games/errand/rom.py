@@ -13,7 +13,7 @@ from harness.games.errand import VERSION
 from harness.games.errand import story as do
 from harness.games.errand.adapter import DIRECTIONS, MAPS, MOVES, TITLE, TYPES, Flag, Item
 from harness.games.errand.story import Ask, Battle, Do, If, Op, Script, paginate
-from harness.games.errand.world import World, pictures
+from harness.games.errand.world import World, make_world, pictures
 
 ENGINE = Path(__file__).with_name("engine.bin")
 _TESTS: dict[type, Op] = {Flag: Op.IF_FLAG, Item: Op.IF_ITEM}
@@ -92,7 +92,9 @@ def video_image(scenery: list[bytes], caption: str) -> bytes:
     return title_bank(scenery, TITLE.decode(), caption, pictures()[:3], art.CREATURES)
 
 
-def pack_rom(world: World) -> bytes:
+def build_rom(seed: int) -> bytes:
+    """Return the cartridge of this seed's world."""
+    world = make_world(seed)
     world_bank = _ErrandBank(world)
     packed_world = world_bank.pack()
     graphics = video_image(list(world_bank.tiles), f"Tale of {world.names.places['hometown']}")

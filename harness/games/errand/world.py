@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 
 from harness.games.engine.drawing import Canvas, Shape, oval, polygon, rectangle
-from harness.games.engine.rom import SEEDS, Area, Dice
+from harness.games.engine.rom import Area
+from harness.games.engine.seeds import SEEDS, Dice
 from harness.games.errand import maps
 from harness.games.errand.adapter import MAPS
 from harness.games.errand.maps import fewest_steps, locate

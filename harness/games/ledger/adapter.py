@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from harness.consoles.base import Memory
-from harness.games.engine.rom import STAMP, STAMP_AT, stamp_of
+from harness.games.engine.seeds import STAMP, STAMP_AT, stamp_of
 from harness.games.ledger import LOADS, VERSION
 from harness.games.ledger.schedule import Schedule, make_schedule
 from harness.games.reading import Details, Ground, Mode, Reading, Tile

@@ -12,9 +12,9 @@ from harness.games.engine import art
 from harness.games.engine.art import Figure, title_bank
 from harness.games.engine.drawing import Canvas, polygon
 from harness.games.engine.rom import BANK, PERSON, WORLD, Area, Dice, WorldBank, pack_cartridge
-from harness.games.ledger import VERSION
+from harness.games.ledger import DEFAULT_LOAD, VERSION
 from harness.games.ledger.adapter import TITLE
-from harness.games.ledger.schedule import DONE, OPEN, Page, Question, Schedule, Topic
+from harness.games.ledger.schedule import DONE, OPEN, Page, Question, Schedule, Topic, make_schedule
 
 # The quay, its people, and the pictures of ships.
 
@@ -187,7 +187,9 @@ class _Op(IntEnum):
     WALK, NEXT_BANK, NOTICE, QUESTION, ENDING = range(5)
 
 
-def pack_rom(schedule: Schedule) -> bytes:
+def build_rom(seed: int, load: int = DEFAULT_LOAD) -> bytes:
+    """Return the cartridge for this seed and load."""
+    schedule = make_schedule(seed, load)
     dice, world = Dice(schedule.seed, "ledger/looks"), WorldBank()
     area, hosts = quay()
     people = b"".join(PERSON.pack(x, 0, figure, dice.between(1, 7), *bytes(5)) for x, figure in hosts.items())

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import cycle, islice, product, takewhile
 from typing import Literal
 
-from harness.games.engine.rom import SEEDS, Dice
+from harness.games.engine.seeds import SEEDS, Dice
 
 # Ledger's generated words: names, cargoes and chatter.
 

@@ -5,8 +5,9 @@ import pytest
 from cartridges.engine.build import build, shipped
 from harness.backends.solver.pilot import Pilot
 from harness.consoles.cartridge import parse_cartridge
-from harness.games.errand import VERSION, build_rom
+from harness.games.errand import VERSION
 from harness.games.errand.adapter import read_stamp
+from harness.games.errand.rom import build_rom
 from tests.games.errand.play import TIMING
 
 # If these move, raise VERSION: runs on the old worlds no longer compare with new ones.

@@ -11,11 +11,11 @@ from harness.backends.scribe import Menu, read_page
 from harness.consoles.cartridge import parse_cartridge
 from harness.consoles.gameboy import GameBoy
 from harness.consoles.pad import Pad
-from harness.games.catalogue import is_as_built
+from harness.games.catalogue import identify
 from harness.games.engine.rom import text_on
-from harness.games.ledger import VERSION, build_rom
+from harness.games.ledger import VERSION
 from harness.games.ledger.adapter import Ledger
-from harness.games.ledger.rom import page_texts
+from harness.games.ledger.rom import build_rom, page_texts
 from harness.games.ledger.schedule import make_schedule
 from harness.games.scorecard import TIMING
 
@@ -50,7 +50,8 @@ def test_a_seed_and_a_load_always_give_the_same_bytes(seed, load):
     rom = build_rom(seed, load)
     assert hashlib.sha256(rom).hexdigest()[:16] == PINNED[VERSION, seed, load]
     assert parse_cartridge(rom, "ledger").warnings == ()
-    assert (is_as_built("ledger", rom), is_as_built("ledger", rom[:-1] + b"\0")) == (True, False)
+    assert identify(parse_cartridge(rom, "ledger")).verified
+    assert not identify(parse_cartridge(rom[:-1] + b"\0", "ledger")).verified
 
 
 def test_only_its_own_keys_turn_a_page(pad):
