@@ -1,7 +1,7 @@
-"""From a protocol's `yardstick` mapping to its kit."""
+"""Builds the kit that a protocol's `yardstick` mapping asks for."""
 
 from dataclasses import dataclass
-from importlib import import_module
+from pkgutil import resolve_name
 
 from harness.consoles.base import Memory
 from harness.errors import BadInput, suggest
@@ -9,12 +9,16 @@ from harness.games.catalogue import OutsideAdapter
 from harness.games.reading import Adapter
 from harness.loop import Album, Game, Json, Kit, Rules
 
-KINDS = ("assisted", "explorer")
+# Each is imported only when it is asked for, so a vision-only run never loads one.
+KITS = {
+    "assisted": "harness.yardsticks.assisted.kit:AssistedKit",
+    "explorer": "harness.yardsticks.explorer.kit:ExplorerKit",
+}
 
 
 @dataclass(frozen=True)
 class Access:
-    """What the vision-only kit gets, and the game's memory besides."""
+    """Everything that a yardstick's kit may use: what the vision-only kit gets, and the game's memory."""
 
     rules: Rules
     settings: Json
@@ -25,10 +29,11 @@ class Access:
 
 
 def make_kit(access: Access) -> Kit:
+    """Return the kit of the kind that the settings name. Raise BadInput if it cannot play this game."""
     kind = access.settings["kind"]
-    if kind not in KINDS:
-        raise BadInput(f"There is no yardstick called {kind}. {suggest(kind, KINDS)}")
-    if isinstance(access.adapter, OutsideAdapter):  # its readings would enter requests that nobody can verify
+    if kind not in KITS:
+        raise BadInput(f"There is no yardstick called {kind}. {suggest(kind, KITS)}")
+    if isinstance(access.adapter, OutsideAdapter):  # nobody could verify requests that hold its readings
         raise BadInput(f"The {kind} yardstick reads memory only with our own referees. Remove the key game.")
-    kit: Kit = import_module(f"harness.yardsticks.{kind}.kit").make_kit(access)
+    kit: Kit = resolve_name(KITS[kind])(access)
     return kit

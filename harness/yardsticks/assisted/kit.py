@@ -1,23 +1,30 @@
-"""The vision-only kit with the aids that a protocol switches on. All its words are the protocol's."""
+"""Adds to the vision-only kit the aids that a protocol switches on.
+
+Every word that the model sees comes from the protocol.
+"""
 
 import re
 from dataclasses import dataclass, replace
 
 from harness.errors import BadInput
-from harness.games.reading import Adapter, Reading
+from harness.games.reading import Reading
 from harness.loop import Json, Part, Refused, Result, State, VisionKit, parse_json, schema, text_part
 from harness.yardsticks.assisted.knowledge import KnowledgeBase
-from harness.yardsticks.assisted.navigation import GameView, Limits, Walk
+from harness.yardsticks.assisted.navigation import GameView, Walk, WalkLimits
 from harness.yardsticks.assisted.overlay import draw_overlay
-from harness.yardsticks.assisted.settings import Settings, read_settings
+from harness.yardsticks.assisted.settings import read_settings
 from harness.yardsticks.kits import Access
 
-# Counts the turns since the player moved, and since the knowledge base changed.
+GAMES = ("errand", "red", "blue")
+BADGE = re.compile(r"badge\d?")
 
 
 @dataclass
 class ReminderCounts:
-    """Counts rather than turn numbers, since a fork numbers its turns afresh."""
+    """The number of turns since the player last moved, and since the knowledge base last changed.
+
+    These are counts and not turn numbers, because a fork numbers its turns afresh.
+    """
 
     still: int = 0
     unedited: int = 0
@@ -26,12 +33,15 @@ class ReminderCounts:
 
     @classmethod
     def of(cls, state: State) -> "ReminderCounts":
+        """Return the counts that are stored in the state."""
         return cls(**state.kit.get("tally", {}))
 
     def keep(self, state: State) -> None:
+        """Store the counts in the state."""
         state.kit["tally"] = dict(vars(self))
 
     def count(self, state: State, reading: Reading | None) -> None:
+        """Count the turn that is being observed, and start `still` again if the player has moved."""
         if self._is_new_turn(state):
             self.still += 1
             self.unedited += 1
@@ -41,38 +51,33 @@ class ReminderCounts:
         self.tile, self.counted_at = tile, [state.turn, state.conversation_turns]
 
     def _is_new_turn(self, state: State) -> bool:
-        """A turn is observed again after a rejected request. A fork of turn 1 repeats only its number."""
+        """Return False if this turn has been counted already, as it has after a rejected request.
+
+        A fork from turn 1 repeats the turn's number, so the conversation's length is checked too.
+        """
         if self.counted_at is None:
             return False
         turn, conversation_turns = self.counted_at
         return state.turn != turn or state.conversation_turns > conversation_turns
 
 
-def is_due(turns: int, interval: int) -> bool:
+def _is_due(turns: int, interval: int) -> bool:
     return turns > 0 and turns % interval == 0
 
 
-GAMES = ("errand", "red", "blue")
-BADGE = re.compile(r"badge\d?")
-
-
-def make_kit(access: Access) -> "AssistedKit":
-    settings = read_settings(access.settings)
-    if access.adapter is None:
-        reason = "this run has no referee to read the game's memory"
-    elif access.adapter.name not in GAMES:
-        reason = f"vharness does not know which tiles can be walked on in {access.adapter.name}"
-    else:
-        return AssistedKit(access, access.adapter, settings)
-    raise BadInput(
-        f"The assisted protocol works only on Errand and the English Red and Blue: {reason}. "
-        "Use one of those, or a vision-only protocol such as blank-page-v1."
-    )
-
-
 class AssistedKit(VisionKit):
-    def __init__(self, access: Access, adapter: Adapter, settings: Settings) -> None:
-        rules = access.rules
+    """A kit that can add a tile overlay, a reading of memory, a pathfinder and a knowledge base."""
+
+    def __init__(self, access: Access) -> None:
+        rules, adapter, settings = access.rules, access.adapter, read_settings(access.settings)
+        if adapter is None or adapter.name not in GAMES:
+            reason = "this run has no referee to read the game's memory"
+            if adapter:
+                reason = f"vharness does not know which tiles can be walked on in {adapter.name}"
+            raise BadInput(
+                f"The assisted protocol works only on Errand and the English Red and Blue: {reason}. "
+                "Use one of those, or a vision-only protocol such as blank-page-v1."
+            )
         self.adapter, self.memory, self.settings = adapter, access.memory, settings
         self.knowledge: KnowledgeBase | None = None
         if settings.knowledge_base and rules.notes_shown != "never":
@@ -113,11 +118,13 @@ class AssistedKit(VisionKit):
         return re.sub(r"\n{3,}", "\n\n", self.say(self.rules.system_prompt, **parts)).strip()
 
     def look(self) -> GameView:
+        """Read the player's surroundings from game memory."""
         reading = self.adapter.read(self.memory)
         is_free = reading is not None and reading.mode == "world"
         return GameView(reading, (is_free and self.adapter.terrain(self.memory)) or {})
 
     def observe(self, state: State) -> list[Part]:
+        """Return the turn's message: the vision-only one, followed by each aid that is on."""
         view = self.look()
         parts = super().observe(self.knowledge.as_shown(state) if self.knowledge else state)
         if self.settings.overlay:
@@ -161,24 +168,25 @@ class AssistedKit(VisionKit):
         tally.count(state, now)
         tally.keep(state)
         due = []
-        if settings.stuck_reminder and is_due(tally.still, settings.stuck_turns):
+        if settings.stuck_reminder and _is_due(tally.still, settings.stuck_turns):
             due.append(self.say(settings.stuck_text, turns=tally.still))
-        if (
-            self.knowledge
-            and settings.knowledge_reminder
-            and is_due(tally.unedited, settings.knowledge_turns)
-        ):
+        reminds_to_edit = self.knowledge and settings.knowledge_reminder
+        if reminds_to_edit and _is_due(tally.unedited, settings.knowledge_turns):
             due.append(self.say(settings.knowledge_unused_text, turns=tally.unedited))
         return due
 
     def update_knowledge_base(self, state: State, arguments: str) -> Result:
+        """Handle a call that adds, edits or deletes a section, and start its reminder's count again."""
         assert self.knowledge
         result = self.knowledge.update(state, _object_in(arguments))
         replace(ReminderCounts.of(state), unedited=0).keep(state)
         return result
 
     def navigate_to(self, state: State, arguments: str) -> Result:
-        """Like a press against a wall, a well-formed call is valid even when it leads nowhere."""
+        """Walk towards the tile asked for, and tell the model how the walk ended.
+
+        A well-formed call is valid even if it leads nowhere, as a press against a wall is.
+        """
         settings, asked = self.settings, _object_in(arguments)
         x, y = _whole(asked.get("x")), _whole(asked.get("y"))
         if x is None or y is None or len(asked) != 2:
@@ -189,7 +197,7 @@ class AssistedKit(VisionKit):
             self.game.press(button)
 
         presses_left = self.rules.max_buttons - len(state.pressed)
-        limits = Limits(
+        limits = WalkLimits(
             presses_left, settings.navigate_tries, settings.navigate_barriers, settings.navigate_waits
         )
         walk = Walk(self.look, press, limits)
@@ -202,14 +210,14 @@ class AssistedKit(VisionKit):
 
 
 def _object_in(arguments: str) -> Json:
-    """Empty if there is none."""
+    """Return the JSON object in a call's arguments, or an empty one if there is none."""
     value = parse_json(arguments)
-    if isinstance(value, str):  # encoded twice
+    if isinstance(value, str):  # some models encode the JSON twice
         value = parse_json(value)
     return value if isinstance(value, dict) else {}
 
 
 def _whole(value: object) -> int | None:
-    """12, 12.0 and "12" each have one reading."""
+    """Return the whole number in 12, 12.0 or "12", or None if the value is not one."""
     written = re.fullmatch(r"\s*(-?[0-9]{1,6})(?:\.0+)?\s*", str(value))
     return int(written[1]) if written else None

@@ -1,10 +1,13 @@
-"""Named sections in place of the notebook. `state.notes` mirrors them, for the log and its readers."""
+"""Gives the model named sections in place of the notebook.
+
+`state.notes` holds the sections as one text, so the log and its readers treat them as notes.
+"""
 
 import re
 from dataclasses import replace
 
 from harness.loop import Json, Refused, Result, Rules, State, count_tokens, schema
-from harness.yardsticks.assisted.settings import Settings
+from harness.yardsticks.assisted.settings import AssistedSettings
 
 ACTIONS = ("add", "edit", "delete")
 # The name must hold a letter or digit, since a row of a drawn map may begin with "##" too.
@@ -13,10 +16,13 @@ Sections = dict[str, str]
 
 
 class KnowledgeBase:
-    def __init__(self, rules: Rules, settings: Settings) -> None:
+    """A notebook that the model changes one section at a time."""
+
+    def __init__(self, rules: Rules, settings: AssistedSettings) -> None:
         self.rules, self.settings = rules, settings
 
     def tool(self) -> Json:
+        """Return the schema of the `update_knowledge_base` tool."""
         words = self.settings
 
         def argument(description: str) -> Json:
@@ -33,10 +39,14 @@ class KnowledgeBase:
         return tool
 
     def as_shown(self, state: State) -> State:
-        """Notes from elsewhere are shown as sections at once, and stored so at the first change."""
+        """Return a copy of the state whose notes are laid out as sections.
+
+        Notes from a user or a parent run are shown that way at once, but stored so only at the first change.
+        """
         return replace(state, notes=self._render(self._sections(state)))
 
     def update(self, state: State, arguments: Json) -> Result:
+        """Add, edit or delete a section. Raise Refused if the call is invalid or the result too long."""
         words, sections = self.settings, self._sections(state)
         size_before = count_tokens(self._render(sections))
         action, name, text = self._checked(arguments)
@@ -53,7 +63,7 @@ class KnowledgeBase:
             sections[name] = text
         notes = self._render(sections)
         size = count_tokens(notes)
-        # Headings can tip notes from elsewhere over the limit, and they must still be able to shrink.
+        # Adding headings can put adopted notes over the limit. The model must still be able to shrink them.
         if size > max(self.rules.notes_limit, size_before):
             raise Refused(self._say(words.knowledge_size_error, size=size), tokens=size, chars=len(notes))
         state.kit["sections"] = [list(pair) for pair in sections.items()]
@@ -63,6 +73,7 @@ class KnowledgeBase:
         return Result(self._say(results[ACTIONS.index(action)], section=name, size=size))
 
     def _checked(self, arguments: Json) -> tuple[str, str, str]:
+        """Return the call's action, section name and text. Raise Refused if one is invalid."""
         words = self.settings
         action, name, text = (arguments.get(key) for key in ("action", "section", "text"))
         action = action.strip().lower() if isinstance(action, str) else None
@@ -81,7 +92,7 @@ class KnowledgeBase:
         return kept if self._render(kept) == state.notes else self._adopt(state.notes)
 
     def _adopt(self, notes: str) -> Sections:
-        """A user's or a parent run's notes, cut at their Markdown headings."""
+        """Split a user's or a parent run's notes into sections at their Markdown headings."""
         sections: Sections = {}
         name = self.settings.untitled_section
         for line in notes.split("\n"):
@@ -102,9 +113,10 @@ class KnowledgeBase:
 
 
 def _plain(name: str) -> str:
-    """On one line, and without the heading's marks, which a model may copy from what it is shown."""
+    """Return a section's name on one line, without the heading marks that a model may copy."""
     return " ".join(name.lstrip("# ").split())
 
 
 def _spelling_in(sections: Sections, name: str) -> str:
+    """Return the name of the existing section that differs only in case, or else `name`."""
     return next((known for known in sections if known.casefold() == name.casefold()), name)

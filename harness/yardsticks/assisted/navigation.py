@@ -1,4 +1,7 @@
-"""Walks to a tile one press at a time, looking again after each, as people move and maps mislead."""
+"""Walks to a tile one press at a time.
+
+It looks again after each press, because people move and the map does not show every obstacle.
+"""
 
 from collections import Counter, deque
 from collections.abc import Callable, Mapping
@@ -7,7 +10,7 @@ from typing import Literal
 
 from harness.games.reading import Direction, Ground, Reading, Tile
 
-Outcome = Literal[
+WalkOutcome = Literal[
     "arrived", "not_free", "off_screen", "wall", "ledge", "occupied", "people_in_way", "no_route",
     "barrier", "out_of_presses", "text", "battle", "scene", "new_map", "displaced",
 ]  # fmt: skip
@@ -17,14 +20,16 @@ STEPS: dict[Direction, Tile] = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), 
 
 @dataclass(frozen=True)
 class GameView:
-    """One look at the game. `terrain` is empty unless the player is free to walk."""
+    """What game memory shows at one moment. `terrain` is empty unless the player is free to walk."""
 
     reading: Reading | None
     terrain: Mapping[Tile, Ground]
 
 
 @dataclass(frozen=True)
-class Limits:
+class WalkLimits:
+    """The most that one walk may use of presses, tries of a step, blocked steps and waits for a scene."""
+
     presses: int
     tries: int
     barriers: int
@@ -32,7 +37,10 @@ class Limits:
 
 
 class SeenTiles:
-    """What one walk has seen. Tiles that scroll out of view are remembered, so it cannot dither."""
+    """The tiles that one walk has seen.
+
+    Those that scroll out of view are remembered, so the walk does not swing between two routes.
+    """
 
     def __init__(self) -> None:
         self.terrain: dict[Tile, Ground] = {}
@@ -40,11 +48,12 @@ class SeenTiles:
         self.barriers: set[tuple[Tile, Direction]] = set()
 
     def add(self, terrain: Mapping[Tile, Ground], people: tuple[Tile, ...]) -> None:
+        """Record the tiles in view, and who now stands on them."""
         self.terrain.update(terrain)
         self.people = self.people.difference(terrain).union(people)
 
     def first_step(self, start: Tile, target: Tile, *, through_people: bool = False) -> Step | None:
-        """Of a route with the fewest presses."""
+        """Return the first step of the route with the fewest presses, or None if there is no route."""
         first: dict[Tile, Step | None] = {start: None}
         queue = deque([start])
         while queue and target not in first:
@@ -65,16 +74,19 @@ class SeenTiles:
 
 
 class Walk:
-    """`here` is the player's last known tile, and `pressed` what this walk has pressed."""
+    """One walk to a tile. `here` is the player's last known tile, and `pressed` lists its presses."""
 
-    def __init__(self, look: Callable[[], GameView], press: Callable[[str], None], limits: Limits) -> None:
+    def __init__(
+        self, look: Callable[[], GameView], press: Callable[[str], None], limits: WalkLimits
+    ) -> None:
         self.here: Tile = (0, 0)
         self.pressed: list[str] = []
         self._look, self._press_button, self._limits = look, press, limits
         self._seen = SeenTiles()
         self._failures: Counter[tuple[Tile, Direction]] = Counter()
 
-    def to(self, target: Tile) -> Outcome:
+    def to(self, target: Tile) -> WalkOutcome:
+        """Walk to the target, and return how the walk ended."""
         view = self._see()
         if not (view.reading and view.terrain):
             return "not_free"
@@ -82,7 +94,7 @@ class Walk:
         if self.here != target and (fault := self._fault_of(target)):
             return fault
         while self.here != target:
-            if len(self._seen.barriers) >= self._limits.barriers:  # or it would feel along a whole cliff
+            if len(self._seen.barriers) >= self._limits.barriers:  # or it would try a whole cliff's edge
                 return "barrier"
             step = self._seen.first_step(self.here, target)
             if step is None:
@@ -93,7 +105,8 @@ class Walk:
                 return interruption
         return "arrived"
 
-    def _fault_of(self, target: Tile) -> Outcome | None:
+    def _fault_of(self, target: Tile) -> WalkOutcome | None:
+        """Return why the player cannot stand on the target, or None if they can."""
         ground = self._seen.terrain.get(target)
         if ground is None:
             return "off_screen"
@@ -103,12 +116,13 @@ class Walk:
             return None
         return "wall" if ground == "wall" else "ledge"
 
-    def _why_no_route(self, target: Tile) -> Outcome:
+    def _why_no_route(self, target: Tile) -> WalkOutcome:
         if self._seen.first_step(self.here, target, through_people=True):
             return "occupied" if target in self._seen.people else "people_in_way"
         return "barrier" if self._seen.barriers else "no_route"
 
-    def _take(self, step: Step, start_map: str) -> Outcome | None:
+    def _take(self, step: Step, start_map: str) -> WalkOutcome | None:
+        """Take one step, and return what interrupted the walk, if anything did."""
         (direction, landing), origin = step, self.here
         view = self._press(direction)
         for _ in range(min(self._limits.waits, self._limits.presses - len(self.pressed))):

@@ -1,6 +1,6 @@
-"""The screen with each tile's coordinates and walkability drawn on it.
+"""Draws on the screen each tile's coordinates and whether it can be walked on.
 
-Only whole pixels are pasted, in lettering of our own, so the picture is the same under every Pillow.
+It pastes only whole pixels, in its own lettering, so every version of Pillow gives the same picture.
 """
 
 from collections.abc import Mapping
@@ -12,11 +12,11 @@ from harness.games.reading import Ground, Reading, Tile
 
 Colour = tuple[int, int, int]
 
-ZOOM = 2  # the least at which a label such as 12,143 fits on a tile
+ZOOM = 2  # the smallest zoom at which a label such as 12,143 fits on a tile
 TILE = 16 * ZOOM
 BLACK, WHITE, GREY = (0, 0, 0), (255, 255, 255), (64, 64, 64)
 RED, BLUE, YELLOW, PURPLE = (176, 0, 0), (0, 64, 255), (255, 224, 0), (128, 0, 192)
-# Half way to red, for each level of each channel.
+# A lookup table that blends each pixel half way to red.
 _REDDENED = [(level + full) // 2 for full in (255, 0, 0) for level in range(256)]
 
 _GLYPHS = {
@@ -44,6 +44,7 @@ _ARROW_TURNS = {
 def draw_overlay(
     screen: Image.Image, reading: Reading, terrain: Mapping[Tile, Ground], player_at: tuple[int, int]
 ) -> Image.Image:
+    """Return the enlarged screen with every tile marked. `player_at` is the player's place in pixels."""
     plain = screen.convert("RGB").resize(
         (screen.width * ZOOM, screen.height * ZOOM), Image.Resampling.NEAREST
     )
@@ -69,7 +70,7 @@ def draw_overlay(
 
 
 def _outline(picture: Image.Image, box: tuple[int, int, int, int], colour: Colour, width: int) -> None:
-    """A thin one has only two sides, since the neighbours draw the others."""
+    """Draw a tile's border. A thin one has only two sides, since the neighbours draw the other two."""
     left, top, right, bottom = box
     sides = [(left, top, right, top + width), (left, top, left + width, bottom)]
     if width > 1:
@@ -79,6 +80,7 @@ def _outline(picture: Image.Image, box: tuple[int, int, int, int], colour: Colou
 
 
 def _stamp(picture: Image.Image, shape: Image.Image, at: tuple[int, int], ink: Colour, paper: Colour) -> None:
+    """Paste a shape in the colour `ink`, on a patch of the colour `paper`."""
     left, top = at
     picture.paste(paper, (left, top, left + shape.width + 2, top + shape.height + 2))
     picture.paste(ink, (left + 1, top + 1), shape)

@@ -1,4 +1,4 @@
-"""The `yardstick` mapping of an assisted protocol: its switches, its limits and its words."""
+"""Checks the `yardstick` mapping of an assisted protocol, which holds its switches, limits and words."""
 
 from typing import Annotated, Literal
 
@@ -10,7 +10,7 @@ from harness.loop import Json
 
 Count = Annotated[int, Field(ge=1, le=10**6)]
 Text = Annotated[str, Field(min_length=1)]
-# Without these names the model would never see what the text is there to show.
+# Each of these texts must hold these placeholders, or the model would never see their values.
 REQUIRED_NAMES = {
     "knowledge_text": ("{notes}",),
     "section_text": ("{name}", "{text}"),
@@ -19,10 +19,11 @@ REQUIRED_NAMES = {
 }
 
 
-class Settings(BaseModel):
-    """Flat, since `extends` merges one level deep. Strict, so that one meaning has one fingerprint.
+class AssistedSettings(BaseModel):
+    """The settings of an assisted protocol.
 
-    A field added later needs a default that means the old behaviour.
+    They are flat because `extends` merges only one level deep, and strict so that one meaning has one
+    fingerprint. A field added later needs a default that keeps the old behaviour.
     """
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
@@ -44,9 +45,9 @@ class Settings(BaseModel):
     stuck_turns: Count
     knowledge_turns: Count
     section_name_limit: Count
-    navigate_tries: Count  # of one step, before it is taken for blocked
+    navigate_tries: Count  # tries of one step before it counts as blocked
     navigate_barriers: Count  # blocked steps, before a walk gives up
-    navigate_waits: Annotated[int, Field(ge=0, le=10**6)]  # for a scene to end, after one step
+    navigate_waits: Annotated[int, Field(ge=0, le=10**6)]  # waits for a scene to end after a step
 
     # Parts of the system prompt, each left out when its aid is off.
     tiles_help: Text
@@ -115,15 +116,17 @@ class Settings(BaseModel):
     section_deleted_result: Text
 
     def listed(self, entries: list[str]) -> str:
+        """Join the entries as the protocol words a list."""
         return self.list_separator.join(entries) or self.empty_list_text
 
 
-def read_settings(mapping: Json) -> Settings:
+def read_settings(mapping: Json) -> AssistedSettings:
+    """Return the checked settings. Raise BadInput if one is missing or wrong."""
     try:
-        settings = validate(Settings, mapping)
+        settings = validate(AssistedSettings, mapping)
     except BadInput as error:
-        mend = " Begin the file with `extends: assisted-v1`." if str(error).endswith("is missing.") else ""
-        raise BadInput(f"In the protocol's yardstick, {error}{mend}") from None
+        fix = " Begin the file with `extends: assisted-v1`." if str(error).endswith("is missing.") else ""
+        raise BadInput(f"In the protocol's yardstick, {error}{fix}") from None
     for key, names in REQUIRED_NAMES.items():
         for name in names:
             if name not in mapping[key]:

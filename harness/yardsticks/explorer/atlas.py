@@ -1,4 +1,7 @@
-"""What walking has shown of the world. It is true for every explorer, so a swarm shares it."""
+"""Holds the map that an explorer has learned by walking.
+
+It is true for every explorer in the same world, so a swarm shares it.
+"""
 
 from collections import defaultdict
 from typing import Annotated, Any, TypeVar
@@ -11,36 +14,41 @@ Spot = tuple[str, int, int]
 Move = tuple[str, int, int, Direction]
 STEPS: dict[Direction, tuple[int, int]] = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
 OPPOSITE: dict[Direction, Direction] = {"up": "down", "down": "up", "left": "right", "right": "left"}
-# A tile is floor, or a wall with a bit for each direction in which it was pushed: a ledge gives way to one.
+# A tile is FLOOR, or a wall with a bit set for each direction in which the player has pushed against it.
+# Directions are kept apart because a ledge can be crossed in just one.
 FLOOR = 0
 PUSHED: dict[Direction, int] = {"up": 1, "down": 2, "left": 4, "right": 8}
 _MARKS, _UNKNOWN = ".123456789abcdef", " "
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
-# JSON has neither sets nor keys that are tuples. Sorted, so that the same knowledge is the same text.
-Table = Annotated[
+# JSON has no sets and no tuple keys, so these are stored as lists, sorted so that equal values read alike.
+JsonDict = Annotated[
     dict[Key, Value],
     BeforeValidator(lambda pairs: {tuple(key): value for key, value in pairs}),
     PlainSerializer(lambda table: sorted(table.items())),
 ]
-Group = Annotated[set[Key], PlainSerializer(lambda group: sorted(group))]
+JsonSet = Annotated[set[Key], PlainSerializer(lambda group: sorted(group))]
 
 
 def spot_of(reading: Reading) -> Spot:
+    """Return the map and the tile on which the player stands."""
     return reading.map, reading.x, reading.y
 
 
 def beside(spot: Spot, direction: Direction) -> Spot:
+    """Return the next tile in this direction."""
     right, down = STEPS[direction]
     return spot[0], spot[1] + right, spot[2] + down
 
 
 def within(reach: int, one: Spot, other: Spot) -> bool:
+    """Return True if both spots are on one map, and at most `reach` tiles apart along each axis."""
     return one[0] == other[0] and abs(one[1] - other[1]) <= reach and abs(one[2] - other[2]) <= reach
 
 
-def _drawn(tiles: dict[Spot, int]) -> dict[str, Any]:
+def _tiles_as_rows(tiles: dict[Spot, int]) -> dict[str, Any]:
+    """Return each map's tiles as rows of characters, which keeps a handoff short."""
     by_map: dict[str, list[Spot]] = defaultdict(list)
     for spot in tiles:
         by_map[spot[0]].append(spot)
@@ -55,7 +63,7 @@ def _drawn(tiles: dict[Spot, int]) -> dict[str, Any]:
     return drawings
 
 
-def _undrawn(drawings: dict[str, Any]) -> dict[Spot, int]:
+def _tiles_from_rows(drawings: dict[str, Any]) -> dict[Spot, int]:
     return {
         (name, x, y): _MARKS.index(mark)
         for name, drawing in drawings.items()
@@ -66,21 +74,27 @@ def _undrawn(drawings: dict[str, Any]) -> dict[Spot, int]:
 
 
 class Atlas(BaseModel):
-    tiles: Annotated[dict[Spot, int], BeforeValidator(_undrawn), PlainSerializer(_drawn)] = {}
-    jumps: Table[Move, Spot] = {}  # doors and ledges: moves that do not end on the next tile
-    places: dict[str, str] = {}  # by map
-    haunts: Group[Spot] = set()  # wherever somebody has been seen
+    """The tiles, doors, ledges and places that are known."""
+
+    tiles: Annotated[dict[Spot, int], BeforeValidator(_tiles_from_rows), PlainSerializer(_tiles_as_rows)] = {}
+    jumps: JsonDict[Move, Spot] = {}  # doors and ledges: moves that do not end on the next tile
+    places: dict[str, str] = {}  # each map's place name
+    haunts: JsonSet[Spot] = set()  # every tile on which a person has been seen
 
     @property
     def floor(self) -> int:
+        """The number of tiles that are known to be floor."""
         return sum(tile == FLOOR for tile in self.tiles.values())
 
     def after(self, spot: Spot, direction: Direction) -> Spot:
-        """Where a move ends, if nothing is in the way."""
+        """Return the tile on which a move ends if nothing is in the way."""
         return self.jumps.get((*spot, direction)) or beside(spot, direction)
 
     def merge(self, other: "Atlas") -> None:
-        """Floor that anyone has stood on is floor. Otherwise what this one has seen for itself stands."""
+        """Add what another explorer has learned.
+
+        A tile that either has stood on is floor. Where they disagree on anything else, this atlas wins.
+        """
         for spot, theirs in other.tiles.items():
             ours = self.tiles.get(spot, theirs)
             self.tiles[spot] = FLOOR if FLOOR in (ours, theirs) else ours | theirs

@@ -1,4 +1,4 @@
-"""All that the explorer knows, and how it learns: only from readings and the buttons that it pressed."""
+"""Holds all that the explorer knows. It learns only from readings and from the buttons that it pressed."""
 
 import re
 from itertools import accumulate
@@ -13,10 +13,10 @@ from harness.yardsticks.explorer.atlas import (
     PUSHED,
     STEPS,
     Atlas,
-    Group,
+    JsonDict,
+    JsonSet,
     Move,
     Spot,
-    Table,
     beside,
     spot_of,
     within,
@@ -24,12 +24,12 @@ from harness.yardsticks.explorer.atlas import (
 from harness.yardsticks.explorer.menus import MenuMemory
 
 SIGHT = 4  # tiles, in every direction
-ROAMING = 2  # how far from where they were seen somebody may turn up
+ROAMING = 2  # how many tiles a person may wander from where they were seen
 NEVER = -1
 
 
 class LastPresses(BaseModel):
-    """What was pressed on the map. It is judged once the map is back, after any text or battle."""
+    """The buttons last pressed on the map. Their effect is judged after any text or battle has ended."""
 
     start: Spot
     steps: list[Direction] = []
@@ -39,24 +39,27 @@ class LastPresses(BaseModel):
     fought: bool = False
 
 
-class Memory(BaseModel):
-    explorer: Literal[1] = 1  # the format, and the mark by which a handoff is known
+class ExplorerMemory(BaseModel):
+    """Everything that the explorer knows. It is stored as its handoff, so the field names are fixed."""
+
+    explorer: Literal[1] = 1  # the format's version; it also marks a handoff as the explorer's
     turns: int = 0
-    # Goes up whenever the world may have changed: people are then worth another word, and barred ways a try.
+    # It rises whenever the world may have changed. People are then asked again, and barred ways tried again.
     era: int = 0
-    gains: Group[str] = set()  # milestones and kinds of item
+    gains: JsonSet[str] = set()  # milestones and kinds of item
     fruitless_rounds: int = 0
-    careful_steps: int = 0  # to take one at a time, after a walk that went astray
-    people: Table[Spot, int] = {}  # where somebody stands, and the era of the last talk
-    vacated: Group[Spot] = set()
-    barred: Table[Move, int] = {}  # the era in which the move failed
-    unanswered: Table[Move, int] = {}  # and in which nobody answered across a counter
-    leads: Group[str] = set()  # maps that somebody has just named
+    careful_steps: int = 0  # how many steps to take singly, after a walk that went astray
+    people: JsonDict[Spot, int] = {}  # where somebody stands, and the era of the last talk
+    vacated: JsonSet[Spot] = set()
+    barred: JsonDict[Move, int] = {}  # the era in which the move failed
+    unanswered: JsonDict[Move, int] = {}  # the era in which nobody answered across a counter
+    leads: JsonSet[str] = set()  # maps that somebody has just named
     outing: LastPresses | None = None
     habits: MenuMemory = MenuMemory()
     atlas: Atlas = Atlas()
 
     def see(self, now: Reading | None) -> None:
+        """Learn from a new turn's reading, including what the last presses did."""
         self.turns += 1
         self.habits.see(now)
         if now is None or now.mode == "busy":
@@ -79,6 +82,7 @@ class Memory(BaseModel):
         self.leads = {spot[0] for spot in self.acquaintances_due() if spot[0] in self.leads}
 
     def did(self, now: Reading | None, buttons: list[str]) -> None:
+        """Remember the buttons that were pressed in answer to this reading."""
         self.habits.did(now, buttons)
         if now is None or now.mode != "world":
             return
@@ -93,16 +97,17 @@ class Memory(BaseModel):
             self.careful_steps = max(self.careful_steps - 1, 0)
 
     def hear_of(self, shared: Atlas) -> None:
-        """Whoever another explorer saw is taken to be there, until a look says otherwise."""
+        """Merge in a swarm's atlas. A person whom another explorer saw is assumed to be there still."""
         for spot in shared.haunts - self.atlas.haunts:
             self.people[spot] = NEVER
         self.atlas.merge(shared)
 
     def acquaintances_due(self) -> set[Spot]:
+        """Return where people stand who were spoken to in an earlier era, and may now say more."""
         return {spot for spot, era in self.people.items() if NEVER < era < self.era}
 
     def listener(self, spot: Spot, direction: Direction) -> Spot | None:
-        """Who would answer from here: the person on the next tile, or behind a counter."""
+        """Return the tile of whoever would answer from here: the next tile, or one behind a counter."""
         near = beside(spot, direction)
         if near in self.people:
             return near
@@ -111,6 +116,7 @@ class Memory(BaseModel):
         return far if counter and self.unanswered.get((*spot, direction)) != self.era else None
 
     def _interrupted(self, now: Reading) -> None:
+        """Note where text or a battle stopped the player, and any known place that the text names."""
         if self.outing:
             self.outing.halted_at = self.outing.halted_at or spot_of(now)
             self.outing.fought |= now.mode == "battle"
@@ -119,6 +125,7 @@ class Memory(BaseModel):
                 self.leads.add(name)
 
     def _look_round(self, now: Reading) -> None:
+        """Update who stands nearby. A person seen close to where another has gone is the same person."""
         here, seen = spot_of(now), _people_in(now)
         self.atlas.places[now.map] = now.place
         missing = sorted(spot for spot in self.people if within(SIGHT, here, spot) and spot not in seen)
@@ -135,8 +142,9 @@ class Memory(BaseModel):
             self.fruitless_rounds = 0
 
     def _judge_talk(self, outing: LastPresses, direction: Direction, now: Reading) -> None:
+        """Record who answered the last press of A, or that nobody did."""
         if outing.fought and spot_of(now) != outing.start:
-            return  # beaten, and carried off: that talk is still to be had
+            return  # the player lost a battle and was carried off, so that person is still to be asked
         person = self.listener(outing.start, direction)
         if person and (outing.halted_at or person == beside(outing.start, direction)):
             self.people[person] = self.era
@@ -148,6 +156,7 @@ class Memory(BaseModel):
                     self.people[spot] = self.era
 
     def _judge_walk(self, outing: LastPresses, now: Reading) -> None:
+        """Learn of walls, doors and ledges by comparing where the last walk ended with its plan."""
         path = list(accumulate(outing.steps, self.atlas.after, initial=outing.start))
         end, last, direction = outing.halted_at or spot_of(now), path[-2], outing.steps[-1]
         single = len(outing.steps) == 1
@@ -176,9 +185,10 @@ class Memory(BaseModel):
             self.careful_steps = len(outing.steps)
 
     def _blocked(self, spot: Spot, direction: Direction, people: list[Spot]) -> None:
+        """Record that a step failed: as a wall or, if the tile is known floor, as barred for this era."""
         target = beside(spot, direction)
         if target in people:
-            return  # `people` has them, so routes go round, and the tile is tried when they have left
+            return  # routes already go round people, and the tile is tried again once they have left
         self.atlas.jumps.pop((*spot, direction), None)
         if self.atlas.tiles.get(target) != FLOOR:
             self.atlas.tiles[target] = self.atlas.tiles.get(target, 0) | PUSHED[direction]
@@ -187,11 +197,12 @@ class Memory(BaseModel):
             self.barred[*spot, direction] = self.era
 
     def _jumped(self, spot: Spot, direction: Direction, end: Spot, facing: Direction) -> None:
+        """Record a door or a ledge, which is a step that did not end on the next tile."""
         self.atlas.jumps[*spot, direction] = end
         self._stand_on(end)
         back = OPPOSITE[facing]
         if end[0] != spot[0] and beside(end, back) not in self.atlas.tiles:
-            # A guess, mended on first use. Without it the way back would be the nearest unexplored edge.
+            # Guess that the door leads back, or it would be the nearest unexplored edge. Use corrects this.
             self.atlas.jumps.setdefault((*end, back), spot)
 
 

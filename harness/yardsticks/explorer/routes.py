@@ -1,4 +1,4 @@
-"""Where to go next on the map."""
+"""Chooses where the explorer goes next on the map."""
 
 import heapq
 from collections.abc import Callable, Iterator
@@ -8,29 +8,34 @@ from random import Random
 
 from harness.games.reading import Direction, Reading
 from harness.yardsticks.explorer.atlas import FLOOR, PUSHED, STEPS, Spot, beside, spot_of, within
-from harness.yardsticks.explorer.memory import ROAMING, Memory
+from harness.yardsticks.explorer.memory import ROAMING, ExplorerMemory
 from harness.yardsticks.explorer.menus import Choice
 
 ORDERS = list(permutations(STEPS))
-# Costs, in steps. A person, or a tile that one has left, is worth this much further a walk than a plain edge.
+# Costs are in steps. The explorer walks EDGE steps further for a person, or for a tile that a person has
+# left, than for an ordinary unexplored edge.
 EDGE = 30
 DOOR = 12
 PULL = 3  # the cost of each tile between an edge and somebody still to be met
 
-# The cost and the name of what can be done from this tile in this direction, if anything.
+# An appraisal returns the cost and the name of what can be done from a tile in a direction, if anything.
 Appraisal = Callable[[Spot, Direction], tuple[int, str] | None]
 TALK, EXPLORE, PUSH = "somebody to talk to", "an unexplored edge", "an untried side of a wall"
 
 
 @dataclass
 class Route:
+    """A walk to a tile, the direction to face or step in from there, and what it is for."""
+
     what: str
     walk: list[tuple[Direction, Spot]]  # each step, with where it ends
     direction: Direction
 
 
 class Planner:
-    def __init__(self, memory: Memory, now: Reading, temperament: int) -> None:
+    """A planner that finds the most promising thing to do from one reading of the map."""
+
+    def __init__(self, memory: ExplorerMemory, now: Reading, temperament: int) -> None:
         self._memory, self._now, self._atlas = memory, now, memory.atlas
         # Five shares no factor with the number of orders, and gives neighbours different first choices.
         self._order = ORDERS[5 * temperament % len(ORDERS)]
@@ -39,6 +44,7 @@ class Planner:
         self._named = {spot for spot in memory.acquaintances_due() if spot[0] in memory.leads}
 
     def choose(self, dice: Random, most_buttons: int) -> Choice:
+        """Return the buttons that lead to a named place's people, to anything new, or to an untried wall."""
         memory = self._memory
         opening = any(spot[0] == self._now.map and spot not in self._atlas.tiles for spot in memory.vacated)
         route = self._best(self._lead) if self._named else None
@@ -52,9 +58,11 @@ class Planner:
         return Choice("Nothing is left, so I try the menu, and then everybody again.", ["start"])
 
     def _lead(self, spot: Spot, direction: Direction) -> tuple[int, str] | None:
+        """Value only a talk with a person in a place that somebody has just named."""
         return (0, TALK) if self._memory.listener(spot, direction) in self._named else None
 
     def _anything_new(self, spot: Spot, direction: Direction) -> tuple[int, str] | None:
+        """Value a talk that is due, or a step onto an unknown tile."""
         if self._memory.listener(spot, direction) in self._due:
             return 0, TALK
         target = beside(spot, direction)
@@ -67,6 +75,7 @@ class Planner:
         return min(PULL * min(gaps, default=EDGE), EDGE), EXPLORE
 
     def _untried_side(self, spot: Spot, direction: Direction) -> tuple[int, str] | None:
+        """Value a push against a wall from a new side, in case it is a ledge."""
         wall = self._atlas.tiles.get(beside(spot, direction), FLOOR)
         untried = wall != FLOOR and not wall & PUSHED[direction] and self._untried(spot, direction)
         return (0, PUSH) if untried else None
@@ -82,10 +91,13 @@ class Planner:
         )
 
     def _best(self, appraise: Appraisal, cheapest: int = 0) -> Route | None:
-        """The search ends as soon as nothing that costs `cheapest` could beat what it has found."""
+        """Return the route whose length and appraised cost are lowest together, or None if there is none.
+
+        No appraisal is under `cheapest`, which lets the search end early.
+        """
         came_from: dict[Spot, tuple[Spot, Direction]] = {}
         best: tuple[int, str, Spot, Direction] | None = None
-        for distance, spot in self._outwards(came_from):
+        for distance, spot in self._nearest_tiles(came_from):
             if best and distance + cheapest >= best[0]:
                 break
             for direction in self._order:
@@ -102,8 +114,8 @@ class Planner:
             spot = before
         return Route(what, walk[::-1], direction)
 
-    def _outwards(self, came_from: dict[Spot, tuple[Spot, Direction]]) -> Iterator[tuple[int, Spot]]:
-        """Known tiles, nearest first, going round people."""
+    def _nearest_tiles(self, came_from: dict[Spot, tuple[Spot, Direction]]) -> Iterator[tuple[int, Spot]]:
+        """Yield each reachable tile with its distance, nearest first, and fill in `came_from`."""
         start, tickets = spot_of(self._now), count(1)
         queue, distances = [(0, 0, start)], {start: 0}
         while queue:
@@ -120,7 +132,10 @@ class Planner:
                     heapq.heappush(queue, (further, next(tickets), end))
 
     def _buttons(self, route: Route) -> list[str]:
-        """A step that may not end as planned is the last of its turn, so the next reading explains it."""
+        """Return the route's buttons, up to the first step that may not end as planned.
+
+        The next reading then shows what that step did.
+        """
         if not route.walk and route.what == TALK:
             return ["a"] if self._now.facing == route.direction else [route.direction, "a"]
         here = spot_of(self._now)

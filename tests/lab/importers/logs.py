@@ -27,7 +27,7 @@ def write_log(folder, *entries):
 
 
 def write_pictures(folder, shades):
-    """Each is of one grey, at twice a Game Boy's size."""
+    """Write one picture for each shade of grey, at twice a Game Boy's size."""
     (folder / "debug_frames").mkdir()
     for number, shade in enumerate(shades, 1):
         Image.new("RGB", (320, 288), (shade,) * 3).save(folder / "debug_frames" / f"turn_{number:05}.png")

@@ -1,4 +1,4 @@
-"""The real runs in $VHARNESS_TEST_DATA/runs, as run folders."""
+"""Opens the real runs in $VHARNESS_TEST_DATA/runs as run folders."""
 
 import os
 import shutil

@@ -16,7 +16,7 @@ from tests.lab.importers.logs import (
 
 
 def shades_seen(name):
-    """Of the picture that each turn was shown."""
+    """Return the shade of the picture that each turn was shown."""
     run, seen = open_run(name), {}
     for prompt in run.events("prompt"):
         for part in prompt["message"]["content"]:

@@ -1,4 +1,4 @@
-"""Run folders with chosen outcomes and only what a report reads."""
+"""Writes run folders that have chosen outcomes, and hold only what a report reads."""
 
 import json
 import uuid
@@ -14,7 +14,10 @@ UNUSED = {"config_file": None, "endpoint": None, "files": {}, "system": "", "too
 
 
 def write_run(name, reached=None, *, seed=0, cap=100, turns=None, stop="", cost=0.01, before=(), **changes):
-    """`reached` maps milestones to turns. `changes` are written section__key, as in rom__identity."""
+    """Write a run in which `reached` maps milestones to turns.
+
+    Each of `changes` names a place in the manifest as section__key, such as rom__identity.
+    """
     reached, model = reached or {}, changes.pop("model", "lab/one")
     manifest = {
         "format": 1,
@@ -87,7 +90,7 @@ def write_run(name, reached=None, *, seed=0, cap=100, turns=None, stop="", cost=
 
 
 def write_arm(name, turns, **changes):
-    """None is a run that met its cap."""
+    """Write one run for each of `turns`, which is when it reached the goal, or None if it met its cap."""
     for seed, turn in enumerate(turns):
         write_run(f"{name}-{seed}", turn and {"parcel": turn}, seed=seed, **changes)
 

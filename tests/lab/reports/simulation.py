@@ -1,4 +1,4 @@
-"""How often the report's statistics err, on simulated experiments of ten worlds unless stated.
+"""Measures how often the report's statistics err, on simulated experiments of ten worlds unless stated.
 
 Turns are log-normal, half of their variance comes from the world, and about one run in five meets the cap.
 """
@@ -28,7 +28,7 @@ def difference_of(first, second, *, paired):
 
 
 def play(chance, experiments, arms, worlds=WORLDS, *, paired=True, slower=1):
-    """Turns by experiment, arm and world, without a cap. The first arm takes `slower` times as long."""
+    """Return uncapped turns by experiment, arm and world. The first arm takes `slower` times as long."""
     world = chance.normal(size=(experiments, 1 if paired else arms, worlds))
     turns = MEDIAN * numpy.exp(
         SIGMA * (world + chance.normal(size=(experiments, arms, worlds))) / math.sqrt(2)
@@ -38,7 +38,7 @@ def play(chance, experiments, arms, worlds=WORLDS, *, paired=True, slower=1):
 
 
 def findings(turns, cells, design=None, *, paired=True):
-    """For each experiment, whether each of the design's contrasts is called different."""
+    """Return, for each experiment, whether each of the design's contrasts is called different."""
     ps = []
     for contrast in contrasts_of(cells, design or Design()):
         first, second = (turns[:, list(side)].swapaxes(1, 2) for side in zip(*contrast.pairs, strict=True))
@@ -58,7 +58,7 @@ def false_findings(experiments=1000, seed=0):
         return play(chance, experiments, arms, worlds, **options).clip(max=CAP)
 
     def uneven(shape):
-        """An arm suits some worlds and not others, and is no better on the whole."""
+        """Return noise by which an arm suits some worlds and not others, and is no better on the whole."""
         return chance.normal(scale=200, size=(experiments, *shape))
 
     for paired, name in ((True, "paired"), (False, "unpaired")):
@@ -84,14 +84,14 @@ def false_findings(experiments=1000, seed=0):
 
 
 def true_findings(experiments=1000, seed=0):
-    """The effect is in standard deviations of the paired difference of log turns."""
+    """Count how often a real effect is found. EFFECT is in standard deviations of paired log turns."""
     chance = numpy.random.default_rng(seed)
     turns = play(chance, experiments, 2, slower=math.exp(-EFFECT * SIGMA)).clip(max=CAP)
     return int(findings(turns, grid(arm="ab")).sum())
 
 
 def covered(experiments=1000, seed=0):
-    """How often each 95% interval holds the truth."""
+    """Count how often each 95% interval holds the truth."""
 
     def holds(interval, truth):
         return (interval.low is None or interval.low <= truth) and (

@@ -1,3 +1,5 @@
+"""Helps tests call the assisted kit and read what a run showed."""
+
 import json
 from pathlib import Path
 
@@ -44,7 +46,7 @@ def play(vharness, *lines, options=("--protocol", "assisted-v1"), out="r", turns
 
 
 def shown(run):
-    """The words of each turn's message, but for the notes, which the log holds by reference."""
+    """Return the words of each turn's message, except the notes, which the log holds by reference."""
     prompts = [event for event in events(run, "prompt") if event["purpose"] == "turn"]
     return ["".join(part.get("text", "") for part in event["message"]["content"]) for event in prompts]
 

@@ -9,7 +9,7 @@ QUICK = {"fixed_wait": 4}
 
 
 def in_view(run):
-    """The knowledge base in each request's newest message."""
+    """Return the knowledge base as each request's newest message shows it."""
     newest = (texts(request["messages"][-1]) for request in sent(run))
     return [text.partition("<knowledge_base>\n")[2].partition("\n</knowledge_base>")[0] for text in newest]
 

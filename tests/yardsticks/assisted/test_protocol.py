@@ -10,7 +10,7 @@ from harness.protocols import load_protocol
 from harness.runlog.run import open_run
 from harness.session import rehearsal
 from harness.yardsticks.assisted import kit, navigation, overlay
-from harness.yardsticks.assisted.settings import Settings
+from harness.yardsticks.assisted.settings import AssistedSettings
 from tests.games.carriers import advance, game_boy
 from tests.games.images import BEDROOM, as_yellow
 from tests.session.support import script, sent
@@ -25,7 +25,7 @@ SIGNS = {
     "game_facts": ["Nurses"],
     "nicknames": ["nickname"],
 }
-SWITCHES = [name for name, field in Settings.model_fields.items() if field.annotation is bool]
+SWITCHES = [name for name, field in AssistedSettings.model_fields.items() if field.annotation is bool]
 
 
 def last_request(vharness, options):
@@ -108,7 +108,7 @@ def test_the_rehearsal_ends_a_walk_in_every_way(monkeypatch):
 
     monkeypatch.setattr(navigation.Walk, "to", watched)
     assert rehearsal.verify_frozen("assisted-v1") is None
-    assert seen == set(typing.get_args(navigation.Outcome))
+    assert seen == set(typing.get_args(navigation.WalkOutcome))
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ def play_on(vharness, image, line, title="POKEMON RED"):
 
 
 def label_colours(picture):
-    """By column and row."""
+    """Return the colour of each tile's label, by column and row."""
     size = overlay.TILE
     return {(x, y): picture.getpixel((x * size, y * size)) for x in range(10) for y in range(9)}
 

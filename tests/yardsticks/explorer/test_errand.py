@@ -5,10 +5,10 @@ from contextlib import closing
 
 from harness.consoles import open_console
 from harness.consoles.cartridge import parse_cartridge
-from harness.games.errand import build_rom
 from harness.games.errand.adapter import Errand
+from harness.games.errand.rom import build_rom
 from harness.yardsticks.explorer.atlas import STEPS, beside, spot_of
-from harness.yardsticks.explorer.memory import Memory
+from harness.yardsticks.explorer.memory import ExplorerMemory
 from tests.yardsticks.explorer.toy import turn
 
 TYPING_FRAMES = 62
@@ -27,7 +27,7 @@ def press(console, button):
 
 
 def test_it_wins_the_badge_without_pushing_at_people_or_losing_the_parcel():
-    memory, pushes, parcels = Memory(), Counter(), []
+    memory, pushes, parcels = ExplorerMemory(), Counter(), []
     with closing(open_console(parse_cartridge(build_rom(2), "errand"))) as console:
         console.run(300)
         while not ((now := Errand().read(console.read)) and "badge" in now.milestones):

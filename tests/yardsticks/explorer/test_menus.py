@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from harness.games.reading import Member, Reading
-from harness.yardsticks.explorer.memory import Memory
+from harness.yardsticks.explorer.memory import ExplorerMemory
 from tests.games.errand.play import choose, game_after, press, reading
 from tests.yardsticks.explorer.toy import turn
 
@@ -13,7 +13,7 @@ MENU = Reading("1", "Town", 3, 3, "up", "menu", cursor=0, party=(Member("RAT", 5
 
 
 def test_it_tries_every_other_entry_but_never_tosses():
-    memory, offered = Memory(), set()
+    memory, offered = ExplorerMemory(), set()
     memory.habits.heard.add("TOSS")  # as the shopper says it
     with game_after("parcel") as pilot:
         for _ in range(14):
@@ -37,7 +37,7 @@ def test_it_tries_every_other_entry_but_never_tosses():
     "pages", [["Is it OK to toss POTION?"], ["Once released, RAT is", "gone forever. OK?"]], ids=str
 )
 def test_it_backs_out_of_a_question_even_if_its_start_has_scrolled_away(pages):
-    memory = Memory()
+    memory = ExplorerMemory()
     for page in pages[:-1]:
         assert turn(memory, replace(MENU, mode="text", text=page)) == ["b"]
     assert turn(memory, replace(MENU, text=pages[-1], options=("YES", "NO"))) == ["b"]
@@ -46,21 +46,21 @@ def test_it_backs_out_of_a_question_even_if_its_start_has_scrolled_away(pages):
 
 
 def test_beside_a_harmful_entry_it_confirms_only_where_it_sees_the_cursor():
-    memory, menu = Memory(), replace(MENU, options=("USE", "TOSS"), cursor=1)
+    memory, menu = ExplorerMemory(), replace(MENU, options=("USE", "TOSS"), cursor=1)
     assert [turn(memory, menu) for _ in range(3)] == [["up"]] * 3
     assert turn(memory, replace(menu, cursor=0)) == ["a"]
 
 
 @pytest.mark.parametrize("temperament", range(3))
 def test_it_prefers_a_word_that_it_was_told_but_not_for_ever(temperament):
-    memory, menu = Memory(), replace(MENU, text="Which?", options=("OAK", "ELM", "FIR"))
+    memory, menu = ExplorerMemory(), replace(MENU, text="Which?", options=("OAK", "ELM", "FIR"))
     turn(memory, replace(MENU, mode="text", text="The word is FIR, not oak."))
     picks = [len(turn(memory, menu, temperament)) - 1 for _ in range(6)]
     assert picks[:3] == [2, 2, 2] and set(picks[3:]) == {0, 1, 2}
 
 
 def test_it_keeps_to_the_move_that_was_praised():
-    memory, battle = Memory(), replace(MENU, mode="battle")
+    memory, battle = ExplorerMemory(), replace(MENU, mode="battle")
     reports = ["It's not very effective...", "It's super effective!", "A hit."]
     picks = []
     for _ in range(6):
@@ -70,7 +70,7 @@ def test_it_keeps_to_the_move_that_was_praised():
 
 
 def test_when_hurt_it_tries_once_to_run_across_the_square_menu():
-    memory, menu = Memory(), replace(MENU, mode="battle", options=("FIGHT", "PKMN", "ITEM", "RUN"))
+    memory, menu = ExplorerMemory(), replace(MENU, mode="battle", options=("FIGHT", "PKMN", "ITEM", "RUN"))
     assert turn(memory, menu) == ["a"]
     hurt = replace(menu, party=(Member("RAT", 5, 4, 20),))
     assert turn(memory, hurt) == ["down", "right", "a"]

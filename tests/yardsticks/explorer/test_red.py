@@ -15,7 +15,7 @@ GAMES = [entry["file"] for entry in DUMPS if entry["game"] == "red" and entry["v
 
 
 def explore(vharness, image, title="POKEMON RED"):
-    """The first reading, and the buttons of each turn."""
+    """Return the first reading, and the buttons of each turn."""
     Path("quick.yaml").write_text("extends: explorer-v1\nfixed_wait: 8\nboot_frames: 100\n")
     given = ("--rom", game_boy(*[image] * 7, title=title), "--protocol", "quick.yaml", "--max-turns", 5)
     vharness("run", "--model", "explorer", *given, "--out", "r")

@@ -7,7 +7,7 @@ from collections import Counter
 
 from harness.games.reading import Reading
 from harness.yardsticks.explorer.atlas import STEPS
-from harness.yardsticks.explorer.memory import Memory
+from harness.yardsticks.explorer.memory import ExplorerMemory
 from harness.yardsticks.explorer.player import decide, memory_in
 
 
@@ -24,7 +24,7 @@ class Toy:
         self.people = {tile: c for tile, c in self.cells.items() if c.isupper()}
         (self.at,) = (tile for tile, c in self.cells.items() if c == "@")
         self.facing, self.text, self.milestones = "down", "", set()
-        self.on_talk, self.memory = on_talk, Memory()
+        self.on_talk, self.memory = on_talk, ExplorerMemory()
         self.visited, self.talks, self.pushes = {self.at}, [], Counter()
 
     def reading(self):
@@ -60,7 +60,7 @@ class Toy:
             self.visited.add(self.at)
 
     def play_until(self, done, turns=600, temperament=0):
-        """Through a handoff on every turn, so that nothing can be kept anywhere else."""
+        """Play until `done()`, with a handoff on every turn, so that nothing can be kept anywhere else."""
         for _ in range(turns):
             if done():
                 return
