@@ -1,4 +1,4 @@
-"""The turn loop and the handoff.
+"""Runs the turn loop and the handoff.
 
 `play` yields an event for everything that happens, and takes no further step until it is asked for
 the next. So the caller can store a reply before its calls run, and stop anywhere. Given the same
@@ -20,13 +20,13 @@ from tools import Call, Json, Part, Result, State, count_tokens, first_tokens, p
 Event = Json
 Purpose = Literal["turn", "handoff"]
 _Outcome = TypeVar("_Outcome")
-Steps = Generator[Event, None, _Outcome]  # events, and then an outcome
+Steps = Generator[Event, None, _Outcome]  # yields events, and then returns an outcome
 Ask = Callable[[list[Json], str], Steps["Reply"]]
 
 
 @dataclass(frozen=True)
 class Request:
-    """One call to a model, in no provider's format. A message is one of:
+    """A request to a model, in no provider's format. A message is one of:
 
     {"role": "user", "content": [part, ...]}
     {"role": "assistant", "text": ..., "calls": [call, ...], "reasoning": ..., "native": {...}}
@@ -39,17 +39,19 @@ class Request:
     picture: Callable[[Part], Image]
     tools_off: bool  # the tools stay listed, but may not be called
     history_edited: bool  # earlier messages change, so signatures over them are void
-    purpose: Purpose  # this and the turn are for the backend, and are never sent
+    purpose: Purpose  # `purpose` and `turn` are for the backend, and are never sent
     turn: int
 
 
 @dataclass
 class Reply:
+    """A model's answer to one request, in no provider's format."""
+
     text: str = ""
     calls: list[Call] = field(default_factory=list)
     reasoning: str = ""
     native: Json = field(default_factory=dict)  # what the provider needs back, such as signatures
-    rejected: Literal["too_large", "unexplained"] | None = None  # the request was turned down
+    rejected: Literal["too_large", "unexplained"] | None = None  # why the provider refused the request
     receipt: Json = field(default_factory=dict)  # tokens, cost and the like: only the log reads it
 
 
@@ -58,7 +60,7 @@ class Model(Protocol):
 
 
 class Kit(Protocol):
-    """What is shown and which tools exist."""
+    """A way to play: what the model is shown each turn, and which tools it has."""
 
     system: str
     tools: list[Json]
@@ -69,7 +71,10 @@ class Kit(Protocol):
 
 
 def play(rules: Rules, state: State, model: Model, kit: Kit) -> Iterator[Event]:
-    """Never ends by itself. A "halt" asks the caller to stop; going on past one tries again."""
+    """Play turn after turn without end, and yield each event.
+
+    A "halt" event asks the caller to stop. If the caller goes on, the loop tries again.
+    """
     while True:
         if state.idle_turns >= rules.idle_limit:
             state.idle_turns = 0
@@ -97,6 +102,7 @@ def play(rules: Rules, state: State, model: Model, kit: Kit) -> Iterator[Event]:
 
 
 def ask(model: Model, request: Request) -> Steps[Reply]:
+    """Send one request, yield its reply as an event, and return the reply."""
     reply = model.reply(request)
     event = {"type": "reply", "turn": request.turn, "purpose": request.purpose, **asdict(reply)}
     if request.tools_off:
@@ -108,7 +114,10 @@ def ask(model: Model, request: Request) -> Steps[Reply]:
 
 
 def ask_until_answered(rules: Rules, model: Model, request: Request) -> Steps[Reply]:
-    """An empty reply never enters history: some providers refuse every later request that holds one."""
+    """Repeat a request until its reply is not empty, and return that reply.
+
+    An empty reply never enters history, as some providers refuse every later request that holds one.
+    """
     attempts = count(1)
     while True:
         reply = yield from ask(model, request)
@@ -121,7 +130,10 @@ def ask_until_answered(rules: Rules, model: Model, request: Request) -> Steps[Re
 def run_calls(
     state: State, kit: Kit, calls: list[Call], turn: int, refusal: str = "", allowed: Container[str] = ()
 ) -> Steps[bool]:
-    """Answers every call, and says whether any was valid. A `refusal` answers all but the `allowed`."""
+    """Run and answer each call, and return True if any was valid.
+
+    With a `refusal`, only the tools in `allowed` run, and the other calls get that text as their answer.
+    """
     state.pressed = []
     acted = False
     for call in calls:
@@ -138,7 +150,10 @@ def run_calls(
 
 
 def recover(rules: Rules, state: State, model: Model, kit: Kit, *, unexplained: bool) -> Iterator[Event]:
-    """A handoff shortens a request or rids it of a bad message, unless the last one already failed to."""
+    """After a rejected request, force a handoff, which shortens the history or drops a bad message.
+
+    Halt instead if there is no history, or if a handoff has just failed to cure an unexplained rejection.
+    """
     tried = unexplained and state.history_in_doubt
     state.history_in_doubt = unexplained and not tried
     if state.messages and not tried:
@@ -148,9 +163,13 @@ def recover(rules: Rules, state: State, model: Model, kit: Kit, *, unexplained: 
 
 
 def hand_off(rules: Rules, state: State, model: Model, kit: Kit, *, forced: bool) -> Iterator[Event]:
-    """Replace the conversation with the model's own account of it, or with nothing."""
+    """Replace the conversation with the model's own account of it, or with nothing.
+
+    While the request for that account is rejected, ask again without the newest turn.
+    """
 
     def ask_last(history: list[Json], words: str, screen: Iterable[Part] = ()) -> Steps[Reply]:
+        """Ask the closing question after `history`, and once more if the reply is of no use."""
         message = user_message(rules, state, history, [*screen, text_part(words)])
         yield prompt_event(state.turn, "handoff", history, message)
         request = build_request(rules, kit, [*history, message], "handoff", state.turn)
@@ -179,7 +198,10 @@ def hand_off(rules: Rules, state: State, model: Model, kit: Kit, *, forced: bool
 
 
 def keep_handoff(rules: Rules, state: State, kit: Kit, reply: Reply, ask_again: Ask) -> Steps[Json]:
-    """One that is too long is asked for once more, and then cut."""
+    """Keep the reply as the handoff, and return the details for its event.
+
+    An empty reply leaves the old handoff in place. One that is too long is asked for once more, and then cut.
+    """
     if not (text := reply.text).strip():
         return {"carried_over": True}
     if first_tokens(text, rules.handoff_limit) != text:
@@ -193,7 +215,10 @@ def keep_handoff(rules: Rules, state: State, kit: Kit, reply: Reply, ask_again: 
 
 
 def keep_notes(rules: Rules, state: State, kit: Kit, reply: Reply, ask_again: Ask) -> Steps[Json]:
-    """A last rewrite. One that is refused is asked for once more, as a handoff would be."""
+    """Run the reply's last rewrite of the notebook, and leave no handoff.
+
+    A rewrite that is refused is asked for once more, as a handoff would be.
+    """
     allowed = () if rules.notes_shown == "never" else ("update_notes",)
     rewrote = yield from run_calls(state, kit, reply.calls, state.turn, rules.clearing_error, allowed)
     if not rewrote and any(call["name"] in allowed for call in reply.calls):
@@ -204,7 +229,10 @@ def keep_notes(rules: Rules, state: State, kit: Kit, reply: Reply, ask_again: As
 
 
 def user_message(rules: Rules, state: State, history: list[Json], parts: list[Part]) -> Json:
-    """The handoff shares the first message, as some chat templates refuse two user messages in a row."""
+    """Return a user message of `parts`, opened by the handoff if it starts a conversation.
+
+    The handoff has no message of its own, as some chat templates refuse two user messages in a row.
+    """
     if state.handoff and not history:
         opening = rules.handoff_text + rules.handoff_cut_text * state.handoff_cut
         parts = [text_part(rules.say(opening, handoff=state.handoff)), *parts]
@@ -212,13 +240,14 @@ def user_message(rules: Rules, state: State, history: list[Json], parts: list[Pa
 
 
 def assistant_message(reply: Reply) -> Json:
+    """Return a reply as the message that the history keeps."""
     calls = [fit_for_history(call) for call in reply.calls]
     said = {"text": reply.text, "calls": calls, "reasoning": reply.reasoning, "native": reply.native}
     return {"role": "assistant", **said}
 
 
 def fit_for_history(call: Call) -> Call:
-    """Providers refuse a history with an odd tool name, or arguments that are not a JSON object."""
+    """Return a call as providers accept it in a history: a plain name, and a JSON object of arguments."""
     arguments = call["arguments"]
     if not isinstance(parse_json(arguments), dict):
         arguments = json.dumps({"raw_arguments": arguments}, ensure_ascii=False)
@@ -229,6 +258,7 @@ def fit_for_history(call: Call) -> Call:
 def build_request(
     rules: Rules, kit: Kit, messages: list[Json], purpose: Purpose, turn: int, *, tools_off: bool = False
 ) -> Request:
+    """Return the request for `messages`, with only as many screenshots as the rules keep."""
     if rules.screenshots_kept is not None:
         messages = without_old_screenshots(messages, rules.screenshots_kept, rules.screen_dropped_text)
     edited = rules.screenshots_kept is not None
@@ -236,6 +266,7 @@ def build_request(
 
 
 def without_old_screenshots(messages: list[Json], kept: int, stand_in: str) -> list[Json]:
+    """Return `messages` with `stand_in` in place of all but the newest `kept` screenshots."""
     pictured = [i for i, m in enumerate(messages) if any(p["type"] == "image" for p in m.get("content", ()))]
     edited = list(messages)
     for i in pictured[:-kept]:
@@ -245,9 +276,11 @@ def without_old_screenshots(messages: list[Json], kept: int, stand_in: str) -> l
 
 
 def prompt_event(turn: int, purpose: Purpose, history: list[Json], message: Json) -> Event:
+    """Return the event that logs a new user message, and how many messages it follows."""
     return {"type": "prompt", "turn": turn, "purpose": purpose, "after": len(history), "message": message}
 
 
 def notes_event(state: State, turn: int) -> Event:
+    """Return the event that logs the notebook's current version."""
     notes = {"version": state.notes_version, "tokens": count_tokens(state.notes), "text": state.notes}
     return {"type": "notes", "turn": turn, **notes}

@@ -36,7 +36,10 @@ record of these turns. Keep it brief. Answer in text, without calling a tool."""
 
 @dataclass(frozen=True, kw_only=True)
 class Rules:
-    """A field added later needs a default that means the old behaviour, so no fingerprint moves."""
+    """The words and numbers of a protocol.
+
+    A new field needs a default that keeps the old behaviour, so that no fingerprint changes.
+    """
 
     system_prompt: str
     summary_prompt: str
@@ -84,13 +87,13 @@ class Rules:
     fixed_wait: int | None  # None waits for the screen to come to rest
 
     # The last request before the conversation is cleared, whose words are summary_prompt.
-    handoff_screen: bool = False  # it also shows the notebook and the screen
+    handoff_screen: bool = False  # True: that request also shows the notebook and the screen
     handoff_written: bool = True  # False: nothing is handed on, and its answer may rewrite the notebook
     handoff_budget: int | None = None  # told and enforced as for the notebook; None is no limit
     handoff_limit: int | None = None
     handoff_size_error: str = ""
     handoff_cut_text: str = ""
-    clearing_error: str = ""  # answers a call that cannot run then
+    clearing_error: str = ""  # the answer to a tool call that cannot run at that moment
 
     # For models with no tool calling: no tools are listed, and the system prompt goes on with these.
     calls_as_text: bool = False
@@ -99,7 +102,10 @@ class Rules:
     unclosed_call_error: str = ""
 
     def say(self, template: str, **values: object) -> str:
-        """Fill in one pass, so that braces in a model's own text are never read as names."""
+        """Return `template` with each {name} filled in from `values` or from the rules' numbers.
+
+        It takes one pass, so that braces in a model's own text are never read as names.
+        """
         numbers = {name: value for name, value in vars(self).items() if isinstance(value, int)}
         known = numbers | values
         return re.sub(r"\{(\w+)\}", lambda name: str(known.get(name[1], name[0])), template)

@@ -1,4 +1,4 @@
-"""What the model is shown and what it can do: one screenshot, the notebook, and two tools."""
+"""Defines what the model is shown and what it can do: one screenshot, the notebook, and two tools."""
 
 import json
 import re
@@ -15,11 +15,13 @@ Json = dict[str, Any]
 # quotes the notebook also has "notes": [version, start, end], so the log can store it by reference.
 Part = Json
 
-# One yardstick for every model, whatever its tokenizer: within about 25% of real ones.
+# Every model is held to this one count of tokens, which is within about 25% of real tokenizers.
 TOKEN = re.compile(r"[A-Za-z]{1,7}|[0-9]{1,3}|[!-/:-@\[-`{-~]{1,3}|[\x80-\u07ff]{1,3}|[ \n]{2,16}|[^ ]")
 
 
 class Call(TypedDict):
+    """A tool call that a model made."""
+
     id: str
     name: str
     arguments: str  # as the model wrote them, so perhaps not JSON
@@ -27,6 +29,8 @@ class Call(TypedDict):
 
 @dataclass
 class Result:
+    """The answer to a tool call."""
+
     text: str
     ok: bool = True
     details: Json = field(default_factory=dict)  # for the log; the model sees only the text
@@ -34,23 +38,23 @@ class Result:
 
 @dataclass
 class State:
-    """All that the loop remembers, in plain JSON."""
+    """Everything that the loop remembers, held as plain JSON values."""
 
     turn: int = 0  # turns finished
     messages: list[Json] = field(default_factory=list)
-    conversation_turns: int = 0
+    conversation_turns: int = 0  # turns since the last handoff
     handoff: str = ""
     notes: str = ""
     notes_version: int = 0
-    pressed: list[str] = field(default_factory=list)  # in this turn
-    idle_turns: int = 0
-    history_in_doubt: bool = False  # none has been accepted since a rejection that gave no reason
+    pressed: list[str] = field(default_factory=list)  # the buttons pressed in this turn
+    idle_turns: int = 0  # turns in a row with no valid call
+    history_in_doubt: bool = False  # no history has been accepted since an unexplained rejection
     kit: Json = field(default_factory=dict)  # whatever else a kit must keep
-    handoff_cut: bool = False
+    handoff_cut: bool = False  # the handoff was cut to fit its limit
 
 
 class Game(Protocol):
-    """No memory access: what the loop cannot read, it cannot leak."""
+    """A game as the loop sees it. It gives no access to memory, so the loop cannot leak any."""
 
     @property
     def buttons(self) -> tuple[str, ...]: ...
@@ -59,14 +63,14 @@ class Game(Protocol):
 
 
 class Album(Protocol):
-    """Pictures by hash, so that the state can stay plain JSON."""
+    """A store of pictures by their hash, which lets the state stay plain JSON."""
 
     def keep(self, image: Image) -> str: ...
     def get(self, frame: str) -> Image: ...
 
 
 class Refused(Exception):
-    """A call that does nothing at all. Its text goes to the model."""
+    """An error for a tool call that does nothing at all. Its text goes to the model."""
 
     def __init__(self, text: str, **details: object) -> None:
         super().__init__(text)
@@ -74,10 +78,12 @@ class Refused(Exception):
 
 
 def count_tokens(text: str) -> int:
+    """Return the length of `text` in tokens, counted the same way for every model."""
     return sum(1 for _ in TOKEN.finditer(text))
 
 
 def first_tokens(text: str, limit: int | None) -> str:
+    """Return `text` cut to `limit` tokens, or whole if `limit` is None."""
     excess = None if limit is None else next(islice(TOKEN.finditer(text), limit, None), None)
     return text[: excess.start()] if excess else text
 
@@ -87,12 +93,13 @@ def text_part(text: str) -> Part:
 
 
 def schema(name: str, description: str, **arguments: Json) -> Json:
+    """Return the definition of a tool whose `arguments` are all required."""
     parameters = {"type": "object", "properties": arguments, "required": list(arguments)}
     return {"name": name, "description": description, "parameters": parameters}
 
 
 def parse_json(text: str) -> object:
-    """The value, or None unless it has one reading and every provider would take it back."""
+    """Return the value of JSON text, or None if it is invalid, ambiguous or unfit to send back."""
 
     def without_repeats(pairs: list[tuple[str, object]]) -> Json:
         if len(dict(pairs)) < len(pairs):
@@ -108,11 +115,12 @@ def parse_json(text: str) -> object:
 
 
 def quoted(word: str) -> str:
+    """Return the start of a model's word in quotes, for use in an error message."""
     return json.dumps(word[:40], ensure_ascii=False)
 
 
 class VisionKit:
-    """The vision-only way to play."""
+    """The vision-only way to play: a screenshot, the notebook, and the two tools."""
 
     def __init__(self, rules: Rules, game: Game, album: Album) -> None:
         self.rules, self.game, self.album = rules, game, album
@@ -131,33 +139,39 @@ class VisionKit:
             self.handlers["update_notes"] = self.update_notes
 
     def say(self, template: str, **values: object) -> str:
+        """Return `template` with the button names, the rules' numbers and `values` filled in."""
         return self.rules.say(template, buttons=", ".join(self.buttons), **values)
 
     def observe(self, state: State) -> list[Part]:
+        """Return what this turn shows: the notebook, if it is due, and the screen."""
         notebook = [self.notes_part(state)] if self.notes_due(state) else []
         return [*notebook, text_part(self.say(self.rules.screen_text)), self.image_part(self.game.screen())]
 
     def notes_due(self, state: State) -> bool:
+        """Return True if the rules call for the notebook to be shown in this turn."""
         if self.rules.notes_shown != "on_change":
             return self.rules.notes_shown == "every_turn"
         parts = (part for message in state.messages for part in message.get("content", ()))
         return not any("notes" in part and part["notes"][0] == state.notes_version for part in parts)
 
     def notes_part(self, state: State) -> Part:
+        """Return the text part that shows the notebook."""
         template = self.rules.notes_text if state.notes else self.rules.notes_empty_text
         start = len(self.say(template.partition("{notes}")[0]))
         where = [state.notes_version, start, start + len(state.notes)]
         return text_part(self.say(template, notes=state.notes)) | {"notes": where}
 
     def image_part(self, image: Image) -> Part:
+        """Keep `image` in the album, and return the part that stands for it."""
         return {"type": "image", "frame": self.album.keep(image), "scale": self.rules.image_scale}
 
     def picture(self, part: Part) -> Image:
-        """The pixels that an image part stands for."""
+        """Return the enlarged picture that an image part stands for."""
         frame = self.album.get(part["frame"])
         return frame.resize((frame.width * part["scale"], frame.height * part["scale"]), Resampling.NEAREST)
 
     def call(self, state: State, call: Call) -> Result:
+        """Run a tool call and return its result. A refused call changes nothing."""
         try:
             if call["name"] not in self.handlers:
                 tool, tools = quoted(call["name"]), ", ".join(self.handlers)
@@ -167,10 +181,11 @@ class VisionKit:
             return Result(str(refusal), ok=False, details=refusal.details)
 
     def only_argument(self, arguments: str, key: str) -> object:
+        """Return the value of a call's one argument, `key`, or raise Refused."""
         value = parse_json(arguments)
-        if isinstance(value, str):  # encoded twice
+        if isinstance(value, str):  # the JSON was encoded twice
             value = parse_json(value)
-        if isinstance(value, list):  # the value without its wrapper
+        if isinstance(value, list):  # the model sent the list without its key
             return value
         # A further key, such as "repeat", may change the meaning, so it is never passed over.
         if not isinstance(value, dict) or list(value) != [key]:
@@ -179,6 +194,7 @@ class VisionKit:
         return value[key]
 
     def press_buttons(self, state: State, arguments: str) -> Result:
+        """Press the buttons in order, or none of them if any is unknown or over the turn's limit."""
         asked = self.only_argument(arguments, "buttons")
         if isinstance(asked, str):  # '["up", "a"]', "up, a" and "up" each have one reading
             asked = parse_json(asked) or asked.replace(",", " ").split()
@@ -197,6 +213,7 @@ class VisionKit:
         return Result(self.say(self.rules.pressed_result, pressed=", ".join(buttons)))
 
     def update_notes(self, state: State, arguments: str) -> Result:
+        """Replace the whole notebook, unless the new text is over the limit."""
         notes = self.only_argument(arguments, "notes")
         if not isinstance(notes, str):
             raise Refused(self.say(self.rules.notes_type_error))

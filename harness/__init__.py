@@ -1,25 +1,12 @@
-"""vharness from Python. docs/python.md describes these names; any other is internal."""
+"""Offers vharness to Python programs. docs/python.md describes these names, and any other is internal."""
+
+# ruff: noqa: F405
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from harness.api import (
-        Run,
-        check,
-        fork,
-        import_runs,
-        memory,
-        open_run,
-        report,
-        resume,
-        run,
-        score,
-        suite,
-        table,
-        verify,
-        whatif,
-    )
+    from harness.api import *  # noqa: F403
     from harness.backends.base import Backend, Setup
     from harness.consoles.base import Memory
     from harness.errors import BadInput, HarnessError, Stop
@@ -58,38 +45,22 @@ __all__ = [
     "whatif",
 ]
 
-# Each is imported at its first use, so that reading a run loads no emulator.
+# Each name is imported at its first use, so that `import harness` is instant. The rest are in harness.api.
 _HOMES = {
-    "api": (
-        "Run",
-        "check",
-        "fork",
-        "import_runs",
-        "memory",
-        "open_run",
-        "report",
-        "resume",
-        "run",
-        "score",
-        "suite",
-        "table",
-        "verify",
-        "whatif",
-    ),
-    "backends.base": ("Backend", "Setup"),
-    "consoles.base": ("Memory",),
-    "errors": ("BadInput", "HarnessError", "Stop"),
-    "games.reading": ("Adapter", "Member", "Reading"),
-    "loop": ("Reply", "Request"),
-    "runlog.records": ("Event", "Manifest", "Receipt"),
+    "harness.backends.base": ("Backend", "Setup"),
+    "harness.consoles.base": ("Memory",),
+    "harness.errors": ("BadInput", "HarnessError", "Stop"),
+    "harness.games.reading": ("Adapter", "Member", "Reading"),
+    "harness.loop": ("Reply", "Request"),
+    "harness.runlog.records": ("Event", "Manifest", "Receipt"),
 }
 
 
 def __getattr__(name: str) -> Any:
-    for home, names in _HOMES.items():
-        if name in names:
-            return getattr(import_module(f"harness.{home}"), name)
-    raise AttributeError(f"module 'harness' has no attribute {name!r}")
+    if name not in __all__:
+        raise AttributeError(f"module 'harness' has no attribute {name!r}")
+    home = next((home for home, names in _HOMES.items() if name in names), "harness.api")
+    return getattr(import_module(home), name)
 
 
 def __dir__() -> list[str]:

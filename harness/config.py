@@ -9,17 +9,17 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import urlsplit
 
+from dotenv import load_dotenv
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
 from harness.bundled import CONFIGS
 from harness.errors import BadInput, suggest
-from harness.plugins import anchored_spec
-from harness.text import tell_once
-from harness.userfiles import Settings, parse_number, plain_key, read_settings, read_text, user_path
+from harness.plugins import absolute_spec
+from harness.userfiles import Settings, parse_number, read_settings, read_text, user_path, with_plain_keys
 
 PATH_KEYS = ("gba_core", "patch", "state", "save", "notes")
 BUILT_IN_ROMS = ("errand", "ledger", "testcard-gb", "testcard-gba")
-KEYLESS_PLAYERS = ("random", "solver", "explorer", "scribe", "human")
+_KEYLESS_PLAYERS = ("random", "solver", "explorer", "scribe", "human")
 _Model = TypeVar("_Model", bound=BaseModel)
 _Amount = TypeVar("_Amount")
 
@@ -32,11 +32,12 @@ def none_lifts(value: object) -> object:
 Whole = Annotated[int, BeforeValidator(lambda value: parse_number(value, whole=True)), Field(ge=0)]
 Positive = Annotated[Whole, Field(ge=1)]
 Dollars = Annotated[float, BeforeValidator(lambda value: parse_number(value, whole=False)), Field(ge=0)]
+# A limit that the word "none" lifts. Use it as Cap[Dollars] or Cap[Positive].
 Cap = Annotated[_Amount | None, BeforeValidator(none_lifts)]
 
 
 class Prices(BaseModel):
-    """US dollars per million tokens."""
+    """A model's prices, in US dollars per million tokens."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -47,6 +48,8 @@ class Prices(BaseModel):
 
 
 class Config(BaseModel):
+    """The validated settings of one run. docs/configuration.md describes each key."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
 
     model: str = "solver"
@@ -54,10 +57,10 @@ class Config(BaseModel):
     api_key_env: str | None = None
     params: dict[str, Any] = {}
     prices: Prices | None = None
-    max_wait: Whole = 4500  # seconds of outage to ride out: an hour, and a margin
+    max_wait: Whole = 4500  # seconds to wait through a provider outage: an hour, plus a margin
     rom: str | None = None  # an absolute path, or a built-in cartridge's name
     patch: Path | None = None
-    load: Annotated[Whole, Field(ge=5, le=200)] | None = None  # Ledger's facts to hold at once
+    load: Annotated[Whole, Field(ge=5, le=200)] | None = None  # how many facts Ledger asks for at once
     clock: Literal["running", "stopped"] = "running"
     game: str | None = None
     gba_core: Path | None = None
@@ -85,7 +88,7 @@ class Config(BaseModel):
         if name is None:
             return None
         name = name.removeprefix("$").removeprefix("{").removesuffix("}")
-        # A pasted key must not be echoed, and Google's are valid names.
+        # Google's keys look like variable names, so a long mixed-case name counts as a pasted key.
         if not re.fullmatch(r"[A-Za-z_]\w{0,63}", name) or (len(name) > 30 and not name.isupper()):
             raise ValueError("takes the name of an environment variable, such as MY_KEY, not the key itself")
         return name
@@ -97,9 +100,7 @@ class Config(BaseModel):
             plain: dict[str, Any] = json.loads(json.dumps(params, allow_nan=False))
         except (TypeError, ValueError):
             raise ValueError("may hold only text, numbers, lists and mappings") from None
-        if len({plain_key(key) for key in plain}) < len(plain):
-            raise ValueError("sets one key twice, in two spellings; keep one")
-        plain = {plain_key(key): value for key, value in plain.items()}
+        plain = with_plain_keys(plain)
         for key in ("max_tokens", "max_completion_tokens"):
             if plain.get(key) is not None:
                 plain[key] = parse_number(params.get(key, plain[key]), whole=True)
@@ -108,16 +109,11 @@ class Config(BaseModel):
     @field_validator("prices", mode="before")
     @classmethod
     def _has_plain_keys(cls, prices: object) -> object:
-        if not isinstance(prices, dict):
-            return prices
-        plain = {plain_key(key): value for key, value in prices.items()}
-        if len(plain) < len(prices):
-            raise ValueError("sets one price twice, in two spellings; keep one")
-        return plain or None
+        return (with_plain_keys(prices) or None) if isinstance(prices, dict) else prices
 
 
 def find_config(name: str, folder: Path = Path()) -> Path:
-    """The path as given, then the bundled files."""
+    """Return the config file that `name` means: a path from `folder`, or else a bundled config."""
     given = user_path(name, folder)
     for path in (given, CONFIGS / name, CONFIGS / f"{name}.yaml"):
         if os.path.exists(path) and not path.is_dir():  # noqa: PTH110 (Path.exists raises on long names)
@@ -138,7 +134,7 @@ def with_absolute_paths(values: Mapping[str, Any], folder: Path) -> dict[str, An
             (key == "rom" and value.lower() in BUILT_IN_ROMS)
             or key == "clock"
             or (key == "game" and ":" not in value)
-            or (key == "model" and value.lower() in KEYLESS_PLAYERS)
+            or (key == "model" and value.lower() in _KEYLESS_PLAYERS)
         ):
             result[key] = value.lower()
         elif key in (*PATH_KEYS, "rom") or (key == "protocol" and names_a_file(value)):
@@ -146,7 +142,7 @@ def with_absolute_paths(values: Mapping[str, Any], folder: Path) -> dict[str, An
         elif key == "model" and value.startswith("script:"):
             result[key] = f"script:{user_path(value.removeprefix('script:').strip(), folder)}"
         elif key in ("model", "game"):
-            result[key] = anchored_spec(value, folder)
+            result[key] = absolute_spec(value, folder)
     return result
 
 
@@ -165,11 +161,15 @@ def with_model(values: Mapping[str, Any], model: str, api_base: str | None = Non
 
 
 def names_a_file(protocol: str) -> bool:
+    """Return True if `protocol` is a file's path, and False if it is a frozen protocol's name."""
     return bool(re.search(r"[/\\]|\.ya?ml$", protocol, re.I))
 
 
 def validate(record: type[_Model], values: Mapping[str, Any], written: Settings | None = None) -> _Model:
-    """Reports the first fault by its line, and never echoes a value that could be a key."""
+    """Return `values` as a `record`, or raise BadInput for the first fault.
+
+    The message gives the line in `written`, and never repeats a value that could be an API key.
+    """
     try:
         return record.model_validate(values)
     except ValidationError as error:
@@ -180,8 +180,8 @@ def validate(record: type[_Model], values: Mapping[str, Any], written: Settings 
         known = Prices.model_fields if location[:-1] == ["prices"] else record.model_fields
         raise BadInput(f"{where}unknown key {'.'.join(location)[:40]}. {suggest(location[-1], known)}")
     if location[-1] == "[key]":
-        mend = "In braces a comma ends a value, so write 0.7 and not 0,7."
-        raise BadInput(f"{where}{location[0]}: {location[-2][:40]} is not a name. {mend}")
+        fix = "In braces a comma ends a value, so write 0.7 and not 0,7."
+        raise BadInput(f"{where}{location[0]}: {location[-2][:40]} is not a name. {fix}")
     problem = fault["msg"].removeprefix("Value error, ").replace("Input should", "should")
     raise BadInput(f"{where}{'.'.join(location)}: {problem.replace('Field required', 'is missing')}.")
 
@@ -244,34 +244,7 @@ anchored = with_absolute_paths
 
 
 def load_env_files(*folders: Path) -> None:
-    """Reads each folder's .env. What the environment already has wins."""
-    from dotenv.parser import parse_stream
-
+    """Load each folder's .env file, if it has one. A variable that is already set keeps its value."""
     for path in dict.fromkeys(folder.absolute() / ".env" for folder in folders):
-        if not path.is_file():
-            continue
-        found: dict[str, str] = {}
-        for entry in parse_stream(io.StringIO(read_text(path, ".env file"))):
-            text = entry.original.string
-            line = entry.original.line + text[: len(text) - len(text.lstrip())].count("\n")
-            if entry.error:
-                raise BadInput(f"{path}, line {line}: write NAME=value, and close any quote.")
-            value = (entry.value or "").strip().strip("“”‘’")
-            if not re.search(r"=\s*'", text):
-                value = _expanded(value, found, f"{path}, line {line}: {entry.key}")
-            if entry.key and value and found.setdefault(entry.key, value) != value:
-                raise BadInput(f"{path}, line {line}: {entry.key} is set twice; keep one of the two.")
-        os.environ.update({name: value for name, value in found.items() if not os.environ.get(name)})
-
-
-def _expanded(value: str, earlier: Mapping[str, str], setting: str) -> str:
-    """${NAME} stands for another variable. If that is not set, nor is this one."""
-    from dotenv.variables import Variable, parse_variables
-
-    known = {**earlier, **{name: text for name, text in os.environ.items() if text}}
-    atoms = list(parse_variables(re.sub(r"^\$([A-Z_][A-Z_0-9]*)$", r"${\1}", value)))
-    for atom in atoms:
-        if isinstance(atom, Variable) and atom.default is None and atom.name not in known:
-            tell_once(f"Warning: {setting} is left unset, since it names {atom.name[:40]}, which is not set.")
-            return ""
-    return "".join(atom.resolve(known) for atom in atoms)
+        if path.is_file():
+            load_dotenv(stream=io.StringIO(read_text(path, ".env file")))

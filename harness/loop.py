@@ -1,4 +1,7 @@
-"""The names in agent.py, tools.py and prompts.py, even beside a user's own files of those names."""
+"""Re-exports the names in agent.py, tools.py and prompts.py.
+
+The harness imports them from here, so that a user's own tools.py is never taken for ours.
+"""
 
 import sys
 from collections.abc import Iterator
@@ -10,6 +13,7 @@ from harness.bundled import ROOT, ROOT_MODULES
 
 
 def _belongs_to_the_user(name: str) -> bool:
+    """Return True if `import name` would give a module that is not one of our root files."""
     if name in sys.modules:
         found = getattr(sys.modules[name], "__file__", None)
     elif spec := PathFinder.find_spec(name):
@@ -21,7 +25,7 @@ def _belongs_to_the_user(name: str) -> bool:
 
 @contextmanager
 def _our_files_first() -> Iterator[None]:
-    """Afterwards the user's `import tools` means what it did before."""
+    """Make our root files the ones that are imported, and afterwards restore the user's modules."""
     theirs = {name: sys.modules.pop(name, None) for name in filter(_belongs_to_the_user, ROOT_MODULES)}
     sys.path.insert(0, str(ROOT))
     try:

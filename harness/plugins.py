@@ -1,4 +1,4 @@
-"""Loads a user's own code: FILE.py:Name, or package.module:Name."""
+"""Loads a user's own code, named as FILE.py:Name or package.module:Name."""
 
 import hashlib
 import inspect
@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from importlib.machinery import PathFinder
-from importlib.util import module_from_spec, spec_from_loader
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -26,7 +25,10 @@ _IN_MODULE = re.compile(rf"({_NAME}(?:\.{_NAME})*):({_NAME})")
 
 
 def names_code(spec: str) -> bool:
-    """Whether it has either form. Imports nothing. llava:latest is a model, unless there is such a module."""
+    """Return True if `spec` names Python code. Nothing is imported to find out.
+
+    A name such as llava:latest is a model, unless a module called llava exists.
+    """
     found = _IN_MODULE.fullmatch(spec)
     return bool(
         _IN_FILE.fullmatch(spec)
@@ -35,13 +37,14 @@ def names_code(spec: str) -> bool:
     )
 
 
-def anchored_spec(spec: str, folder: Path) -> str:
-    """With a file's path made absolute from `folder`."""
+def absolute_spec(spec: str, folder: Path) -> str:
+    """Return `spec` with its file's path, if it has one, made absolute from `folder`."""
     found = _IN_FILE.fullmatch(spec)
     return f"{user_path(found[1], folder)}:{found[2]}" if found else spec
 
 
 def load_object(spec: str) -> Any:
+    """Run the file or import the module that `spec` names, and return the named object."""
     found = _IN_FILE.fullmatch(spec) or _IN_MODULE.fullmatch(spec)
     if not found:
         raise BadInput(f"{one_line(spec)} names no code. Write FILE.py:Name or package.module:Name.")
@@ -53,7 +56,7 @@ def load_object(spec: str) -> Any:
     except BadInput:
         raise
     except (Exception, SystemExit) as error:
-        raise BadInput(f"Cannot load {where}: {described(error)}. Mend that.") from None
+        raise BadInput(f"Cannot load {where}: {described(error)}. Fix that.") from None
     if not hasattr(module, name):
         public = [known for known, value in vars(module).items() if callable(value) and known[0] != "_"]
         raise BadInput(f"{where} has no {name}. {suggest(name, public) if public else 'Define it there.'}")
@@ -61,7 +64,10 @@ def load_object(spec: str) -> Any:
 
 
 def source_hash(loaded: object, spec: str = "") -> str | None:
-    """Of the file that `spec` names, or else of the one that defines a class, a function or an object."""
+    """Return the SHA-256 of the file that `spec` names, or else of the one that defines `loaded`.
+
+    Return None if there is no such file.
+    """
     try:
         if found := _IN_FILE.fullmatch(spec):
             path = found[1]
@@ -77,16 +83,16 @@ def source_hash(loaded: object, spec: str = "") -> str | None:
 
 
 def described(error: BaseException, hide: Callable[[str], str] = str) -> str:
-    """An exception in one line, with the place where it was raised."""
+    """Return an exception as one line, with the place where it was raised. `hide` removes secrets."""
     frames = traceback.extract_tb(error.__traceback__)
-    told = isinstance(error, SyntaxError | ImportError) or not frames
-    place = "" if told else f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})"
+    names_its_place = isinstance(error, SyntaxError | ImportError) or not frames
+    place = "" if names_its_place else f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})"
     return f"{type(error).__name__}: {one_line(hide(str(error)), 500)}{place}"
 
 
 @contextmanager
 def _importable_from(folder: Path) -> Iterator[None]:
-    """Its files come first while it loads, even a tools.py, and can still be found later."""
+    """Put `folder` first on the import path, ahead even of our tools.py, and afterwards last."""
     hidden = [name for name in ROOT_MODULES if folder.resolve() != ROOT and (folder / f"{name}.py").is_file()]
     ours = {name: sys.modules.pop(name) for name in hidden if name in sys.modules}
     sys.path.insert(0, str(folder))
@@ -100,11 +106,10 @@ def _importable_from(folder: Path) -> Iterator[None]:
 
 
 def _run_file(path: Path) -> ModuleType:
-    """Under a name of its own, so that it hides no other module; and afresh, so that an edit counts."""
+    """Run a Python file afresh, as a module under a unique name so that it hides no other."""
     source = read_bytes(path, "Python file", MAX_SOURCE_BYTES)
-    spec = spec_from_loader(f"_plug_in_{hashlib.sha256(bytes(path)).hexdigest()[:12]}", None)
-    assert spec
-    module = sys.modules[spec.name] = module_from_spec(spec)
+    name = f"_plug_in_{hashlib.sha256(bytes(path)).hexdigest()[:12]}"
+    module = sys.modules[name] = ModuleType(name)
     module.__file__ = str(path)
     exec(compile(source, path, "exec"), vars(module))
     return module

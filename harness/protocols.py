@@ -1,4 +1,4 @@
-"""Protocols: loading, fingerprints and frozen files."""
+"""Loads, checks, fingerprints and freezes protocols: the words and numbers under which a model plays."""
 
 import hashlib
 import json
@@ -19,7 +19,7 @@ from harness.errors import BadInput, suggest
 from harness.loop import Rules, prompts
 from harness.userfiles import Settings, read_settings, user_path
 
-Mapping = dict[str, Any]
+Fields = dict[str, Any]  # a protocol's values, by the name of the field in Rules
 
 UNFROZEN = "unfrozen"
 # Keys of a file that say something about the protocol without being part of it.
@@ -32,8 +32,9 @@ RANGES = {
     "fixed_wait": (0, 10**5),
 }
 USUAL_RANGE = (1, 10**6)
+# The placeholder that each of these texts must hold.
 REQUIRED_NAMES = {"notes_text": "{notes}", "handoff_text": "{handoff}"}
-# The wording that each later field needs once it leaves its default. A file need not write it.
+# The texts that each optional rule needs when it is switched on. They default to those of prompts.py.
 WORDING = {
     "handoff_limit": ("handoff_size_error", "handoff_cut_text", "clearing_error"),
     "handoff_written": ("clearing_error",),
@@ -45,18 +46,21 @@ LIMIT_OVER_BUDGET = 1.25
 
 @dataclass(frozen=True)
 class Protocol:
-    mapping: Mapping  # after `extends`, without labels
+    """A checked protocol: the fields of `Rules`, and a yardstick's settings if it has any."""
+
+    mapping: Fields  # after `extends`, without labels
     source: str  # where it was read from
     rehearsal: str | None = None  # how the loop played it when it was frozen, or in a run
 
     @cached_property
     def fingerprint(self) -> str:
-        return hashlib.sha256(
-            json.dumps(self.mapping, sort_keys=True, separators=(",", ":")).encode()
-        ).hexdigest()
+        """Return the SHA-256 of the protocol's fields, which is the same however they were written."""
+        canonical = json.dumps(self.mapping, sort_keys=True, separators=(",", ":"))
+        return hashlib.sha256(canonical.encode()).hexdigest()
 
     @cached_property
     def rules(self) -> Rules:
+        """Return the fields as the `Rules` that the loop plays by."""
         values = {key: value for key, value in self.mapping.items() if key != "yardstick"}
         try:
             return Rules(**values)
@@ -65,18 +69,19 @@ class Protocol:
 
     @cached_property
     def label(self) -> str:
-        """The frozen name whose fingerprint this has, unless an edited loop plays it differently."""
+        """Return the name of the frozen protocol that this equals, or else "unfrozen".
+
+        It is also unfrozen if an edited loop has played its rehearsal differently.
+        """
         for name, labels in frozen().items():
-            if labels.get("fingerprint") == self.fingerprint and self.rehearsal in (
-                None,
-                labels.get("rehearsal"),
-            ):
+            plays_alike = self.rehearsal in (None, labels.get("rehearsal"))
+            if plays_alike and labels.get("fingerprint") == self.fingerprint:
                 return name
         return UNFROZEN
 
     @property
     def warnings(self) -> list[str]:
-        """Of a budget that was lowered alone, and so binds nothing."""
+        """Return a warning for each budget that was lowered without the limit that enforces it."""
         return [
             f"{what}_budget tells the model of {budget:,} tokens, but {what}_limit still allows {limit:,}. "
             f"To enforce the budget, set {what}_limit: {limit_for(budget)}."
@@ -87,26 +92,28 @@ class Protocol:
 
     @property
     def yardstick(self) -> str | None:
-        """The kind of player that reads game memory, or None for vision-only play."""
+        """Return the kind of player that reads game memory, or None for vision-only play."""
         return str(self.mapping["yardstick"]["kind"]) if "yardstick" in self.mapping else None
 
 
 def limit_for(budget: int) -> int:
+    """Return the limit to enforce when a model is told of `budget` tokens."""
     return math.ceil(budget * LIMIT_OVER_BUDGET)
 
 
 def protocol_for(config: Config) -> Protocol:
-    """The explorer cannot play from pictures, so it brings its own protocol."""
+    """Return the config's protocol. The explorer cannot play from pictures, so it defaults to its own."""
     return load_protocol(config.protocol or ("explorer-v1" if config.model == "explorer" else None))
 
 
-def frozen() -> dict[str, Mapping]:
-    """The labels of each frozen file, by name."""
+@cache
+def frozen() -> dict[str, Fields]:
+    """Return the labels of each frozen protocol, by its name."""
     return {path.stem: _labels(path) for path in sorted(PROTOCOLS.glob("*.yaml"), key=lambda path: path.stem)}
 
 
-def _labels(path: Path) -> Mapping:
-    # They are the lines before the first blank one, so that labelling a run parses no prompts.
+def _labels(path: Path) -> Fields:
+    # The labels end at the first blank line, so the long prompts below it need not be parsed.
     try:
         head = yaml.safe_load(path.read_text(encoding="utf-8").partition("\n\n")[0])
     except (OSError, ValueError, yaml.YAMLError):
@@ -114,21 +121,20 @@ def _labels(path: Path) -> Mapping:
     return {key: head[key] for key in LABELS if key in head} if isinstance(head, dict) else {}
 
 
-def load_protocol(name: str | None, folder: Path = Path(), _children: tuple[Path, ...] = ()) -> Protocol:
-    """A frozen name, a file, or the working version for None and "working"."""
-    if name in (None, "working"):
+def load_protocol(name: str | None, folder: Path = Path(), _extending: tuple[Path, ...] = ()) -> Protocol:
+    """Return the protocol with a frozen name or in a file, or that of prompts.py for None or "working"."""
+    if name is None or name == "working":
         source = ROOT / "prompts.py"
         return Protocol(_checked(asdict(prompts.WORKING), Settings(source)), str(source))
-    assert name is not None
     is_frozen = not names_a_file(name)
     if is_frozen and name.lower() not in frozen():
         raise BadInput(f"There is no protocol called {name}. {suggest(name, frozen())}")
     path = PROTOCOLS / f"{name.lower()}.yaml" if is_frozen else user_path(name, folder)
-    if path.resolve() in _children:
+    if path.resolve() in _extending:
         raise BadInput(f"{path} extends itself, directly or through another file. Break the circle.")
 
     written = read_settings(path, "protocol")
-    protocol = protocol_from(written, None, (*_children, path.resolve()))
+    protocol = protocol_from(written, None, (*_extending, path.resolve()))
     if is_frozen and protocol.fingerprint != written.values.get("fingerprint"):
         raise BadInput(
             f"{path} was edited after it was frozen. Restore it, and give your version a new name."
@@ -137,13 +143,13 @@ def load_protocol(name: str | None, folder: Path = Path(), _children: tuple[Path
 
 
 def protocol_from(
-    written: Settings, base: Protocol | None = None, _children: tuple[Path, ...] = ()
+    written: Settings, base: Protocol | None = None, _extending: tuple[Path, ...] = ()
 ) -> Protocol:
-    """From a file's keys, or from keys that stand within another file. `extends` overrides `base`."""
+    """Return the protocol that `written` sets, on top of the one that it `extends`, or else of `base`."""
     path = written.path
     values = {key: value for key, value in written.values.items() if key not in (*LABELS, "extends")}
     if parent := written.values.get("extends"):
-        base = load_protocol(str(parent).strip(), path.parent, _children)
+        base = load_protocol(str(parent).strip(), path.parent, _extending)
     if base:
         values = _extended(base.mapping, values)
     elif missing := [f.name for f in fields(Rules) if f.default is MISSING and f.name not in values]:
@@ -152,26 +158,27 @@ def protocol_from(
 
 
 def differences(old: Protocol, new: Protocol) -> dict[str, tuple[Any, Any]]:
-    """By field, with each of a yardstick's settings as one."""
+    """Return the old and new value of each field, or yardstick setting, in which two protocols differ."""
 
-    def flat(protocol: Protocol) -> Mapping:
+    def flat(protocol: Protocol) -> Fields:
         mapping = _defaults() | protocol.mapping
         settings = mapping.pop("yardstick", {})
         return mapping | {f"yardstick.{key}": value for key, value in settings.items()}
 
     before, after = flat(old), flat(new)
-    if before == after and old.rehearsal and new.rehearsal:  # then only the loop's code can differ
+    if before == after and old.rehearsal and new.rehearsal:  # only the loop's code can differ
         before, after = {"rehearsal": old.rehearsal}, {"rehearsal": new.rehearsal}
     return {
         key: (before.get(key), after.get(key)) for key in before | after if before.get(key) != after.get(key)
     }
 
 
-def _defaults() -> Mapping:
+def _defaults() -> Fields:
     return {field.name: field.default for field in fields(Rules) if field.default is not MISSING}
 
 
-def _extended(base: Mapping, changes: Mapping) -> Mapping:
+def _extended(base: Fields, changes: Fields) -> Fields:
+    """Return `base` with `changes`. An empty value keeps the base's, unless the field may be None."""
     may_be_none = {
         name for name, kind in typing.get_type_hints(Rules).items() if type(None) in typing.get_args(kind)
     }
@@ -187,7 +194,8 @@ def _extended(base: Mapping, changes: Mapping) -> Mapping:
 
 
 @cache
-def _record() -> type[BaseModel]:
+def _fields_model() -> type[BaseModel]:
+    """Return a pydantic model that checks the fields of `Rules`."""
     hints = typing.get_type_hints(Rules)
     definitions: dict[str, Any] = {"yardstick": (dict[str, Any], {})}
     for field in fields(Rules):
@@ -199,8 +207,11 @@ def _record() -> type[BaseModel]:
     return create_model("Protocol", __config__=ConfigDict(extra="forbid"), **definitions)
 
 
-def _checked(values: Mapping, written: Settings) -> Mapping:
-    mapping = _without_what_does_nothing(validate(_record(), values, written).model_dump(exclude_unset=True))
+def _checked(values: Fields, written: Settings) -> Fields:
+    """Return a protocol's fields in their canonical form, or raise BadInput for the first fault."""
+    mapping = _without_inactive_fields(
+        validate(_fields_model(), values, written).model_dump(exclude_unset=True)
+    )
     for key, name in REQUIRED_NAMES.items():
         if name not in mapping[key]:
             raise BadInput(f"{written.where(key)}: {key} must hold {name}, or the model would never see it.")
@@ -217,8 +228,8 @@ def _checked(values: Mapping, written: Settings) -> Mapping:
     return mapping
 
 
-def _without_what_does_nothing(given: Mapping) -> Mapping:
-    """A later field counts only away from its default, so that adding one moves no fingerprint."""
+def _without_inactive_fields(given: Fields) -> Fields:
+    """Drop optional fields that are at their default or unused, so that adding one moves no fingerprint."""
     defaults = _defaults()
     mapping = {key: value for key, value in given.items() if value != defaults.get(key, MISSING)}
     if budget := mapping.get("handoff_budget") or mapping.get("handoff_limit"):
@@ -231,6 +242,8 @@ def _without_what_does_nothing(given: Mapping) -> Mapping:
 
 
 class _Dumper(yaml.SafeDumper):
+    """A YAML dumper that writes text of several lines as a block."""
+
     def represent_str(self, data: str) -> yaml.ScalarNode:
         return self.represent_scalar("tag:yaml.org,2002:str", data, style="|" if "\n" in data else None)
 
@@ -238,11 +251,13 @@ class _Dumper(yaml.SafeDumper):
 _Dumper.add_representer(str, _Dumper.represent_str)
 
 
-def to_yaml(mapping: Mapping) -> str:
+def to_yaml(mapping: Fields) -> str:
+    """Return fields as YAML that `load_protocol` reads back unchanged."""
     return yaml.dump(mapping, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=10**6)
 
 
 def freeze(name: str, protocol: Protocol, rehearsal: str, description: str) -> Path:
+    """Write `protocol` to configs/protocols/ under a new name, and return the file's path."""
     if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name) or name in ("working", UNFROZEN) or len(name) > 60:
         raise BadInput(
             f"{name} cannot name a protocol. Use lower case, digits and hyphens, as in my-rule-v1."
@@ -251,16 +266,17 @@ def freeze(name: str, protocol: Protocol, rehearsal: str, description: str) -> P
         raise BadInput(f"{name} is already frozen, and never changes. Choose a new name.")
     if protocol.label != UNFROZEN:
         raise BadInput(f"This is the same protocol as {protocol.label}. Edit prompts.py, or name a file.")
-    labels = dict(
-        zip(LABELS, (name, " ".join(description.split()), protocol.fingerprint, rehearsal), strict=True)
-    )
+    values = (name, " ".join(description.split()), protocol.fingerprint, rehearsal)
+    labels = dict(zip(LABELS, values, strict=True))
     path = PROTOCOLS / f"{name}.yaml"
     text = f"# Frozen: never edit this file.\n{to_yaml(labels)}\n{to_yaml(protocol.mapping)}"
     path.write_text(text, encoding="utf-8", newline="\n")
+    frozen.cache_clear()
     try:
         load_protocol(name)
     except BadInput:
         path.unlink()
+        frozen.cache_clear()
         raise BadInput(
             "This protocol does not read back the same from YAML. Remove its control codes."
         ) from None

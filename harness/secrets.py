@@ -16,15 +16,19 @@ PLAIN_WORDS = re.compile(r"[A-Za-z -]{1,11}")
 
 
 class Secrets:
+    """The secret values that are known so far, and the means to hide them in text and JSON."""
+
     def __init__(self) -> None:
         self._values: list[str] = []
 
     def add(self, value: str | None) -> None:
+        """Remember a secret, along with its URL-encoded and JSON-escaped spellings."""
         if value and len(value) >= SHORTEST and value != HIDDEN:
             spellings = {value, unquote(value), quote(value, safe=""), json.dumps(value)[1:-1]}
             self._values = sorted({*self._values, *spellings}, key=len, reverse=True)
 
     def add_environment(self) -> None:
+        """Remember the environment's keys and tokens, and the secrets in its endpoint and proxy URLs."""
         for name, value in os.environ.items():
             if re.search(r"(API_?KEY|_KEY|_TOKEN|_SECRET)$", name, re.I) and len(value) >= 2 * SHORTEST:
                 self.add(value)
@@ -32,7 +36,7 @@ class Secrets:
                 self.add_url(value)
 
     def add_url(self, url: str) -> None:
-        """Its user, password, secret query values, and any path segment that looks like a token."""
+        """Remember a URL's user, password, secret query values and token-like path segments."""
         try:
             parts = urlsplit(url)
         except ValueError:
@@ -48,7 +52,7 @@ class Secrets:
                 self.add(segment)
 
     def add_settings(self, value: object, name: str = "") -> None:
-        """Whatever looks secret in nested settings, by its name or its shape."""
+        """Remember each value in nested settings that looks secret by its name or its shape."""
         if isinstance(value, dict):
             for key, inner in value.items():
                 self.add_settings(key)
@@ -66,14 +70,18 @@ class Secrets:
                 self.add(key)
 
     def hide(self, text: str, *, keep_words: bool = False) -> str:
-        """`keep_words` is for a model's own text, which a key such as "anything" must not change."""
+        """Return `text` with each known secret replaced by a placeholder.
+
+        `keep_words` spares secrets that are plain words, so that a dummy key such as "anything" does not
+        change a model's own text.
+        """
         for value in self._values:
             if not (keep_words and PLAIN_WORDS.fullmatch(value)):
                 text = text.replace(value, HIDDEN)
         return text
 
     def hide_in(self, value: Any, *, keep_words: bool = False) -> Any:
-        """A copy of a JSON value with no known secret in it."""
+        """Return a copy of a JSON value with no known secret in it."""
         if isinstance(value, dict):
             return {
                 self.hide_in(key, keep_words=True): self.hide_in(inner, keep_words=keep_words)
@@ -84,7 +92,7 @@ class Secrets:
         return self.hide(value, keep_words=keep_words) if isinstance(value, str) else value
 
     def hide_settings(self, value: Any, name: str = "") -> Any:
-        """Like `hide_in`, and also whatever stands where a secret does, however short."""
+        """Return a copy of settings without known secrets, or any value under a secret's name."""
         if isinstance(value, dict):
             return {
                 self.hide(key, keep_words=True): self.hide_settings(inner, key)
@@ -104,4 +112,5 @@ class Secrets:
 
 
 def is_secret_name(name: str) -> bool:
+    """Return True if a setting with this name is taken to hold a secret."""
     return bool(SECRET_NAME.search(name)) and name not in ("prompt_cache_key", "api_key_env")

@@ -1,29 +1,37 @@
-"""Text from a model, a game or a user, made fit for a terminal; and numbers made fit to read."""
+"""Makes outside text safe for a terminal or a spreadsheet, and numbers easy to read."""
 
 import re
 import sys
 from functools import cache
 
 # Control codes, and the marks that reverse the direction of text.
-UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
-    return UNPRINTABLE.sub(lambda code: ascii(code[0])[1:-1], text)
+    """Return `text` with each code that a terminal would obey written as an escape."""
+    return _UNPRINTABLE.sub(lambda code: ascii(code[0])[1:-1], text)
+
+
+def tell(message: str) -> None:
+    """Print a line of progress or a warning on standard error."""
+    print(printable(message), file=sys.stderr, flush=True)
 
 
 @cache
 def tell_once(message: str) -> None:
-    print(printable(message), file=sys.stderr)
+    """Print a message on standard error, unless this process has printed it before."""
+    tell(message)
 
 
 def one_line(text: str, limit: int = 200) -> str:
+    """Return `text` as one printable line of at most `limit` characters."""
     line = printable(" ".join(text.split()))
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
 def inert_cell(value: object) -> object:
-    """For a CSV file: text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """Return a CSV cell's value, with an apostrophe before text that a spreadsheet would run."""
     if not isinstance(value, str):
         return value
     text = printable(value)
@@ -31,25 +39,29 @@ def inert_cell(value: object) -> object:
 
 
 def dollars(amount: float | None) -> str:
+    """Return an amount such as "$12.50" or "$0.0042", or "unknown" for None."""
     if amount is None:
         return "unknown"
     return f"${amount:.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
 
 
 def duration(seconds: float) -> str:
+    """Return a length of time in seconds, minutes or hours, whichever reads best."""
     if seconds < 90:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
+    """Return a count with its noun, such as "1 turn" or "2,000 turns"."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def player_mark(kind: str) -> str | None:
-    """What to say beside a player that is not known to be a model."""
+    """Return the remark to show beside a player of this kind, or None for a model."""
     return {"scripted": "scripted, not a model", "plug-in": "a plug-in", "human": "a person"}.get(kind)
 
 
 def marked_player(name: str, kind: str) -> str:
+    """Return a player's name, with a remark in brackets if it is not a model."""
     return f"{name} ({mark})" if (mark := player_mark(kind)) else name

@@ -1,4 +1,4 @@
-"""Reads files as people write them: any common encoding, any line ends, and loose YAML."""
+"""Reads users' files: text in UTF-8 or UTF-16, and YAML with loosely spelled keys and numbers."""
 
 import json
 import re
@@ -15,14 +15,19 @@ from harness.errors import BadInput
 MAX_TEXT_BYTES = 1_000_000
 MAX_YAML_VALUES = 50_000
 MAX_YAML_DEPTH = 50
-# Each value after the first needs one of these, so counting them refuses a huge file unparsed.
-YAML_SEPARATOR = re.compile(r"[,\[{]|^[ \t]*[^\s#]", re.M)
+_TAG = "tag:yaml.org,2002:"
+# PyYAML needs seconds for a megabyte. Counting the marks between values refuses a huge file at once.
+_YAML_SEPARATOR = re.compile(r"[,\[{]|^[ \t]*[^\s#]", re.M)
 # Within double quotes YAML would read the \n of "roms\new.gba" as a line break.
-SINGLE_BACKSLASHES = re.compile(r'"((?:[^"\\\n]*+\\(?!\\))++[^"\\\n]*+)"')
-PATH_KEYS = "rom|patch|gba.?core|protocol|extends|state|save|model|config|game|run"
+_SINGLE_BACKSLASHES = re.compile(r'"((?:[^"\\\n]*+\\(?!\\))++[^"\\\n]*+)"')
+_PATH_KEY_PATTERN = "rom|patch|gba.?core|protocol|extends|state|save|model|config|game|run"
 
 
 def read_bytes(path: Path, what: str, limit: int) -> bytes:
+    """Return a file's bytes, or raise BadInput if it is unreadable or over `limit` bytes.
+
+    `what` names the kind of file in the message, such as "config".
+    """
     try:
         if path.is_dir():
             raise BadInput(f"{path} is a folder. Name the {what} itself.")
@@ -38,10 +43,12 @@ def read_bytes(path: Path, what: str, limit: int) -> bytes:
 
 
 def read_text(path: Path, what: str, limit: int = MAX_TEXT_BYTES) -> str:
+    """Return a text file's content, read by `read_bytes` and decoded by `decode_text`."""
     return decode_text(read_bytes(path, what, limit), str(path), what)
 
 
 def decode_text(data: bytes, where: str, what: str) -> str:
+    """Return UTF-8 or UTF-16 bytes as text with Unix line ends, or raise BadInput naming `where`."""
     try:
         text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
@@ -49,11 +56,11 @@ def decode_text(data: bytes, where: str, what: str) -> str:
         raise BadInput(f"{where}, line {line}: this is not UTF-8 or UTF-16 text. Save it as UTF-8.") from None
     if "\0" in text:
         raise BadInput(f"{where} is not a text file. Is it the right {what}?")
-    return re.sub(r"\r+\n|\r", "\n", text.lstrip("\ufeff")).removesuffix("\x1a")
+    return re.sub(r"\r+\n|\r", "\n", text)
 
 
 def user_path(written: str, folder: Path) -> Path:
-    """A path from a file in `folder`, perhaps with ~ or written on Windows."""
+    """Return the path that `written` means from `folder`. It may use ~ or Windows backslashes."""
     try:
         literal = folder / Path(written).expanduser() if "\\" not in written else folder / written
         return literal if literal.exists() else folder / Path(written.replace("\\", "/")).expanduser()
@@ -62,31 +69,40 @@ def user_path(written: str, folder: Path) -> Path:
 
 
 def plain_key(key: object) -> str:
-    """Max-Turns, max turns and maxTurns all mean max_turns."""
+    """Return a key in snake case, so that Max-Turns, max turns and maxTurns all mean max_turns."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", unicodedata.normalize("NFKC", str(key)).strip())
     return re.sub(r"[\s-]+", "_", words).lower()
 
 
+def with_plain_keys(mapping: dict[Any, Any]) -> dict[str, Any]:
+    """Return `mapping` with each key in its plain form. Raise ValueError if two keys then match."""
+    plain = {plain_key(key): value for key, value in mapping.items()}
+    if len(plain) < len(mapping):
+        raise ValueError("sets one key twice, in two spellings; keep one")
+    return plain
+
+
 @dataclass
 class Settings:
-    """A YAML mapping with plain keys, which remembers where each was written."""
+    """The values of a YAML file under plain keys, with the line on which each key stands."""
 
     path: Path
     values: dict[str, Any] = field(default_factory=dict)
     lines: dict[str, int] = field(default_factory=dict)
 
     def where(self, key: str) -> str:
+        """Return the file's path and, if known, the line of `key`, to open an error message."""
         return f"{self.path}, line {self.lines[key]}" if key in self.lines else str(self.path)
 
 
 class _Loader(yaml.SafeLoader):
-    """Without YAML 1.1's surprises: 010 is not 8, 1:30 is not 90, and 1e-3 is a number."""
+    """A YAML loader without YAML 1.1's surprises: 010 is not 8, 1:30 is not 90, and 1e-3 is a number."""
 
-    path_keys = PATH_KEYS
+    path_keys = _PATH_KEY_PATTERN
 
     def scan_flow_scalar(self, style: str) -> yaml.ScalarToken:
-        """A quoted Windows path is taken as it is written."""
-        if quoted := SINGLE_BACKSLASHES.match(self.buffer, self.pointer):
+        """Scan a quoted value, and keep its backslashes if it is a Windows path."""
+        if quoted := _SINGLE_BACKSLASHES.match(self.buffer, self.pointer):
             before = self.buffer[max(0, self.pointer - 40) : self.pointer]
             after_path_key = re.search(rf"(?i)(?<![\w-])({self.path_keys}) *: +$", before)
             if after_path_key or (re.search(r"[-\[,] *$", before) and re.search(r"\.ya?ml$", quoted[1])):
@@ -96,17 +112,8 @@ class _Loader(yaml.SafeLoader):
         token: yaml.ScalarToken = super().scan_flow_scalar(style)
         return token
 
-    def scan_to_next_token(self) -> None:
-        """PyYAML refuses every tab between tokens. Only one that indents something is unclear."""
-        super().scan_to_next_token()
-        while self.peek() == "\t":
-            line = self.buffer[self.pointer - self.column : self.pointer + 200].partition("\n")[0]
-            if not line[: self.column].strip() and line.strip(" \t\0")[:1] not in ("", "#"):
-                return
-            self.forward()
-            super().scan_to_next_token()
-
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        """Build a mapping, and refuse a key that is set twice."""
         seen: dict[str, int] = {}
         for key, _ in node.value:
             name = str(key.value)
@@ -117,19 +124,18 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-class Decimal(float):
-    """Keeps its spelling, since 2.000 may have been meant as two thousand."""
+class _SpelledFloat(float):
+    """A float that remembers how it was written, since 2.000 may have meant two thousand."""
 
     written = ""
 
 
-def _decimal(loader: _Loader, node: yaml.ScalarNode) -> Decimal:
-    number = Decimal(node.value)
+def _spelled_float(loader: _Loader, node: yaml.ScalarNode) -> _SpelledFloat:
+    number = _SpelledFloat(node.value)
     number.written = node.value
     return number
 
 
-_TAG = "tag:yaml.org,2002:"
 _Loader.yaml_implicit_resolvers = {
     first: [
         (tag, form) for tag, form in forms if tag not in (f"{_TAG}int", f"{_TAG}float", f"{_TAG}timestamp")
@@ -143,20 +149,17 @@ _Loader.add_implicit_resolver(
     list("-+.0123456789"),
 )
 _Loader.add_constructor(f"{_TAG}int", lambda loader, node: int(str(node.value)))
-_Loader.add_constructor(f"{_TAG}float", _decimal)
+_Loader.add_constructor(f"{_TAG}float", _spelled_float)
 
 
 def read_settings(path: Path, what: str) -> Settings:
+    """Return the settings in a YAML file, or raise BadInput with the line at fault."""
     text = read_text(path, what)
-    if fenced := re.fullmatch(r"(\s*)```\w*(\n.*\n)```\s*", text, re.S):  # pasted from a page or a chat
-        text = fenced[1] + fenced[2]
-    # Spaces from a web page or a Chinese keyboard, where they can only be layout.
-    text = re.sub(r"(?m)^(\w[\w -]*:)[\xa0\u3000]", r"\1 ", text)
-    if len(YAML_SEPARATOR.findall(text)) > MAX_YAML_VALUES:
+    if len(_YAML_SEPARATOR.findall(text)) > MAX_YAML_VALUES:
         raise BadInput(f"{path} holds over {MAX_YAML_VALUES:,} values or lines. Is it the right {what}?")
     try:
         loader = _Loader(text)
-        if what != "scenario":  # whose notes are text
+        if what != "scenario":  # a scenario's `notes` is the text itself, not a path
             loader.path_keys += "|notes"
         root = loader.get_single_node()
         if root is None or root.tag == f"{_TAG}null":
@@ -169,10 +172,10 @@ def read_settings(path: Path, what: str) -> Settings:
             )
         values = loader.construct_document(root)
     except yaml.MarkedYAMLError as error:
-        # Never the line itself: it may hold a key.
+        # The line itself is not shown, since it may hold an API key.
         mark = error.problem_mark or error.context_mark
         problem = str(error.problem)
-        hint = " Indent with spaces, not tabs." if r"'\t'" in problem else ""
+        hint = " Use spaces, not tabs." if r"'\t'" in problem else ""
         raise BadInput(f"{path}, line {mark.line + 1 if mark else 1}: {problem}.{hint}") from None
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise BadInput(f"{path} is not readable YAML ({type(error).__name__}). Is it a {what}?") from None
@@ -189,7 +192,7 @@ def read_settings(path: Path, what: str) -> Settings:
 
 
 def _refuse_runaway(root: yaml.Node, path: Path) -> None:
-    """Counts values as aliases would expand them, without expanding them."""
+    """Raise BadInput if the document would be too large or too deep with its aliases expanded."""
     pending, seen = [(root, 0)], 0
     while pending:
         node, depth = pending.pop()
@@ -206,7 +209,11 @@ def _refuse_runaway(root: yaml.Node, path: Path) -> None:
 
 
 def parse_number(value: object, *, whole: bool) -> int | float:
-    """2000, "2,000", "2 000", "$25" and "25 USD". Raises ValueError, saying why, for the rest."""
+    """Return the number that 2000, "2,000", "2 000", "$25" or "25 USD" means.
+
+    Dollar signs are allowed only where the number need not be `whole`. Raise ValueError, with the reason, for
+    anything unclear.
+    """
     if isinstance(value, bool) or not isinstance(value, Real | str):
         raise ValueError("must be a number")
     written = unicodedata.normalize("NFKC", getattr(value, "written", None) or str(value)).strip()

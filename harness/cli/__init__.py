@@ -1,7 +1,4 @@
-"""The vharness command. Each group of commands has a module here.
-
-They import their work inside the function, so that help and the readers start at once.
-"""
+"""Defines the vharness command. Each group of commands has a module here, which is imported when used."""
 
 import errno
 import io
@@ -14,41 +11,45 @@ import click
 from harness.errors import HarnessError, suggest
 from harness.text import printable
 
-MODULE_OF = {
-    "run": "play",
-    "check": "play",
-    "resume": "play",
-    "fork": "play",
-    "runs": "read",
-    "show": "read",
-    "view": "share",
-    "notes": "notes",
-    "export": "share",
-    "import": "share",
-    "memory": "memory",
-    "protocol": "protocol",
-    "report": "suites",
-    "score": "read",
-    "stalls": "read",
-    "suite": "suites",
-    "swarm": "suites",
-    "verify": "play",
-    "whatif": "suites",
+# Each command's module, and its line in `vharness --help`, which therefore imports none of them.
+COMMANDS = {
+    "run": ("play", "Play a new run."),
+    "check": ("play", "Try the model and the cartridge before a long run."),
+    "resume": ("play", "Go on with a run that stopped, for whatever reason."),
+    "fork": ("play", "Start a new run from a turn of another."),
+    "runs": ("read", "List the runs in logs/, or in other folders."),
+    "show": ("read", "Sum up one run: turns, tokens, cost, milestones and its stop."),
+    "view": ("share", "Watch runs in a browser, live or afterwards."),
+    "notes": ("notes", "Read, compare and trace the model's notebook and handoffs."),
+    "export": ("share", "Write a run as a web page, a GIF, an MP4, a table or a folder."),
+    "import": ("share", "Make a run folder from somebody else's run, or from its notes."),
+    "memory": ("memory", "Check a run's notebook and handoffs against the truth."),
+    "protocol": ("protocol", "List, compare, freeze, tag and verify protocols."),
+    "report": ("suites", "Compare runs, in tables and on a page with plots."),
+    "score": ("read", "List the milestones that a run reached, and when."),
+    "stalls": ("read", "Find where runs got stuck."),
+    "suite": ("suites", "Play every model under every protocol on every seed, and report."),
+    "swarm": ("suites", "Set a swarm of rule-based explorers on one game."),
+    "verify": ("play", "Replay a run, and compare it with its log."),
+    "whatif": ("suites", "Measure what a line of memory is worth."),
 }
 
 
 class Commands(click.Group):
+    """A group that imports a command when it is used, and prints our errors without a traceback."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(MODULE_OF)
+        return list(COMMANDS)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
-        if cmd_name not in self.list_commands(ctx):
-            ctx.fail(
-                f"There is no command {printable(cmd_name)}. {suggest(cmd_name, self.list_commands(ctx))}"
-            )
-        command: click.Command = getattr(
-            import_module(f"{__name__}.{MODULE_OF[cmd_name]}"), f"{cmd_name}_command"
-        )
+        if cmd_name not in COMMANDS:
+            ctx.fail(f"There is no command {printable(cmd_name)}. {suggest(cmd_name, COMMANDS)}")
+        module = import_module(f"{__name__}.{COMMANDS[cmd_name][0]}")
+        command: click.Command = getattr(module, f"{cmd_name}_command")
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -59,8 +60,8 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except HarnessError as error:
             message, status = str(error), error.exit_code
-        except SyntaxError as error:  # prompts.py is there to be edited
-            message, status = f"{error.filename}, line {error.lineno}: {error.msg}. Mend that line.", 2
+        except SyntaxError as error:  # users edit prompts.py, so a slip there is bad input
+            message, status = f"{error.filename}, line {error.lineno}: {error.msg}. Fix that line.", 2
         except OSError as error:
             if error.errno == errno.EPIPE:
                 raise  # click ends quietly

@@ -1,4 +1,4 @@
-"""The options that `suite` and `whatif` share."""
+"""Holds what several commands share: their options, and their ways to print results."""
 
 import json
 from collections.abc import Callable, Iterable, Sequence
@@ -8,8 +8,7 @@ from typing import Any
 import click
 
 from harness.text import printable
-
-# Options and output that several commands share.
+from harness.text import tell as tell
 
 PATH = click.Path(path_type=Path)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -46,20 +45,15 @@ def print_json(value: object) -> None:
     click.echo(json.dumps(value, indent=2))
 
 
-def tell(message: str) -> None:
-    """Progress, on standard error."""
-    click.echo(printable(message), err=True)
-
-
 def aligned(pairs: Iterable[tuple[str, object]]) -> str:
-    """Labels and values in two columns, without those whose value is None."""
+    """Return labels and values in two columns, leaving out those whose value is None."""
     shown = [(label, printable(str(value))) for label, value in pairs if value is not None]
     width = max(len(label) for label, _ in shown)
     return "\n".join(f"{label:<{width}}  {value}" for label, value in shown)
 
 
 def print_table(heads: Sequence[str], rows: Iterable[Sequence[object]], right: Iterable[str] = ()) -> None:
-    """Cells stay text, and a pipe gets each row on one line."""
+    """Print a table of plain text, with the `right` columns aligned right. A pipe gets unwrapped rows."""
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text

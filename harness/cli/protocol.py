@@ -1,4 +1,4 @@
-"""None"""
+"""Defines the `protocol` commands."""
 
 import difflib
 import sys
@@ -6,7 +6,10 @@ import sys
 import click
 
 from harness.cli import options
-from harness.errors import BadInput, suggest
+from harness.protocols import UNFROZEN, differences, freeze, frozen, load_protocol, to_yaml
+from harness.session.freezing import OFFICIAL_TAG, require_checkout, require_frozen, tag_protocol
+from harness.session.rehearsal import rehearse, verify_frozen
+from harness.session.replay import find_protocol
 from harness.text import printable
 
 
@@ -22,29 +25,19 @@ def protocol_command() -> None:
 @options.as_json
 def list_protocols(as_json: bool) -> None:
     """List the frozen protocols, and say which one prompts.py equals."""
-    from harness.protocols import UNFROZEN, frozen, load_protocol
 
     working = load_protocol(None)
     rows = [
-        {
-            "name": name,
-            "fingerprint": labels.get("fingerprint", ""),
-            "description": labels.get("description", ""),
-        }
+        {"name": name} | {key: labels.get(key, "") for key in ("fingerprint", "description")}
         for name, labels in frozen().items()
     ]
     if as_json:
         options.print_json([row | {"working": row["name"] == working.label} for row in rows])
         return
     cells = [(row["name"], row["fingerprint"][:12], row["description"]) for row in rows]
-    same = (
-        "prompts.py, which is unfrozen."
-        if working.label == UNFROZEN
-        else f"prompts.py, which equals {working.label}."
-    )
-    options.print_table(
-        ("Name", "Fingerprint", "Rule"), [*cells, ("working", working.fingerprint[:12], same)]
-    )
+    standing = "is unfrozen" if working.label == UNFROZEN else f"equals {working.label}"
+    cells.append(("working", working.fingerprint[:12], f"prompts.py, which {standing}."))
+    options.print_table(("Name", "Fingerprint", "Rule"), cells)
 
 
 @protocol_command.command("show")
@@ -52,8 +45,6 @@ def list_protocols(as_json: bool) -> None:
 @options.as_json
 def show(protocol: str, as_json: bool) -> None:
     """Print every word and number of a protocol, as YAML that --protocol accepts."""
-    from harness.protocols import to_yaml
-    from harness.session.replay import find_protocol
 
     found = find_protocol(protocol)
     labels = {"name": found.label, "fingerprint": found.fingerprint}
@@ -69,8 +60,6 @@ def show(protocol: str, as_json: bool) -> None:
 @options.as_json
 def diff(old: str, new: str, as_json: bool) -> None:
     """Show what differs between two protocols: by default, blank-page-v1 and prompts.py."""
-    from harness.protocols import differences
-    from harness.session.replay import find_protocol
 
     changed = differences(find_protocol(old), find_protocol(new))
     if as_json:
@@ -79,9 +68,8 @@ def diff(old: str, new: str, as_json: bool) -> None:
     click.echo(printable(f"--- {old}\n+++ {new}" if changed else f"{old} and {new} are the same protocol."))
     for key, (was, now) in changed.items():
         click.secho(f"@@ {key} @@", fg="cyan")
-        for line in list(difflib.unified_diff(str(was).split("\n"), str(now).split("\n"), n=0, lineterm=""))[
-            2:
-        ]:
+        lines = list(difflib.unified_diff(str(was).split("\n"), str(now).split("\n"), n=0, lineterm=""))
+        for line in lines[2:]:  # the first two name the files
             if not line.startswith("@@"):
                 click.secho(printable(line), fg="red" if line[0] == "-" else "green")
 
@@ -92,10 +80,6 @@ def diff(old: str, new: str, as_json: bool) -> None:
 @click.option("--description", default="", metavar="TEXT", help="One line for `protocol list`.")
 def freeze_protocol(name: str, file: str, description: str) -> None:
     """Write prompts.py, or FILE, to configs/protocols/NAME.yaml, for good."""
-    from harness.protocols import freeze
-    from harness.session.freezing import require_checkout
-    from harness.session.rehearsal import rehearse
-    from harness.session.replay import find_protocol
 
     require_checkout()
     protocol = find_protocol(file)
@@ -110,7 +94,6 @@ def freeze_protocol(name: str, file: str, description: str) -> None:
 @click.option("--yes", is_flag=True, help="Move frozen-protocol without asking.")
 def tag(name: str, official: bool, yes: bool) -> None:
     """Make the annotated git tag frozen-protocol-NAME at the current commit."""
-    from harness.session.freezing import OFFICIAL_TAG, tag_protocol
 
     def may_move(commit: str) -> bool:
         question = f"{OFFICIAL_TAG} is at {commit[:12]}, where others may have pinned it. Move it here?"
@@ -129,19 +112,14 @@ def tag(name: str, official: bool, yes: bool) -> None:
 @options.as_json
 def verify(names: tuple[str, ...], as_json: bool) -> None:
     """Check that frozen protocols still play here as they did when frozen."""
-    from harness.protocols import frozen
-    from harness.session.rehearsal import verify_frozen
 
     for name in names:
-        if name not in frozen():
-            raise BadInput(f"There is no frozen protocol called {name}. {suggest(name, frozen())}")
+        require_frozen(name)
     faults = {name: verify_frozen(name) for name in names or frozen()}
+    rows = [{"name": name, "verified": not fault, "problem": fault} for name, fault in faults.items()]
+    verdicts = [(name, f"FAILED: {fault}" if fault else "ok") for name, fault in faults.items()]
     if as_json:
-        options.print_json(
-            [{"name": name, "verified": not fault, "problem": fault} for name, fault in faults.items()]
-        )
+        options.print_json(rows)
     else:
-        click.echo(
-            options.aligned((name, f"FAILED: {fault}" if fault else "ok") for name, fault in faults.items())
-        )
+        click.echo(options.aligned(verdicts))
     sys.exit(1 if any(faults.values()) else 0)

@@ -1,7 +1,7 @@
-"""A canned conversation on a toy console, whose hash pins the loop and the button timing.
+"""Plays a canned conversation on a toy console, and hashes it to pin the loop and the button timing.
 
-Each frozen protocol stores this hash, so nothing that this file feeds the loop may ever change.
-A yardstick plays it through its own kit, after some turns in a toy world.
+Each frozen protocol stores this hash, so nothing that this file feeds the loop may ever change. A yardstick
+plays it through its own kit, after some turns in a toy world.
 """
 
 import hashlib
@@ -25,12 +25,13 @@ from harness.protocols import Protocol, frozen, load_protocol
 from harness.runlog.frames import FrameStore, frame_hash
 from harness.yardsticks.kits import Access, make_kit
 
-# A tiny game that is its own adapter, for the rehearsal of a kit that reads memory.
-#
-# Frozen yardstick protocols store a hash of it being played, so how it behaves may never change.
+# These keep a rehearsal short under a protocol with very large limits.
+LONGEST_CONVERSATION = 100
+LONGEST_NOTES = 8000
+_REHEARSED: dict[str, str] = {}  # rehearsal hashes, by the protocol's fingerprint
 
-# T opens text, B a battle, C a scene that passes and E one that only A ends. P is a person,
-# X a barrier that looks like floor, S a slide two tiles up, and D a door to the other map.
+# The toy world's map. T opens text, B a battle, C a scene that passes and E one that only A ends.
+# P is a person, X a barrier that looks like floor, S a slide two tiles up, and D a door to the other map.
 _ROWS = (
     "##########",
     "#.#.C....#",
@@ -52,8 +53,11 @@ def _cell(x: int, y: int) -> str:
     return _ROWS[y][x] if 0 <= y < len(_ROWS) and 0 <= x < len(_ROWS[y]) else "#"
 
 
-class ToyWorld:
-    """Passes each press on to `pad`, whose picture it shows at a Game Boy's size."""
+class _ToyWorld:
+    """A tiny game that is its own adapter, for rehearsing a kit that reads game memory.
+
+    It passes each press on to `pad`, and shows the pad's picture at a Game Boy's size.
+    """
 
     name = "errand"
     version = 1
@@ -64,7 +68,7 @@ class ToyWorld:
     def __init__(self, pad: Game) -> None:
         self.buttons = pad.buttons
         self._pad = pad
-        self._mode: Mode | None = None  # until the first press
+        self._mode: Mode | None = None  # None until the first press
         self._facing: Direction = "down"
         self._tile = _START
         self._indoors = self._has_fought = False
@@ -126,12 +130,8 @@ class ToyWorld:
         return [(column, row) for row in range(y - 4, y + 5) for column in range(x - 4, x + 6)]
 
 
-LONGEST_CONVERSATION = 100
-LONGEST_NOTES = 8000
-
-
-class ToyConsole:
-    """Each button sets off a scene that the settle rule must treat differently."""
+class _ToyConsole:
+    """A console on which each button starts a scene that tests another part of the settle rule."""
 
     buttons: tuple[str, ...] = ("a", "b", "start", "select", "up", "down", "left", "right")
     emulator = "toy"
@@ -142,7 +142,7 @@ class ToyConsole:
         self._inputs = hashlib.sha256()
 
     def align(self) -> None:
-        """It is never loaded."""
+        """Do nothing, since no state is ever loaded into this console."""
 
     def run(self, frames: int, held: str | None = None) -> None:
         self._inputs.update(f"{held},".encode() * frames)
@@ -160,8 +160,8 @@ class ToyConsole:
             "a": (min(since // 6, 9) + (since > 120), since // 8 % 3),  # typing with a pause, beside a loop
             "b": (since % 256, since // 256),  # never at rest
             "select": (since // 4 % 3, since // 4 % 5),  # two loops of different lengths
-            "down": (int(since > 14), 0),  # a late answer
-            "left": (int(since > 30), 0),  # one that is too late
+            "down": (int(since > 14), 0),  # a late change, still in time to be seen
+            "left": (int(since > 30), 0),  # a change that comes too late to be seen
         }.get(self._scene, (min(since, 8), 0))
         image = Image.new("RGB", (32, 16), (255, 255, 255))
         image.putpixel((0, 0), (shades[0], 0, 0))
@@ -181,7 +181,7 @@ class ToyConsole:
         raise BadInput("The toy console has no states.")
 
     def close(self) -> None:
-        """There is nothing to free."""
+        """Do nothing, since there is nothing to free."""
 
 
 def _calls(*calls: tuple[str, object]) -> Reply:
@@ -201,7 +201,7 @@ def _write(notes: object) -> tuple[str, object]:
 
 
 def _turn_replies(rules: Rules) -> list[Reply]:
-    """One of every kind of reply that the loop has a rule for."""
+    """Return one of every kind of reply that the loop has a rule for."""
     return [
         _calls(_press(["a", "B", " start", "select", "down", "left", "wait"])),
         _calls(_write("Gate {notes} → 北の町\n  [x] naïve 12345"), _press(["up"])),
@@ -231,14 +231,14 @@ def _turn_replies(rules: Rules) -> list[Reply]:
 
 
 def _yardstick_replies(protocol: Protocol) -> list[Reply]:
-    """They show the kit the toy world in each of its modes."""
+    """Return replies that take a yardstick's kit through each mode of the toy world."""
     tour = (["a"], ["start"], ["b", "up"], ["a", "up"], ["a", "up"], ["wait"])
     replies = [_calls(_press(buttons)) for buttons in tour] if protocol.yardstick else []
     return replies + (_assisted_replies(protocol.rules) if protocol.yardstick == "assisted" else [])
 
 
 def _assisted_replies(rules: Rules) -> list[Reply]:
-    """Every way in which a walk can end, and every answer of the knowledge base."""
+    """Return replies that reach every end of a walk, and every answer of the knowledge base."""
 
     def go(x: object, y: object) -> tuple[str, object]:
         return "navigate_to", {"x": x, "y": y}
@@ -267,6 +267,7 @@ def _assisted_replies(rules: Rules) -> list[Reply]:
 
 
 def _handoff_replies() -> list[Reply]:
+    """Return one of every kind of answer to the request for a handoff."""
     return [
         Reply(rejected="too_large"),
         Reply("The {handoff} so far.", _calls(_press(["a"])).calls),
@@ -278,7 +279,7 @@ def _handoff_replies() -> list[Reply]:
 
 
 def _bounded_replies(rules: Rules) -> list[Reply]:
-    """Every way in which a bounded handoff, or a last rewrite, can go."""
+    """Return replies that reach every outcome of a bounded handoff or a last rewrite of the notes."""
     if rules.handoff_written and rules.handoff_limit is None and not rules.handoff_screen:
         return []
     fits = "word " * min(rules.handoff_limit or 1, LONGEST_NOTES)
@@ -297,7 +298,7 @@ def _bounded_replies(rules: Rules) -> list[Reply]:
 
 
 def _text_replies(rules: Rules) -> list[Reply]:
-    """Every form of a call in text, and of what only looks like one."""
+    """Return every form of a call written as text, and of text that only looks like one."""
     texts = [
         "Go.\n<press_buttons>up, A\n b</press_buttons><update_notes>\n{notes} 北\n</update_notes>",
         '<PRESS_BUTTONS>["left"]</press_buttons> <press_buttons></press_buttons>',
@@ -310,7 +311,9 @@ def _text_replies(rules: Rules) -> list[Reply]:
     return [Reply(text) for text in texts] if rules.calls_as_text else []
 
 
-class CannedModel:
+class _CannedModel:
+    """A model that gives the canned replies in order, and hashes every request that it gets."""
+
     def __init__(self, protocol: Protocol) -> None:
         self.heard = hashlib.sha256()
         self._rules = rules = protocol.rules
@@ -331,17 +334,18 @@ class CannedModel:
         return as_heard(self._rules, next(self._replies[request.purpose]), request)
 
 
-def _kit(protocol: Protocol, pad: Pad, console: ToyConsole) -> Kit:
+def _kit(protocol: Protocol, pad: Pad, console: _ToyConsole) -> Kit:
     album = FrameStore(Path())
     if not protocol.yardstick:
         return VisionKit(protocol.rules, pad, album)
-    world = ToyWorld(pad)
+    world = _ToyWorld(pad)
     return make_kit(Access(protocol.rules, protocol.mapping["yardstick"], world, album, world, console.read))
 
 
 def rehearse(protocol: Protocol) -> str:
-    rules, console = protocol.rules, ToyConsole()
-    pad, model = Pad(console, timing_of(rules)), CannedModel(protocol)
+    """Play the canned conversation under `protocol`, and return the hash of its requests and presses."""
+    rules, console = protocol.rules, _ToyConsole()
+    pad, model = Pad(console, timing_of(rules)), _CannedModel(protocol)
     pad.power_on(3)
     kit = _kit(protocol, pad, console)
     last_turn = model.script_length + min(rules.handoff_every, LONGEST_CONVERSATION)
@@ -353,18 +357,15 @@ def rehearse(protocol: Protocol) -> str:
     return hashlib.sha256(model.heard.digest() + console.save_state()).hexdigest()
 
 
-_REHEARSED: dict[str, str] = {}
-
-
 def as_played_here(protocol: Protocol) -> Protocol:
-    """With the rehearsal hash that this install's loop gives it."""
+    """Return `protocol` with the rehearsal hash that the installed loop gives it."""
     if protocol.fingerprint not in _REHEARSED:
         _REHEARSED[protocol.fingerprint] = rehearse(protocol)
     return replace(protocol, rehearsal=_REHEARSED[protocol.fingerprint])
 
 
 def verify_frozen(name: str) -> str | None:
-    """What is wrong with a frozen protocol in this install, if anything."""
+    """Return what is wrong with a frozen protocol in this install, or None if it plays as it did."""
     try:
         protocol = load_protocol(name)
         played = rehearse(protocol)

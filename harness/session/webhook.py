@@ -1,9 +1,8 @@
-"""Posts a run's news to a chat channel. The run only ever appends to a queue; a thread does the rest."""
+"""Posts a run's news to a chat channel, from a thread of its own so that the run never waits."""
 
 import contextlib
 import queue
 import re
-import sys
 import threading
 import time
 from pathlib import Path
@@ -18,7 +17,7 @@ from harness.runlog.files import EVENTS, FRAMES, read_events
 from harness.runlog.frames import FrameStore
 from harness.runlog.records import Event, Manifest, TurnEvent
 from harness.runlog.stalls import StallDetector
-from harness.text import counted, dollars, one_line
+from harness.text import counted, dollars, one_line, tell
 
 POST_SECONDS = 10
 EXIT_SECONDS = 3
@@ -30,8 +29,8 @@ LINE_LENGTH = 500
 ZERO_WIDTH_SPACE = "\u200b"
 
 
-def payload(text: str) -> dict[str, Any]:
-    """Slack reads `text` and Discord `content`, and each ignores the other's keys."""
+def _payload(text: str) -> dict[str, Any]:
+    """Return a body that posts `text` inertly. Slack reads its `text` key, and Discord its `content`."""
     text = text.replace("@", "@" + ZERO_WIDTH_SPACE)
     return {
         "text": text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"),
@@ -45,7 +44,7 @@ def payload(text: str) -> dict[str, Any]:
 
 
 class _News:
-    """Turns events into the lines worth posting."""
+    """A reader of a run's events that picks out the lines worth posting."""
 
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         self._folder = folder
@@ -80,7 +79,7 @@ class _News:
         return [f"Stall since turn {stall.first_turn:,}{self._cost}: {stall.title}, {length}."]
 
     def _caught_up(self, first_live_turn: int) -> StallDetector:
-        """A stall that was met before a resume is not news."""
+        """Return a detector that has seen the earlier turns, so that a resume reposts no old stall."""
         detector = StallDetector(FrameStore(self._folder / FRAMES))
         with contextlib.suppress(HarnessError):
             for _, event in read_events(self._folder / EVENTS, types=("turn",)):
@@ -92,7 +91,7 @@ class _News:
 
 
 class Webhook:
-    """Enter it, and call it with each live event. Leaving waits up to EXIT_SECONDS for the last post."""
+    """A context manager to call with each live event. On exit it waits briefly for the last post."""
 
     def __init__(self, url: str, folder: Path, manifest: Manifest) -> None:
         self._url, self._folder, self._manifest = url, folder, manifest
@@ -124,7 +123,7 @@ class Webhook:
                 if self._events.empty():
                     self._post_all(news.heading, lines)
             self._post_all(news.heading, lines)
-        except Exception as error:  # a traceback could hold the URL
+        except Exception as error:  # only its type is shown, since a traceback could hold the URL
             self._complain(type(error).__name__)
 
     def _post_all(self, heading: str, lines: list[str]) -> None:
@@ -132,7 +131,7 @@ class Webhook:
             text = f"{heading}\n{lines.pop(0)}"
             while lines and len(text) + len(lines[0]) < POST_LENGTH:
                 text += "\n" + lines.pop(0)
-            self._post(payload(text))
+            self._post(_payload(text))
 
     def _post(self, body: dict[str, Any]) -> None:
         for attempt in range(1, ATTEMPTS + 1):
@@ -152,11 +151,11 @@ class Webhook:
         if not self._complained:
             self._complained = True
             with contextlib.suppress(OSError, ValueError):
-                print(f"Warning: a webhook post failed ({cause}). The run is not affected.", file=sys.stderr)
+                tell(f"Warning: a webhook post failed ({cause}). The run is not affected.")
 
 
 def _send(url: str, body: dict[str, Any]) -> httpx.Response:
-    """Not through httpx.Client, which logs each URL."""
+    """Post `body` and return the answer. This avoids httpx.Client, which logs each URL."""
     options = {"timeout": httpx.Timeout(POST_SECONDS).as_dict()}
     request = httpx.Request("POST", url, json=body, headers={"User-Agent": "vharness"}, extensions=options)
     with Network() as network, contextlib.closing(network.handle_request(request)) as answer:
@@ -164,4 +163,5 @@ def _send(url: str, body: dict[str, Any]) -> httpx.Response:
 
 
 def _pause(retry_after: str) -> float:
+    """Return the seconds to wait before the next attempt, given a Retry-After header."""
     return min(float(retry_after), LONGEST_PAUSE) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", retry_after) else 1

@@ -6,9 +6,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-import yaml
 
-from harness.config import load_config, load_env_files
+from harness.config import layered, load_config, load_env_files
 from harness.consoles.cartridge import builtin_cartridge
 from harness.protocols import load_protocol
 from harness.userfiles import read_settings
@@ -27,7 +26,6 @@ BOMB = "params:\n  a0: &a0 [x, x, x]\n" + "".join(
     [
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
-        f"```yaml\n{CLEAN}```\n".encode(),
         CLEAN.encode("utf-16-le"),
         CLEAN.encode("utf-16-be"),
         *(
@@ -35,8 +33,7 @@ BOMB = "params:\n  a0: &a0 [x, x, x]\n" + "".join(
             for old, new in [
                 ("\n", "\r\n"),
                 ("\n", "\r"),
-                ("\n", " \t\n"),
-                (": ", ":\t"),
+                ("\n", "  \n\n"),
                 ("roms/new.gb", r"roms\new.gb"),
                 ("roms/new.gb", r'"roms\new.gb"'),
                 ("roms/new.gb", r'".\\roms\\new.gb"'),
@@ -150,7 +147,7 @@ REFUSALS = {
     "hidden notes": ({"p.yaml": EXTENDS + "notes_text: Notes"}, PROTOCOL, "must hold {notes}"),
     "protocol circle": ({"p.yaml": "extends: p.yaml"}, PROTOCOL, "extends itself"),
     "half a protocol": ({"p.yaml": "handoff_every: 3"}, PROTOCOL, "extends: blank-page-v1"),
-    "duplicate in .env": ({".env": "A=SECRET1\n\nA=SECRET2\n"}, [], "line 3: A is set twice"),
+    "tab": ({"c.yaml": "seed: 1\nmodel:\trandom"}, CONFIG, "Use spaces, not tabs"),
     "script": ({"s.txt": "up\nupp a"}, ["--model", "script:s.txt"], "line 2: 'upp' is not a button"),
     "unknown goal": ({"c.yaml": "goal: parsel"}, CONFIG, "Did you mean parcel?"),
     "folder in use": ({"out/mine.txt": "keep"}, [], "not empty"),
@@ -217,17 +214,40 @@ def test_a_backslash_is_kept_in_a_path_and_nowhere_else(tmp_path, what, written,
     assert list(read_settings(tmp_path / "f.yaml", what).values.values()) == [meant]
 
 
-def test_a_huge_flat_list_is_refused_before_it_is_parsed(vharness, monkeypatch):
-    monkeypatch.setattr(yaml.SafeLoader, "check_token", None)
+def test_a_huge_flat_list_is_refused_before_it_is_parsed(vharness):
     for text in ("params: [" + "1," * 490_000 + "1]", "params:\n" + "- 1\n" * 240_000):
         Path("c.yaml").write_text(text)
-        assert "over 50,000 values" in vharness("run", "--config", "c.yaml", status=2).stderr
+        assert "holds over 50,000 values" in vharness("run", "--config", "c.yaml", status=2).stderr
 
 
-def test_a_variable_in_an_env_file_stands_for_its_value(vharness, capsys):
-    Path(".env").write_text(
-        "VH_A=one\nVH_B=${VH_A}-two\nVH_C='${VH_A}'\nVH_D=$VH_A\nVH_E=${VH_GONE}\nVH_F=pa$s\n"
-    )
-    load_env_files(Path())
-    assert [os.environ.get(f"VH_{name}") for name in "BCDEF"] == ["one-two", "${VH_A}", "one", None, "pa$s"]
-    assert "line 5: VH_E is left unset, since it names VH_GONE" in capsys.readouterr().err
+def test_env_files_expand_variables_and_override_nothing(vharness, monkeypatch):
+    monkeypatch.setenv("VH_A", "one")
+    Path("beside").mkdir()
+    Path(".env").write_text("VH_A=other\nVH_B=${VH_A}-two\nVH_C=pa$s\n")
+    Path("beside/.env").write_text("VH_B=later\nVH_D=four\n")
+    load_env_files(Path(), Path("beside"))
+    assert [os.environ.get(f"VH_{name}") for name in "ABCD"] == ["one", "one-two", "pa$s", "four"]
+
+
+def test_none_lifts_a_cap_in_a_file_as_in_a_flag(vharness):
+    Path("c.yaml").write_text("max_turns: None\nmax_cost: 5\nmax_stall: 9\n")
+    config = load_config(Path("c.yaml"), {"max_cost": "none"})
+    assert (config.max_turns, config.max_cost, config.max_stall) == (None, None, 9)
+
+
+PAID, FREE = {"input": 1, "output": 2}, {"input": 0, "output": 0}
+
+
+@pytest.mark.parametrize(
+    ("layers", "prices"),
+    [
+        ([{"model": "a", "prices": PAID}, {"model": "a"}], PAID),
+        ([{"model": "a", "prices": PAID}, {"model": "b"}], None),
+        ([{"model": "a"}, {"prices": PAID}, {"model": "b"}], PAID),
+        ([{"model": "a", "prices": FREE}, {"model": "b"}], None),
+        ([{"model": "a", "prices": FREE, "api_base": "here"}, {"model": "b"}], FREE),
+        ([{"model": "a", "prices": FREE, "api_base": "here"}, {"model": "b", "api_base": "there"}], None),
+    ],
+)
+def test_prices_stay_with_their_model_or_their_free_server(layers, prices):
+    assert layered(*layers).get("prices") == prices
