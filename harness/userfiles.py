@@ -174,9 +174,9 @@ def read_settings(path: Path, what: str) -> Settings:
     except yaml.MarkedYAMLError as error:
         # The line itself is not shown, since it may hold an API key.
         mark = error.problem_mark or error.context_mark
-        problem = str(error.problem)
-        hint = " Use spaces, not tabs." if r"'\t'" in problem else ""
-        raise BadInput(f"{path}, line {mark.line + 1 if mark else 1}: {problem}.{hint}") from None
+        odd_space = r"'\t'" in str(error.problem) or re.search("[\xa0\u3000]", text)
+        hint = " Use plain spaces, not tabs or no-break spaces." if odd_space else ""
+        raise BadInput(f"{path}, line {mark.line + 1 if mark else 1}: {error.problem}.{hint}") from None
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise BadInput(f"{path} is not readable YAML ({type(error).__name__}). Is it a {what}?") from None
 

@@ -109,11 +109,11 @@ def test_a_faulty_player_stops_the_run_and_is_pointed_out(settings, capsys, play
         (lambda: harness.run(model=lambda a, b, c: 0), "is not a player"),
         (lambda: harness.run(model="nowhere.py:play"), "There is no Python file"),
         (lambda: harness.run(model="no.such:play"), "No module named"),
-        (lambda: harness.table("turn", "."), "There is no run|Did you mean turns"),
+        (lambda: harness.table("turn", "."), "There are no runs|Did you mean turns"),
         (lambda: harness.open_run("nowhere"), "There is no run"),
     ],
 )
-def test_bad_input_names_the_mend_and_writes_nothing(vharness, call, said):
+def test_bad_input_names_the_fix_and_writes_nothing(vharness, call, said):
     with pytest.raises(harness.BadInput, match=said):
         call()
     assert list(Path().iterdir()) == []
@@ -210,12 +210,25 @@ def test_it_loads_lazily_and_works_beside_a_users_own_root_files(vharness):
 import sys, tools, harness
 assert len(harness.__all__) <= 40 and not {"pydantic", "PIL", "click"} & set(sys.modules)
 harness.open_run, harness.table
-assert not {"pyboy", "litellm"} & set(sys.modules)
+assert not {"pyboy", "litellm", "pydantic", "harness.session"} & set(sys.modules)
 run = harness.run(model="random", rom="testcard-gb", protocol="blank-page-v1", max_turns=1)
 assert run.summary()["protocol"] == "blank-page-v1"
 assert all(getattr(harness, name) for name in harness.__all__)
 import agent, prompts
 assert sys.modules["tools"] is tools and tools.THEIRS and agent.THEIRS and prompts.THEIRS
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_help_imports_no_command_and_show_imports_no_player(vharness):
+    program = f"""
+import sys
+from harness.cli import main
+main(["--help"], standalone_mode=False)
+assert not [name for name in sys.modules if name.startswith("harness.cli.")]
+main(["show", {str(REPOSITORY / "tests/session/format-1")!r}], standalone_mode=False)
+assert not {{"pyboy", "litellm", "pydantic", "harness.session"}} & set(sys.modules)
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
