@@ -66,18 +66,18 @@ class LogWriter:
         for name, data in files.items():
             (self.folder / name).parent.mkdir(exist_ok=True)
             write_whole(self.folder / name, data)
-        self.reopen(BEGINNING)
-        for event in opening:
-            self.append(event)
+        self.reopen(BEGINNING, opening)
         write_whole(self.folder / MANIFEST, _encode(json.dumps(manifest, indent=2, ensure_ascii=False)))
         (self.folder / UNFINISHED).unlink()
 
-    def reopen(self, end: Position) -> None:
+    def reopen(self, end: Position, opening: Sequence[Event] = ()) -> None:
         """Whatever follows `end` is a line that a killed writer left unfinished."""
         flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
         self._file = os.open(self.folder / EVENTS, flags, 0o666)
         os.ftruncate(self._file, end.offset)
         self.position = end
+        for event in opening:
+            self.append(event)
 
     def append(self, event: Event) -> Event:
         assert self._file is not None

@@ -1,1 +1,1 @@
-"""Plays one run: it starts, resumes, forks, verifies and checks."""
+"""Starts, plays, resumes, forks, verifies and checks one run."""

@@ -26,8 +26,8 @@ from harness.runlog.run import LOGS
 from harness.runlog.summary import Totals
 from harness.secrets import Secrets
 from harness.session.game_loop import GameLoop, describe_fault
-from harness.session.limits import TEXT_CALL_MENDS, wrote_a_call_as_text
-from harness.session.origin import rom_name
+from harness.session.cartridges import rom_name
+from harness.session.diagnosis import TEXT_CALL_FIXES, wrote_a_call_as_text
 from harness.session.players import is_hosted, kind_of
 from harness.session.playing import Caller, Session
 from harness.session.start import new_run
@@ -182,7 +182,7 @@ def check_model(config: Config, loop: GameLoop, secrets: Secrets, tell: Callable
             time.sleep(wait.seconds)
 
     def reply(request: Request) -> Reply:
-        return as_heard(rules, caller.ask(request, wait), request)
+        return as_heard(rules, caller.ask(request), request)
 
     impatient = config.model_copy(update={"max_wait": min(config.max_wait, MAX_WAIT_SECONDS)})
     caller, game, rules = (
@@ -190,6 +190,7 @@ def check_model(config: Config, loop: GameLoop, secrets: Secrets, tell: Callable
         CardThenGame(loop, config.seed),
         loop.protocol.rules,
     )
+    caller.on_wait = wait
     result = ModelCheck(game.wanted, warnings=caller.warnings)
     asked_at = time.monotonic()
     try:
@@ -216,7 +217,7 @@ def _note(result: ModelCheck, event: Event) -> None:
             if event["rejected"] or not (event["text"].strip() or event["calls"]):
                 result.problem = event["receipt"].get("error") or "The reply was empty."
             elif not result.valid_calls and wrote_a_call_as_text(event):
-                result.warnings.append(f"It writes its calls as text. {TEXT_CALL_MENDS}")
+                result.warnings.append(f"It writes its calls as text. {TEXT_CALL_FIXES}")
             if not result.turns:
                 result.words = f"{event['text']}\n{event['reasoning']}".strip()
         case "result":

@@ -2,28 +2,27 @@
 
 import contextlib
 from collections.abc import Mapping
-from dataclasses import asdict
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from harness.config import Config, validate, with_model
+from harness.config import Config, layered, validate
 from harness.errors import BadInput
-from harness.loop import Rules, State, first_tokens
+from harness.loop import Rules, first_tokens
 from harness.protocols import Protocol, load_protocol
-from harness.runlog.conversation import digest, frames_named
-from harness.runlog.files import FRAMES, DamagedLog
-from harness.runlog.frames import encode_png
-from harness.runlog.records import Json, StartEvent
+from harness.runlog.files import DamagedLog
+from harness.runlog.records import Json
 from harness.runlog.run import Run
+from harness.session.cartridges import rom_and_patch
 from harness.session.origin import Origin
-from harness.session.players import PlayerOverride, with_secrets
+from harness.session.origin import memory_at as memory_at  # OLD
+from harness.session.players import PlayerCode, config_file_of, readable_config, with_secrets
 from harness.session.playing import Session
-from harness.session.replay import Replay, require_replayable
-from harness.session.resume import config_file_of, moved_patch
-from harness.session.start import Labeller, begin_session
+from harness.session.replay import protocol_of, require_replayable
+from harness.session.start import new_run
 
-ENDPOINT_KEYS = ("api_base", "api_key_env", "params")
+# The settings that belong to one provider's model, at their defaults.
+NO_ENDPOINT = Config().model_dump(mode="json", include={"api_base", "api_key_env", "params", "prices"})
 
 
 def fork_run(
@@ -37,81 +36,67 @@ def fork_run(
     fresh: bool = False,
     notes: str | None = None,
     handoff: str | None = None,
-    player: PlayerOverride | None = None,
-    labels: Labeller | None = None,
     protocol: Protocol | None = None,
+    code: PlayerCode | None = None,
+    player=None,  # type: ignore  # OLD
+    labels=None,  # type: ignore  # OLD
 ) -> Session:
-    """The parent's settings, then the keys that `config` sets, then `changes`.
+    """Return a session that is ready to play on from just after `turn` of `parent`.
 
-    `fresh` opens a new conversation, as a `handoff` does. `notes` and `handoff` replace the parent's.
+    Its settings are the parent's, then the keys that `config` sets, then `changes`. `notes` and `handoff`
+    replace the parent's. A `handoff`, `fresh`, or another model or protocol opens a new conversation.
     """
     require_replayable(parent)
-    asked = config.model_dump(mode="json", exclude_unset=True) if config else {}
-    if "model" in asked:  # a model's config stands whole, with nothing left over from the parent's
-        asked = Config().model_dump(mode="json", include={*ENDPOINT_KEYS, "prices"}) | asked
-    changes = changes or {}
-    if "model" in asked and changes.get("model"):
-        asked = {"prices": None} | with_model(asked, changes["model"], changes.get("api_base"))
-    asked |= changes
-    stored = readable_config(parent)
-    rom = asked.pop("rom", None)
-    asked["patch"] = moved_patch(parent, asked.get("patch")) or stored["patch"]
-    values = _settings(parent, stored, asked)
-    replay = Replay(parent, values, rom)
-    with contextlib.closing(replay.loop) as loop:
-        _replay_to(replay, turn)
-        if rom and not parent.manifest["rom"]["stored"]:
-            values["rom"] = rom
-        protocol = protocol or (load_protocol(asked["protocol"]) if asked.get("protocol") else loop.protocol)
-        same_model = values["model"] == stored["model"]
-        same_protocol = protocol.fingerprint == loop.protocol.fingerprint
-        origin = _origin(replay, turn, same_model and same_protocol and not fresh and handoff is None)
+    stored, parents_protocol = readable_config(parent), protocol_of(parent)
+    given = config.model_dump(mode="json", exclude_unset=True) if config else {}
+    settings, asked = _settings(parent, stored, given, changes or {}), {**given, **(changes or {})}
+    protocol = protocol or (load_protocol(asked["protocol"]) if asked.get("protocol") else parents_protocol)
+    same_model = settings["model"] == stored["model"]
+    same_protocol = protocol.fingerprint == parents_protocol.fingerprint
+    continues = same_model and same_protocol and not fresh and handoff is None
+
+    origin = Origin.from_run(parent, turn, settings, asked.get("rom"), continues)
     origin.given_notes = notes
-    opens_afresh = "messages" not in origin.event["state"]
-    if opens_afresh and handoff is None and protocol.rules.handoff_limit and _was_cut(parent, turn):
-        origin.event["state"]["handoff_cut"] = True
     if same_model:
         origin.turns_before = parent.manifest["player"]["turns_before"] + turn
-    if protocol.yardstick != loop.protocol.yardstick:
-        origin.event["state"].pop("kit", None)
-    warnings = _fit_handoff(origin, protocol.rules, handoff)
-    if (values["notes"] or notes is not None) and handoff is None:
-        warnings += _where_old_notes_remain(origin)
-    return begin_session(
-        validate(Config, values),
-        protocol,
-        loop.cartridge,
-        origin,
-        out=out,
-        config_file=config_file or config_file_of(parent),
-        player=player,
-        labels=labels,
-        warnings=warnings,
-    )
+    if protocol.yardstick != parents_protocol.yardstick:
+        del origin.state["kit"]
+    if handoff is not None:
+        origin.handoff = handoff.rstrip()
+    else:
+        if not continues and protocol.rules.handoff_limit and _handoff_was_cut(parent, turn):
+            origin.state["handoff_cut"] = True
+        _fit_handoff(origin, protocol.rules)
+        if settings["notes"] or notes is not None:
+            _warn_of_old_notes(origin)
+    config, config_file = validate(Config, settings), config_file or config_file_of(parent)
+    code = code or (player and player.code)  # OLD
+    session = new_run(config, origin, protocol=protocol, out=out, config_file=config_file, code=code)  # OLD
+    session.manifest.update(labels(session.loop) if labels else {})  # OLD
+    session.manifest["player"]["name"] = (player and player.name) or session.manifest["player"]["name"]  # OLD
+    return session  # OLD
+    return new_run(config, origin, protocol=protocol, out=out, config_file=config_file, code=code)
 
 
-def memory_at(run: Run, turn: int) -> tuple[str, str]:
-    """The notebook and the handoff that a new conversation would open with after this turn.
-
-    What was written in a clearing straight after the turn tells of nothing later, so it counts.
-    """
-    notes = handoff = ""
-    with contextlib.suppress(DamagedLog):  # the turns before the damage can still be forked
-        for event in run.events("start", "prompt", "notes", "handoff"):
-            if event["turn"] > turn:
-                break
-            match event["type"]:
-                case "start":
-                    handoff = event["state"].get("handoff", "")
-                case "notes":
-                    notes = event["text"]
-                case "handoff":
-                    handoff = event["text"]
-    return notes, handoff
+def _settings(parent: Run, stored: Json, given: Json, changes: Mapping[str, Any]) -> Json:
+    """Layer a config's keys and the flags over the parent's settings, and find its secrets again."""
+    asked = {**given, **changes}
+    for key in ("seed", "state", "save", "load", "clock"):
+        if asked.get(key, stored[key]) != stored[key]:
+            raise BadInput(
+                f"A fork starts from its parent's game, so it cannot take another {key}. Leave that out."
+            )
+    # A config that names a model stands whole, and a key must never follow to another provider.
+    same_provider = asked.get("model", stored["model"]).partition("/")[0] == stored["model"].partition("/")[0]
+    reset = {} if same_provider and "model" not in given else NO_ENDPOINT
+    start = {"state": None, "save": None, **rom_and_patch(parent, stored, asked)}
+    settings = layered(stored | {"notes": None}, reset, given, changes, start)
+    inherited = {key: value for key, value in settings.items() if key not in asked}
+    return settings | with_secrets(inherited, config_file_of(parent))
 
 
-def _was_cut(run: Run, turn: int) -> bool:
-    """Whether the handoff that `memory_at` gives was."""
+def _handoff_was_cut(run: Run, turn: int) -> bool:
+    """Return True if the handoff in force after `turn` was cut to fit its limit."""
     cut = False
     with contextlib.suppress(DamagedLog):
         for event in takewhile(lambda event: event["turn"] <= turn, run.events("handoff")):
@@ -119,106 +104,25 @@ def _was_cut(run: Run, turn: int) -> bool:
     return cut
 
 
-def _fit_handoff(origin: Origin, rules: Rules, given: str | None) -> list[str]:
-    """Sets the opening handoff: the one given, or as much of the parent's as the protocol allows."""
-    state = origin.event["state"]
-    if given is not None:
-        state["handoff"] = given.rstrip()
-        return []
-    whole = state["handoff"]
-    state["handoff"] = first_tokens(whole, rules.handoff_limit) if rules.handoff_written else ""
-    if state["handoff"] == whole:
-        return []
+def _fit_handoff(origin: Origin, rules: Rules) -> None:
+    """Keep as much of the parent's handoff as the protocol allows, and warn if that is not all."""
+    if not (whole := origin.handoff):
+        return
+    origin.handoff = first_tokens(whole, rules.handoff_limit) if rules.handoff_written else ""
     if not rules.handoff_written:
-        return ["This protocol has no handoff, so the parent's is left out."]
-    state["handoff_cut"] = True
-    return [f"The parent's handoff is cut to this protocol's {rules.handoff_limit:,} tokens."]
+        origin.warnings.append("This protocol has no handoff, so the parent's is left out.")
+    elif origin.handoff != whole:
+        origin.state["handoff_cut"] = True
+        origin.warnings.append(f"The parent's handoff is cut to this protocol's {rules.handoff_limit:,} tokens.")
 
 
-def _where_old_notes_remain(origin: Origin) -> list[str]:
-    state, lead = origin.event["state"], "Only the notebook is replaced. Its old lines"
-    if state.get("messages"):
-        return [
+def _warn_of_old_notes(origin: Origin) -> None:
+    """Say where the player can still read the lines of a notebook that has been replaced."""
+    lead = "Only the notebook is replaced. Its old lines"
+    if origin.state.get("messages"):
+        origin.warnings.append(
             f"{lead} still stand in the conversation's history, and may in the handoff. "
             "Add --fresh to open a new conversation, and --handoff FILE to replace the handoff too."
-        ]
-    return (
-        [f"{lead} may still stand in the handoff. --handoff FILE replaces that."] if state["handoff"] else []
-    )
-
-
-def readable_config(parent: Run) -> Json:
-    try:
-        return parent.config()
-    except DamagedLog:  # the turns before the damage can still be forked
-        return parent.first_config()
-
-
-def _settings(parent: Run, stored: Json, asked: Json) -> Json:
-    for key in ("seed", "state", "save", "load", "clock"):
-        if asked.get(key, stored[key]) != stored[key]:
-            raise BadInput(
-                f"A fork starts from its parent's game, so it cannot take another {key}. Leave that out."
-            )
-    inherited = stored | {"state": None, "save": None, "notes": None}
-    model: str = asked.get("model") or stored["model"]
-    inherited["prices"] = with_model(stored, model, asked.get("api_base")).get("prices")
-    if model.partition("/")[0] != stored["model"].partition("/")[0]:  # a key must not follow to another host
-        inherited |= Config().model_dump(mode="json", include={*ENDPOINT_KEYS, "prices"})
-    kept = {key: value for key, value in inherited.items() if key not in asked}
-    return with_secrets(kept, config_file_of(parent)) | asked | {"state": None, "save": None}
-
-
-def _replay_to(replay: Replay, turn: int) -> None:
-    if turn:
-        replay.skip_to_checkpoint(before_turn=turn)
-    for logged, _ in replay:
-        if logged["type"] == "turn" and logged["turn"] == turn:
-            return
-        if turn == 0 and logged["type"] != "start" and "source" not in logged:
-            return
-    if turn:
-        raise BadInput(
-            f"{replay.run.folder} has only {replay.loop.state.turn} turns. Choose --turn up to that."
         )
-
-
-def _origin(replay: Replay, turn: int, continues: bool) -> Origin:
-    loop, parent = replay.loop, replay.run
-    notes, handoff = (loop.state.notes, "") if continues else memory_at(parent, turn)
-    state: Json = _continued(loop.state) if continues else {"handoff": handoff, "kit": loop.state.kit}
-    # Without a referee of its own, the parent cannot tell whether its save has been loaded yet.
-    inheriting = parent.manifest["start"]["kind"] != "power-on"
-    event = StartEvent(type="start", turn=0, state=state, idle_frames=0, inheriting=inheriting)
-    if loop.referee:
-        record = loop.referee.record
-        event["inheriting"] = record.inheriting
-        if record.latched:
-            event["referee"] = {"inherited": record.latched, "facts": record.facts}
-    return Origin(
-        identity={"kind": "fork", "sha256": digest([parent.manifest["id"], turn])},
-        event=event,
-        console_state=loop.console.save_state(),
-        inherited_notes=notes,
-        rom=parent.manifest["rom"],
-        files={f"{FRAMES}/{frame}.png": encode_png(loop.frames.get(frame)) for frame in frames_named(event)},
-        parent={
-            "run": parent.name,
-            "id": parent.manifest["id"],
-            "turn": turn,
-            "continues": continues,
-            "read_memory": parent.player.knows_more_than_the_screen,
-        },
-    )
-
-
-def _continued(state: State) -> Json:
-    """The conversation, with the parent's current notes renumbered as version 0."""
-    copy = asdict(state)
-    for message in copy["messages"]:
-        for part in message.get("content", ()):
-            version, *span = part.pop("notes", [None])
-            if version == state.notes_version:
-                part["notes"] = [0, *span]
-    kept = ["messages", "conversation_turns", "handoff", "kit", *["handoff_cut"] * state.handoff_cut]
-    return {key: copy[key] for key in kept}
+    elif origin.handoff:
+        origin.warnings.append(f"{lead} may still stand in the handoff. --handoff FILE replaces that.")

@@ -1,4 +1,4 @@
-"""One game, with the loop's state and the referee: what a live run and a replay have in common."""
+"""Joins the loop of agent.py to an emulator and a referee. A live run and a replay both use it."""
 
 import copy
 from collections.abc import Callable, Iterator
@@ -13,9 +13,9 @@ from harness.consoles.base import Clock
 from harness.consoles.cartridge import Cartridge
 from harness.consoles.pad import Pad, timing_of
 from harness.errors import BadInput
-from harness.games.reading import Adapter
+from harness.games.catalogue import KnownGame
 from harness.games.referee import Record, Referee
-from harness.loop import Kit, Model, Reply, Request, Rules, State, VisionKit, play
+from harness.loop import Kit, Reply, Request, State, VisionKit, play
 from harness.protocols import Protocol
 from harness.runlog.conversation import notes_by_reference, reply_digest
 from harness.runlog.frames import FrameStore
@@ -26,44 +26,74 @@ from harness.yardsticks.kits import Access, make_kit
 
 
 class GameLoop:
-    """`on_look`, if set, is called every few frames, and must leave the console as it is."""
+    """A running game, with the loop's state, the totals and the referee.
+
+    Set `answer` to whatever gives replies, then take events from `events`. If `on_look` is set, it is called
+    every few frames, and must leave the console as it is.
+    """
+
+    answer: Callable[[Request], Reply]
 
     def __init__(
         self,
         protocol: Protocol,
         cartridge: Cartridge,
-        adapter: Adapter | None,
+        game: KnownGame | None,
         frames: FrameStore,
-        *,
-        save: bytes | None = None,
-        gba_core: Path | None = None,
-        clock: Clock = "stopped",
+        save: bytes | None,
+        gba_core: Path | None,
+        clock: Clock,
     ) -> None:
-        self.protocol, self.cartridge, self.frames = protocol, cartridge, frames
+        self.protocol, self.cartridge, self.game, self.frames = protocol, cartridge, game, frames
+        rules, adapter = protocol.rules, game.adapter if game else None
         self.state, self.totals = State(), Totals()
         self.on_look: Callable[[], None] | None = None
         self._gba_core, self._clock = gba_core, clock
         self._faults: list[Fault] = []
         self.console = open_console(cartridge, save=save, gba_core=gba_core, clock=clock)
         self.warnings = list(filter(None, [*cartridge.warnings, self.console.clock_warning]))
-        self.pad = Pad(self.console, timing_of(protocol.rules), self._look)
+        self.pad = Pad(self.console, timing_of(rules), self._look)
         self.referee = Referee(adapter, self.console.read, Record(), self._presses) if adapter else None
-        self.kit: Kit = VisionKit(protocol.rules, self.pad, frames)
+        self.kit: Kit = VisionKit(rules, self.pad, frames)
         if protocol.yardstick:
-            settings = protocol.mapping["yardstick"]
+            access = Access(rules, protocol.mapping["yardstick"], self.pad, frames, adapter, self.console.read)
             try:
-                self.kit = make_kit(
-                    Access(protocol.rules, settings, self.pad, frames, adapter, self.console.read)
-                )
+                self.kit = make_kit(access)
             except BadInput:
                 self.close()
                 raise
-        # As they are sent.
-        self.system = system_as_sent(protocol.rules, self.kit.system)
-        self.tools = [] if protocol.rules.calls_as_text else self.kit.tools
+        # The system prompt and the tools, as a model is sent them.
+        self.system = system_as_sent(rules, self.kit.system)
+        self.tools = [] if rules.calls_as_text else self.kit.tools
+        # A generator reads the state only at its first step, so `begin` or `restore` can come later.
+        self.events = self._events()
+
+    def _events(self) -> Iterator[Event]:
+        """Yield the loop's events, with the hashes, frame, totals and referee's report that the log adds."""
+        for step in play(self.protocol.rules, self.state, self, self.kit):
+            event = cast(Event, step)
+            self.totals.add(event)
+            match event["type"]:
+                case "prompt":
+                    event["message"] = notes_by_reference(event["message"], self.state.notes)
+                case "reply":
+                    event["request"], event["digest"] = self._last_request_hash, reply_digest(event)
+                case "turn":
+                    event["frame"] = self.frames.keep(self.pad.screen())
+                    event["totals"] = self.totals.for_turn_event()
+                    report = self.referee.report() if self.referee else {}
+                    self._faults += report.pop("faults", [])
+                    if report:
+                        event["referee"] = report
+            yield event
+
+    def reply(self, request: Request) -> Reply:
+        """Answer a request of the loop's, with the calls that the reply's text holds if the protocol says so."""
+        self._last_request_hash = request_hash(as_sent(self.protocol.rules, request))
+        return as_heard(self.protocol.rules, self.answer(request), request)
 
     def begin(self, start: StartEvent, console_state: bytes | None) -> None:
-        """Puts everything where a start event says."""
+        """Put the game, the loop and the referee where a start event says."""
         self.state, self.totals = State(**copy.deepcopy(start["state"])), Totals()
         if self.referee:
             known = start.get("referee", {})
@@ -79,20 +109,23 @@ class GameLoop:
             self.console.run(start["idle_frames"])
 
     def give_notes(self, event: NotesEvent) -> None:
-        """Notes that a user or a parent run supplied."""
+        """Fill the notebook with notes that a user or a parent run supplied."""
         self.state.notes, self.state.notes_version = event["text"], event["version"]
         self.totals.add(event)
 
     def state_file(self, console_state: bytes, **more: Any) -> StateFile:
+        """Return an emulator state as a state file that names its ROM and emulator."""
         about = {"rom_sha256": self.cartridge.sha256, "rom_name": self.cartridge.name}
         return StateFile(about | {"emulator": self.console.emulator} | more, console_state)
 
     def checkpoint(self) -> StateFile:
+        """Return everything that `restore` needs to come back to this moment."""
         record = self.referee and asdict(self.referee.record)
         rest = {"state": asdict(self.state), "totals": asdict(self.totals), "referee": record}
         return self.state_file(self.console.save_state(), **rest)
 
     def restore(self, checkpoint: StateFile) -> None:
+        """Go back to the moment of a checkpoint."""
         self.console.load_state(checkpoint.console)
         self.state = State(**checkpoint.about["state"])
         self.totals = Totals(**checkpoint.about["totals"])
@@ -101,31 +134,13 @@ class GameLoop:
             self.referee.report()
 
     def private_copy(self) -> Pad:
+        """Return a pad on a second emulator in the same state, where the solver can look ahead."""
         console = open_console(self.cartridge, gba_core=self._gba_core, clock=self._clock)
         console.load_state(self.console.save_state())
         return Pad(console, timing_of(self.protocol.rules))
 
-    def events(self, answer: Callable[[Request], Reply]) -> Iterator[Event]:
-        """The loop's events, as the log holds them."""
-        asker = _Asker(self.protocol.rules, answer)
-        for step in play(self.protocol.rules, self.state, asker, self.kit):
-            event = cast(Event, step)
-            self.totals.add(event)
-            match event["type"]:
-                case "prompt":
-                    event["message"] = notes_by_reference(event["message"], self.state.notes)
-                case "reply":
-                    event["request"], event["digest"] = asker.last_request, reply_digest(event)
-                case "turn":
-                    event["frame"] = self.frames.keep(self.pad.screen())
-                    event["totals"] = self.totals.for_turn_event()
-                    report = self.referee.report() if self.referee else {}
-                    self._faults += report.pop("faults", [])
-                    if report:
-                        event["referee"] = report
-            yield event
-
     def take_referee_faults(self) -> list[str]:
+        """Return a warning for each fault of the referee since the last call."""
         faults, self._faults = self._faults, []
         return [describe_fault(fault) for fault in faults]
 
@@ -143,17 +158,8 @@ class GameLoop:
 
 
 def describe_fault(fault: Fault) -> str:
+    """Return the warning for an exception in a game's adapter."""
     return (
         f"The referee failed at {fault['file']}, line {fault['line']} ({fault['error']}). "
         "The run goes on, unscored wherever that happens."
     )
-
-
-class _Asker(Model):
-    def __init__(self, rules: Rules, answer: Callable[[Request], Reply]) -> None:
-        self._rules, self._answer = rules, answer
-        self.last_request = ""  # its hash
-
-    def reply(self, request: Request) -> Reply:
-        self.last_request = request_hash(as_sent(self._rules, request))
-        return as_heard(self._rules, self._answer(request), request)

@@ -1,115 +1,29 @@
-"""Where a run starts: power-on, a save or a state, and with which notes."""
+"""Where a run starts: the game as it stands, and what the player remembers."""
 
 import contextlib
 import hashlib
-import os
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import cast
+from typing import Self, cast
 
-from harness.config import BUILT_IN_ROMS, Config
+from harness.config import Config
 from harness.consoles import with_true_picture
-from harness.consoles.cartridge import (
-    Cartridge,
-    builtin_cartridge,
-    load_cartridge,
-    parse_cartridge,
-    patch_cartridge,
-)
+from harness.consoles.cartridge import Cartridge
 from harness.consoles.saves import plain_save
 from harness.errors import BadInput
 from harness.games.catalogue import GENERATED
 from harness.loop import Rules, State, count_tokens, notes_event
-from harness.runlog.files import OWN_CARTRIDGE
-from harness.runlog.records import NotesEvent, ParentRecord, RomRecord, StartEvent, StartRecord
+from harness.runlog.conversation import digest, frames_named
+from harness.runlog.files import FRAMES, DamagedLog
+from harness.runlog.frames import encode_png
+from harness.runlog.records import Json, NotesEvent, ParentRecord, RomRecord, StartEvent, StartRecord
 from harness.runlog.run import Run
 from harness.runlog.states import MAX_STATE_BYTES, is_state_file, unpack_state
+from harness.session.cartridges import cartridge_for, rom_name
+from harness.session.players import readable_config
+from harness.session.replay import Replay
 from harness.userfiles import read_bytes, read_text
-
-# Finds the cartridge for a new run, and again for an old one.
-
-ERRAND = "errand"
-
-
-def rom_name(config: Config) -> str:
-    """With none named, Errand, unless a setting makes sense only on Ledger."""
-    return config.rom or ("ledger" if config.model == "scribe" or config.load else ERRAND)
-
-
-def is_our_own(config: Config) -> bool:
-    return rom_name(config) in BUILT_IN_ROMS
-
-
-def cartridge_for(config: Config) -> Cartridge:
-    name = rom_name(config)
-    if config.load and name not in GENERATED:
-        raise BadInput(
-            f"Only Ledger has a load, and this is {Path(name).name}. Leave it out, or use --rom ledger."
-        )
-    if not is_our_own(config):
-        return load_cartridge(Path(name), config.patch)
-    if name in GENERATED:
-        cartridge = parse_cartridge(GENERATED[name].build_rom(config.seed, config.load), name)
-    else:
-        cartridge = builtin_cartridge(name)
-    return patch_cartridge(cartridge, config.patch) if config.patch else cartridge
-
-
-def rom_record(config: Config, cartridge: Cartridge) -> RomRecord:
-    generated = None if cartridge.patch else GENERATED.get(rom_name(config))
-    record: RomRecord = {
-        "name": cartridge.name,
-        "title": cartridge.title,
-        "console": cartridge.console,
-        "sha256": cartridge.sha256,
-        "stored": is_our_own(config),
-        # A generated game's seeds are one game, though each has its own ROM.
-        "identity": generated.identity(config.load) if generated else cartridge.sha256,
-        "has_clock": cartridge.has_clock,
-    }
-    if patch := cartridge.patch:
-        record["patch"] = {
-            "name": patch.name,
-            "sha256": patch.sha256,
-            "unpatched_sha256": patch.unpatched_sha256,
-        }
-    return record
-
-
-def cartridge_of(
-    run: Run, named: str | Path | None, remembered: str | None, patch: str | Path | None = None
-) -> Cartridge:
-    """The one that `run` was played on, checked by hash. `patch` is where its patch was last known to be."""
-    rom = run.manifest["rom"]
-    unpatched = rom["patch"]["unpatched_sha256"] if "patch" in rom else rom["sha256"]
-    given = named and str(named) not in BUILT_IN_ROMS
-    usual = (run.folder / OWN_CARTRIDGE, remembered, os.environ.get("VHARNESS_ROM"), Path(rom["name"]).name)
-    for place in [Path(place).expanduser() for place in ([named] if given else usual) if place]:
-        with contextlib.nullcontext() if given else contextlib.suppress(BadInput):
-            cartridge = load_cartridge(place)
-            if cartridge.sha256 in (rom["sha256"], unpatched):
-                break
-    else:
-        what = f"{rom['name']}, whose SHA-256 begins {unpatched[:16]}"
-        if given:
-            raise BadInput(f"{named} is not the ROM that this run was played on: {what}.")
-        raise BadInput(f"This run's ROM was not found: {what}. Name the file with --rom.")
-    if cartridge.sha256 != rom["sha256"]:
-        name = Path(rom["patch"]["name"]).name
-        cartridge = _patched(cartridge, rom, [patch, place.with_name(name), name, run.folder / name])
-    return replace(cartridge, name=rom["name"])
-
-
-def _patched(cartridge: Cartridge, rom: RomRecord, places: list[str | Path | None]) -> Cartridge:
-    for place in filter(None, places):
-        with contextlib.suppress(BadInput):
-            if (patched := patch_cartridge(cartridge, Path(place))).sha256 == rom["sha256"]:
-                return patched
-    name, sha256 = rom["patch"]["name"], rom["patch"]["sha256"]
-    raise BadInput(
-        f"This run's patch was not found: {name}, whose SHA-256 begins {sha256[:16]}. Name it with --patch."
-    )
-
 
 MAX_SAVE_BYTES = 1_000_000
 MAX_IDLE_FRAMES = 100_000
@@ -117,98 +31,196 @@ MAX_IDLE_FRAMES = 100_000
 
 @dataclass
 class Origin:
-    """Where a run starts."""
+    """A starting point for `new_run`. Make one with a `from_` method, then set what should differ."""
 
-    identity: StartRecord  # runs compare only when this agrees
-    event: StartEvent  # the log's first
-    console_state: bytes | None = None
-    rom_checked: bool = True  # a plain PyBoy state does not say which ROM it is from
+    cartridge: Cartridge
+    identity: StartRecord  # two runs can be compared only if this is the same
+    console_state: bytes | None = None  # None means that the console is switched on
     save: bytes | None = None
-    inherited_notes: str = ""
-    files: dict[str, bytes] = field(default_factory=dict)
+    idle_frames: int = 0  # these pass before the first turn
+    inheriting: bool = False  # milestones that are true when the game is first read were not earned
+    notes: str = ""  # inherited from an earlier player
+    given_notes: str | None = None  # replaces them; None leaves that to the config's notes file
+    handoff: str | None = None
+    state: Json = field(default_factory=dict)  # any other fields of the loop's State
+    warnings: list[str] = field(default_factory=list)
+    # Only a start from another run has the rest.
     parent: ParentRecord | None = None
-    turns_before: int = 0
-    given_notes: str | None = None  # stands in for the config's notes file
-    rom: RomRecord | None = None  # a fork's is its parent's
+    rom: RomRecord | None = None
+    milestones: list[str] = field(default_factory=list)
+    facts: dict[str, str] = field(default_factory=dict)
+    frame_files: dict[str, bytes] = field(default_factory=dict)  # the screenshots in its conversation
+    turns_before: int = 0  # that the same player has already taken
 
-
-def origin_of(config: Config, cartridge: Cartridge) -> Origin:
-    idle_frames = 0 if rom_name(config) in GENERATED else config.seed
-    if idle_frames > MAX_IDLE_FRAMES:
-        raise BadInput(
-            f"On this game the seed is a number of idle frames. Choose one up to {MAX_IDLE_FRAMES:,}."
-        )
-    if config.state and config.save:
-        raise BadInput("A state already holds the cartridge's save. Give --state or --save, not both.")
-    inheriting = bool(config.state or config.save)
-    event = StartEvent(type="start", turn=0, state={}, idle_frames=idle_frames, inheriting=inheriting)
-    if config.save:
-        save = read_bytes(config.save, "battery save", MAX_SAVE_BYTES)
-        if not save:
-            raise BadInput(f"{config.save} is empty. Name the game's battery save.")
-        save = plain_save(save, cartridge)
-        return Origin({"kind": "save", "sha256": hashlib.sha256(save).hexdigest()}, event, save=save)
-    if not config.state:
-        return Origin({"kind": "power-on"}, event)
-    state = read_bytes(config.state, "state", MAX_STATE_BYTES)
-    if ours := is_state_file(state):
-        unpacked = unpack_state(state, str(config.state))
-        if unpacked.about["rom_sha256"] != cartridge.sha256:
-            mend = (
-                "Use the seed that it was made with"
-                if cartridge.name in GENERATED
-                else "Name that one with --rom"
+    @classmethod
+    def from_config(cls, config: Config, cartridge: Cartridge | None = None) -> Self:
+        """Return the start that a config names: its state, its battery save, or else power-on."""
+        cartridge = cartridge or cartridge_for(config)
+        origin = cls(cartridge, {"kind": "power-on"}, inheriting=bool(config.state or config.save))
+        origin.idle_frames = 0 if rom_name(config) in GENERATED else config.seed
+        if origin.idle_frames > MAX_IDLE_FRAMES:
+            raise BadInput(
+                f"On this game the seed is a number of idle frames. Choose one up to {MAX_IDLE_FRAMES:,}."
             )
-            raise BadInput(f"{config.state} is from another ROM, {unpacked.about['rom_name']}. {mend}.")
-        state = unpacked.console
-    return Origin(
-        {"kind": "state", "sha256": hashlib.sha256(state).hexdigest()},
-        event,
-        console_state=state if ours else _with_true_picture(state, config, cartridge),
-        rom_checked=ours,
-    )
+        if config.state and config.save:
+            raise BadInput("A state already holds the cartridge's save. Give --state or --save, not both.")
+        if config.state:
+            origin._load_state(config.state)
+        elif config.save:
+            if not (save := read_bytes(config.save, "battery save", MAX_SAVE_BYTES)):
+                raise BadInput(f"{config.save} is empty. Name the game's battery save.")
+            origin.save = plain_save(save, cartridge)
+            origin.identity = _identity("save", origin.save)
+        return origin
+
+    @classmethod
+    def from_state(
+        cls, cartridge: Cartridge, console_state: bytes, notes: str = "", handoff: str | None = ""
+    ) -> Self:
+        """Return a start from an emulator state that the caller has made, as the solver does for a suite."""
+        identity = _identity("state", console_state)
+        return cls(cartridge, identity, console_state, inheriting=True, notes=notes, handoff=handoff)
+
+    @classmethod
+    def from_run(
+        cls, run: Run, turn: int, settings: Json | None = None, rom: str | None = None, continues: bool = False
+    ) -> Self:
+        """Return the moment just after a turn of `run`, which is found by replaying it.
+
+        `settings` default to the run's own, and `rom` names a ROM that has moved. If the conversation
+        `continues`, it is taken whole. Otherwise only the notebook and the last handoff are.
+        """
+        replay, manifest = Replay(run, settings or readable_config(run), rom), run.manifest
+        with contextlib.closing(replay.loop) as loop:
+            replay.go_to(turn)
+            memory = (loop.state.notes, loop.state.handoff) if continues else memory_at(run, turn)
+            origin = cls.from_state(loop.cartridge, loop.console.save_state(), *memory)
+            origin.identity = {"kind": "fork", "sha256": digest([manifest["id"], turn])}
+            origin.state = _conversation(loop.state) if continues else {"kit": loop.state.kit}
+            # Without a referee, the parent cannot tell whether its save has been loaded yet.
+            origin.inheriting, origin.rom = manifest["start"]["kind"] != "power-on", manifest["rom"]
+            if record := loop.referee and loop.referee.record:
+                origin.inheriting, origin.milestones, origin.facts = record.inheriting, record.latched, record.facts
+            for frame in frames_named(origin.start_event()):
+                origin.frame_files[f"{FRAMES}/{frame}.png"] = encode_png(loop.frames.get(frame))
+        origin.parent = {
+            "run": run.name,
+            "id": manifest["id"],
+            "turn": turn,
+            "continues": continues,
+            "read_memory": run.player.knows_more_than_the_screen,
+        }
+        return origin
+
+    def start_event(self) -> StartEvent:
+        """Return the first event of the new run's log."""
+        state = self.state if self.handoff is None else self.state | {"handoff": self.handoff}
+        event = StartEvent(
+            type="start", turn=0, state=state, idle_frames=self.idle_frames, inheriting=self.inheriting
+        )
+        if self.milestones:
+            event["referee"] = {"inherited": self.milestones, "facts": self.facts}
+        return event
+
+    def notes_events(self, notes_file: Path | None, rules: Rules) -> list[NotesEvent]:
+        """Return the events that fill the notebook: inherited notes are version 0, and given ones version 1.
+
+        Raise BadInput if the protocol has no room for them.
+        """
+        given = self.given_notes
+        if rules.notes_shown == "never":
+            if notes_file or given:
+                raise BadInput("This protocol has no notebook, so the notes would never be shown. Leave them out.")
+            return []
+        if notes_file and given is None:
+            given = read_text(notes_file, "notes file")
+        events = [_notes_event(self.notes, 0, "parent")] if self.notes else []
+        if given is not None:
+            events.append(_notes_event(given.rstrip(), 1, "user"))
+        if events and (size := events[-1]["tokens"]) > rules.notes_limit:
+            raise BadInput(
+                f"{notes_file or 'The notebook'} is about {size:,} tokens, and this protocol allows "
+                f"{rules.notes_limit:,}. {'Shorten it' if notes_file else 'Give a shorter one with --notes'}."
+            )
+        return events
+
+    def require_room_for_handoff(self, rules: Rules) -> None:
+        """Raise BadInput if the opening handoff is more than the protocol allows."""
+        size, limit = count_tokens(self.handoff or ""), rules.handoff_limit
+        if size and not rules.handoff_written:
+            raise BadInput("This protocol has no handoff, so it cannot open with one. Leave it out.")
+        if limit and size > limit:
+            raise BadInput(f"The handoff is about {size:,} tokens, and this protocol allows {limit:,}. Shorten it.")
+
+    def _load_state(self, path: Path) -> None:
+        """Start from a state file of ours, or from a plain emulator state."""
+        data, name = read_bytes(path, "state", MAX_STATE_BYTES), self.cartridge.name
+        if is_state_file(data):
+            state = unpack_state(data, str(path))
+            if state.about["rom_sha256"] != self.cartridge.sha256:
+                fix = "Use the seed that it was made with" if name in GENERATED else "Name that one with --rom"
+                raise BadInput(f"{path} is from another ROM, {state.about['rom_name']}. {fix}.")
+            self.console_state = data = state.console
+        else:
+            with blaming_state(path):
+                self.console_state = with_true_picture(data, self.cartridge)
+            self.warnings.append(f"{path} does not name its ROM. Make sure that it is from {name}.")
+        self.identity = _identity("state", data)
 
 
-def _with_true_picture(state: bytes, config: Config, cartridge: Cartridge) -> bytes:
+@contextlib.contextmanager
+def blaming_state(path: Path | None) -> Iterator[None]:
+    """Put the name of the starting state before any BadInput that the emulator raises."""
     try:
-        return with_true_picture(state, cartridge)
+        yield
     except BadInput as error:
-        raise BadInput(f"{config.state}: {error}") from None
+        raise BadInput(f"{path or 'The starting state'}: {error}") from None
 
 
-def opening_notes(config: Config, rules: Rules, origin: Origin) -> list[NotesEvent]:
-    """A parent's notes are version 0. A user's are a rewrite, under the same budget."""
+def memory_at(run: Run, turn: int) -> tuple[str, str]:
+    """Return the notebook and the handoff that a new conversation would open with after `turn`.
 
-    def event(text: str, version: int, source: str) -> NotesEvent:
-        return cast(NotesEvent, notes_event(State(notes=text, notes_version=version), 0) | {"source": source})
-
-    has_notebook, given = rules.notes_shown != "never", origin.given_notes
-    events = [event(origin.inherited_notes, 0, "parent")] if origin.inherited_notes and has_notebook else []
-    if not has_notebook and (config.notes or given):
-        raise BadInput("This protocol has no notebook, so the notes would never be shown. Leave them out.")
-    if config.notes and given is None:
-        given = read_text(config.notes, "notes file")
-    if has_notebook and given is not None:
-        events.append(event(given.rstrip(), 1, "user"))
-    if events and (size := count_tokens(events[-1]["text"])) > rules.notes_limit:
-        whose, mend = (
-            (config.notes, "Shorten it")
-            if config.notes
-            else ("The notebook", "Give a shorter one with --notes")
-        )
-        raise BadInput(
-            f"{whose} is about {size:,} tokens, and this protocol allows {rules.notes_limit:,}. {mend}."
-        )
-    return events
+    What was written in a clearing straight after the turn counts, since it tells of nothing later.
+    """
+    notes = handoff = ""
+    with contextlib.suppress(DamagedLog):  # the turns before the damage can still be forked
+        for event in run.events("start", "prompt", "notes", "handoff"):
+            if event["turn"] > turn:
+                break
+            if event["type"] == "start":
+                handoff = event["state"].get("handoff", "")
+            elif event["type"] == "notes":
+                notes = event["text"]
+            elif event["type"] == "handoff":
+                handoff = event["text"]
+    return notes, handoff
 
 
-def require_room_for_handoff(rules: Rules, origin: Origin) -> None:
-    """Or else a run would open with more memory than its protocol allows."""
-    size = count_tokens(origin.event["state"].get("handoff", ""))
-    if size and not rules.handoff_written:
-        raise BadInput("This protocol has no handoff, so it cannot open with one. Leave it out.")
-    if rules.handoff_limit and size > rules.handoff_limit:
-        raise BadInput(
-            f"The handoff is about {size:,} tokens, and this protocol allows {rules.handoff_limit:,}. "
-            "Shorten it."
-        )
+def _identity(kind: str, data: bytes) -> StartRecord:
+    return {"kind": kind, "sha256": hashlib.sha256(data).hexdigest()}
+
+
+def _notes_event(text: str, version: int, source: str) -> NotesEvent:
+    return cast(NotesEvent, notes_event(State(notes=text, notes_version=version), 0) | {"source": source})
+
+
+def _conversation(state: State) -> Json:
+    """Return the fields that carry a conversation on, with the current notes renumbered as version 0."""
+    copy = asdict(state)
+    for message in copy["messages"]:
+        for part in message.get("content", ()):
+            version, *span = part.pop("notes", [None])
+            if version == state.notes_version:
+                part["notes"] = [0, *span]
+    kept = ["messages", "conversation_turns", "kit", *["handoff_cut"] * state.handoff_cut]
+    return {key: copy[key] for key in kept}
+
+
+# OLD
+ERRAND = "errand"
+
+
+def origin_of(config, cartridge):  # type: ignore
+    origin = Origin.from_config(config, cartridge)
+    origin.event, origin.inherited_notes = origin.start_event(), ""  # type: ignore
+    return origin

@@ -1,4 +1,4 @@
-"""From the `model` key to a backend."""
+"""Turns a run's settings into a player: what kind it is, its backend, and the secrets that it needs."""
 
 import inspect
 import os
@@ -15,7 +15,9 @@ from harness.config import Config, load_config, load_env_files
 from harness.errors import BadInput
 from harness.games.catalogue import is_outside
 from harness.plugins import described, load_object, names_code
-from harness.runlog.records import PlayerKind
+from harness.runlog.files import DamagedLog
+from harness.runlog.records import Json, PlayerKind
+from harness.runlog.run import Run
 from harness.secrets import HIDDEN, Secrets
 
 PLUG_INS = "vharness.backends"
@@ -27,8 +29,10 @@ BUILT_IN = {
     "explorer": "harness.yardsticks.explorer.player:make",
 }
 HUMAN = "human"
-# Opens the name of a player that was handed to the Python API, and that no name could load again.
+# The prefix of the name of a player that was given in Python, and so cannot be loaded by name.
 IN_PYTHON = "python:"
+# A player function, or something that makes a backend from a Setup.
+PlayerCode = Callable[..., Any]
 
 
 @dataclass(frozen=True)
@@ -39,17 +43,8 @@ class PlayerOverride:
     name: str | None = None
 
 
-def _entry_point(model: str) -> EntryPoint | None:
-    """A plug-in takes its own name, and its name followed by a colon and anything."""
-    return next(iter(entry_points(group=PLUG_INS, name=model.partition(":")[0])), None)
-
-
-def _built_in(model: str) -> str | None:
-    return BUILT_IN.get("script" if model.startswith("script:") else model)
-
-
 def kind_of(model: str) -> PlayerKind:
-    """Without loading anything. Once loaded, a plug-in may say that it is a model."""
+    """Return the kind of player, without loading it. Once loaded, a plug-in may say that it is a model."""
     if _built_in(model):
         return "scripted"
     if _entry_point(model) or model.startswith(IN_PYTHON) or names_code(model):
@@ -58,15 +53,17 @@ def kind_of(model: str) -> PlayerKind:
 
 
 def is_scripted(model: str) -> bool:
+    """Return True for a built-in player that needs no model."""
     return kind_of(model) == "scripted"
 
 
 def is_hosted(model: str) -> bool:
-    """Whether litellm serves it."""
+    """Return True if the player is a model that litellm serves."""
     return kind_of(model) == "model"
 
 
-def make_backend(setup: Setup, code: Callable[..., Any] | None = None) -> tuple[Backend, PlayerKind]:
+def make_backend(setup: Setup, code: PlayerCode | None = None) -> tuple[Backend, PlayerKind]:
+    """Return the backend for `setup.config.model`, or for the given `code`, and the kind of player."""
     model = setup.config.model
     kind = kind_of(model)
     if model != "solver":
@@ -84,7 +81,17 @@ def make_backend(setup: Setup, code: Callable[..., Any] | None = None) -> tuple[
     return backend, "model" if getattr(backend, "is_model", False) else kind
 
 
+def _entry_point(model: str) -> EntryPoint | None:
+    """Return the installed plug-in that `model` names. A colon and anything may follow its name."""
+    return next(iter(entry_points(group=PLUG_INS, name=model.partition(":")[0])), None)
+
+
+def _built_in(model: str) -> str | None:
+    return BUILT_IN.get("script" if model.startswith("script:") else model)
+
+
 def _code_named(model: str) -> Any:
+    """Load the plug-in that `model` names, or raise BadInput if no name could load it."""
     if entry_point := _entry_point(model):
         return entry_point.load()
     if model == HUMAN:
@@ -98,6 +105,7 @@ def _code_named(model: str) -> Any:
 
 
 def _backend_of(code: Any, setup: Setup) -> Backend:
+    """Return a backend from a player function, a backend, or something that makes either."""
     is_factory = inspect.isclass(code) or _entry_point(setup.config.model) or not _takes(code, 2)
     made = code
     if is_factory:
@@ -114,6 +122,7 @@ def _backend_of(code: Any, setup: Setup) -> Backend:
 
 
 def _takes(code: Any, count: int) -> bool:
+    """Return True if `code` can be called with `count` arguments."""
     try:
         inspect.signature(code).bind(*[None] * count)
     except (TypeError, ValueError):
@@ -121,10 +130,8 @@ def _takes(code: Any, count: int) -> bool:
     return True
 
 
-# Says what a run's settings will load, before they do: the run may be somebody else's.
-
-
 def loading_notices(settings: Mapping[str, Any]) -> list[str]:
+    """Return a line for each piece of outside code that these settings load. They may be a stranger's."""
     model = settings["model"]
     loads = {
         "player": kind_of(model) == "plug-in" and not model.startswith(IN_PYTHON) and model,
@@ -134,11 +141,21 @@ def loading_notices(settings: Mapping[str, Any]) -> list[str]:
     return [f"Loading the {what} from {name}, which runs its code." for what, name in loads.items() if name]
 
 
-# A config as a run stores it, without secrets; and how they are found again.
+def readable_config(run: Run) -> Json:
+    """Return a run's latest settings, or its first ones if its log is damaged. It can still be forked."""
+    try:
+        return run.config()
+    except DamagedLog:
+        return run.first_config()
+
+
+def config_file_of(run: Run) -> Path | None:
+    """Return the config file that a run was started from, if there was one."""
+    return Path(run.manifest["config_file"]) if run.manifest["config_file"] else None
 
 
 def secrets_of(config: Config, config_file: Path | None) -> Secrets:
-    """Also reads .env, from the working folder and then from beside the config file."""
+    """Return the secrets to keep out of logs, after reading .env here and beside the config file."""
     load_env_files(Path(), *([config_file.parent] if config_file else []))
     secrets = Secrets()
     secrets.add_environment()
@@ -147,13 +164,14 @@ def secrets_of(config: Config, config_file: Path | None) -> Secrets:
     return secrets
 
 
-def without_secrets(config: Config, secrets: Secrets) -> dict[str, Any]:
-    stored: dict[str, Any] = secrets.hide_settings(config.model_dump(mode="json"))
+def without_secrets(config: Config, secrets: Secrets) -> Json:
+    """Return the config as a run stores it, with its secrets hidden."""
+    stored: Json = secrets.hide_settings(config.model_dump(mode="json"))
     return stored
 
 
-def with_secrets(stored: dict[str, Any], config_file: Path | None) -> dict[str, Any]:
-    """Reads the hidden values again from the file that they came from."""
+def with_secrets(stored: Json, config_file: Path | None) -> Json:
+    """Return stored settings with each hidden value read again from the file that it came from."""
     hidden = [key for key, value in stored.items() if HIDDEN in str(value)]
     if not hidden:
         return stored
@@ -169,3 +187,12 @@ def with_secrets(stored: dict[str, Any], config_file: Path | None) -> dict[str, 
                 f"This run's {key} held a secret, which is never stored, and {where}. Add --config FILE."
             )
     return stored | {key: values[key] for key in hidden}
+
+
+# OLD
+@dataclass(frozen=True)
+class PlayerOverride:
+    """What the caller knows better than the `model` key."""
+
+    code: Callable[..., Any] | None = None  # a player function, or what makes a backend from a Setup
+    name: str | None = None

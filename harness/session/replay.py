@@ -1,11 +1,11 @@
-"""The loop, fed with a log's replies. Resume, fork, verify, rescoring and video all stand on it."""
+"""Plays the loop again with the replies in a log. Resume, fork, verify, rescoring and video all use it."""
 
 import hashlib
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from harness.errors import BadInput, HarnessError
 from harness.games.catalogue import identify
@@ -13,15 +13,15 @@ from harness.loop import Reply, Request
 from harness.protocols import Protocol, frozen, load_protocol
 from harness.runlog.conversation import digest
 from harness.runlog.files import BEGINNING, MANIFEST, START_SAVE, START_STATE, DamagedLog, read_events
-from harness.runlog.records import Event, StartEvent
+from harness.runlog.records import Event, Json, StartEvent
 from harness.runlog.run import LOGS, Run, open_run
 from harness.runlog.states import Checkpoints, unpack_state
+from harness.session.cartridges import cartridge_of
 from harness.session.game_loop import GameLoop
-from harness.session.origin import cartridge_of
 from harness.session.rehearsal import as_played_here
 
 LOOP_EVENTS = {"prompt", "reply", "result", "notes", "turn", "handoff", "halt"}
-# The referee may be newer than the log, and never affects the run.
+# The referee's report is not compared: the referee may be newer than the log, and never affects the run.
 NOT_COMPARED = ("time", "referee")
 WHAT_DIFFERS = {
     "message": "the message or the screen shown",
@@ -35,12 +35,15 @@ WHAT_DIFFERS = {
 
 
 class Mismatch(HarnessError):
+    """An error that names the first turn and line at which a replay differs from the log."""
+
     def __init__(self, run: Run, turn: int, line: int, problem: str) -> None:
         super().__init__(f"Turn {turn} differs ({run.log}, line {line}): {problem}.")
         self.turn, self.line = turn, line
 
 
 def protocol_of(run: Run) -> Protocol:
+    """Return the protocol that a run was played under, after checking its fingerprint."""
     stored = run.manifest["protocol"]
     protocol = Protocol(stored["mapping"], str(run.folder / MANIFEST), stored["rehearsal"])
     if protocol.fingerprint != stored["fingerprint"]:
@@ -52,6 +55,7 @@ def protocol_of(run: Run) -> Protocol:
 
 
 def require_replayable(run: Run) -> None:
+    """Raise BadInput if the run was imported, and so cannot be replayed."""
     if run.player.imported:
         raise BadInput(
             f"{run.folder} was imported, and holds no cartridge, emulator state or requests to replay. "
@@ -60,48 +64,36 @@ def require_replayable(run: Run) -> None:
 
 
 def code_of(run: Run) -> str:
+    """Return the words that name the version of vharness that played a run."""
     versions = run.manifest["versions"]
     return f"vharness {versions['commit'] or versions['vharness']}"
 
 
 def find_protocol(name: str) -> Protocol:
-    """A frozen name, a file, "working", or the one that a run was played under."""
+    """Return the protocol for a frozen name, a file, "working", or a run that was played under it."""
     is_run = any((folder / MANIFEST).is_file() for folder in (Path(name), LOGS / name))
     return protocol_of(open_run(name)) if is_run and name not in frozen() else load_protocol(name)
 
 
 class Replay:
-    """Iterate to replay, and stop anywhere: `loop` then stands just after the last event yielded.
+    """A run being played again. Iterate to replay, and stop anywhere: `loop` stands after the last event.
 
-    Yields (logged, replayed) for each event, with None as the second for those that are not the loop's.
+    Each item is a logged event and its replayed twin, which is None for events that are not the loop's.
     """
 
-    def __init__(
-        self, run: Run, config: dict[str, Any], rom: str | Path | None = None, *, load_referee: bool = True
-    ) -> None:
+    def __init__(self, run: Run, config: Json, rom: str | Path | None = None, load_referee: bool = True) -> None:
         require_replayable(run)
-        self.run = run
-        self.position = BEGINNING
-        self.checkpoints = Checkpoints(run.folder)
-        self.go_on_with: Callable[[Request], Reply] | None = None  # answers once the log has run out
-        self._logged: Event | None = None
-        protocol = protocol_of(run)
-        cartridge = cartridge_of(run, rom, config["rom"], config.get("patch"))
-        self.game = identify(cartridge, config["game"], load=load_referee)
-        self.loop = GameLoop(
-            protocol,
-            cartridge,
-            self.game.adapter if self.game else None,
-            run.frames(),
-            save=self._start_file(START_SAVE),
-            gba_core=Path(config["gba_core"]) if config["gba_core"] else None,
-            clock=config.get("clock", "stopped"),
-        )
+        self.run, self.position, self.checkpoints = run, BEGINNING, Checkpoints(run.folder)
+        self.mid_turn = False  # the last event of the loop was a reply, or something that it caused
+        self._logged: Json = {"turn": 0}  # the event being replayed
+        protocol, cartridge = protocol_of(run), cartridge_of(run, config, rom)
+        game, save = identify(cartridge, config["game"], load=load_referee), self._start_file(START_SAVE)
+        core = Path(config["gba_core"]) if config["gba_core"] else None
+        self.loop = GameLoop(protocol, cartridge, game, run.frames(), save, core, config["clock"])
+        self.loop.answer = self._logged_reply
         if warning := self.loop.console.clock_warning:
             self.loop.close()
             raise BadInput(f"This run was played with a running clock. {warning}")
-        # Lazy: the loop takes its state only at its first step, when that is in place.
-        self.stream = self.loop.events(self._answer)
 
     @classmethod
     def for_reading(
@@ -114,7 +106,7 @@ class Replay:
         game: str | None = None,
         always_referee: bool = False,
     ) -> Self:
-        """The run may be a stranger's, so no referee or emulator core that it names is loaded."""
+        """Return a replay that loads no referee or emulator core that the run names: it may be a stranger's."""
         require_replayable(run)
         config, core = run.config(), gba_core or os.environ.get("VHARNESS_GBA_CORE")
         if config["gba_core"] and not core and run.manifest["rom"]["console"] == "gba":
@@ -126,39 +118,45 @@ class Replay:
         named = None if always_referee and config["game"] == "none" else config["game"]
         return cls(run, config | {"gba_core": core, "game": game or named}, rom, load_referee=bool(game))
 
-    def continued(self, answer: Callable[[Request], Reply]) -> Iterator[Event]:
-        """The loop's events from the end of the log."""
-        self.go_on_with = answer
-        return self.stream
+    def go_to(self, turn: int) -> None:
+        """Replay to just after `turn`, where 0 is the start. Raise BadInput if the run is shorter."""
+        if turn:
+            self.skip_to_checkpoint(before_turn=turn)
+        for logged, _ in self:
+            if logged["type"] == "turn" and logged["turn"] == turn:
+                return
+            if turn == 0 and logged["type"] != "start" and "source" not in logged:
+                return
+        if turn:
+            raise BadInput(f"{self.run.folder} has only {self.loop.state.turn} turns. Choose --turn up to that.")
 
     def skip_to_checkpoint(self, before_turn: int | None = None) -> None:
+        """Jump to the latest sound checkpoint, or the latest before `before_turn`, if there is one."""
         position, checkpoint = self.checkpoints.latest(before_turn)
         if checkpoint and checkpoint.about["emulator"] == self.loop.console.emulator:
             try:
                 self.loop.restore(checkpoint)
             except (BadInput, KeyError, TypeError):
-                return  # only a cache: the start event will set everything again
+                return  # a checkpoint is only a cache, and the start event sets everything again
             self.position = position
 
     def __iter__(self) -> Iterator[tuple[Event, Event | None]]:
         for position, logged in read_events(self.run.log, self.position):
-            self.position, self._logged, replayed = position, logged, None
+            self.position, self._logged, replayed = position, dict(logged), None
             if (logged["type"] == "start") != (self.position.line == 1):
-                raise DamagedLog(
-                    self.run.log, self.position.line, "a log has one start event, on its first line"
-                )
+                raise DamagedLog(self.run.log, position.line, "a log has one start event, on its first line")
             if logged["type"] == "start":
                 self._begin(logged)
             elif logged["type"] == "notes" and logged["turn"] == 0 and "source" in logged:
                 self.loop.give_notes(logged)
             elif logged["type"] in LOOP_EVENTS:
-                replayed = self._step(logged)
+                replayed, self.mid_turn = self._step(logged), logged["type"] in ("reply", "result", "notes")
             yield logged, replayed
         if self.position == BEGINNING:
             raise DamagedLog(self.run.log, 1, "the log is empty")
 
     def changed_code(self) -> str | None:
-        """Says so if this install's loop is not the one that played the run."""
+        """Return a message if this install's loop is not the one that played the run, or else None."""
         if as_played_here(self.loop.protocol).rehearsal == self.loop.protocol.rehearsal:
             return None
         return (
@@ -167,9 +165,10 @@ class Replay:
         )
 
     def mismatch(self, problem: str) -> Mismatch:
+        """Return the error for a difference at the event being replayed."""
         if changed := self.changed_code():
             problem += f". The log may be sound: {changed}"
-        return Mismatch(self.run, self._logged["turn"] if self._logged else 0, self.position.line, problem)
+        return Mismatch(self.run, self._logged["turn"], self.position.line, problem)
 
     def _begin(self, start: StartEvent) -> None:
         state = self._start_file(START_STATE)
@@ -179,30 +178,27 @@ class Replay:
             raise DamagedLog(self.run.log, 1, "the start event is not whole") from None
 
     def _step(self, logged: Event) -> Event:
+        """Take the loop's next event, and raise Mismatch unless it is the logged one."""
         try:
-            replayed = next(self.stream)
+            replayed = next(self.loop.events)
         except (KeyError, TypeError, AttributeError):
             raise DamagedLog(self.run.log, self.position.line, "this event is not whole") from None
         if replayed["type"] != logged["type"]:
-            raise self.mismatch(
-                f"the log has a {logged['type']} event where the replay has a {replayed['type']}"
-            )
+            raise self.mismatch(f"the log has a {logged['type']} event where the replay has a {replayed['type']}")
         for key in {**replayed, **logged}:
             was, now = logged.get(key), replayed.get(key)
-            if key not in NOT_COMPARED and was != now and digest(was) != digest(now):  # NaN is not itself
+            if key not in NOT_COMPARED and was != now and digest(was) != digest(now):  # NaN != NaN
                 what = WHAT_DIFFERS.get(key, f'"{key}"')
                 raise self.mismatch(f"in the {logged['type']} event, the replay disagrees about {what}")
         return replayed
 
-    def _answer(self, request: Request) -> Reply:
-        if self.go_on_with:
-            return self.go_on_with(request)
-        logged: dict[str, Any] = dict(self._logged or {})
-        if logged["type"] != "reply":
-            raise self.mismatch(f"the log has a {logged['type']} event where a reply is due")
-        return Reply(**{field.name: logged[field.name] for field in fields(Reply)})
+    def _logged_reply(self, request: Request) -> Reply:
+        if self._logged["type"] != "reply":
+            raise self.mismatch(f"the log has a {self._logged['type']} event where a reply is due")
+        return Reply(**{field.name: self._logged[field.name] for field in fields(Reply)})
 
     def _start_file(self, name: str) -> bytes | None:
+        """Return a file that the run starts from, checked by its hash, or None if it has none."""
         expected = self.run.manifest["files"].get(name)
         if expected is None:
             return None

@@ -1,57 +1,92 @@
-"""Sets up a new run. Everything is checked before anything is written."""
+"""Sets up a new run. Everything is checked before anything is written or spent."""
 
 import contextlib
 import hashlib
-import itertools
 import re
 import uuid
-from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import cast
 
 from harness.config import Config
-from harness.consoles.cartridge import Cartridge
 from harness.errors import BadInput, suggest
 from harness.games.catalogue import KnownGame, identify
 from harness.protocols import UNFROZEN, Protocol, protocol_for
 from harness.runlog.files import FORMAT, FRAMES, OWN_CARTRIDGE, START_SAVE, START_STATE
 from harness.runlog.frames import FrameStore
-from harness.runlog.records import Manifest, SuiteLabels
+from harness.runlog.records import Manifest
 from harness.runlog.run import LOGS
-from harness.runlog.writer import LogWriter, now, refuse_used_folder
+from harness.runlog.writer import now, refuse_used_folder
+from harness.session.cartridges import rom_record
 from harness.session.freezing import edits_not_in_effect, versions
 from harness.session.game_loop import GameLoop
-from harness.session.origin import (
-    Origin,
-    cartridge_for,
-    is_our_own,
-    opening_notes,
-    origin_of,
-    require_room_for_handoff,
-    rom_record,
-)
-from harness.session.players import PlayerOverride, kind_of, secrets_of, without_secrets
+from harness.session.origin import Origin, blaming_state
+from harness.session.players import PlayerCode, kind_of, secrets_of, without_secrets
 from harness.session.playing import Caller, Session
 from harness.session.rehearsal import as_played_here, verify_frozen
 
-# What run.json says of a new run.
 
-
-def new_manifest(
+def new_run(
     config: Config,
-    config_file: Path | None,
-    loop: GameLoop,
-    caller: Caller,
-    game: KnownGame | None,
-    origin: Origin,
-    files: dict[str, bytes],
+    origin: Origin | None = None,
     *,
+    protocol: Protocol | None = None,
+    out: Path | None = None,
+    config_file: Path | None = None,
     official: bool = False,
-    player_name: str | None = None,
-    labels: SuiteLabels | None = None,
-) -> Manifest:
-    stored, protocol = without_secrets(config, caller.secrets), loop.protocol
+    code: PlayerCode | None = None,
+    player=None,  # type: ignore  # OLD
+) -> Session:
+    """Return a session that is ready to play a new run, or raise BadInput.
+
+    `origin` and `protocol` default to what the config names. `code` is a player that was given in Python.
+    """
+    code = code or (player and player.code)  # OLD
+    named, origin = protocol or protocol_for(config), origin or Origin.from_config(config)
+    if out:
+        refuse_used_folder(out)
+    if official:
+        _require_official(config, named, origin)
+    protocol, game = as_played_here(named), identify(origin.cartridge, config.game)
+    _require_known_goal(config.goal, game)
+    start, notes = origin.start_event(), origin.notes_events(config.notes, protocol.rules)
+    origin.require_room_for_handoff(protocol.rules)
+    folder = out or _default_folder(config.model)
+    frames = FrameStore(folder / FRAMES)
+    loop = GameLoop(protocol, origin.cartridge, game, frames, origin.save, config.gba_core, config.clock)
+    with contextlib.ExitStack() as on_failure:
+        on_failure.callback(loop.close)
+        with blaming_state(config.state):
+            loop.begin(start, origin.console_state)
+        for event in notes:
+            loop.give_notes(event)
+        if loop.console.clock_warning:  # the run records the clock that it really had
+            config = config.model_copy(update={"clock": "stopped"})
+        caller = Caller(config, loop, secrets_of(config, config_file), origin.turns_before, code)
+        if official and caller.kind != "model":
+            raise _not_a_model(config)
+        manifest, files = _manifest_and_files(caller, origin, config_file, official)
+        if player and player.name:  # OLD
+            manifest["player"]["name"] = player.name  # OLD
+        session = Session(folder, manifest, caller, [start, *notes], files)
+        session.warnings += [*edits_not_in_effect(Path()), *_warnings(config, loop, named), *origin.warnings]
+        on_failure.pop_all()
+    return session
+
+
+def _manifest_and_files(
+    caller: Caller, origin: Origin, config_file: Path | None, official: bool
+) -> tuple[Manifest, dict[str, bytes]]:
+    """Return what run.json says of the new run, and the files that it needs in order to be replayed."""
+    loop, protocol = caller.loop, caller.loop.protocol
+    stored = without_secrets(caller.config, caller.secrets)
+    rom = origin.rom or rom_record(caller.config, loop.cartridge)
+    candidates = {
+        START_STATE: origin.console_state and loop.state_file(origin.console_state).pack(),
+        START_SAVE: origin.save,
+        OWN_CARTRIDGE: loop.cartridge.data if rom["stored"] else None,
+    }
+    files = {name: data for name, data in candidates.items() if data}
+    name = _without_folders(stored["model"], caller.hosted)
     manifest: Manifest = {
         "format": FORMAT,
         "id": uuid.uuid4().hex,
@@ -59,21 +94,13 @@ def new_manifest(
         "official": official,
         "config": stored,
         "config_file": str(config_file.absolute()) if config_file else None,
-        "player": {
-            "name": player_name or _without_folders(stored["model"], caller),
-            "kind": caller.kind,
-            "turns_before": origin.turns_before,
-        },
+        "player": {"name": name, "kind": caller.kind, "turns_before": origin.turns_before},
         "endpoint": caller.endpoint,
-        "rom": origin.rom or rom_record(config, loop.cartridge),
-        "game": game.record() if game else None,
+        "rom": rom,
+        "game": loop.game.record() if loop.game else None,
         "start": origin.identity,
         "parent": origin.parent,
-        "files": {
-            name: hashlib.sha256(data).hexdigest()
-            for name, data in files.items()
-            if not name.startswith(FRAMES)
-        },
+        "files": {name: hashlib.sha256(data).hexdigest() for name, data in files.items()},
         "versions": versions(loop.console.emulator),
         "protocol": {
             "label": protocol.label,
@@ -86,152 +113,31 @@ def new_manifest(
         "system": loop.system,
         "tools": loop.tools,
     }
-    return cast(Manifest, {**manifest, **(labels or {})})
+    return manifest, origin.frame_files | files
 
 
-def _without_folders(model: str, caller: Caller) -> str:
+def _without_folders(model: str, hosted: bool) -> str:
+    """Return the player's name without the folders of its script or plug-in, which vary by machine."""
     if model.startswith("script:"):
         return f"script:{Path(model.removeprefix('script:')).name}"
-    return Path(model).name if Path(model).is_absolute() and not caller.hosted else model
+    return Path(model).name if Path(model).is_absolute() and not hosted else model
 
 
-Labeller = Callable[[GameLoop], SuiteLabels]
+def _default_folder(model: str) -> Path:
+    """Return a new folder's path. Its random ending parts runs that are started in the same second."""
+    label = re.sub(r"[^\w.-]+", "-", re.split(r"[/\\]", model)[-1]).strip(".-")[:40]
+    return LOGS / f"{datetime.now():%Y%m%d-%H%M%S}-{label}-{uuid.uuid4().hex[:6]}"
 
 
-def new_run(
-    config: Config,
-    *,
-    out: Path | None = None,
-    config_file: Path | None = None,
-    official: bool = False,
-    player: PlayerOverride | None = None,
-) -> Session:
-    protocol, cartridge = protocol_for(config), cartridge_for(config)
-    origin = origin_of(config, cartridge)
-    return begin_session(
-        config,
-        protocol,
-        cartridge,
-        origin,
-        out=out,
-        config_file=config_file,
-        official=official,
-        player=player,
-    )
+def _require_known_goal(goal: str | None, game: KnownGame | None) -> None:
+    if goal and not game:
+        raise BadInput(f"The goal {goal} cannot be seen: this game has no referee. Remove it, or set game.")
+    if goal and game and goal not in game.adapter.ladder:
+        raise BadInput(f"There is no milestone called {goal}. {suggest(goal, game.adapter.ladder)}")
 
 
-def begin_session(
-    config: Config,
-    protocol: Protocol,
-    cartridge: Cartridge,
-    origin: Origin,
-    *,
-    out: Path | None,
-    config_file: Path | None,
-    official: bool = False,
-    player: PlayerOverride | None = None,
-    labels: Labeller | None = None,
-    warnings: Sequence[str] = (),
-) -> Session:
-    """`labels` is given the game as it stands at the start, and says what a suite adds to the manifest."""
-    if out:
-        refuse_used_folder(out)
-    if official:
-        require_official(config, protocol, origin)
-    named, protocol, player = protocol.label, as_played_here(protocol), player or PlayerOverride()
-    game = identify(cartridge, config.game)
-    goal_of(config, game)
-    notes = opening_notes(config, protocol.rules, origin)
-    require_room_for_handoff(protocol.rules, origin)
-    folder = out or next(_default_folders(config.model))
-    loop = _started(config, protocol, cartridge, game, origin, FrameStore(folder / FRAMES))
-    with contextlib.ExitStack() as on_failure:
-        on_failure.callback(loop.close)
-        if loop.console.clock_warning:  # the run records what it really had
-            config = config.model_copy(update={"clock": "stopped"})
-        for event in notes:
-            loop.give_notes(event)
-        caller = Caller(config, loop, secrets_of(config, config_file), origin.turns_before, player.code)
-        if official and caller.kind != "model":
-            raise _not_a_model(config)
-        files = _start_files(config, loop, origin)
-        manifest = new_manifest(
-            config,
-            config_file,
-            loop,
-            caller,
-            game,
-            origin,
-            files,
-            official=official,
-            player_name=player.name,
-            labels=labels(loop) if labels else None,
-        )
-        on_failure.pop_all()
-
-    def open_log() -> LogWriter:
-        writer = LogWriter(out or _claim_default_folder(config.model, folder))
-        try:
-            writer.create(manifest, files, [origin.event, *notes])
-        except BaseException:
-            writer.close()
-            raise
-        return writer
-
-    warnings = [*warnings, *edits_not_in_effect(Path()), *_scoring_warnings(config, cartridge, game)]
-    if protocol.label == UNFROZEN:
-        warnings += protocol.warnings
-        if named != UNFROZEN:
-            warnings.append(f"The loop's code no longer plays {named} as frozen, so this run is unfrozen.")
-    if config.state and not origin.rom_checked:
-        warnings.append(f"{config.state} does not name its ROM. Make sure that it is from {cartridge.name}.")
-    return Session(folder, config, manifest, loop, caller, open_log, warnings)
-
-
-def _started(
-    config: Config,
-    protocol: Protocol,
-    cartridge: Cartridge,
-    game: KnownGame | None,
-    origin: Origin,
-    frames: FrameStore,
-) -> GameLoop:
-    adapter = game.adapter if game else None
-    loop = GameLoop(
-        protocol, cartridge, adapter, frames, save=origin.save, gba_core=config.gba_core, clock=config.clock
-    )
-    try:
-        loop.begin(origin.event, origin.console_state)
-    except BadInput as error:
-        loop.close()
-        raise BadInput(f"{config.state or 'The starting state'}: {error}") from None
-    return loop
-
-
-def _start_files(config: Config, loop: GameLoop, origin: Origin) -> dict[str, bytes]:
-    files = dict(origin.files)
-    if origin.console_state:
-        files[START_STATE] = loop.state_file(origin.console_state).pack()
-    if origin.save:
-        files[START_SAVE] = origin.save
-    if origin.rom["stored"] if origin.rom else is_our_own(config):
-        files[OWN_CARTRIDGE] = loop.cartridge.data
-    return files
-
-
-def goal_of(config: Config, game: KnownGame | None) -> str | None:
-    if config.goal and not game:
-        raise BadInput(
-            f"The goal {config.goal} cannot be seen: this game has no referee. Remove it, or set game."
-        )
-    if config.goal and game and config.goal not in game.adapter.ladder:
-        raise BadInput(
-            f"There is no milestone called {config.goal}. {suggest(config.goal, game.adapter.ladder)}"
-        )
-    return config.goal or (game.adapter.goal if game else None)
-
-
-def require_official(config: Config, protocol: Protocol, origin: Origin | None = None) -> None:
+def _require_official(config: Config, protocol: Protocol, origin: Origin) -> None:
+    """Raise BadInput if the run would have anything that an official replication may not."""
     if protocol.label == UNFROZEN:
         raise BadInput(
             f"--official needs a frozen protocol, and {protocol.source} matches none. "
@@ -239,11 +145,9 @@ def require_official(config: Config, protocol: Protocol, origin: Origin | None =
         )
     if protocol.yardstick:
         raise BadInput(f"--official is for vision-only play, and {protocol.label} reads game memory.")
-    if config.notes or (
-        origin and (origin.given_notes or origin.inherited_notes or any(origin.event["state"].values()))
-    ):
+    if any([config.notes, origin.given_notes, origin.notes, origin.handoff, *origin.state.values()]):
         raise BadInput("--official starts with an empty notebook and no handoff. Leave them out.")
-    if origin and origin.parent:
+    if origin.parent:
         raise BadInput("A fork is never official.")
     if kind_of(config.model) in ("scripted", "human"):
         raise _not_a_model(config)
@@ -255,31 +159,26 @@ def _not_a_model(config: Config) -> BadInput:
     return BadInput(f"--official needs a real model, and {config.model} is not one. Name one with --config.")
 
 
-def _scoring_warnings(config: Config, cartridge: Cartridge, game: KnownGame | None) -> list[str]:
+def _warnings(config: Config, loop: GameLoop, named: Protocol) -> list[str]:
+    """Return the reasons why the run will be unscored or unfrozen. `named` is the protocol asked for."""
+    game, rom, warnings = loop.game, loop.cartridge.name, []
     if game and not game.verified:
-        return [f"{cartridge.name} is not a known release of {game.adapter.name}: its score is unverified."]
+        warnings.append(f"{rom} is not a known release of {game.adapter.name}: its score is unverified.")
     if not game and config.game != "none":
-        return [f"There is no referee for {cartridge.name}, so this run will be unscored."]
-    return []
+        warnings.append(f"There is no referee for {rom}, so this run will be unscored.")
+    if loop.protocol.label == UNFROZEN:
+        warnings += loop.protocol.warnings
+        if named.label != UNFROZEN:
+            warnings.append(f"The loop's code no longer plays {named.label} as frozen, so this run is unfrozen.")
+    return warnings
 
 
-def _default_folders(model: str) -> Iterator[Path]:
-    label = re.sub(r"[^\w.-]+", "-", re.split(r"[/\\]", model)[-1]).strip(".-")[:40]
-    stem = f"{datetime.now():%Y%m%d-%H%M%S}-{label}"
-    names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
-    return (LOGS / name for name in names if not (LOGS / name).exists())
-
-
-def _claim_default_folder(model: str, planned: Path) -> Path:
-    """Another run may have been started in the same second."""
-    folders = itertools.chain([planned], _default_folders(model))
-    while True:
-        try:
-            (folder := next(folders)).mkdir(parents=True)
-        except FileExistsError:
-            continue
-        except OSError as error:
-            raise BadInput(
-                f"Cannot write to {LOGS.absolute()}: {error.strerror}. Choose a folder with --out."
-            ) from None
-        return folder
+# OLD
+def begin_session(config, protocol, cartridge, origin, *, labels, **options):  # type: ignore
+    event = origin.event
+    origin.state, origin.idle_frames = event["state"], event["idle_frames"]
+    origin.inheriting = event["inheriting"]
+    origin.handoff, origin.notes = origin.state.get("handoff"), origin.inherited_notes
+    session = new_run(config, origin, protocol=protocol, **options)
+    session.manifest.update(labels(session.loop))
+    return session

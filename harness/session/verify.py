@@ -1,4 +1,4 @@
-"""Replays a run from its start, and compares every frame, request and total with the log."""
+"""Replays a whole run, either to compare it with its log or to score it with today's referee."""
 
 import contextlib
 import hashlib
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.errors import HarnessError
-from harness.games import referee
+from harness.games.referee import same_report
 from harness.games.scorecard import scorecard
 from harness.protocols import UNFROZEN, frozen
 from harness.runlog.conversation import frames_named
@@ -20,6 +20,8 @@ from harness.session.replay import Replay
 
 @dataclass
 class Verified:
+    """A count of what agreed with the log, with remarks on anything that was not compared."""
+
     turns: int = 0
     requests: int = 0
     frames: int = 0
@@ -35,12 +37,12 @@ def verify_run(
     *,
     patch: Path | None = None,
 ) -> Verified:
-    """Raises HarnessError, naming the first place that differs. Writes nothing."""
+    """Compare every request, frame and total with the log. Raise HarnessError at the first difference."""
     _check_own_cartridge(run)
     replay = Replay.for_reading(run, rom, gba_core=gba_core, patch=patch)
     with contextlib.closing(replay.loop) as loop:
         result = Verified(remarks=_check_manifest(replay))
-        game, now = run.manifest["game"], replay.game and replay.game.record()
+        game, now = run.manifest["game"], loop.game and loop.game.record()
         same_referee = (game and (game["name"], game["version"])) == (now and (now["name"], now["version"]))
         if game and "source" in game:
             result.remarks.append(
@@ -51,7 +53,6 @@ def verify_run(
                 "The referee has changed, so milestones were not compared. See `vharness score`."
             )
         checked: set[str] = set()
-        mid_turn = False
         for logged, replayed in replay:
             for frame in set(frames_named(logged)) - checked:
                 try:
@@ -61,16 +62,13 @@ def verify_run(
                 checked.add(frame)
             result.requests += logged["type"] == "reply"
             if logged["type"] == "turn" and replayed and replayed["type"] == "turn":
-                if same_referee and not referee.same_report(
-                    logged.get("referee"), replayed.get("referee"), game
-                ):
+                if same_referee and not same_report(logged.get("referee"), replayed.get("referee"), game):
                     raise replay.mismatch("the replay disagrees about the position or the milestones")
                 result.turns, result.last_frame = logged["turn"], logged["frame"]
                 if on_turn:
                     on_turn(result.turns)
-            mid_turn = logged["type"] in ("reply", "result", "notes") if replayed else mid_turn
             # The first release gave a fault's stop the number of the turn that it cut short.
-            cut_short = mid_turn and logged["type"] == "stop" and logged["reason"] in ("error", "disk_full")
+            cut_short = replay.mid_turn and logged.get("reason") in ("error", "disk_full")
             if logged["type"] in ("stop", "resume") and logged["turn"] > loop.state.turn + cut_short:
                 raise replay.mismatch(f"the log holds only {loop.state.turn} turns before this event")
     result.frames = len(checked)
@@ -84,7 +82,7 @@ def _check_own_cartridge(run: Run) -> None:
 
 
 def _check_manifest(replay: Replay) -> list[str]:
-    """Readers trust these labels, so they must be what the replay finds."""
+    """Raise HarnessError if run.json has a false label, since readers trust those. Return any remarks."""
     manifest, loop, path = replay.run.manifest, replay.loop, replay.run.folder / MANIFEST
     if (manifest["system"], manifest["tools"]) != (loop.system, loop.tools):
         raise HarnessError(f"Turn 1 differs: the system prompt or tools in {path} are not its protocol's.")
@@ -98,14 +96,9 @@ def _check_manifest(replay: Replay) -> list[str]:
         raise HarnessError(f"{path} calls this run official, but it does not meet the rules of --official.")
     if label != UNFROZEN and label not in frozen():
         remarks.append(f"This install does not have the protocol {label}, so that label was not checked.")
-    if manifest["versions"]["emulator"] != loop.console.emulator:
-        remarks.append(
-            f"Played on {manifest['versions']['emulator']}, and replayed on {loop.console.emulator}."
-        )
+    if (emulator := manifest["versions"]["emulator"]) != loop.console.emulator:
+        remarks.append(f"Played on {emulator}, and replayed on {loop.console.emulator}.")
     return remarks
-
-
-# Scores an old run with today's referee, by replaying it.
 
 
 def rescore_run(
@@ -117,23 +110,21 @@ def rescore_run(
     patch: Path | None = None,
     gba_core: Path | None = None,
 ) -> Json:
-    """The scorecard. Calls no model and writes nothing."""
+    """Return the scorecard that today's referee gives a run. It calls no model and writes nothing."""
     # Whoever asks for a score wants one, even if the run was played without a referee.
     replay = Replay.for_reading(run, rom, gba_core=gba_core, patch=patch, game=game, always_referee=True)
     score = Score()
-    with contextlib.closing(replay.loop):
-        if replay.game is None:
+    with contextlib.closing(replay.loop) as loop:
+        if loop.game is None:
             card, played = scorecard(run, None, score, replayed=True), run.manifest["game"]
             if played and "source" in played:
-                card["warnings"] = [
-                    "Its referee is from outside vharness, and is run only if --game names it."
-                ]
+                card["warnings"] = ["Its referee is from outside vharness, and is run only if --game names it."]
             return card
         for logged, replayed in replay:
             if logged["type"] == "start":
-                score.add(logged)  # what a fork has from its parent
+                score.add(logged)  # it holds what a fork inherited
             elif logged["type"] == "turn" and replayed:
                 score.add(replayed)
                 if on_turn:
                     on_turn(logged["turn"])
-    return scorecard(run, replay.game.record(), score, replayed=True)
+    return scorecard(run, loop.game.record(), score, replayed=True)
