@@ -14,15 +14,15 @@ from harness.consoles.cartridge import (
     patch_cartridge,
 )
 from harness.errors import BadInput
-from harness.games.catalogue import GENERATED
+from harness.games.catalogue import GENERATED, default_game
 from harness.runlog.files import OWN_CARTRIDGE
 from harness.runlog.records import Json, RomRecord
 from harness.runlog.run import Run
 
 
 def rom_name(config: Config) -> str:
-    """Return the ROM to play. With none named it is Errand, unless a setting needs Ledger."""
-    return config.rom or ("ledger" if config.model == "scribe" or config.load else "errand")
+    """Return the ROM to play. With none named, it is the built-in game that suits the settings."""
+    return config.rom or default_game(config.model, config.load)
 
 
 def cartridge_for(config: Config) -> Cartridge:
@@ -101,7 +101,7 @@ def _patched(cartridge: Cartridge, rom: RomRecord, places: list[str | Path | Non
 
 
 def rom_and_patch(run: Run, stored: Json, asked: Json) -> Json:
-    """Return the `rom` and `patch` settings for going on from `run`: as stored, unless the files have moved."""
+    """Return the `rom` and `patch` settings for going on from `run`: as stored, or where they now are."""
     if asked.get("patch") and "patch" not in run.manifest["rom"]:
         raise BadInput(
             "This run was played with no patch, and a patch would make it another game. Leave it out."

@@ -25,9 +25,9 @@ from harness.runlog.records import Event, Json
 from harness.runlog.run import LOGS
 from harness.runlog.summary import Totals
 from harness.secrets import Secrets
-from harness.session.game_loop import GameLoop, describe_fault
 from harness.session.cartridges import rom_name
 from harness.session.diagnosis import TEXT_CALL_FIXES, wrote_a_call_as_text
+from harness.session.game_loop import GameLoop, describe_fault
 from harness.session.players import is_hosted, kind_of
 from harness.session.playing import Caller, Session
 from harness.session.start import new_run

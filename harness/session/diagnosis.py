@@ -118,5 +118,7 @@ class Diagnosis:
         elif cut and self._can_call:
             cause = ""
         else:
-            cause = f" The model or its server may not support tools; `vharness check` tells. {TEXT_CALL_FIXES}"
+            cause = (
+                f" The model or its server may not support tools; `vharness check` tells. {TEXT_CALL_FIXES}"
+            )
         return f"{rules.idle_limit} replies in a row held no valid tool call.{cause}{cut}"

@@ -38,8 +38,8 @@ def fork_run(
     handoff: str | None = None,
     protocol: Protocol | None = None,
     code: PlayerCode | None = None,
-    player=None,  # type: ignore  # OLD
-    labels=None,  # type: ignore  # OLD
+    player: Any = None,  # OLD
+    labels: Any = None,  # OLD
 ) -> Session:
     """Return a session that is ready to play on from just after `turn` of `parent`.
 
@@ -87,7 +87,7 @@ def _settings(parent: Run, stored: Json, given: Json, changes: Mapping[str, Any]
                 f"A fork starts from its parent's game, so it cannot take another {key}. Leave that out."
             )
     # A config that names a model stands whole, and a key must never follow to another provider.
-    same_provider = asked.get("model", stored["model"]).partition("/")[0] == stored["model"].partition("/")[0]
+    same_provider = (asked.get("model") or stored["model"]).split("/")[0] == stored["model"].split("/")[0]
     reset = {} if same_provider and "model" not in given else NO_ENDPOINT
     start = {"state": None, "save": None, **rom_and_patch(parent, stored, asked)}
     settings = layered(stored | {"notes": None}, reset, given, changes, start)
@@ -113,7 +113,9 @@ def _fit_handoff(origin: Origin, rules: Rules) -> None:
         origin.warnings.append("This protocol has no handoff, so the parent's is left out.")
     elif origin.handoff != whole:
         origin.state["handoff_cut"] = True
-        origin.warnings.append(f"The parent's handoff is cut to this protocol's {rules.handoff_limit:,} tokens.")
+        origin.warnings.append(
+            f"The parent's handoff is cut to this protocol's {rules.handoff_limit:,} tokens."
+        )
 
 
 def _warn_of_old_notes(origin: Origin) -> None:

@@ -56,7 +56,9 @@ class GameLoop:
         self.referee = Referee(adapter, self.console.read, Record(), self._presses) if adapter else None
         self.kit: Kit = VisionKit(rules, self.pad, frames)
         if protocol.yardstick:
-            access = Access(rules, protocol.mapping["yardstick"], self.pad, frames, adapter, self.console.read)
+            access = Access(
+                rules, protocol.mapping["yardstick"], self.pad, frames, adapter, self.console.read
+            )
             try:
                 self.kit = make_kit(access)
             except BadInput:

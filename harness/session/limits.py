@@ -26,7 +26,9 @@ SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if 
 class Limits:
     """A watch on the goal and the caps of one run. A `free` player has no cap on its cost."""
 
-    def __init__(self, config: Config, totals: Totals, goal: str | None, frames: FrameStore, free: bool) -> None:
+    def __init__(
+        self, config: Config, totals: Totals, goal: str | None, frames: FrameStore, free: bool
+    ) -> None:
         self.goal, self.reached_goal = goal, False
         self._config, self._totals = config, totals
         self._max_cost = None if free else config.max_cost
@@ -134,4 +136,6 @@ class Interrupts:
             self._timer = threading.Timer(GRACE_SECONDS, _interrupt_again)
             self._timer.daemon = True
             self._timer.start()
-            self._tell(f"Waiting up to {GRACE_SECONDS} s for the reply being paid for. Ctrl-C again drops it.")
+            self._tell(
+                f"Waiting up to {GRACE_SECONDS} s for the reply being paid for. Ctrl-C again drops it."
+            )

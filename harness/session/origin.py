@@ -83,7 +83,12 @@ class Origin:
 
     @classmethod
     def from_run(
-        cls, run: Run, turn: int, settings: Json | None = None, rom: str | None = None, continues: bool = False
+        cls,
+        run: Run,
+        turn: int,
+        settings: Json | None = None,
+        rom: str | None = None,
+        continues: bool = False,
     ) -> Self:
         """Return the moment just after a turn of `run`, which is found by replaying it.
 
@@ -100,7 +105,11 @@ class Origin:
             # Without a referee, the parent cannot tell whether its save has been loaded yet.
             origin.inheriting, origin.rom = manifest["start"]["kind"] != "power-on", manifest["rom"]
             if record := loop.referee and loop.referee.record:
-                origin.inheriting, origin.milestones, origin.facts = record.inheriting, record.latched, record.facts
+                origin.inheriting, origin.milestones, origin.facts = (
+                    record.inheriting,
+                    record.latched,
+                    record.facts,
+                )
             for frame in frames_named(origin.start_event()):
                 origin.frame_files[f"{FRAMES}/{frame}.png"] = encode_png(loop.frames.get(frame))
         origin.parent = {
@@ -130,7 +139,9 @@ class Origin:
         given = self.given_notes
         if rules.notes_shown == "never":
             if notes_file or given:
-                raise BadInput("This protocol has no notebook, so the notes would never be shown. Leave them out.")
+                raise BadInput(
+                    "This protocol has no notebook, so the notes would never be shown. Leave them out."
+                )
             return []
         if notes_file and given is None:
             given = read_text(notes_file, "notes file")
@@ -150,7 +161,9 @@ class Origin:
         if size and not rules.handoff_written:
             raise BadInput("This protocol has no handoff, so it cannot open with one. Leave it out.")
         if limit and size > limit:
-            raise BadInput(f"The handoff is about {size:,} tokens, and this protocol allows {limit:,}. Shorten it.")
+            raise BadInput(
+                f"The handoff is about {size:,} tokens, and this protocol allows {limit:,}. Shorten it."
+            )
 
     def _load_state(self, path: Path) -> None:
         """Start from a state file of ours, or from a plain emulator state."""
@@ -158,7 +171,9 @@ class Origin:
         if is_state_file(data):
             state = unpack_state(data, str(path))
             if state.about["rom_sha256"] != self.cartridge.sha256:
-                fix = "Use the seed that it was made with" if name in GENERATED else "Name that one with --rom"
+                fix = (
+                    "Use the seed that it was made with" if name in GENERATED else "Name that one with --rom"
+                )
                 raise BadInput(f"{path} is from another ROM, {state.about['rom_name']}. {fix}.")
             self.console_state = data = state.console
         else:

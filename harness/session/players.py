@@ -35,14 +35,6 @@ IN_PYTHON = "python:"
 PlayerCode = Callable[..., Any]
 
 
-@dataclass(frozen=True)
-class PlayerOverride:
-    """What the caller knows better than the `model` key."""
-
-    code: Callable[..., Any] | None = None  # a player function, or what makes a backend from a Setup
-    name: str | None = None
-
-
 def kind_of(model: str) -> PlayerKind:
     """Return the kind of player, without loading it. Once loaded, a plug-in may say that it is a model."""
     if _built_in(model):

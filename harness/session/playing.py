@@ -36,7 +36,12 @@ class Caller:
     """
 
     def __init__(
-        self, config: Config, loop: GameLoop, secrets: Secrets, turns_before: int = 0, code: PlayerCode | None = None
+        self,
+        config: Config,
+        loop: GameLoop,
+        secrets: Secrets,
+        turns_before: int = 0,
+        code: PlayerCode | None = None,
     ) -> None:
         self.config, self.loop, self.secrets = config, loop, secrets
         self.on_wait: Callable[[Wait], None] = wait_out
@@ -80,7 +85,9 @@ class Caller:
             raise HarnessError("The backend must return a harness.Reply that holds plain JSON.") from None
         fields = json.loads(stored)
         if len(stored) > MAX_REPLY_BYTES:
-            return Reply(receipt=fields["receipt"] | {"error": f"the reply is over {MAX_REPLY_BYTES:,} bytes"})
+            return Reply(
+                receipt=fields["receipt"] | {"error": f"the reply is over {MAX_REPLY_BYTES:,} bytes"}
+            )
         if fault := shape_fault({"type": "reply", "turn": 0, "time": now(), "purpose": "turn", **fields}):
             raise HarnessError(f"The backend returned a Reply with no valid {fault}. See harness.Reply.")
         if not 0 <= (fields["receipt"].get("cost_usd") or 0) < math.inf:  # such a cost would defeat the cap
@@ -105,7 +112,12 @@ class Session(contextlib.AbstractContextManager["Session"]):
     _writer: LogWriter  # set when the log is opened
 
     def __init__(
-        self, folder: Path, manifest: Manifest, caller: Caller, opening: Sequence[Event], files: Mapping[str, bytes]
+        self,
+        folder: Path,
+        manifest: Manifest,
+        caller: Caller,
+        opening: Sequence[Event],
+        files: Mapping[str, bytes],
     ) -> None:
         self.folder, self.manifest, self.caller, self.player = folder, manifest, caller, Player.of(manifest)
         self.config, self.loop, self.secrets = caller.config, caller.loop, caller.secrets
@@ -165,7 +177,9 @@ class Session(contextlib.AbstractContextManager["Session"]):
         except Exception as error:
             if isinstance(error, OSError) and error.errno in NO_SPACE:
                 return Stop("disk_full", f"There is no room to write {self.folder}. Free some space.")
-            return self._stop_for_moved_log() or Stop("error", f"Unexpected {described(error, self.secrets.hide)}")
+            return self._stop_for_moved_log() or Stop(
+                "error", f"Unexpected {described(error, self.secrets.hide)}"
+            )
 
     def _answer(self, request: Request) -> Reply:
         """Get the player's reply to one request. This is the only place where a run spends money."""
@@ -175,7 +189,7 @@ class Session(contextlib.AbstractContextManager["Session"]):
             with self._interrupts.in_call(waiting=self.player.kind != "human"):
                 reply = self.caller.ask(request)
         except KeyboardInterrupt:
-            self._unlogged_usd = self._cost_of_lost_call(self.caller.estimate_usd(request))
+            self._unlogged_usd = self.loop.totals.estimate_call(self.caller.estimate_usd(request))
             raise
         self._unlogged_usd = 0.0
         reply = self.caller.storable(reply)
@@ -212,13 +226,12 @@ class Session(contextlib.AbstractContextManager["Session"]):
     def _wait(self, wait: Wait) -> None:
         """Log a failed attempt, and sleep until the next unless a stop falls due."""
         event: WaitEvent = self.secrets.hide_in({"type": "wait", "turn": self._turns_logged, **asdict(wait)})
-        event["estimate_usd"] = self._cost_of_lost_call(wait.estimate_usd) if wait.maybe_billed else None
+        event["estimate_usd"] = (
+            self.loop.totals.estimate_call(wait.estimate_usd) if wait.maybe_billed else None
+        )
         with self._interrupts.in_call(waiting=False):
             self._store(event)
             wait_out(wait, self._stop_if_due)
-
-    def _cost_of_lost_call(self, estimate: float | None) -> float:
-        return max(estimate or 0.0, self.loop.totals.dearest_call_usd)
 
     def _notice(self, message: str) -> None:
         self._on_event({"type": "notice", "turn": self._turns_logged, "message": message})

@@ -14,7 +14,7 @@ from harness.protocols import Protocol, frozen, load_protocol
 from harness.runlog.conversation import digest
 from harness.runlog.files import BEGINNING, MANIFEST, START_SAVE, START_STATE, DamagedLog, read_events
 from harness.runlog.records import Event, Json, StartEvent
-from harness.runlog.run import LOGS, Run, open_run
+from harness.runlog.run import Run, is_run, open_run
 from harness.runlog.states import Checkpoints, unpack_state
 from harness.session.cartridges import cartridge_of
 from harness.session.game_loop import GameLoop
@@ -71,8 +71,7 @@ def code_of(run: Run) -> str:
 
 def find_protocol(name: str) -> Protocol:
     """Return the protocol for a frozen name, a file, "working", or a run that was played under it."""
-    is_run = any((folder / MANIFEST).is_file() for folder in (Path(name), LOGS / name))
-    return protocol_of(open_run(name)) if is_run and name not in frozen() else load_protocol(name)
+    return protocol_of(open_run(name)) if is_run(name) and name not in frozen() else load_protocol(name)
 
 
 class Replay:
@@ -81,7 +80,9 @@ class Replay:
     Each item is a logged event and its replayed twin, which is None for events that are not the loop's.
     """
 
-    def __init__(self, run: Run, config: Json, rom: str | Path | None = None, load_referee: bool = True) -> None:
+    def __init__(
+        self, run: Run, config: Json, rom: str | Path | None = None, load_referee: bool = True
+    ) -> None:
         require_replayable(run)
         self.run, self.position, self.checkpoints = run, BEGINNING, Checkpoints(run.folder)
         self.mid_turn = False  # the last event of the loop was a reply, or something that it caused
@@ -106,7 +107,7 @@ class Replay:
         game: str | None = None,
         always_referee: bool = False,
     ) -> Self:
-        """Return a replay that loads no referee or emulator core that the run names: it may be a stranger's."""
+        """Return a replay that loads no code that the run names, since the run may be a stranger's."""
         require_replayable(run)
         config, core = run.config(), gba_core or os.environ.get("VHARNESS_GBA_CORE")
         if config["gba_core"] and not core and run.manifest["rom"]["console"] == "gba":
@@ -128,7 +129,9 @@ class Replay:
             if turn == 0 and logged["type"] != "start" and "source" not in logged:
                 return
         if turn:
-            raise BadInput(f"{self.run.folder} has only {self.loop.state.turn} turns. Choose --turn up to that.")
+            raise BadInput(
+                f"{self.run.folder} has only {self.loop.state.turn} turns. Choose --turn up to that."
+            )
 
     def skip_to_checkpoint(self, before_turn: int | None = None) -> None:
         """Jump to the latest sound checkpoint, or the latest before `before_turn`, if there is one."""
@@ -184,7 +187,9 @@ class Replay:
         except (KeyError, TypeError, AttributeError):
             raise DamagedLog(self.run.log, self.position.line, "this event is not whole") from None
         if replayed["type"] != logged["type"]:
-            raise self.mismatch(f"the log has a {logged['type']} event where the replay has a {replayed['type']}")
+            raise self.mismatch(
+                f"the log has a {logged['type']} event where the replay has a {replayed['type']}"
+            )
         for key in {**replayed, **logged}:
             was, now = logged.get(key), replayed.get(key)
             if key not in NOT_COMPARED and was != now and digest(was) != digest(now):  # NaN != NaN

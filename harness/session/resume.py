@@ -35,7 +35,7 @@ def resume_run(
     config_file: Path | None = None,
     on_replay: Callable[[int], None] = lambda turn: None,
     code: PlayerCode | None = None,
-    player=None,  # type: ignore  # OLD
+    player: Any = None,  # OLD
 ) -> Session:
     """Lock a run, replay it to its end, and return a session that is ready to go on with it.
 
@@ -52,7 +52,9 @@ def resume_run(
         settings = layered(kept, asked, rom_and_patch(run, stored, asked))
         config = validate(Config, settings)
         # A run that began unscored stays so, even if this release can read its game.
-        replay = Replay(run, settings if run.manifest["game"] else settings | {"game": "none"}, asked.get("rom"))
+        replay = Replay(
+            run, settings if run.manifest["game"] else settings | {"game": "none"}, asked.get("rom")
+        )
         on_failure.callback(replay.loop.close)
         _require_same_code(replay)
         mid_turn, lost_call = _catch_up(replay, on_replay)
@@ -99,7 +101,9 @@ def _reconfigured(stored: Json, config: Config, config_file: Path | None) -> Jso
     before = player_identity(stored | {"model": shown["model"]} if both_scripts or moved_plug_in else stored)
     for key, value in player_identity(shown).items():
         if value != before[key]:
-            raise BadInput(f"That config has other {key} than this run. `vharness fork` goes on with a change.")
+            raise BadInput(
+                f"That config has other {key} than this run. `vharness fork` goes on with a change."
+            )
     # Another endpoint has other prices, even if the config leaves them to litellm.
     always = ("api_base", "webhook", *["prices"] * (shown["api_base"] != stored["api_base"]))
     given = [key for key in CHANGEABLE if key in config.model_fields_set or key in always]
@@ -131,7 +135,8 @@ def _catch_up(replay: Replay, on_replay: Callable[[int], None]) -> tuple[bool, b
                 replay.checkpoints.save(event["turn"], replay.position, replay.loop.checkpoint())
                 on_replay(event["turn"])
     except Mismatch as mismatch:
-        fix = f"Restore the log, or keep what came before with `vharness fork --turn {max(mismatch.turn - 1, 0)}`."
+        sound = max(mismatch.turn - 1, 0)
+        fix = f"Restore the log, or keep what came before with `vharness fork --turn {sound}`."
         raise HarnessError(f"{mismatch} {fix}") from None
     replay.loop.take_referee_faults()  # the log already has those of the turns that were played
     return replay.mid_turn, call_is_due and not stopped

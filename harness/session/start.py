@@ -6,6 +6,7 @@ import re
 import uuid
 from datetime import datetime
 from pathlib import Path
+from typing import Any  # OLD
 
 from harness.config import Config
 from harness.errors import BadInput, suggest
@@ -34,7 +35,7 @@ def new_run(
     config_file: Path | None = None,
     official: bool = False,
     code: PlayerCode | None = None,
-    player=None,  # type: ignore  # OLD
+    player: Any = None,  # OLD
 ) -> Session:
     """Return a session that is ready to play a new run, or raise BadInput.
 
@@ -169,7 +170,9 @@ def _warnings(config: Config, loop: GameLoop, named: Protocol) -> list[str]:
     if loop.protocol.label == UNFROZEN:
         warnings += loop.protocol.warnings
         if named.label != UNFROZEN:
-            warnings.append(f"The loop's code no longer plays {named.label} as frozen, so this run is unfrozen.")
+            warnings.append(
+                f"The loop's code no longer plays {named.label} as frozen, so this run is unfrozen."
+            )
     return warnings
 
 

@@ -118,7 +118,9 @@ def rescore_run(
         if loop.game is None:
             card, played = scorecard(run, None, score, replayed=True), run.manifest["game"]
             if played and "source" in played:
-                card["warnings"] = ["Its referee is from outside vharness, and is run only if --game names it."]
+                card["warnings"] = [
+                    "Its referee is from outside vharness, and is run only if --game names it."
+                ]
             return card
         for logged, replayed in replay:
             if logged["type"] == "start":
