@@ -90,7 +90,7 @@ class GameLoop:
             yield event
 
     def reply(self, request: Request) -> Reply:
-        """Answer a request of the loop's, with the calls that the reply's text holds if the protocol says so."""
+        """Answer one of the loop's requests. Under a text protocol, read the calls out of the reply."""
         self._last_request_hash = request_hash(as_sent(self.protocol.rules, request))
         return as_heard(self.protocol.rules, self.answer(request), request)
 

@@ -44,7 +44,7 @@ class Limits:
 
     @property
     def cost_is_unbounded(self) -> bool:
-        """Return True if a call in this session had no cost, and there is no priced call to estimate it by."""
+        """Return True if a call in this session had no cost, and no priced call can stand in for it."""
         return self._totals.unpriced_calls > self._unpriced_before and not self._totals.dearest_call_usd
 
     def due_stop(self) -> Stop | None:

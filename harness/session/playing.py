@@ -197,7 +197,7 @@ class Session(contextlib.AbstractContextManager["Session"]):
         return reply
 
     def _handle(self, event: Event) -> None:
-        """Store one of the loop's events, add any warning or checkpoint, and raise Stop if one is due."""
+        """Store an event with any warning or checkpoint that it brings, and raise Stop if one is due."""
         self._store(event)
         if stop := self._stop_for_moved_log():
             raise stop
