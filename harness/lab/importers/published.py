@@ -12,8 +12,8 @@ from harness.runlog.records import Receipt
 from harness.text import one_line
 from harness.userfiles import read_text
 
-# Cuts a published run.log into its entries, and reads the figures in them.
-
+LOG, PICTURES = "run.log", "debug_frames"
+THINKING = " · thinking"
 MAX_LOG_BYTES = 200_000_000
 # The log has no year and no zone. A leap year can hold any date.
 STAND_IN_YEAR = 2000
@@ -24,10 +24,53 @@ _TAGGED = re.compile(r"\s*\[([^\]\n]+)\](.*)", re.S)
 _PRESS = re.compile(r"([^\[\n]*)(?:\[.*\])?")
 _COUNT = re.compile(r"\b(in|out|cache_write|cache_read)=(\S*)")
 _COST = re.compile(r"\(\$(\d{1,9}(?:\.\d+)?)[,)]")
+_ANNOUNCEMENT = re.compile(r"compressing .*")
+_RESUMED = re.compile(r"resumed: (\d{1,12}) actions")
+
+
+def read_published(log: Path) -> list[Playthrough]:
+    """Return a playthrough for each fresh start in the log that played at least one turn."""
+    games = [_Game()]
+    for entry in _read_entries(log):
+        if entry.tag == "state" and "--fresh" in entry.text:
+            games.append(_Game())
+        else:
+            games[-1].add(entry)
+
+    playthroughs = [
+        Playthrough("published", game.model, game.calls, pictures)
+        for game, pictures in zip(games, _share_pictures(log.parent / PICTURES, games), strict=True)
+        if game.turns()
+    ]
+    if not any(call.acted for each in playthroughs for call in each.calls):
+        raise BadInput(f"{log}, line 1: no turn follows. A log of play has [press] entries.")
+    return playthroughs
+
+
+def _share_pictures(folder: Path, games: list["_Game"]) -> list[dict[int, Path]]:
+    """Return each game's pictures, by turn.
+
+    Each fresh start numbers its pictures from 1 again, so an earlier game keeps only those of its later
+    turns.
+    """
+    owners: dict[int, tuple[int, int | None]] = {}  # a picture's game and turn
+    for index, game in enumerate(games):
+        turns = {call: turn for turn, call in enumerate(game.turns(), 1)}
+        owners |= {number: (index, turns.get(call)) for number, call in enumerate(game.pictured, 1)}
+        # It may have taken one more picture. If an earlier game used that number too, neither gets it.
+        following = len(game.pictured) + 1
+        owners[following] = index, None if following in owners else len(turns) + 1
+    shares: list[dict[int, Path]] = [{} for _ in games]
+    for number, (index, turn) in owners.items():
+        if turn and (path := folder / f"turn_{number:05}.png").is_file():
+            shares[index][turn] = path
+    return shares
 
 
 @dataclass(frozen=True)
-class Entry:
+class _LogEntry:
+    """One entry of run.log, with the file and line to name in an error."""
+
     path: Path
     line: int
     time: str
@@ -35,6 +78,7 @@ class Entry:
     text: str
 
     def buttons(self) -> list[str]:
+        """Return the buttons in a press entry. Raise BadInput if it holds anything else."""
         listed = _PRESS.fullmatch(self.text)
         buttons = [word.strip("()").lower() for word in listed[1].split()] if listed else []
         if not listed or not set(buttons) <= set(BUTTONS):
@@ -42,7 +86,7 @@ class Entry:
         return buttons
 
     def receipt(self) -> Receipt:
-        """The log's `in` leaves out what was cached. Ours includes it."""
+        """Return the tokens and cost in a usage entry. The log's `in` omits cached tokens; ours has them."""
         figures = _COUNT.findall(self.text)
         counts = {name: int(count) for name, count in figures if count.isdecimal() and len(count) < 13}
         if "\n" in self.text or len(counts) < len(figures) or not {"in", "out"} <= set(counts):
@@ -58,8 +102,8 @@ class Entry:
         }
 
 
-def read_entries(path: Path) -> Iterator[Entry]:
-    """An entry starts with its time, and runs to the next line that does."""
+def _read_entries(path: Path) -> Iterator[_LogEntry]:
+    """Yield the log's entries. Each starts with its time, and ends at the next line that does."""
     text = read_text(path, "run log", MAX_LOG_BYTES)
     starts = list(_TIME.finditer(text))
     before = text[: starts[0].start()] if starts else text
@@ -79,60 +123,22 @@ def read_entries(path: Path) -> Iterator[Entry]:
         tagged = _TAGGED.fullmatch(body)
         if not tagged:
             raise _fault(path, line, "this entry has no tag, such as [press] or [notes]")
-        yield Entry(path, line, time.isoformat(timespec="milliseconds"), tagged[1], tagged[2].strip())
+        yield _LogEntry(path, line, time.isoformat(timespec="milliseconds"), tagged[1], tagged[2].strip())
         line += body.count("\n")
 
 
 def _fault(path: Path, line: int, problem: str) -> BadInput:
     return BadInput(
-        f"{path}, line {line}: {problem}. If it is a pokemon-vision-agent log, mend or remove that entry."
+        f"{path}, line {line}: {problem}. If it is a pokemon-vision-agent log, fix or remove that entry."
     )
-
-
-LOG, PICTURES = "run.log", "debug_frames"
-THINKING = " · thinking"
-_ANNOUNCEMENT = re.compile(r"compressing .*")
-_RESUMED = re.compile(r"resumed: (\d{1,12}) actions")
-
-
-def read_published(log: Path) -> list[Playthrough]:
-    """One for each fresh start that got as far as a turn."""
-    games = [_Game()]
-    for entry in read_entries(log):
-        if entry.tag == "state" and "--fresh" in entry.text:
-            games.append(_Game())
-        else:
-            games[-1].add(entry)
-
-    playthroughs = [
-        Playthrough("published", game.model, game.calls, pictures)
-        for game, pictures in zip(games, _share_pictures(log.parent / PICTURES, games), strict=True)
-        if game.turns()
-    ]
-    if not any(call.acted for each in playthroughs for call in each.calls):
-        raise BadInput(f"{log}, line 1: no turn follows. A log of play has [press] entries.")
-    return playthroughs
-
-
-def _share_pictures(folder: Path, games: list["_Game"]) -> list[dict[int, Path]]:
-    """Each start writes them from number 1, so an earlier one keeps only those of its later turns."""
-    owners: dict[int, tuple[int, int | None]] = {}  # a picture's game and turn
-    for index, game in enumerate(games):
-        turns = {call: turn for turn, call in enumerate(game.turns(), 1)}
-        owners |= {number: (index, turns.get(call)) for number, call in enumerate(game.pictured, 1)}
-        # One more may have been taken before the game stopped. If an earlier game got there, who can say?
-        following = len(game.pictured) + 1
-        owners[following] = index, None if following in owners else len(turns) + 1
-    shares: list[dict[int, Path]] = [{} for _ in games]
-    for number, (index, turn) in owners.items():
-        if turn and (path := folder / f"turn_{number:05}.png").is_file():
-            shares[index][turn] = path
-    return shares
 
 
 @dataclass
 class _Game:
-    """Gathers entries into calls. The log marks no turns: a turn is a reply that was not thrown away."""
+    """The calls of one fresh start, gathered from its entries.
+
+    The log marks no turns, so a turn is any reply that was not thrown away.
+    """
 
     model: str | None = None
     calls: list[Call] = field(default_factory=list)
@@ -145,9 +151,10 @@ class _Game:
     def turns(self) -> list[Call]:
         return [call for call in self.calls if call.used and call.purpose == "turn"]
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: _LogEntry) -> None:
+        """Add the next entry to the open call, or begin a new call with it."""
         call = self._open
-        # A usage entry opens a call. Where there are none, the first words or buttons after a deed do.
+        # A usage entry opens a call. In a log without them, the first words or buttons after an action do.
         metered = call is not None and call.receipt is not None
         match entry.tag:
             case "usage" if not entry.text.startswith("SESSION TOTAL"):
@@ -172,14 +179,14 @@ class _Game:
             case _:
                 self._say(call if call and (metered or not call.acted) else self._begin(entry), entry)
 
-    def _begin(self, entry: Entry) -> Call:
+    def _begin(self, entry: _LogEntry) -> Call:
         call = Call(entry.time, "handoff", used=False) if self._handing_off else Call(entry.time)
         self.calls.append(call)
         self.pictured += [call] * call.used
         self._open, self._saved = call, False
         return call
 
-    def _warn(self, entry: Entry) -> None:
+    def _warn(self, entry: _LogEntry) -> None:
         call = self._open
         if "discard" in entry.text:
             # The words of a discarded reply are not logged, so a call that has some is the one before it.
@@ -191,7 +198,8 @@ class _Game:
         if self.calls:
             self.calls[-1].warnings.append(entry.text)
 
-    def _break_off(self, entry: Entry) -> None:
+    def _break_off(self, entry: _LogEntry) -> None:
+        """End the open call, because the source stopped, crashed or resumed."""
         if self._open and entry.tag == "fatal" and not self._open.acted:
             self._open.used = False
         self._open, self._handing_off = None, False
@@ -202,7 +210,7 @@ class _Game:
             while not self._saved and self.pictured and (unsaved > 0 or not self.pictured[-1].used):
                 unsaved -= self.pictured.pop().buttons is not None
 
-    def _say(self, call: Call, entry: Entry) -> None:
+    def _say(self, call: Call, entry: _LogEntry) -> None:
         self.model = entry.tag.removesuffix(THINKING)
         if entry.tag.endswith(THINKING):
             call.reasoning = f"{call.reasoning}\n\n{entry.text}".strip()

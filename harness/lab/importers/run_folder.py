@@ -1,75 +1,32 @@
-"""Writes a playthrough as a run folder, and says in its manifest what is not known."""
+"""Describes a run that another harness played, and writes it as a run folder.
 
-import json
+The manifest lists what the source does not say, so that readers show it as unknown.
+"""
+
 import uuid
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from PIL import Image
 
 from harness.errors import BadInput
 from harness.loop import count_tokens
-from harness.runlog.files import EVENTS, FORMAT, FRAMES, MANIFEST
+from harness.runlog.files import FORMAT, FRAMES
 from harness.runlog.frames import FrameStore, encode_png, frame_hash
-from harness.runlog.records import Event, Manifest, Receipt, RunningTotals
+from harness.runlog.records import Event, Json, Manifest, Receipt, Versions
 from harness.runlog.summary import TOKEN_COUNTS, Totals
+from harness.runlog.writer import LogWriter
 
-# What a source says of one run, in no layout. None stands for whatever it does not say.
-
-Layout = Literal["published", "files", "git"]
+SourceLayout = Literal["published", "files", "git"]
 # Every event has a time, so one that is not known needs a stand-in.
 NO_TIME = "1970-01-01T00:00:00.000+00:00"
-
-
-class Rewrite(NamedTuple):
-    time: str
-    text: str
-
-
-@dataclass(eq=False)
-class Call:
-    """One reply of the model, and what it did."""
-
-    time: str
-    purpose: Literal["turn", "handoff"] = "turn"
-    used: bool = True  # or it was paid for, but made no turn and no handoff
-    text: str = ""
-    reasoning: str = ""
-    receipt: Receipt | None = None
-    buttons: list[str] | None = None
-    rewrites: list[Rewrite] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    ended: str | None = None  # when its buttons had been pressed
-
-    @property
-    def acted(self) -> bool:
-        return self.buttons is not None or bool(self.rewrites)
-
-
-@dataclass
-class Playthrough:
-    layout: Layout
-    model: str | None
-    calls: list[Call]
-    pictures: dict[int, Path] = field(default_factory=dict)  # what the model saw at each turn
-
-    @classmethod
-    def of_notes(cls, layout: Layout, rewrites: list[Rewrite]) -> "Playthrough":
-        """Where only the notes are known, each version stands for a turn."""
-        calls = [Call(time, rewrites=[Rewrite(time, text.removesuffix("\n"))]) for time, text in rewrites]
-        return cls(layout, None, calls)
-
-    @property
-    def has_log(self) -> bool:
-        return self.layout == "published"
-
-
 SCREEN_SIZES = ((160, 144), (240, 160))
 UNKNOWN = "unknown"
-# Keys of a run's summary.
+# These are keys of a run's summary, grouped by what a source must hold for them to be known.
 NEVER_KNOWN = (
     *("endpoint", "fingerprint", "rehearsal", "rom", "game", "seed", "max_turns", "max_cost"),
     *("forced_handoffs", "carried_handoffs", "refused_calls", "unanswered_calls", "playing_seconds"),
@@ -80,22 +37,70 @@ FROM_PRICES = ("known_cost_usd", "dearest_call_usd")
 DATES = ("created", "updated")
 
 
+class Rewrite(NamedTuple):
+    """One version of the notes, and when it was written."""
+
+    time: str
+    text: str
+
+
+@dataclass(eq=False)
+class Call:
+    """One reply of the model and what it did. None stands for what the source does not say."""
+
+    time: str
+    purpose: Literal["turn", "handoff"] = "turn"
+    used: bool = True  # False if it was paid for, but made no turn and no handoff
+    text: str = ""
+    reasoning: str = ""
+    receipt: Receipt | None = None
+    buttons: list[str] | None = None
+    rewrites: list[Rewrite] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    ended: str | None = None  # when its buttons had been pressed
+
+    @property
+    def acted(self) -> bool:
+        """Whether the reply pressed buttons or rewrote the notes."""
+        return self.buttons is not None or bool(self.rewrites)
+
+
+@dataclass
+class Playthrough:
+    """What a source says of one run, whatever its layout."""
+
+    layout: SourceLayout
+    model: str | None
+    calls: list[Call]
+    pictures: dict[int, Path] = field(default_factory=dict)  # what the model saw at each turn
+
+    @classmethod
+    def of_notes(cls, layout: SourceLayout, rewrites: list[Rewrite]) -> "Playthrough":
+        """Return a playthrough of which only the notes are known. Each version stands for one turn."""
+        calls = [Call(time, rewrites=[Rewrite(time, text.removesuffix("\n"))]) for time, text in rewrites]
+        return cls(layout, None, calls)
+
+    @property
+    def has_log(self) -> bool:
+        """Whether the source records turns and replies, and not only notes."""
+        return self.layout == "published"
+
+
 def write_run(playthrough: Playthrough, source: str, folder: Path, picture_done: Callable[[], None]) -> None:
-    (folder / FRAMES).mkdir(parents=True)
-    store, frames = FrameStore(folder / FRAMES), {}
+    """Write the playthrough as a run in a new folder, and call `picture_done` after each picture."""
+    frames, files = {}, {}
     for turn, path in playthrough.pictures.items():
         screen = _at_native_size(path)
         frames[turn] = frame_hash(screen)
-        if not (stored := store.path(frames[turn])).exists():
-            stored.write_bytes(encode_png(screen))
+        if (name := str(FrameStore(Path(FRAMES)).path(frames[turn]))) not in files:
+            files[name] = encode_png(screen)
         picture_done()
-    with (folder / EVENTS).open("w", encoding="utf-8", newline="\n") as log:
-        for event in _events(playthrough, frames):
-            log.write(json.dumps(event, ensure_ascii=False, separators=(",", ":")) + "\n")
-    (folder / MANIFEST).write_text(json.dumps(_manifest(playthrough, source), indent=2) + "\n")
+    with closing(LogWriter(folder)) as log:
+        log.create(_manifest(playthrough, source), files, list(_events(playthrough, frames)))
 
 
 def _at_native_size(path: Path) -> Image.Image:
+    """Return an enlarged screenshot at the console's own size. Raise BadInput if it is not one."""
     try:
         with Image.open(path, formats=["PNG"]) as picture:
             for width, height in SCREEN_SIZES:
@@ -110,85 +115,52 @@ def _at_native_size(path: Path) -> Image.Image:
 
 def _events(playthrough: Playthrough, frames: dict[int, str]) -> Iterator[Event]:
     first, last = playthrough.calls[0], playthrough.calls[-1]
-    yield {"type": "start", "turn": 0, "time": first.time, "state": {}, "idle_frames": 0, "inheriting": False}
+    yield _event("start", 0, first.time, state={}, idle_frames=0, inheriting=False)
     totals, metered = Totals(), playthrough.has_log
     for call in playthrough.calls:
         turn = totals.turns + (call.purpose == "turn")
         metered &= call.receipt is not None
         events = list(_exchange(call, turn, frames.get(turn))) if playthrough.has_log else []
         for version, (time, text) in enumerate(call.rewrites, totals.notes_versions + 1):
-            size = count_tokens(text)
-            events.append(
-                {
-                    "type": "notes",
-                    "turn": turn,
-                    "time": time,
-                    "version": version,
-                    "tokens": size,
-                    "text": text,
-                }
-            )
+            events.append(_event("notes", turn, time, version=version, tokens=count_tokens(text), text=text))
         for event in events:
             totals.add(event)
         yield from events
         if call.used and call.purpose == "handoff":
-            yield {"type": "handoff", "turn": turn, "time": call.time, "text": call.text, "forced": False}
+            yield _event("handoff", turn, call.time, text=call.text, forced=False)
         elif call.used:
-            totals.turns, totals.presses = turn, totals.presses + len(call.buttons or ())
-            yield {
-                "type": "turn",
-                "turn": turn,
-                "time": call.ended or call.time,
-                "buttons": call.buttons or [],
-                "frame": frames.get(turn + 1),
-                "totals": _running(totals, metered) if playthrough.has_log else {"cost_usd": None},
-            }
+            buttons, time = call.buttons or [], call.ended or call.time
+            totals.turns, totals.presses = turn, totals.presses + len(buttons)
+            so_far = _running(totals, metered) if playthrough.has_log else {"cost_usd": None}
+            yield _event("turn", turn, time, buttons=buttons, frame=frames.get(turn + 1), totals=so_far)
     ending = "The source ends here."
-    time = last.ended or last.time
-    yield {"type": "stop", "turn": totals.turns, "time": time, "reason": "imported", "message": ending}
+    yield _event("stop", totals.turns, last.ended or last.time, reason="imported", message=ending)
+
+
+def _event(kind: str, turn: int, time: str, **fields: object) -> Event:
+    return cast(Event, {"type": kind, "turn": turn, "time": time, **fields})
 
 
 def _exchange(call: Call, turn: int, frame: str | None) -> Iterator[Event]:
-    """Of the request, only the picture is known."""
+    """Yield a call's prompt, reply and warnings. Of the prompt, only the picture is known."""
     shown = [{"type": "image", "frame": frame, "scale": 1}] if frame and call.purpose == "turn" else []
     message = {"role": "user", "content": shown}
-    yield {
-        "type": "prompt",
-        "turn": turn,
-        "time": call.time,
-        "purpose": call.purpose,
-        "after": 0,
-        "message": message,
-    }
-    yield {
-        "type": "reply",
-        "turn": turn,
-        "time": call.time,
-        "purpose": call.purpose,
-        "text": call.text,
-        "calls": [],
-        "reasoning": call.reasoning,
-        "native": {},
-        "rejected": None,
-        "receipt": call.receipt or {"cost_usd": None},
-    }
+    yield _event("prompt", turn, call.time, purpose=call.purpose, after=0, message=message)
+    said = {"text": call.text, "calls": [], "reasoning": call.reasoning, "native": {}, "rejected": None}
+    receipt = call.receipt or {"cost_usd": None}
+    yield _event("reply", turn, call.time, purpose=call.purpose, **said, receipt=receipt)
     for warning in call.warnings:
-        yield {"type": "warning", "turn": turn, "time": call.time, "message": warning}
+        yield _event("warning", turn, call.time, message=warning)
 
 
-def _running(totals: Totals, metered: bool) -> RunningTotals:
-    if metered:
-        return totals.for_turn_event()
-    return {
-        "presses": totals.presses,
-        "input_tokens": None,
-        "cached_tokens": None,
-        "output_tokens": None,
-        "cost_usd": None,
-    }
+def _running(totals: Totals, metered: bool) -> Json:
+    """Return a turn's running totals. Once a call has no usage, only the presses are known."""
+    known = dict(totals.for_turn_event())
+    return known if metered else dict.fromkeys(known) | {"presses": totals.presses}
 
 
 def _unknown(playthrough: Playthrough) -> list[str]:
+    """Return the keys of the run's summary that the source does not tell."""
     receipts = [call.receipt for call in playthrough.calls]
     priced = [bool(receipt and receipt["cost_usd"] is not None) for receipt in receipts]
     known = {
@@ -205,6 +177,7 @@ def _unknown(playthrough: Playthrough) -> list[str]:
 
 def _manifest(playthrough: Playthrough, source: str) -> Manifest:
     model = playthrough.model or UNKNOWN
+    versions = dict.fromkeys(Versions.__annotations__) | {"vharness": metadata.version("vharness")}
     return {
         "format": FORMAT,
         "id": uuid.uuid4().hex,
@@ -220,16 +193,7 @@ def _manifest(playthrough: Playthrough, source: str) -> Manifest:
         "start": {"kind": UNKNOWN},
         "parent": None,
         "files": {},
-        "versions": {
-            "vharness": metadata.version("vharness"),
-            "commit": None,
-            "tag": None,
-            "modified": None,
-            "loop_sha256": None,
-            "emulator": None,
-            "litellm": None,
-            "python": None,
-        },
+        "versions": cast(Versions, versions),
         "protocol": {
             "label": "imported",
             "fingerprint": "",

@@ -1,4 +1,4 @@
-"""Tells which layout a source has, and imports it whole or not at all."""
+"""Imports a published log, a folder of text files or a file's git history, either whole or not at all."""
 
 import io
 import re
@@ -19,14 +19,69 @@ from harness.runlog.writer import refuse_used_folder
 from harness.text import one_line
 from harness.userfiles import MAX_TEXT_BYTES, decode_text, read_text
 
-# Reads the git history of one file as the versions of a notebook.
-
-# A commit and its time, then the file's blob before and after.
+TEXT_SUFFIXES = (".txt", ".md")
+# In `git log --raw`, this matches a commit and its time, then the file's blob before and after.
 _CHANGE = re.compile(r"^(\w+) (\d+)\n+:\d+ \d+ (\w+) (\w+) ", re.M)
 
 
-def read_git_history(repository: Path, file: Path) -> Playthrough:
-    """Along the checked-out branch, through renames. A commit that deletes it leaves an empty version."""
+def import_runs(
+    source: str | Path,
+    out: str | Path,
+    *,
+    file: str | Path | None = None,
+    progress: Callable[[int, int], None] = lambda done, pictures: None,
+) -> list[Run]:
+    """Import the source into `out`, and return its runs.
+
+    `out` becomes the run or, if the source holds several, the folder of run-1, run-2 and so on. With `file`,
+    the source is a git repository, and that file's history is the notes.
+    """
+    source, out = Path(source).expanduser(), Path(out).expanduser()
+    if (out / MANIFEST).exists():
+        raise BadInput(f"{out} already holds a run. Choose another --out.")
+    refuse_used_folder(out)
+    playthroughs = _read(source, None if file is None else Path(file))
+    several = len(playthroughs) > 1
+    digits = len(str(len(playthroughs)))
+    names = [f"run-{number:0{digits}}" if several else "" for number in range(1, len(playthroughs) + 1)]
+    label = source.resolve().name + ("" if file is None else f":{Path(file).name}")
+
+    done, pictures = count(1), sum(len(playthrough.pictures) for playthrough in playthroughs)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".importing-", dir=out.parent) as scratch:
+        for name, playthrough in zip(names, playthroughs, strict=True):
+            write_run(playthrough, label, Path(scratch, name), lambda: progress(next(done), pictures))
+        out.mkdir(exist_ok=True)
+        # The manifest goes last, since it is what makes a folder a run.
+        for path in sorted(Path(scratch).iterdir(), key=lambda path: path.name == MANIFEST):
+            shutil.move(path, out / path.name)
+    return [Run(out / name) for name in names]
+
+
+def _read(source: Path, file: Path | None) -> list[Playthrough]:
+    """Tell which layout the source has, and read it."""
+    if not source.exists():
+        raise BadInput(f"There is nothing at {source}. Check the path, and clone a repository first.")
+    if file is not None:
+        return [_read_git_history(source, file)]
+    if source.is_file():
+        if {".tar", ".zip", ".tgz"} & set(source.suffixes):
+            raise BadInput(f"{source} is an archive. Unpack it, and import the folder.")
+        return read_published(source)
+    if (source / LOG).exists():
+        return read_published(source / LOG)
+    if (source / MANIFEST).exists():
+        raise BadInput(f"{source} is a vharness run already, and needs no importing.")
+    if logs := sorted(source.glob(f"*/{LOG}")):
+        raise BadInput(f"{source} holds runs in folders of their own. Import one, such as {logs[0].parent}.")
+    return [_read_text_files(source)]
+
+
+def _read_git_history(repository: Path, file: Path) -> Playthrough:
+    """Read each commit of a file, on the checked-out branch, as a version of the notes.
+
+    Renames are followed, and a commit that deletes the file gives an empty version.
+    """
     if (repository / file).is_dir():
         raise BadInput(f"{repository / file} is a folder. --file takes the one file that holds the notes.")
     listing = ("--first-parent", "--follow", "--root", "--raw", "--no-abbrev", "--no-show-signature")
@@ -54,7 +109,7 @@ def read_git_history(repository: Path, file: Path) -> Playthrough:
 
 
 def _size(header: bytes) -> int:
-    """-1 if there is no such blob."""
+    """Return the size in a line of `git cat-file`, or -1 if there is no such blob."""
     last = header.split()[-1]
     return int(last) if last.isdigit() else -1
 
@@ -71,13 +126,8 @@ def _git(repository: Path, *arguments: str, given: bytes = b"") -> bytes:
     return done.stdout
 
 
-# Reads a folder of text files as the versions of one notebook.
-
-TEXT_SUFFIXES = (".txt", ".md")
-
-
-def read_text_files(folder: Path) -> Playthrough:
-    """Its .txt and .md files or, if it has none, all its files."""
+def _read_text_files(folder: Path) -> Playthrough:
+    """Read a folder's .txt and .md files, or all its files if it has none, as versions of notes."""
     files = [path for path in folder.iterdir() if path.is_file() and not path.name.startswith(".")]
     files = [path for path in files if path.suffix.lower() in TEXT_SUFFIXES] or files
     if not files:
@@ -90,54 +140,6 @@ def read_text_files(folder: Path) -> Playthrough:
 
 
 def _natural_order(path: Path) -> tuple[list[str | int], str]:
-    """So that 2 comes before 10."""
+    """Return a key that sorts file names so that 2 comes before 10."""
     parts = re.split(r"(\d+)", path.stem.casefold())
     return [int(part) if index % 2 else part for index, part in enumerate(parts)], path.name
-
-
-def import_runs(
-    source: str | Path,
-    out: str | Path,
-    *,
-    file: str | Path | None = None,
-    progress: Callable[[int, int], None] = lambda done, pictures: None,
-) -> list[Run]:
-    """`out` becomes the run or, if the source holds several, the folder of run-1, run-2 and so on."""
-    source, out = Path(source).expanduser(), Path(out).expanduser()
-    if (out / MANIFEST).exists():
-        raise BadInput(f"{out} already holds a run. Choose another --out.")
-    refuse_used_folder(out)
-    playthroughs = _read(source, None if file is None else Path(file))
-    several = len(playthroughs) > 1
-    digits = len(str(len(playthroughs)))
-    names = [f"run-{number:0{digits}}" if several else "" for number in range(1, len(playthroughs) + 1)]
-    label = source.resolve().name + ("" if file is None else f":{Path(file).name}")
-
-    done, pictures = count(1), sum(len(playthrough.pictures) for playthrough in playthroughs)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".importing-", dir=out.parent) as scratch:
-        for name, playthrough in zip(names, playthroughs, strict=True):
-            write_run(playthrough, label, Path(scratch, name), lambda: progress(next(done), pictures))
-        out.mkdir(exist_ok=True)
-        # The manifest goes last, since it is what makes a folder a run.
-        for path in sorted(Path(scratch).iterdir(), key=lambda path: path.name == MANIFEST):
-            shutil.move(path, out / path.name)
-    return [Run(out / name) for name in names]
-
-
-def _read(source: Path, file: Path | None) -> list[Playthrough]:
-    if not source.exists():
-        raise BadInput(f"There is nothing at {source}. Check the path, and clone a repository first.")
-    if file is not None:
-        return [read_git_history(source, file)]
-    if source.is_file():
-        if {".tar", ".zip", ".tgz"} & set(source.suffixes):
-            raise BadInput(f"{source} is an archive. Unpack it, and import the folder.")
-        return read_published(source)
-    if (source / LOG).exists():
-        return read_published(source / LOG)
-    if (source / MANIFEST).exists():
-        raise BadInput(f"{source} is a vharness run already, and needs no importing.")
-    if logs := sorted(source.glob(f"*/{LOG}")):
-        raise BadInput(f"{source} holds runs in folders of their own. Import one, such as {logs[0].parent}.")
-    return [read_text_files(source)]

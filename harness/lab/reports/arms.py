@@ -1,4 +1,4 @@
-"""Sorts comparable runs into arms: those that share a player, a protocol and every other setting."""
+"""Sorts comparable runs into arms. The runs of an arm share a player, a protocol and every other setting."""
 
 import re
 from collections import Counter, defaultdict
@@ -8,32 +8,36 @@ from pathlib import Path, PureWindowsPath
 from typing import TypeVar
 
 from harness.lab.reports.design import ABSENT, PLAYER, PROTOCOL, STALL, Cell, Level, cell_of, number_in
-from harness.lab.reports.records import Record, read_record
+from harness.lab.reports.records import RunRecord
 from harness.protocols import UNFROZEN
 from harness.runlog.conversation import digest
-from harness.runlog.run import Run
+from harness.runlog.run import Player, Run
 
 Item = TypeVar("Item")
-# The ends of the names under which providers serve one model: gpt-x-2026-01-31, x@20260131, x-latest.
+# Providers serve one model under names with these endings: gpt-x-2026-01-31, x@20260131, x-latest.
 DATED_ALIAS = re.compile(r"([-@_:](20\d\d-?(0[1-9]|1[0-2])-?[0-3]\d|latest|preview))+$")
-# As in x-0613 and x-001. Checkpoints are numbered alike, so these count only after the name asked for.
+# These endings, as in x-0613 and x-001, also number checkpoints. They count only after the name asked for.
 SHORT_ALIAS = re.compile(r"([-@_:]((0[1-9]|1[0-2])-?[0-3]\d|0\d\d|latest|preview))+$")
 
 
 @dataclass
 class Arm:
+    """A set of runs with the same settings."""
+
     cell: Cell
-    runs: list[Record]  # those that count
-    apart: list[Record]
+    runs: list[RunRecord]  # the runs that the figures count
+    apart: list[RunRecord]  # the runs that they leave out
     label: str = ""
     name: str = ""  # the label, without what every arm shares
 
     @property
-    def first(self) -> Record:
+    def first(self) -> RunRecord:
+        """Any one of the arm's runs, from which to read the settings that they share."""
         return (self.runs or self.apart)[0]
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], object]) -> list[list[Item]]:
+    """Split items into lists that have equal keys, in order of first appearance. A key is any JSON value."""
     groups: dict[str, list[Item]] = defaultdict(list)
     for item in items:
         groups[digest(key(item))].append(item)
@@ -41,31 +45,31 @@ def grouped(items: Iterable[Item], key: Callable[[Item], object]) -> list[list[I
 
 
 def arm_labels(runs: Sequence[Run]) -> dict[Path, str]:
-    """The arm of each run, by its folder, as a report would sort them. An imported run stands alone."""
+    """Return the label of each run's arm, by the run's folder. An imported run is an arm of its own."""
     labels = {run.folder: f"{run.name} [imported]" for run in runs if run.player.imported}
-    records = [read_record(run) for run in runs if not run.player.imported]
+    records = [RunRecord(run) for run in runs if not run.player.imported]
     groups = grouped(records, lambda record: record.conditions)
     for number, group in enumerate(groups, 1):
         where = f"{number}. {group[0].manifest['rom']['name']}: " if len(groups) > 1 else ""
         for arm in sort_into_arms(group, lambda _: True):
-            labels |= {Path(record.folder): where + arm.label for record in arm.runs}
+            labels |= {record.run.folder: where + arm.label for record in arm.runs}
     return labels
 
 
-def marks(record: Record) -> list[str]:
-    """What keeps a player from being a vision-only model, in brief."""
-    player = record.player
+def marks_suffix(player: Player) -> str:
+    """Return a suffix such as " [scripted]" for a player that is not a vision-only model, or else ""."""
     reads_memory = player.yardstick or player.name == "solver"
     found = {
         player.kind: not player.is_model,
         "reads memory": reads_memory,
         "forked from a memory reader": player.inherited_memory and not reads_memory,
-        "imported": player.imported,
     }
-    return [mark for mark, applies in found.items() if applies]
+    marks = ", ".join(mark for mark, applies in found.items() if applies)
+    return marks and f" [{marks}]"
 
 
-def protocol_name(record: Record) -> str:
+def protocol_name(record: RunRecord) -> str:
+    """Return a frozen protocol's label, or an unfrozen one's name with the start of its fingerprint."""
     protocol = record.manifest["protocol"]
     if protocol["label"] != UNFROZEN:
         return protocol["label"]
@@ -73,27 +77,19 @@ def protocol_name(record: Record) -> str:
     return f"{name + ', ' if name else ''}unfrozen {protocol['fingerprint'][:8]}"
 
 
-def sort_into_arms(records: Sequence[Record], counts: Callable[[Record], bool]) -> list[Arm]:
+def sort_into_arms(records: Sequence[RunRecord], counts: Callable[[RunRecord], bool]) -> list[Arm]:
+    """Sort runs that share their conditions into named arms. A run that fails `counts` is set apart."""
     arms = []
     for player, same_player in _players(records):
-        for alike in grouped(
-            same_player,
-            lambda run: [
-                _rules(run),
-                run.opening,
-                run.params,
-                [level.identity for level in _cell(run).values()],
-            ],
-        ):
+        for alike in grouped(same_player, _settings):
             for stall_cap, runs in _by_stall_cap(alike):
-                runs.sort(key=lambda run: (run.summary["seed"], run.repeat, run.folder))
+                runs.sort(key=lambda run: (run.seed, run.repeat, run.folder))
                 cell = {PLAYER: player, STALL: stall_cap} | _cell(runs[0])
                 arms.append(Arm(cell, [*filter(counts, runs)], [run for run in runs if not counts(run)]))
+    # Arms with equal cells differ in the loop's code or in a fork's opening, so that becomes a factor.
     for twins in grouped(arms, lambda arm: [level.identity for level in arm.cell.values()]):
         for arm in twins:
-            if (
-                len({_rules(twin.first) for twin in twins}) > 1
-            ):  # one sweep, played by two versions of the loop
+            if len({_rules(twin.first) for twin in twins}) > 1:
                 arm.cell[PROTOCOL] = Level(_rules(arm.first), protocol_name(arm.first))
             if len({twin.first.opening for twin in twins}) > 1:
                 arm.cell["opening"] = Level(arm.first.opening, arm.first.opening)
@@ -101,17 +97,27 @@ def sort_into_arms(records: Sequence[Record], counts: Callable[[Record], bool]) 
     return sorted(arms, key=_order)
 
 
-def _protocol_file(record: Record) -> str:
-    file = PureWindowsPath(record.manifest["protocol"]["source"] or "")  # which reads either kind of slash
+def _settings(record: RunRecord) -> list[object]:
+    """Return what one player's runs must agree in to be of one arm, except for the stall cap."""
+    return [
+        _rules(record),
+        record.opening,
+        record.params,
+        [level.identity for level in _cell(record).values()],
+    ]
+
+
+def _protocol_file(record: RunRecord) -> str:
+    file = PureWindowsPath(record.manifest["protocol"]["source"] or "")  # it reads either kind of slash
     return file.stem if file.suffix in (".yaml", ".yml") else ""
 
 
-def _rules(record: Record) -> str:
-    """An edit to the loop's code changes the rehearsal, though not the fingerprint."""
+def _rules(record: RunRecord) -> str:
+    """Identify the protocol as played. An edit to the loop changes the rehearsal, but not the fingerprint."""
     return f"{record.summary['fingerprint']} {record.summary['rehearsal']}"
 
 
-def _cell(record: Record) -> Cell:
+def _cell(record: RunRecord) -> Cell:
     """Return the run's levels, except for the player and the stall cap, which depend on the other runs."""
     return cell_of(
         {"protocol": {"name": _protocol_file(record)}} | record.suite,
@@ -122,8 +128,10 @@ def _cell(record: Record) -> Cell:
     )
 
 
-def _players(records: Sequence[Record]) -> Iterable[tuple[Level, list[Record]]]:
-    def configured(record: Record) -> object:
+def _players(records: Sequence[RunRecord]) -> Iterable[tuple[Level, list[RunRecord]]]:
+    """Yield each distinct player with its runs."""
+
+    def configured(record: RunRecord) -> object:
         model = record.suite.get("settings", record.manifest["config"])["model"]
         params = {key: value for key, value in record.params.items() if f"params.{key}" not in record.sweep}
         return [model, record.player.name, "params" in record.sweep or params]
@@ -143,15 +151,18 @@ def _players(records: Sequence[Record]) -> Iterable[tuple[Level, list[Record]]]:
                 yield Level(identity, " · ".join(parts), (name, runs[0].player.name)), runs
 
 
-def _by_served_model(records: list[Record]) -> dict[str, list[Record]]:
-    """A local server answers to any name, so the name that it reports is what tells two models apart."""
-    found: dict[str, list[Record]] = defaultdict(list)
+def _by_served_model(records: list[RunRecord]) -> dict[str, list[RunRecord]]:
+    """Split one configured player's runs by the model that the server said had answered.
+
+    A local server answers to any name, so only the name that it reports can tell two models apart.
+    """
+    found: dict[str, list[RunRecord]] = defaultdict(list)
     for record in records:
         asked = DATED_ALIAS.sub("", record.player.name.lower()).rpartition("/")[2]
         undated = {DATED_ALIAS.sub("", name.lower()) for name in record.summary["served_models"]}
         served = {asked if _is_alias(name.rpartition("/")[2], asked) else name for name in undated}
         found["" if "api_base" in record.sweep else " and ".join(sorted(served))].append(record)
-    if len(found) == 2 and "" in found:  # those that never had a reply
+    if len(found) == 2 and "" in found:  # runs that never had a reply belong to the one model that answered
         return {"": records}
     return found
 
@@ -160,8 +171,8 @@ def _is_alias(served: str, asked: str) -> bool:
     return asked in (served, SHORT_ALIAS.sub("", served))
 
 
-def _own_params(record: Record, records: Sequence[Record]) -> list[str]:
-    """Those in which it differs from other runs of its model."""
+def _own_params(record: RunRecord, records: Sequence[RunRecord]) -> list[str]:
+    """Return, as key=value, the params in which this run differs from other runs of its model."""
     namesakes = [other.params for other in records if other.player.name == record.player.name]
     return [
         f"{key}={record.params.get(key, 'default')}"
@@ -171,16 +182,19 @@ def _own_params(record: Record, records: Sequence[Record]) -> list[str]:
     ]
 
 
-def _by_stall_cap(records: list[Record]) -> Iterable[tuple[Level, list[Record]]]:
-    """A suite that raises the cap resumes only the runs that met it. The others are still of that arm."""
-    found: dict[int | None, list[Record]] = defaultdict(list)
+def _by_stall_cap(records: list[RunRecord]) -> Iterable[tuple[Level, list[RunRecord]]]:
+    """Split runs by `max_stall`, and give all the runs of a suite its highest.
+
+    A suite that raises the cap resumes only the runs that met it, and the others still belong to that arm.
+    """
+    found: dict[int | None, list[RunRecord]] = defaultdict(list)
     for runs in grouped(records, lambda run: run.suite.get("name") or run.folder):
         found[max((run.max_stall for run in runs), key=lambda cap: cap or float("inf"))] += runs
     return [(Level(str(cap), str(cap)) if cap else ABSENT, runs) for cap, runs in found.items()]
 
 
 def _name(arms: list[Arm]) -> None:
-    """By what tells them apart."""
+    """Give each arm a label and a name, made of the factors that tell the arms apart."""
     factors = dict.fromkeys([PLAYER, PROTOCOL, *(factor for arm in arms for factor in arm.cell)])
     varied = [factor for factor in factors if len({arm.cell.get(factor, ABSENT) for arm in arms}) > 1]
     used: Counter[str] = Counter()
@@ -189,9 +203,10 @@ def _name(arms: list[Arm]) -> None:
         used[label := " · ".join(parts.values())] += 1
         number = f" ({used[label]})" if used[label] > 1 else ""
         arm.name = " · ".join(parts[factor] for factor in varied or [PLAYER]) + number
-        arm.label = label + number + (f" [{', '.join(marks(arm.first))}]" if marks(arm.first) else "")
+        arm.label = label + number + marks_suffix(arm.first.player)
 
 
 def _order(arm: Arm) -> list[tuple[bool, float, str]]:
+    """Return a key that sorts arms by their levels, with numbers first and in numeric order."""
     names = [level.name for factor, level in arm.cell.items() if factor != STALL] + [arm.label]
     return [(number_in(name) is None, number_in(name) or 0, name) for name in names]

@@ -1,7 +1,7 @@
 """Tests each contrast between arms on one outcome, with a world as the unit."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from statistics import fmean
 
@@ -10,83 +10,72 @@ import numpy
 from harness.lab.reports import statistics
 from harness.lab.reports.arms import Arm
 from harness.lab.reports.design import EDIT, Contrast, Design, contrasts_of
-from harness.lab.reports.outcomes import TURNS, Outcome, Value
-from harness.lab.reports.records import Record
+from harness.lab.reports.outcomes import Measure
 from harness.lab.reports.wording import in_words
 from harness.runlog.records import Json
 from harness.text import counted
 
-Measure = Callable[[Record], Value | None]
+TEST_DECIDES = "The interval is approximate and uncorrected, so here the test decides."
 
 
-def capped_turns(run: Record, milestone: str, cap: int) -> int:
-    return int(run.reached[milestone]["turn"]) if run.arrived(milestone, cap) else cap
-
-
-def compare(
-    arms: Sequence[Arm], milestone: str, cap: int, outcome: Outcome = TURNS, design: Design | None = None
-) -> list[Json]:
-    """The design's contrasts, as one family."""
+def compare(arms: Sequence[Arm], measure: Measure, design: Design) -> list[Json]:
+    """Test each of the design's contrasts, correct them as one family, and put each result into words."""
     worlds = [{run.world for run in arm.runs} for arm in arms] or [set()]
     same_worlds = 2 * len(set.intersection(*worlds)) >= min(map(len, worlds))
-    contrasts = contrasts_of([arm.cell for arm in arms], design or Design(), same_worlds=same_worlds)
-    tested = [
-        _test(contrast, arms, lambda run: outcome.measure(run, milestone, cap)) for contrast in contrasts
-    ]
+    contrasts = contrasts_of([arm.cell for arm in arms], design, same_worlds=same_worlds)
+    tested = [_test(contrast, arms, measure) for contrast in contrasts]
+    outcome, milestone, cap = measure
     # Where only the edit differs, naming the player each time would bury it.
     edits = {arm.label: arm.name for arm in arms if EDIT in arm.cell and arm.name == arm.cell[EDIT].name}
-    comparisons = []
-    for (comparison, difference), (verdict, p) in zip(
-        tested, statistics.verdicts([difference for _, difference in tested]), strict=True
-    ):
-        low, high = difference.interval.low, difference.interval.high
+    comparisons, verdicts = [], statistics.verdicts([difference for _, difference in tested])
+    for (comparison, difference), (verdict, p) in zip(tested, verdicts, strict=True):
         if difference.interval.value is None:
             verdict = "unknown"
         elif not any(comparison["arrived"]) and outcome.name != "dollars":
             verdict = "not_reached"
-        elif (
-            low is not None
-            and high is not None
-            and verdict == ("different" if low <= 0 <= high else "unclear")
-        ):
-            comparison["cautions"].append(
-                "The interval is approximate and uncorrected, so here the test decides."
-            )
+        elif _disagree(difference.interval, verdict):
+            comparison["cautions"].append(TEST_DECIDES)
         comparison |= {"outcome": outcome.name, "p_holm": p, "verdict": verdict}
         runs = [run for arm in arms if arm.label in comparison["arms"] for run in arm.runs]
         later = sum(milestone in run.reached and not run.arrived(milestone, cap) for run in runs)
-        spoken = comparison | {
-            side: edits.get(comparison[side], comparison[side]) for side in ("first", "second")
-        }
-        comparisons.append(comparison | in_words(spoken, outcome, milestone, cap, len(tested), later))
+        names = {side: edits.get(comparison[side], comparison[side]) for side in ("first", "second")}
+        comparisons.append(comparison | in_words(comparison | names, measure, len(tested), later))
     return comparisons
 
 
-def means_by_unit(arms: Sequence[Arm], measure: Measure) -> tuple[list[dict[object, float]], bool]:
-    """For each arm, the mean of each independent unit; and whether the units are worlds.
+def _disagree(interval: statistics.Interval, verdict: str) -> bool:
+    """Return True if the interval holds zero though the test finds a difference, or the other way round."""
+    low, high = interval.low, interval.high
+    return (
+        low is not None and high is not None and verdict == ("different" if low <= 0 <= high else "unclear")
+    )
 
-    A unit is a world, or a repeated seed. Where all runs share one, it is a run.
+
+def means_by_unit(arms: Sequence[Arm], measure: Measure) -> tuple[list[dict[object, float]], bool]:
+    """Return each arm's mean in each independent unit, and whether the units are worlds.
+
+    A unit is a world, or else a seed that was repeated. If all runs share one world and seed, a unit is a
+    run.
     """
     runs = [run for arm in arms for run in arm.runs]
     are_worlds = len({run.world for run in runs}) > 1
-    repeated = any(run.repeat > 1 for run in runs) and len({run.summary["seed"] for run in runs}) > 1
+    repeated = any(run.repeat > 1 for run in runs) and len({run.seed for run in runs}) > 1
     means = []
     for arm in arms:
         units: dict[object, list[float]] = defaultdict(list)
         for number, run in enumerate(arm.runs):
-            if value := measure(run):
-                units[run.world if are_worlds else run.summary["seed"] if repeated else number].append(
-                    value.number
-                )
+            if value := measure.of(run):
+                units[run.world if are_worlds else run.seed if repeated else number].append(value.number)
         means.append({unit: fmean(values) for unit, values in units.items()})
     return means, are_worlds
 
 
 def _test(contrast: Contrast, arms: Sequence[Arm], measure: Measure) -> tuple[Json, statistics.Difference]:
+    """Return one contrast's row of the report, and its uncorrected test."""
     firsts, seconds = ([arms[pair[side]] for pair in contrast.pairs] for side in (0, 1))
     involved, pairs = firsts + seconds, len(contrast.pairs)
     units, are_worlds = means_by_unit(involved, measure)
-    values = [[measure(run) for arm in side for run in arm.runs] for side in (firsts, seconds)]
+    values = [[measure.of(run) for arm in side for run in arm.runs] for side in (firsts, seconds)]
     shared = [unit for unit in units[0] if all(unit in others for others in units)]
     # Pairing drops the worlds that are not shared, so it must keep at least half of the smaller arm.
     shares_enough = len(shared) >= max(2, min(map(len, units)) / 2)
@@ -130,6 +119,7 @@ def _test(contrast: Contrast, arms: Sequence[Arm], measure: Measure) -> tuple[Js
 
 
 def _cautions(contrast: Contrast, arms: list[Arm], paired: bool, shared: int) -> list[str]:
+    """Return what a reader must know before trusting this one comparison."""
     cautions, runs = [], [run for arm in arms for run in arm.runs]
     if apart := sum(len(arm.apart) for arm in arms):
         cautions.append(

@@ -1,4 +1,4 @@
-"""Writes a report's files: one page that needs nothing else, its CSV, and its main plot."""
+"""Writes a report's files: a self-contained page, its CSV files and its main plot."""
 
 import base64
 from collections.abc import Sequence
@@ -16,14 +16,49 @@ from harness.runlog.files import MANIFEST
 from harness.runlog.records import Json
 from harness.text import printable
 
-# A report as CSV files.
+PAGE = "report.html"
 
 
-def csv_files(report: Json) -> dict[str, str]:
-    """An empty cell is unknown or not reached, and never zero."""
-    files: dict[str, list[Json]] = {
-        name: [] for name in ("runs", "arms", "notes", "milestones", "comparisons")
-    }
+def default_folder(folders: Sequence[Path]) -> Path:
+    """Return report/ inside the one folder of runs that was named, or else in the working folder."""
+    holds_runs = len(folders) == 1 and folders[0].is_dir() and not (folders[0] / MANIFEST).exists()
+    return (folders[0] if holds_runs else Path()) / "report"
+
+
+def write_report(report: Json, folder: Path) -> None:
+    """Write the report's files into the folder. Raise BadInput if it cannot be written."""
+    page = _render(report)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / PAGE).write_text(page, encoding="utf-8")
+        for name, text in _csv_files(report).items():
+            (folder / name).write_text(text, encoding="utf-8-sig", newline="")  # Excel needs the BOM
+        for group in report["groups"]:
+            if group["arms"]:
+                number = f"-{group['number']}" if report["groups"][1:] else ""
+                (folder / f"{group['outcome']}{number}.png").write_bytes(outcome_png(group))
+    except OSError as error:
+        raise BadInput(
+            f"Cannot write the report to {folder}: {error.strerror}. Choose another --out."
+        ) from None
+
+
+def _render(report: Json) -> str:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
+    template = environment.get_template(PAGE)
+    return printable(template.render(report=report, tables=tables, plots_of=plots_of, colours_of=colours_of))
+
+
+def _csv_files(report: Json) -> dict[str, str]:
+    """Return each CSV file's text by its name. An empty cell means unknown or not reached, never zero."""
+    files: dict[str, list[Json]] = {"runs": [], "arms": [], "notes": [], "milestones": [], "comparisons": []}
     for group in report["groups"]:
         where = {"group": group["number"], "title": group["title"]}
         for run in group["runs"]:
@@ -44,11 +79,12 @@ def csv_files(report: Json) -> dict[str, str]:
 
 
 def _with_settings(row: Json) -> Json:
-    """Each swept setting is a column of its own name, and each added line has its own too."""
+    """Return the row with a column for each swept setting and for each added line."""
     return dict(row.get("sweep", {})) | row | {"sweep": {}, "added": dict(enumerate(row.get("added", ()), 1))}
 
 
 def _flat(row: Json, prefix: str = "") -> Json:
+    """Flatten nested mappings into columns with dotted names. An empty mapping gives no column."""
     cells: Json = {}
     for key, value in row.items():
         cells |= _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: _cell(value)}
@@ -59,41 +95,3 @@ def _cell(value: object) -> object:
     if isinstance(value, list):
         value = "; ".join(map(str, value))
     return " ".join(value.split()) if isinstance(value, str) else value
-
-
-PAGE = "report.html"
-
-
-def render(report: Json) -> str:
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
-    template = environment.get_template(PAGE)
-    return printable(template.render(report=report, tables=tables, plots_of=plots_of, colours_of=colours_of))
-
-
-def default_folder(folders: Sequence[Path]) -> Path:
-    holds_runs = len(folders) == 1 and folders[0].is_dir() and not (folders[0] / MANIFEST).exists()
-    return (folders[0] if holds_runs else Path()) / "report"
-
-
-def write_report(report: Json, folder: Path) -> None:
-    page = render(report)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / PAGE).write_text(page, encoding="utf-8")
-        for name, text in csv_files(report).items():
-            (folder / name).write_text(text, encoding="utf-8-sig", newline="")  # Excel needs the mark
-        for group in report["groups"]:
-            if group["arms"]:
-                number = f"-{group['number']}" if report["groups"][1:] else ""
-                (folder / f"{group['outcome']}{number}.png").write_bytes(outcome_png(group))
-    except OSError as error:
-        raise BadInput(
-            f"Cannot write the report to {folder}: {error.strerror}. Choose another --out."
-        ) from None

@@ -1,4 +1,4 @@
-"""A group's plots. An arm has one colour throughout a report."""
+"""Draws the plots of a report's group. An arm keeps one colour throughout a report."""
 
 import contextlib
 import io
@@ -37,16 +37,19 @@ STYLE = {
     "grid.color": "#ececec",
     "axes.axisbelow": True,
 }
-# Of the height between two milestones: runs are spread over this much, so that none hides another.
+# Runs are spread over this share of the gap between two rows.
 SPREAD = 0.45
+WIDTH, HEIGHT = 5.6, 3.6  # inches
 
 
 def colours_of(group: Json) -> dict[str, str]:
+    """Return each arm's colour, by its label."""
     palette = [*COLOURS, *map(to_hex, matplotlib.color_sequences["tab20b"])]
     return {arm["label"]: palette[(arm["number"] - 1) % len(palette)] for arm in group["arms"]}
 
 
 def outcome_png(group: Json) -> bytes:
+    """Return the plot of the outcome as a PNG file, with a title so that it can stand alone."""
     with _styled():
         axes = _outcome(group)
         players = {
@@ -59,7 +62,10 @@ def outcome_png(group: Json) -> bytes:
 
 
 def plots_of(group: Json) -> Iterator[tuple[str, str, bytes | None]]:
-    """Each one's title, caption and picture, the outcome's first. Without a picture, the caption says why."""
+    """Yield each plot's title, caption and SVG, starting with the outcome's.
+
+    If a plot cannot be drawn, its picture is None and its caption says why.
+    """
     runs, outcome = group["runs"], OUTCOMES[group["outcome"]]
     ends = "A line is one run, ending at its goal (dot), cap (bar) or failure (cross)."
     with _styled():
@@ -71,11 +77,8 @@ def plots_of(group: Json) -> Iterator[tuple[str, str, bytes | None]]:
         unknown = sum(run["cost_usd"] is None for run in runs)
         if any(run["cost_usd"] for run in runs):
             left_out = f" Not drawn, since their cost is unknown: {unknown}." if unknown else ""
-            yield (
-                "Milestones against dollars",
-                ends + left_out,
-                _svg(_ladder(group, "cost_usd", "US dollars")),
-            )
+            picture = _svg(_ladder(group, "cost_usd", "US dollars"))
+            yield "Milestones against dollars", ends + left_out, picture
         else:
             why = "No run has a known cost above zero." if unknown else "These runs cost nothing."
             yield "Milestones against dollars", why, None
@@ -85,8 +88,8 @@ def plots_of(group: Json) -> Iterator[tuple[str, str, bytes | None]]:
             yield "Notebook size", "No run had any notes.", None
 
 
-def _axes(x_label: str) -> Axes:
-    axes = Figure(figsize=(5.6, 3.6), layout="constrained").add_subplot()
+def _axes(x_label: str, height: float = HEIGHT) -> Axes:
+    axes = Figure(figsize=(WIDTH, height), layout="constrained").add_subplot()
     axes.set_xlabel(x_label)
     if x_label.startswith(("Turns", "Milestones")):
         axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
@@ -115,27 +118,28 @@ def _wrapped(name: str) -> str:
     return textwrap.fill(one_line(name, 160), 28, break_on_hyphens=False)
 
 
-def _name_the_arms(axes: Axes, group: Json) -> None:
+def _axes_with_legend(x_label: str, group: Json) -> Axes:
+    """Return new axes with a legend of the group's arms below them."""
     lines = [Line2D([], [], color=colour) for colour in colours_of(group).values()]
     names = [_wrapped(arm["name"]) for arm in group["arms"]]
     columns = 3 if max(map(len, names)) < 20 else 2
+    axes = _axes(x_label, HEIGHT + 0.2 * len(names) / columns)
     axes.figure.legend(lines, names, loc="outside lower center", ncols=columns, frameon=False)
-    assert isinstance(axes.figure, Figure)
-    axes.figure.set_figheight(3.6 + 0.2 * len(names) / columns)
-    axes.set_xlim(left=0)
+    return axes
 
 
 def _offset(index: int, count: int) -> float:
+    """Return how far to move one of `count` marks from their shared place, so that none hides another."""
     return SPREAD * ((index + 0.5) / count - 0.5)
 
 
 def _outcome(group: Json) -> Axes:
-    """Against the swept setting, or else with a row for each arm."""
+    """Plot the outcome against the swept setting or, without a sweep, with a row for each arm."""
     outcome, arms, colours = OUTCOMES[group["outcome"]], group["arms"], colours_of(group)
     scale = 100 if outcome.name == "recall" else 1
     title = outcome.title.format_map(group) + (", points above chance" if outcome.name == "recall" else "")
     is_sweep = bool(group["sweep"]) and all(group["sweep"][0] in arm["sweep"] for arm in arms)
-    axes = _axes(group["sweep"][0] if is_sweep else title)
+    axes = _axes(group["sweep"][0]) if is_sweep else _axes(title, max(2.4, 1 + 0.42 * len(arms)))
     if is_sweep:
         places, width = _sweep_axis(axes, group, scale)
         axes.set_ylabel(title)
@@ -143,8 +147,6 @@ def _outcome(group: Json) -> Axes:
         places, width = list(range(len(arms))), 1
         axes.set_yticks(places, [_wrapped(arm["name"]) for arm in arms])
         axes.set_ylim(len(arms) - 0.5, -0.5)
-        assert isinstance(axes.figure, Figure)
-        axes.figure.set_figheight(max(2.4, 1 + 0.42 * len(arms)))
 
     def draw(along: list[float], values: list[float], form: str, **style: Any) -> None:
         scaled = [scale * value for value in values]
@@ -168,7 +170,10 @@ def _outcome(group: Json) -> Axes:
 
 
 def _sweep_axis(axes: Axes, group: Json, scale: int) -> tuple[list[float], float]:
-    """Joins the arms that differ only in the setting. Returns each arm's place, and its room."""
+    """Lay out the swept setting's axis, and draw a line through arms that differ only in it.
+
+    Return each arm's place on the axis, and the width that its runs may take.
+    """
     key, arms = group["sweep"][0], group["arms"]
     names = [level_name(arm["sweep"][key]) for arm in arms]
     numbers = {name: number for name in names if (number := number_in(name)) is not None}
@@ -190,21 +195,22 @@ def _sweep_axis(axes: Axes, group: Json, scale: int) -> tuple[list[float], float
         means = [(places[index], arms[index]["outcome"]["value"]) for index in members]
         points = sorted((x, scale * y) for x, y in means if y is not None)
         style = ("-", "--", ":", "-.")[number % 4]
-        axes.plot(
-            [x for x, _ in points], [y for _, y in points], style, color="#888888", label=rest[members[0]]
-        )
+        xs, ys = [x for x, _ in points], [y for _, y in points]
+        axes.plot(xs, ys, style, color="#888888", label=rest[members[0]])
     if series[1:]:
         axes.figure.legend(loc="outside lower center", ncols=2, frameon=False)
     return places, 0.4 * step / len(series)
 
 
 def _ladder(group: Json, measure: str, x_label: str) -> Axes:
-    axes, colours, order = _axes(x_label), colours_of(group), list(group["ladder"])
+    """Plot each run's milestones against its turns or its cost."""
+    axes, colours, order = _axes_with_legend(x_label, group), colours_of(group), list(group["ladder"])
     at_milestone, at_end = MEASURES[measure]
     runs = [run for run in group["runs"] if run[at_end] is not None]
     for index, run in enumerate(runs):
+        earned = run["milestones"]
         steps = sorted(
-            (when[at_milestone], order.index(n) + 1) for n, when in run["milestones"].items() if n in order
+            (earned[name][at_milestone], rung) for rung, name in enumerate(order, 1) if name in earned
         )
         xs = [0, *(x for x, _ in steps), run[at_end]]
         levels = list(itertools.accumulate([0, *(level for _, level in steps), 0], max))
@@ -214,16 +220,17 @@ def _ladder(group: Json, measure: str, x_label: str) -> Axes:
         axes.plot(xs[-1], ys[-1], end, color=colour, markersize=4.5)
     axes.set_yticks(range(len(order) + 1), ["start", *order])
     axes.set_ylim(-0.5, len(order) + 0.5)
-    _name_the_arms(axes, group)
+    axes.set_xlim(left=0)
     return axes
 
 
 def _notebook(group: Json) -> Axes:
-    axes, colours = _axes("Turns"), colours_of(group)
+    """Plot each run's notebook size against its turns."""
+    axes, colours = _axes_with_legend("Turns", group), colours_of(group)
     for run in group["runs"]:
         points = [[0, 0], *run["notes_sizes"]]
         turns, tokens = zip(*points, [run["turns"], points[-1][1]], strict=True)
         axes.step(turns, tokens, where="post", color=colours[run["arm"]], alpha=0.6, linewidth=1.1)
     axes.set_ylabel("Tokens")
-    _name_the_arms(axes, group)
+    axes.set_xlim(left=0)
     return axes

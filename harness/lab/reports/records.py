@@ -1,42 +1,49 @@
-"""Finds runs, and reads from each what a report needs."""
+"""Reads from each run what a report needs, and says whether the run can count."""
 
 import contextlib
-import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-from harness.backends.hosted.params import player_params
-from harness.errors import BadInput, HarnessError
+from harness.backends.identity import player_identity
+from harness.errors import HarnessError
 from harness.games.ledger.recall import recall_of
-from harness.lab.memory.facts import Life, fact_lives, follow_line
+from harness.lab.memory.facts import Life, fact_lives, measures_of, turn_line_left
 from harness.lab.memory.probes import probe_measures, probe_results
-from harness.lab.memory.report import measures_of
 from harness.lab.notes.stats import notes_stats
 from harness.lab.reports.design import DESIGN_FILE, Design
 from harness.runlog.conversation import digest
-from harness.runlog.records import Event, Json, Manifest, RefereeReport
-from harness.runlog.run import LOGS, Player, Run, find_run_folders
-from harness.runlog.summary import summarize
-from harness.secrets import is_secret_name
+from harness.runlog.records import Event, Json, RefereeReport
+from harness.runlog.run import Run, find_runs
+from harness.runlog.summary import Summary
 
-# A scenario's failure condition. A live run and a report both judge it from the turn events.
-
+# The stop reason of a run that met its scenario's failure condition.
 FAILED = "scenario_failed"
+GAME_KEYS = {"rom", "patch", "load"}
+# The condition that each config key sets. A suite that sweeps the key means to compare across it.
+SWEPT = dict.fromkeys(GAME_KEYS, "game") | {
+    "state": "start",
+    "save": "start",
+    "gba_core": "emulator",
+    "game": "referee",
+    "clock": "clock",
+}
 
 
 class FailureCheck:
-    """`scenario` is the record in a run's manifest, or None for a whole game, which cannot fail."""
+    """A check of a scenario's failure condition, which a live run and a report both feed with events.
 
-    def __init__(self, scenario: dict[str, Any] | None) -> None:
+    `scenario` is the record in a run's manifest, or None for a whole game, which cannot fail.
+    """
+
+    def __init__(self, scenario: Json | None) -> None:
         self._scenario = scenario or {}
         self._map: str | None = self._scenario.get("starts_in")
         self.failure: str | None = None
         self.turn: int | None = None
 
     def add(self, event: Event) -> None:
+        """Check the next event. At the first failure, set `failure` to its reason and `turn` to its turn."""
         if self._scenario and event["type"] == "turn" and not self.failure:
             self.failure = self._fault(event["turn"], event.get("referee", {}))
             self.turn = event["turn"] if self.failure else None
@@ -54,160 +61,125 @@ class FailureCheck:
         return None
 
 
-# They change how a request travels, and not what the model does with it.
-TRANSPORT_PARAMS = ("timeout", "request_timeout")
-GAME_KEYS = {"rom", "patch", "load"}
-# The condition that each config key sets. A sweep compares across it on purpose.
-SWEPT = dict.fromkeys(GAME_KEYS, "game") | {
-    "state": "start",
-    "save": "start",
-    "gba_core": "emulator",
-    "game": "referee",
-    "clock": "clock",
-}
+class RunRecord:
+    """What a report knows of one run. The figures that need a game's facts are worked out on demand."""
 
+    def __init__(self, run: Run) -> None:
+        self.run, self.folder, self.manifest, self.player = run, str(run.folder), run.manifest, run.player
+        self.suite = self.manifest.get("suite", {})
+        self.sweep: Json = self.suite.get("sweep", {})
+        self.repeat = int(self.suite.get("repeat", 1))
+        self.design_at_start = Design.model_validate(self.suite.get("design", {}))
+        config, game = self.manifest["config"], self.manifest["game"]
+        self.seed = config["seed"]  # from a stored state, this is not the seed of the world
+        self.params: Json = player_identity(config)["params"]
+        self.goal: str | None = config["goal"] or (game["goal"] if game else None)
+        self.ladder = game["ladder"] if game else {}
 
-@dataclass(frozen=True)
-class Record:
-    manifest: Manifest
-    summary: Json
-    notes: Json
-    goal: str | None
-    reached: dict[str, Json]  # earned in this run, and before any failure
-    failure: str | None
-    given_notes: str | None  # the hash of what `--notes` gave it
+        self.given_notes: str | None = None  # the hash of what `--notes` gave it
+        self.opening = ""  # what a fork was given besides its notes
+        self.cost_at: dict[int, float | None] = {0: 0.0}  # the dollars spent by the end of each turn
+        # The hashes of a referee from outside the package, as it began and after each edit.
+        self._referee_hashes = [game["source"]["sha256"]] if game and "source" in game else []
+        playing, summary = run.is_playing(), Summary(run)
+        check = FailureCheck(self.manifest.get("scenario"))
+        for _, event in summary.read_on():
+            check.add(event)
+            self._add(event)
+        self.summary = summary.as_json(playing=playing)
+        self.notes = notes_stats(run)
+        self.failure = check.failure
+        # Only the milestones that it earned itself, and before any failure.
+        self.reached = {
+            name: when
+            for name, when in summary.score.reached.items()
+            if check.turn is None or when["turn"] < check.turn
+        }
+        self.max_stall: int | None = self.summary["max_stall"]
+        self.stalled: bool = self.summary["stop_reason"] == "max_stall"
+        # A resume may have set a cap below the turns already played.
+        self.cap: int | None = self.summary["max_turns"] and max(
+            self.summary["max_turns"], summary.totals.turns
+        )
 
-    @cached_property
-    def _run(self) -> Run:
-        return Run(self.folder)
-
-    @property
-    def player(self) -> Player:
-        return Player.of(self.manifest)
-
-    @property
-    def suite(self) -> Json:
-        return self.manifest.get("suite", {})
-
-    @property
-    def sweep(self) -> Json:
-        return dict(self.suite.get("sweep", {}))
-
-    @property
-    def repeat(self) -> int:
-        return int(self.suite.get("repeat", 1))
-
-    @property
-    def design_at_start(self) -> Design:
-        return Design.model_validate(self.suite.get("design", {}))
+    def _add(self, event: Event) -> None:
+        match event["type"]:
+            case "turn":
+                self.cost_at[event["turn"]] = event["totals"].get("cost_usd")
+            case "notes" if event.get("source") == "user" and "scenario" not in self.manifest:
+                self.given_notes = digest(event["text"])
+            case "start" if parent := self.manifest["parent"]:
+                handoff = event["state"].get("handoff", "")
+                self.opening = "old conversation" if parent["continues"] else f"handoff {digest(handoff)[:6]}"
+            case "resume" if self._referee_hashes:
+                self._referee_hashes.append(event.get("referee_sha256"))
 
     @cached_property
     def design(self) -> Design:
-        """As its suite last declared it."""
-        for folder in Path(self.folder).absolute().parents[1:3]:
+        """The design that the run's suite declared last, or else the one that the run began with."""
+        for folder in self.run.folder.absolute().parents[1:3]:
             with contextlib.suppress(OSError, ValueError):
                 return Design.model_validate_json((folder / DESIGN_FILE).read_bytes())
         return self.design_at_start
 
-    @property
-    def max_stall(self) -> int | None:
-        return self.summary.get("max_stall")
-
-    @property
-    def stalled(self) -> bool:
-        return bool(self.summary["stop_reason"] == "max_stall")
-
     def arrived(self, milestone: str, cap: int) -> bool:
+        """Return True if the run earned the milestone by turn `cap`."""
         return milestone in self.reached and self.reached[milestone]["turn"] <= cap
 
-    def cost_at(self, turn: int) -> float | None:
-        at_turn = (event for event in self._run.events("turn") if event["turn"] == turn)
-        return next((event["totals"].get("cost_usd") for event in at_turn), 0.0)
+    def turns_to(self, milestone: str, cap: int) -> int:
+        """Return the turn at which the run earned the milestone, or the cap if it had not by then."""
+        return int(self.reached[milestone]["turn"]) if self.arrived(milestone, cap) else cap
 
     @cached_property
     def recall(self) -> Json | None:
-        return dict(recall) if (recall := recall_of(self._run)) else None
-
-    @cached_property
-    def opening(self) -> str:
-        """What a fork was given besides its notes."""
-        if not (parent := self.manifest["parent"]):
-            return ""
-        handoff = next(self._run.events("start"))["state"].get("handoff", "")
-        return "old conversation" if parent["continues"] else f"handoff {digest(handoff)[:6]}"
+        """The run's recall figures, or None if its game asks no questions."""
+        return dict(recall) if (recall := recall_of(self.run)) else None
 
     @cached_property
     def facts(self) -> list[Life]:
-        return fact_lives(self._run)
+        """The history of each of the game's facts in the player's memory."""
+        return fact_lives(self.run)
 
     @cached_property
     def memory(self) -> Mapping[str, float]:
-        return {**(measures_of(self.facts) or {}), **(probe_measures(self._run) or {})}
+        """The run's figures on facts held and lost, and on probes answered."""
+        return {**(measures_of(self.facts) or {}), **(probe_measures(self.run) or {})}
 
     @property
     def probed_by(self) -> str | None:
-        """The reader whose answers `memory` counts."""
-        return next((str(result["reader"]["id"]) for result in reversed(probe_results(self._run))), None)
+        """The id of the reader whose answers `memory` counts, or None if the run was never probed."""
+        return next((str(result["reader"]["id"]) for result in reversed(probe_results(self.run))), None)
 
     @cached_property
     def added(self) -> list[Json]:
-        """Each line that an edit put in its memory, and the turn at which it left, if it did."""
+        """Each line that an edit put in the run's memory, with the turn at which it left, if it did."""
         lines = self.suite.get("edit", {}).get("add", ())
-        return [{"line": line, "left_turn": follow_line(self._run, line).left_turn} for line in lines]
+        return [{"line": line, "left_turn": turn_line_left(self.run, line)} for line in lines]
 
     @property
     def evidence(self) -> tuple[int | None, bool]:
-        """The turn from which an added line's survival is counted, and whether a screenshot bore on it."""
+        """The turn from which an added line's survival counts, and whether the evidence was on screen."""
         if not (name := self.suite.get("edit", {}).get("survival_from")):
             return 0, True
         seen = ((fact.seen_turn, fact.on_screen is not False) for fact in self.facts if fact.id == name)
         return next(seen, (self.reached.get(name, {}).get("turn"), True))
 
     @property
-    def folder(self) -> str:
-        return str(self.summary["run"])
-
-    @property
-    def cap(self) -> int | None:
-        """A resume may have set one below what was already played."""
-        limit: int | None = self.summary["max_turns"]
-        return limit and max(limit, int(self.summary["turns"]))
-
-    @property
-    def ladder(self) -> dict[str, str]:
-        return dict(self.manifest["game"]["ladder"]) if self.manifest["game"] else {}
-
-    @property
     def world(self) -> str | None:
-        """Where the seed makes the ROM, as on Errand, runs on the same ROM can be paired."""
+        """The id of the world that the seed generated, or None on a fixed ROM. Runs are paired by it."""
         rom = self.manifest["rom"]
         if rom["identity"] != rom["sha256"] and GAME_KEYS & self.sweep.keys():
             return f"seed {self.summary['seed']}"
         return None if rom["identity"] == rom["sha256"] else str(rom["sha256"])
 
     @property
-    def params(self) -> Json:
-        params = player_params(self.manifest["config"]["model"], self.manifest["config"]["params"]).items()
-        return {
-            key: value for key, value in params if key not in TRANSPORT_PARAMS and not is_secret_name(key)
-        }
-
-    @cached_property
-    def _referee_sources(self) -> list[str]:
-        """The hashes of a referee from outside the package, as it began and after each edit."""
-        game = self.manifest["game"]
-        if not game or "source" not in game:
-            return []
-        edits = (event.get("referee_sha256") for event in self._run.events("resume"))
-        return list(dict.fromkeys(sha[:8] for sha in (game["source"]["sha256"], *edits) if sha))
-
-    @property
     def conditions(self) -> Json:
-        """Runs are put side by side only when all of these agree."""
+        """The game, start, emulator, referee and clock. Runs are compared only if all of these agree."""
         manifest, game = self.manifest, self.manifest["game"]
         referee = "none"
         if game:
-            referee = " ".join([game["name"], ".".join(map(str, game["version"])), *self._referee_sources])
+            sources = dict.fromkeys(sha[:8] for sha in self._referee_hashes if sha)
+            referee = " ".join([game["name"], ".".join(map(str, game["version"])), *sources])
         is_running = manifest["rom"].get("has_clock") and manifest["config"].get("clock") == "running"
         conditions = {
             "game": manifest["rom"]["identity"],
@@ -220,7 +192,7 @@ class Record:
 
     @property
     def why_apart(self) -> str | None:
-        """Why no figure may count this run, if so."""
+        """The reason why no figure may count this run, or None if it counts."""
         summary, reason = self.summary, self.summary["stop_reason"]
         # On a known ROM, a run that the referee never saw is one that never got past the title.
         if not summary["scored"] and not summary["verified"]:
@@ -234,61 +206,32 @@ class Record:
         return "interrupted" if reason == "interrupted" else f"stopped by a fault ({reason})"
 
     def ends_before(self, milestone: str) -> bool:
-        """Whether its own goal would stop it short of that."""
+        """Return True if the run's own goal would stop it before this milestone."""
         order = list(self.ladder)
         return self.goal in order and order.index(self.goal) < order.index(milestone)
 
 
-def read_records(folders: Sequence[Path]) -> tuple[list[Record], list[Json]]:
-    """Each run once, and the folders that are damaged or repeat another."""
-    found: dict[str, Path] = {}
-    for given in folders:
-        folder = next((path for path in (given.expanduser(), LOGS / given) if os.path.isdir(path)), None)  # noqa: PTH112
-        if folder is None:
-            raise BadInput(f"There is no folder {given}. Name one that holds runs.")
-        if not (runs := find_run_folders(folder, depth=6)):
-            raise BadInput(f"There are no runs in {folder}. `vharness suite demo.yaml` makes some.")
-        for run in runs:
-            found.setdefault(os.path.realpath(run), run)
-
-    copies: dict[str, list[Record]] = {}
-    skipped: list[Json] = []
-    for folder in found.values():
+def read_records(folders: Sequence[Path]) -> tuple[list[RunRecord], list[Json]]:
+    """Return a record of each run in the folders, and a row for each that is imported, damaged or a copy."""
+    copies: dict[str, list[RunRecord]] = {}
+    skipped: list[tuple[Path | str, str, str]] = []
+    for folder in find_runs(folders):
         try:
-            if (opened := Run(folder)).player.imported:
-                skipped.append(
-                    {"run": str(folder), "why": "imported", "detail": "Another harness played it."}
-                )
+            if (run := Run(folder)).player.imported:
+                skipped.append((folder, "imported", "Another harness played it."))
                 continue
-            record = read_record(opened)
+            record = RunRecord(run)
             _ = record.recall, record.memory  # read now, so that a fault in them sets only this run apart
             copies.setdefault(record.manifest["id"], []).append(record)
         except HarnessError as error:
-            skipped.append({"run": str(folder), "why": "damaged", "detail": str(error)})
+            skipped.append((folder, "damaged", str(error)))
         except (KeyError, TypeError, ValueError, AttributeError):
-            skipped.append({"run": str(folder), "why": "damaged", "detail": "A field is missing or wrong."})
+            skipped.append((folder, "damaged", "A field is missing or wrong."))
     records = []
     for same in copies.values():
         kept = max(same, key=lambda record: (record.summary["turns"], record.why_apart is None))
         records.append(kept)
-        for other in (record for record in same if record is not kept):
-            skipped.append({"run": other.folder, "why": "a copy", "detail": f"Counted as {kept.folder}."})
-    return records, skipped
-
-
-def read_record(run: Run) -> Record:
-    manifest, summary = run.manifest, summarize(run)
-    failures, given_notes = FailureCheck(manifest.get("scenario")), None
-    for event in run.events("turn") if "scenario" in manifest else run.events():
-        failures.add(event)
-        if event["type"] == "notes" and event.get("source") == "user":
-            given_notes = digest(event["text"])
-        if event["type"] == "prompt":  # what a run is given comes before this
-            break
-    reached = {
-        name: when
-        for name, when in summary["milestone_details"].items()
-        if failures.turn is None or when["turn"] < failures.turn
-    }
-    goal = manifest["config"]["goal"] or (manifest["game"]["goal"] if manifest["game"] else None)
-    return Record(manifest, summary, notes_stats(run), goal, reached, failures.failure, given_notes)
+        skipped += [
+            (copy.folder, "a copy", f"Counted as {kept.folder}.") for copy in same if copy is not kept
+        ]
+    return records, [{"run": str(where), "why": why, "detail": detail} for where, why, detail in skipped]

@@ -1,4 +1,7 @@
-"""A report's tables. The terminal and the page show the same cells."""
+"""Lays out a report's tables as text, so that the terminal and the page show the same cells.
+
+report.html calls these functions too.
+"""
 
 import json
 from collections import defaultdict
@@ -6,8 +9,8 @@ from collections.abc import Callable, Mapping
 from statistics import fmean
 from typing import NamedTuple
 
+from harness.lab.memory.facts import FACT_TITLES
 from harness.lab.memory.probes import PROBE_TITLES
-from harness.lab.memory.report import TITLES as FACT_FIGURES
 from harness.lab.reports.outcomes import OUTCOMES, Outcome
 from harness.lab.reports.report import MEASURES, NOTES_FIGURES
 from harness.runlog.records import Json
@@ -23,16 +26,20 @@ NO_RUNS = "None of these runs counts: see those listed apart."
 
 
 class Table(NamedTuple):
+    """The column headings and the rows of one table."""
+
     heads: list[str]
     rows: list[list[str]]
 
 
 def measure(group: Json) -> str:
+    """Return the heading that says which outcome the group's arms are compared on."""
     outcome = OUTCOMES[group["outcome"]]
     return f"Mean {outcome.title[0].lower()}{outcome.title[1:]}, {outcome.method}".format_map(group)
 
 
 def conditions(group: Json) -> str:
+    """Return a line that gives the group's number of runs, its protocols and its emulator."""
     protocols = " and ".join(group["protocols"]) + "".join(f", with {key} swept" for key in group["sweep"])
     return f"{counted(len(group['runs']), 'run')} under {protocols}, on {group['conditions']['emulator']}"
 
@@ -53,6 +60,7 @@ def _median(interval: Json | None, written: Callable[[float], str]) -> str:
 
 
 def milestone_table(group: Json) -> Table:
+    """Return each arm's share of runs, and median turns, presses and cost, at each milestone."""
     rows = []
     for name in group["ladder"]:
         found = [(arm, row) for arm in group["arms"] for row in arm["milestones"] if row["id"] == name]
@@ -74,13 +82,12 @@ def _mean(arm: Json, outcome: Outcome) -> str:
         return "unknown"
     if arm["arrived"] < arm["runs"]:
         return f"at least {outcome.figure(value)}"
-    return outcome.figure(value) + (
-        "" if low is None else f" ({outcome.figure(low)} to {outcome.figure(high)})"
-    )
+    interval = "" if low is None else f" ({outcome.figure(low)} to {outcome.figure(high)})"
+    return outcome.figure(value) + interval
 
 
 def arm_table(group: Json) -> Table:
-    """Columns that would say nothing are left out."""
+    """Return a row for each arm. Columns that would say nothing are left out."""
     arms, outcome = group["arms"], OUTCOMES[group["outcome"]]
     columns = {
         "Arm": [arm["label"] for arm in arms],
@@ -109,23 +116,13 @@ def arm_table(group: Json) -> Table:
     return Table(list(shown), [list(row) for row in zip(*shown.values(), strict=True)])
 
 
-def notes_table(group: Json) -> Table:
-    return _means_table(group, "notes", NOTES_FIGURES)
-
-
 def _means_table(group: Json, section: str, titles: Mapping[str, str]) -> Table:
-    rows = [
-        [
-            title,
-            *(
-                NOTHING if mean is None else f"{mean:.0%}" if "probes_right" in key else _whole(mean)
-                for mean in means
-            ),
-        ]
-        for key, title in titles.items()
-        if any(arm[section].get(key) is not None for arm in group["arms"])
-        for means in [[arm[section].get(key) for arm in group["arms"]]]
-    ]
+    rows = []
+    for key, title in titles.items():
+        means = [arm[section].get(key) for arm in group["arms"]]
+        written = "{:.0%}".format if "probes_right" in key else _whole
+        if any(mean is not None for mean in means):
+            rows.append([title, *(NOTHING if mean is None else written(mean) for mean in means)])
     return Table(["Mean over runs", *(arm["name"] for arm in group["arms"])], rows)
 
 
@@ -140,23 +137,16 @@ def _recall_table(group: Json) -> Table:
     def cell(tally: Json | None) -> str:
         return f"{100 * tally['recall']:z.0f} ({tally['share_right']:.0%})" if tally else NOTHING
 
-    rows = [
-        [
-            name,
-            f"0 ({fmean(tally['chance'] for tally in found.values()):.0%})",
-            *(cell(found.get(arm["label"])) for arm in group["arms"]),
-        ]
-        for name, found in parts.items()
-    ]
+    rows = []
+    for name, found in parts.items():
+        chance = fmean(tally["chance"] for tally in found.values())
+        rows.append([name, f"0 ({chance:.0%})", *(cell(found.get(arm["label"])) for arm in group["arms"])])
     return Table(["Questions", "Chance", *(arm["name"] for arm in group["arms"])], rows)
 
 
 def _survived(line: Json, run: Json) -> str:
-    return (
-        f"all {counted(run['turns'], 'turn')}"
-        if line["left_turn"] is None
-        else f"until turn {line['left_turn']:,}"
-    )
+    left = line["left_turn"]
+    return f"all {counted(run['turns'], 'turn')}" if left is None else f"until turn {left:,}"
 
 
 def _survival_table(group: Json) -> Table:
@@ -174,12 +164,12 @@ def _survival_table(group: Json) -> Table:
 
 
 def further_tables(group: Json) -> dict[str, Table]:
-    """By title, without those that are empty."""
+    """Return the tables of recall, survival, memory and notes by title, without the empty ones."""
     found = {
         "Recall by kind and span, with the share right in brackets": _recall_table(group),
         "How long the added line survived": _survival_table(group),
-        "Memory": _means_table(group, "memory", FACT_FIGURES | PROBE_TITLES),
-        "Notes": notes_table(group),
+        "Memory": _means_table(group, "memory", FACT_TITLES | PROBE_TITLES),
+        "Notes": _means_table(group, "notes", NOTES_FIGURES),
     }
     if not any(any(arm["memory"].values()) for arm in group["arms"]):  # no run got as far as a fact
         del found["Memory"]
@@ -187,6 +177,7 @@ def further_tables(group: Json) -> dict[str, Table]:
 
 
 def run_table(group: Json) -> Table:
+    """Return a row for each run that counts."""
     rows = [
         [
             run["run"],
@@ -202,6 +193,7 @@ def run_table(group: Json) -> Table:
 
 
 def apart_table(report: Json) -> Table:
+    """Return a row for each run that no figure counts, with the reason."""
     rows = [
         [
             run["run"],

@@ -1,14 +1,25 @@
-"""A comparison in sentences: who arrived, which arm is better and by how much, and how surely."""
+"""Writes a report's sentences: what each comparison found, and what a reader must know to trust it."""
 
-from harness.lab.reports.outcomes import Outcome
+import itertools
+
+from harness.lab.reports.arms import Arm, grouped
+from harness.lab.reports.design import differing
+from harness.lab.reports.outcomes import Measure, Outcome
+from harness.lab.reports.records import RunRecord
 from harness.runlog.records import Json
 from harness.text import counted
 
+# The keys of a comparison that hold a value for each of its two sides.
 SIDES = ("sizes", "runs", "arrived", "means")
 
 
-def in_words(comparison: Json, outcome: Outcome, milestone: str, cap: int, family: int, later: int) -> Json:
-    """`later` counts the runs that reached the milestone after the cap."""
+def in_words(comparison: Json, measure: Measure, family: int, later: int) -> Json:
+    """Return a comparison as sentences: who arrived, which arm is better and by how much, and how surely.
+
+    `family` is the number of comparisons corrected together. `later` counts the runs that reached the
+    milestone after the cap.
+    """
+    outcome, milestone, cap = measure
     event = outcome.event.format(milestone=milestone)
     both, arrivals, evidence = f"{comparison['first']} and {comparison['second']}", "", ""
     if comparison["verdict"] == "unknown":
@@ -33,9 +44,8 @@ def in_words(comparison: Json, outcome: Outcome, milestone: str, cap: int, famil
                 f"and {ordered['second']} in {b} of {of_b}. "
             )
     if comparison["kind"] != "pair":
-        headline = (
-            f"{comparison['kind'].replace('_', ' ').capitalize()} of {comparison['varied']}: {headline}"
-        )
+        kind = comparison["kind"].replace("_", " ").capitalize()
+        headline = f"{kind} of {comparison['varied']}: {headline}"
     words = arrivals + headline + (f" ({evidence})." if evidence else ".")
     if comparison["verdict"] == "unclear":
         words += " That does not show that there is none."
@@ -43,7 +53,7 @@ def in_words(comparison: Json, outcome: Outcome, milestone: str, cap: int, famil
 
 
 def _better_first(comparison: Json, outcome: Outcome) -> Json:
-    """With a difference that is then positive."""
+    """Return the comparison with the better arm first, and its difference positive."""
     gap, low, high = (comparison["difference"][key] for key in ("value", "low", "high"))
     if gap and (gap > 0) != outcome.higher_is_better:
         turned = {key: comparison[key][::-1] for key in SIDES}
@@ -54,10 +64,10 @@ def _better_first(comparison: Json, outcome: Outcome) -> Json:
 
 
 def _difference(comparison: Json, outcome: Outcome, family: int) -> tuple[str, str]:
+    """Return the headline and the evidence for a pair of arms or a main effect."""
     first, second, gap = comparison["first"], comparison["second"], comparison["difference"]["value"]
-    cut_short = [
-        arrived < runs for arrived, runs in zip(comparison["arrived"], comparison["runs"], strict=True)
-    ]
+    (arrived, rival), (runs, rival_runs) = comparison["arrived"], comparison["runs"]
+    cut_short = [arrived < runs, rival < rival_runs]
     means = " against ".join(
         ("at least " if short else "") + outcome.figure(mean)
         for mean, short in zip(comparison["means"], cut_short, strict=True)
@@ -71,7 +81,6 @@ def _difference(comparison: Json, outcome: Outcome, family: int) -> tuple[str, s
     if comparison["verdict"] == "unclear":
         chance = f". The gap of {amount} could be chance" if gap else ""
         return f"{first} and {second}: no clear difference{chance}", evidence
-    (arrived, rival), (runs, rival_runs) = comparison["arrived"], comparison["runs"]
     if outcome.name == "dollars" and (not arrived or arrived / runs < rival / rival_runs):
         how = "got there less often" if arrived else "never got there"
         return f"{first} spent {amount} less than {second} but {how}, so it may not be cheaper", evidence
@@ -81,6 +90,7 @@ def _difference(comparison: Json, outcome: Outcome, family: int) -> tuple[str, s
 
 
 def _interaction(comparison: Json, outcome: Outcome, family: int) -> tuple[str, str]:
+    """Return the headline and the evidence for an interaction."""
     (here, there), (gap_here, gap_there) = comparison["within"], comparison["means"]
     verdict = {
         "different": "the effect of each depends on the other",
@@ -96,6 +106,7 @@ def _interaction(comparison: Json, outcome: Outcome, family: int) -> tuple[str, 
 
 
 def _how_surely(comparison: Json, outcome: Outcome, family: int, is_bound: bool) -> str:
+    """Return the interval, the p and the sample size in words."""
     (size, other), unit, p = comparison["sizes"], comparison["unit"], comparison["p_holm"]
     units = (
         counted(size, f"paired {unit}") if comparison["paired"] else f"{size} against {counted(other, unit)}"
@@ -107,3 +118,91 @@ def _how_surely(comparison: Json, outcome: Outcome, family: int, is_bound: bool)
         interval = f"95% interval {outcome.figure(low)} to {outcome.figure(high)}{' or more' * is_bound}; "
     corrected = " after Holm’s correction" if family > 1 else ""
     return f"{interval}{'p < 0.001' if p < 0.001 else f'p = {p:.3f}'}{corrected}; {units}"
+
+
+def not_pooled(group: Json, groups: list[Json]) -> list[str]:
+    """Return sentences on how the other groups differ from this one. Two scenarios need none."""
+    mine, lines = group["conditions"], []
+
+    def other_conditions(other: Json) -> list[str]:
+        titles = {group["title"], other["title"]}
+        if len(titles) == 2 and all(title.startswith("Scenario ") for title in titles):
+            return []
+        return [key for key in mine if mine[key] != other["conditions"][key]]
+
+    for others in grouped(filter(other_conditions, groups), other_conditions):
+        keys, theirs = other_conditions(others[0]), others[0]["conditions"]
+        numbers = ", ".join(str(other["number"]) for other in others)
+        if len(others) == 1:
+            how = "; ".join(f"{key} ({mine[key][:40]} here, {theirs[key][:40]} there)" for key in keys)
+            lines.append(f"Not pooled with group {numbers}, which has another {how}.")
+        else:
+            lines.append(f"Not pooled with groups {numbers}, which have another {' and '.join(keys)}.")
+    return lines
+
+
+def not_compared(arms: list[Arm], comparisons: list[Json]) -> list[str]:
+    """Return a sentence for each pair of arms that differ in too much to be compared."""
+    compared = {label for comparison in comparisons for label in comparison["arms"]}
+    return [
+        f"{first.label} and {second.label} are not compared: they differ in {' and '.join(factors)} at once."
+        for first, second in itertools.combinations(arms, 2)
+        if not {first.label, second.label} <= compared
+        and len(factors := differing(first.cell, second.cell)) > 1
+    ]
+
+
+def ended_early(runs: list[RunRecord], measure: Measure) -> list[str]:
+    """Return cautions on how the outcome counts the runs that stopped before the cap."""
+    outcome, milestone, cap = measure
+    cautions, stalled = [], [run for run in runs if run.stalled]
+    if outcome.name in ("turns", "dollars"):
+        stalled = [run for run in stalled if milestone not in run.reached]
+        how = f" short of {milestone}. Such a run counts as never arriving"
+    else:
+        how = ". Such a run counts with what it had by then"
+    if stalled:
+        cautions.append(f"max_stall stopped {counted(len(stalled), 'run')}{how}.")
+    values = (measure.of(run) for run in runs if run.summary["turns"] < cap)
+    if outcome.name == "survival" and (intact := sum(not value.complete for value in values if value)):
+        cautions.append(
+            f"{counted(intact, 'run')} ended before turn {cap:,} with the line intact. Only the turns played "
+            "count, so an arm that ends sooner can seem to drop the line sooner."
+        )
+    return cautions
+
+
+def unevenness(arms: list[Arm]) -> list[str]:
+    """Return cautions on what differed between runs by accident, and on unverified milestones."""
+    cautions, runs = [], [run for arm in arms for run in arm.runs]
+    for same in grouped(runs, lambda run: run.player.name):
+        served = sorted({name for run in same for name in run.summary["served_models"]})
+        if len(served) > 1:
+            cautions.append(f"{same[0].player.name} was served under several names: {', '.join(served)}.")
+    for arm in arms:
+        if forced := sum(run.summary["forced_handoffs"] for run in arm.runs):
+            cautions.append(
+                f"{arm.label} had {counted(forced, 'forced handoff')}, which shortened its conversations."
+            )
+    if len(caps := {str(run.max_stall or "none") for run in runs}) > 1:
+        cautions.append(
+            f"These runs were stopped under different rules: max_stall {' and '.join(sorted(caps))}. "
+            "A lower one can only make an arm look worse."
+        )
+    if len({run.probed_by for run in runs}) > 1:
+        cautions.append(
+            "These runs were not all probed by one reader, so the probes' figures do not compare."
+        )
+    left = [(line["left_turn"], run.evidence[0]) for run in runs for line in run.added]
+    if early := sum(bool(turn and evidence and turn < evidence) for turn, evidence in left):
+        cautions.append(
+            f"{counted(early, 'added line')} left memory before the evidence. That counts as 0 turns."
+        )
+    if unseen := sum(not run.evidence[1] for run in runs):
+        cautions.append(
+            f"In {counted(unseen, 'run')} the player pressed past the evidence, so no screenshot showed it. "
+            "Survival is counted there from when the game gave it."
+        )
+    if any(not run.summary["verified"] for run in runs):
+        cautions.append("This ROM is not a release that the referee knows, so its milestones are unverified.")
+    return cautions

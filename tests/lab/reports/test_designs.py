@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from harness.lab.reports.records import Record
 from tests.lab.reports.made_up import CHECKLIST, group_of, in_suite, write_arm, write_run
 
 SIX = range(10, 16)
@@ -178,9 +177,10 @@ def test_a_swept_cap_makes_no_arm_faster(vharness):
         assert (group["cap"], group["comparisons"][0]["difference"]["value"]) == (5, 0)
 
 
-def test_survival_counts_only_the_turns_played(vharness, monkeypatch):
-    monkeypatch.setattr(Record, "added", [{"line": "Go north.", "left_turn": None}])
-    write_run("a", {"parcel": 8}, cap=120)
+def test_survival_counts_only_the_turns_played(vharness):
+    notes = {"type": "notes", "turn": 0, "version": 1, "tokens": 3, "text": "Go north.", "source": "user"}
+    edit = {"edit": {"name": "north", "add": ["Go north."]}, "settings": {"model": "one", "edit": "e"}}
+    write_run("a", {"parcel": 8}, cap=120, before=[notes], suite=in_suite("one", **edit))
     group = group_of(vharness, "--outcome", "survival")
     assert [(run["outcome"], run["arrived"]) for run in group["runs"]] == [(8, False)]
     assert "1 run ended before turn 120 with the line intact" in group["cautions"][-1]

@@ -165,7 +165,7 @@ def test_a_fork_of_the_solver_is_marked(vharness):
 
 
 def test_bad_input(vharness):
-    assert "no folder" in vharness("report", "nowhere", status=2).stderr
+    assert "no run at" in vharness("report", "nowhere", status=2).stderr
     assert "no runs" in vharness("report", ".", status=2).stderr
     write_run("a", cap=1)
     assert "Did you mean parcel" in vharness("report", "logs", "--milestone", "parcle", status=2).stderr

@@ -115,7 +115,7 @@ def test_the_rehearsal_ends_a_walk_in_every_way(monkeypatch):
     ("module", "name", "value"),
     [
         (overlay, "PURPLE", (0, 0, 0)),
-        (kit, "is_due", lambda turns, interval: False),
+        (kit, "_is_due", lambda turns, interval: False),
     ],
 )
 def test_verify_catches_a_changed_kit(vharness, monkeypatch, module, name, value):
