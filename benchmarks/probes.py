@@ -14,9 +14,10 @@ import harness
 from benchmarks.workload import MODEL, OUTPUT_TOKENS, Figure, Player, prose, serving, single_presses
 from harness.config import Config
 from harness.games.errand.world import make_world
-from harness.lab.memory.probes import probe_results, probe_runs
+from harness.lab.memory.probes import probe_results
+from harness.lab.memory.probing import probe_runs
 from harness.lab.memory.questions import clearings
-from tests.lab.memory.asking.readers import answering
+from tests.lab.memory.readers import answering
 
 TURNS = 2000
 QUOTE_CHARACTERS = 30
@@ -24,7 +25,7 @@ PASSWORD = " ".join(make_world(0).names.password)
 
 
 def first_option_quoting(lines: list[str], question: str, options: list[str]) -> tuple[str, str]:
-    """A dear reader: wherever it is shown a line, every answer has a quote."""
+    """Choose the first option, and quote a line whenever one is shown, which makes replies costly."""
     return options[0], lines[0][:QUOTE_CHARACTERS] if lines else ""
 
 
@@ -32,7 +33,7 @@ def figures(folder: Path) -> Iterator[Figure]:
     player: Any = Player(single_presses())
 
     def knows_the_password(seen: Any) -> Any:
-        """The workload presses past it, and would then be spared five questions in each request."""
+        """Add the password to each handoff. The workload skips past it, so it would not be asked for."""
         said = player(seen)
         return replace(said, text=f"{said.text} {PASSWORD}") if seen.is_handoff else said
 

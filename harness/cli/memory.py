@@ -1,20 +1,36 @@
-"""`vharness memory`, for a terminal."""
+"""The `memory` command, and what it shares with `notes trace --reader`: progress, stops and results."""
 
-import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import click
+from rich.columns import Columns
+from rich.progress_bar import ProgressBar
 
 from harness.cli import options
-from harness.cli.display import cost_so_far
+from harness.cli.display import LiveStatus, cost_so_far
 from harness.cli.options import aligned, print_table, tell
 from harness.errors import HarnessError, Stop
-from harness.lab.memory.report import TITLES
+from harness.lab.audit import check_memory
+from harness.lab.memory.facts import FACT_TITLES
 from harness.runlog.records import Json
-from harness.runlog.run import Run
 from harness.text import counted, dollars, one_line
+
+KINDS = {"loss": "Lost", "revived": "Revived", "contradiction": "Contradiction", "unyielding": "Never yields"}
+LONGEST_LINE = 400
+
+CHANNELS = {"notes": "the notebook", "handoff": "the handoff"}
+OUTCOMES = {
+    "right": "Right",
+    "stale": "Stale",
+    "false": "False",
+    "unknown": "Don't know",
+    "reader_error": "Reader's error",
+    "unreadable": "Unreadable",
+}
+MOST_TIME_ROWS = 20
 
 
 @click.command("memory")
@@ -39,73 +55,46 @@ def memory_command(
     On the built-in games this follows each fact, and needs no key. --probe works on any scored game, and
     its replies are stored beside the log. A RUN may be a folder of runs.
     """
-    from harness.api import memory
-
     stops: list[Stop] = []
-    with request_progress() as progress:
-        report = memory(
-            names, probe=probe, max_cost=max_cost, dry_run=dry_run, progress=progress, on_stop=stops.append
-        )
+    with LiveStatus() as status:
+        shown = asking_callbacks(status, stops)
+        report = check_memory(names, probe=probe, max_cost=max_cost, dry_run=dry_run, **shown)
     if as_json:
         options.print_json(report)
     elif not dry_run:
-        print_memory(report, every_fact=every_fact)
-    report_stop(stops[0] if stops else None)
+        _print_memory(report, every_fact=every_fact)
+    report_stop(stops)
 
 
-# What --probe and --reader show while a model is asked, and how they end.
+def asking_callbacks(status: LiveStatus, stops: list[Stop]) -> dict[str, Any]:
+    """Return the `tell`, `progress` and `on_stop` arguments that show a model being asked."""
+
+    def progress(done: int, total: int, spent: float) -> None:
+        line = f"request {done:,}/{total:,}  cost {dollars(spent)}"
+        status.update(lambda: Columns([ProgressBar(total, done, width=40), line]), line)
+
+    return {"tell": status.say, "progress": progress, "on_stop": stops.append}
 
 
-@contextmanager
-def request_progress() -> Iterator[Callable[[int, int, float], None]]:
-    """A bar at a terminal, and a line for each request in a pipe."""
-    if not sys.stderr.isatty():
-        yield lambda done, total, spent: tell(f"request {done:,}/{total:,}  cost {dollars(spent)}")
-        return
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("", visible=False)
-        yield lambda done, total, spent: bar.update(
-            task, completed=done, total=total, description=f"Cost {dollars(spent)}", visible=True
-        )
-
-
-def asked_and_paid(result: Json) -> str:
-    """Who answered, in which wording, and for how much."""
+def _asked_and_paid(result: Json) -> str:
+    """Return which model answered, in which wording, and what it cost."""
     reader, cost = result["reader"], cost_so_far(result)
     return one_line(f"{reader['model']} ({reader['wording']}, {reader['fingerprint'][:12]}), cost {cost}")
 
 
-def report_stop(stop: Stop | None) -> None:
-    """Call it after the results so far are printed. A cap is no failure."""
-    if stop is None:
-        return
+def report_stop(stops: list[Stop]) -> None:
+    """Say why the asking ended early, once its results are printed. Only a cap is not a failure."""
     again = "Every reply is stored: give the command again to go on"
-    if stop.reason != "max_cost":
-        raise HarnessError(f"Stopped ({stop.reason}): {stop}\n{again}.")
-    tell(f"Stopped (max_cost): {stop}\n{again}, with a higher --max-cost.")
-
-
-# The --reader flag of `notes trace`.
-
-KINDS = {"loss": "Lost", "revived": "Revived", "contradiction": "Contradiction", "unyielding": "Never yields"}
-LONGEST_LINE = 400
-
-
-def ask_reader(runs: Sequence[Run], config_name: str, max_cost: str | None) -> tuple[list[Json], Stop | None]:
-    from harness.lab.memory.asking import reader_config
-    from harness.lab.memory.reader import read_runs
-
-    with request_progress() as progress:
-        return read_runs(runs, reader_config(config_name, max_cost), tell=tell, progress=progress)
+    for stop in stops:
+        if stop.reason != "max_cost":
+            raise HarnessError(f"Stopped ({stop.reason}): {stop}\n{again}.")
+        tell(f"Stopped (max_cost): {stop}\n{again}, with a higher --max-cost.")
 
 
 def print_reading(reading: Json) -> None:
+    """Print what the model of `notes trace --reader` found in one run."""
     findings = reading["findings"]
-    click.secho(f"Read by {asked_and_paid(reading)}", bold=True)
+    click.secho(f"Read by {_asked_and_paid(reading)}", bold=True)
     counts = [
         f"{counted(len(findings), 'finding')} in {counted(reading['pieces'], 'piece')}",
         f"{reading['thrown_out']:,} thrown out for want of true quotes",
@@ -121,27 +110,13 @@ def print_reading(reading: Json) -> None:
             click.echo(f"   {where} | {one_line(quote['text'], LONGEST_LINE)}")
 
 
-CHANNELS = {"notes": "the notebook", "handoff": "the handoff"}
-OUTCOMES = {
-    "right": "Right",
-    "stale": "Stale",
-    "false": "False",
-    "unknown": "Don't know",
-    "reader_error": "Reader's error",
-    "unreadable": "Unreadable",
-}
-MOST_TIME_ROWS = 20
-
-
-def print_memory(report: Json, *, every_fact: bool) -> None:
-    entries: dict[str, dict[str, list[Json]]] = {
-        run["run"]: {"facts": [], "probes": []} for run in report["runs"]
-    }
+def _print_memory(report: Json, *, every_fact: bool) -> None:
+    by_run = defaultdict[tuple[str, str], list[Json]](list)
     for kind in ("facts", "probes"):
         for entry in report[kind]:
-            entries[entry["run"]][kind].append(entry)
+            by_run[kind, entry["run"]].append(entry)
     for number, run in enumerate(report["runs"]):
-        facts, probes = entries[run["run"]].values()
+        facts, probes = (by_run[kind, run["run"]] for kind in ("facts", "probes"))
         marks = f" ({'; '.join(run['marks'])})" if run["marks"] else ""
         heading = f"{run['run']}: {run['game'] or 'unscored'}, played by {run['player']}{marks}"
         click.secho("\n" * bool(number) + one_line(heading, LONGEST_LINE), bold=True)
@@ -157,19 +132,18 @@ def print_memory(report: Json, *, every_fact: bool) -> None:
 def _print_facts(measures: dict[str, int], facts: list[Json], every_fact: bool) -> None:
     several = len(facts) > 1
     if several:
-        click.echo(aligned((TITLES[key], f"{figure:,}") for key, figure in measures.items()))
+        click.echo(aligned((FACT_TITLES[key], f"{figure:,}") for key, figure in measures.items()))
     listed = [fact for fact in facts if every_fact or not several or fact["cause"] or fact["wrong"]]
     for fact in listed:
         click.echo(f"\n{one_line(fact['title'])}: {fact['value']}" + f" ({fact['kind']})" * several)
-        for line in _life(fact):
+        for line in _fact_history(fact):
             click.echo(f"  {line}")
-    if len(listed) < len(facts):
-        click.echo(
-            f"\n--all lists {counted(len(facts) - len(listed), 'more fact')}, neither wrong nor missed."
-        )
+    if unlisted := len(facts) - len(listed):
+        click.echo(f"\n--all lists {counted(unlisted, 'more fact')}, neither wrong nor missed.")
 
 
-def _life(fact: Json) -> Iterator[str]:
+def _fact_history(fact: Json) -> Iterator[str]:
+    """Yield the lines that tell when a fact was seen, held, wrong, lost and asked for."""
     seen = fact["seen_turn"]
     if seen is None:
         yield "Never seen."
@@ -202,7 +176,7 @@ def _turns(span: Json) -> str:
 
 def _print_probes(result: Json) -> None:
     over_time = result["over_time"]
-    click.secho(f"\n{counted(len(over_time), 'handoff')} probed by {asked_and_paid(result)}", bold=True)
+    click.secho(f"\n{counted(len(over_time), 'handoff')} probed by {_asked_and_paid(result)}", bold=True)
     shown = list(result["by_channel"])
     heads = list(OUTCOMES.values())
     print_table(["Shown", *heads], [[name, *result["by_channel"][name].values()] for name in shown], heads)
@@ -223,7 +197,6 @@ def _print_probes(result: Json) -> None:
             f"  {belief['kind'].capitalize()} {_turns(belief)} ({counted(belief['turns'], 'turn')}), "
             f"in {where}; entered at turn {belief['entered_turn']}."
         )
-        click.echo(
-            "    " + one_line(f"{belief['text']} Believed: {belief['answer']}. True: {belief['truth']}.")
-        )
+        answers = f"Believed: {belief['answer']}. True: {belief['truth']}."
+        click.echo("    " + one_line(f"{belief['text']} {answers}"))
         click.echo(f"    | {one_line(belief['line'], LONGEST_LINE)}")

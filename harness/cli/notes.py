@@ -1,18 +1,18 @@
-"""None"""
+"""The `notes` commands. They import rich and the tracer only when needed, so a piped diff is fast."""
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from harness.cli import options
-from harness.errors import BadInput
+from harness.cli.display import LiveStatus
+from harness.errors import Stop
+from harness.lab.notes import history
+from harness.lab.notes.diff import as_file, line_counts, unified, word_diff
+from harness.lab.notes.history import Version, find_version, without_stand_ins
+from harness.runlog.run import Run, open_run
 from harness.text import counted, one_line, printable
-
-if TYPE_CHECKING:
-    from harness.lab.notes.history import Version
-    from harness.runlog.run import Run
 
 
 @click.group("notes")
@@ -30,15 +30,13 @@ def notes_command() -> None:
 def log(run: str, as_json: bool) -> None:
     """List every version, refused rewrite and handoff."""
     from harness.cli.notes_text import print_log
-    from harness.lab.notes.history import notes_log, unknown_of, without_stand_ins
-    from harness.runlog.run import open_run
 
     opened = open_run(run)
-    entries = without_stand_ins(opened, notes_log(opened))
+    entries = without_stand_ins(opened, history.notes_log(opened))
     if as_json:
         options.print_json(entries)
     else:
-        print_log(entries, in_utc="created" not in unknown_of(opened))
+        print_log(entries, in_utc="created" not in opened.unknown)
 
 
 @notes_command.command("show")
@@ -46,8 +44,6 @@ def log(run: str, as_json: bool) -> None:
 @options.as_json
 def show(version: str, as_json: bool) -> None:
     """Print one version or handoff. Piped to a file, it is exact, and fit for `run --notes`."""
-    from harness.lab.notes.diff import as_file
-    from harness.lab.notes.history import find_version
 
     run, found = find_version(version)
     if as_json:
@@ -73,17 +69,12 @@ def diff(old: str, new: str | None, layout: str | None, as_json: bool) -> None:
 
     With one VERSION, show what changed since the version or handoff before it.
     """
-    from harness.lab.notes.diff import line_counts, unified, word_diff
-    from harness.lab.notes.history import find_version, version_before
 
     old_run, before = find_version(old)
     new_run, after = (old_run, before) if new is None else find_version(new)
     if new is None:
-        before = version_before(old_run, after)
-    names = (
-        one_line(f"{old_run.folder}@{before.name}", 4000),
-        one_line(f"{new_run.folder}@{after.name}", 4000),
-    )
+        before = history.version_before(old_run, after)
+    names = _name(old_run, before), _name(new_run, after)
     at_terminal = sys.stdout.isatty()
     layout = layout or ("words" if at_terminal else "unified")
 
@@ -131,35 +122,21 @@ def trace(
     the notes and the handoff and were learned again. TEXT is matched literally, in any letter case.
     RUN may be a folder of runs, which is summed up by arm.
     """
-    from harness.cli.notes_text import print_trace, print_traces, read_each
-    from harness.lab.notes.history import is_run, without_stand_ins
-    from harness.lab.notes.stats import by_arm, total_losses, total_mentions
-    from harness.lab.notes.trace import trace_losses, trace_text
+    from harness.cli.memory import asking_callbacks, report_stop
+    from harness.cli.notes_text import print_trace, print_traces
+    from harness.lab.audit import trace_notes
 
-    if reader is not None and text is not None:
-        raise BadInput("--reader looks for losses, and takes no TEXT. Leave one of them out.")
-    if reader is None and max_cost is not None:
-        raise BadInput("--max-cost caps what --reader spends. Without it, tracing is free.")
-    by_run = read_each([run], trace_losses if text is None else lambda each: trace_text(each, text))
-    traces = list(by_run.values())
-    arms = None if is_run(run) else by_arm(traces, total_losses if text is None else total_mentions)
-    for traced in traces if text is None else ():
-        traced |= {"found": len(traced["findings"]), "findings": traced["findings"][: top or None]}
-    if reader is not None:
-        from harness.cli.memory import ask_reader, report_stop
-
-        readings, stop = ask_reader(list(by_run), reader, max_cost)
-        for (opened, traced), reading in zip(by_run.items(), readings, strict=True):
-            traced["reader"] = without_stand_ins(opened, reading)
-
+    stops: list[Stop] = []
+    with LiveStatus() as status:
+        shown = asking_callbacks(status, stops)
+        traced = trace_notes(run, text, top=top, reader=reader, max_cost=max_cost, **shown)
     if as_json:
-        options.print_json(traces[0] if arms is None else {"arms": arms, "runs": traces})
-    elif arms is None:
-        print_trace(traces[0])
+        options.print_json(traced)
+    elif "arms" in traced:
+        print_traces(traced["runs"], traced["arms"])
     else:
-        print_traces(traces, arms)
-    if reader is not None:
-        report_stop(stop)
+        print_trace(traced)
+    report_stop(stops)
 
 
 @notes_command.command("stats")
@@ -170,17 +147,16 @@ def stats(runs: tuple[str, ...], as_json: bool) -> None:
 
     A folder of runs is summed up by arm.
     """
-    from harness.cli.notes_text import print_arm_stats, print_stats, read_each
-    from harness.lab.notes.history import is_run
-    from harness.lab.notes.stats import by_arm, mean_stats, notes_stats
+    from harness.cli.notes_text import print_arm_stats, print_stats
+    from harness.lab.audit import compare_notes
 
-    figures = list(read_each(runs, notes_stats).values())
-    if all(map(is_run, runs)):
-        (options.print_json if as_json else print_stats)(figures)
-    elif as_json:
-        options.print_json({"arms": by_arm(figures, mean_stats), "runs": figures})
+    figures = compare_notes(runs, options.tell)
+    if as_json:
+        options.print_json(figures)
+    elif isinstance(figures, list):
+        print_stats(figures)
     else:
-        print_arm_stats(by_arm(figures, mean_stats))
+        print_arm_stats(figures["arms"])
 
 
 @notes_command.command("export")
@@ -189,12 +165,10 @@ def stats(runs: tuple[str, ...], as_json: bool) -> None:
 @options.as_json
 def export(run: str, folder: Path, as_json: bool) -> None:
     """Write each version to a plain file in DIR, a new or empty folder."""
-    from harness.lab.notes.history import versions, write_versions
-    from harness.runlog.run import open_run
 
     opened = open_run(run)
-    known = versions(opened)
-    paths = write_versions(known, folder)
+    known = history.versions(opened)
+    paths = history.write_versions(known, folder)
     if as_json:
         options.print_json(
             [{"file": str(path), **_record(opened, each)} for path, each in zip(paths, known, strict=True)]
@@ -203,17 +177,20 @@ def export(run: str, folder: Path, as_json: bool) -> None:
         click.echo(printable(f"Wrote {counted(len(paths), 'version')} to {folder}"))
 
 
-def _record(run: "Run", version: "Version") -> dict[str, object]:
-    from harness.lab.notes.history import without_stand_ins
+def _record(run: Run, version: Version) -> dict[str, object]:
 
     return {"run": str(run.folder), **without_stand_ins(run, version.record())}
 
 
-def _title(run: "Run", version: "Version") -> str:
+def _name(run: Run, version: Version) -> str:
+    return one_line(f"{run.folder}@{version.name}", 4000)
+
+
+def _title(run: Run, version: Version) -> str:
     turn = _record(run, version)["turn"]
-    return one_line(f"{run.folder}@{version.name}", 4000) + ("" if turn is None else f", turn {turn:,}")
+    return _name(run, version) + ("" if turn is None else f", turn {turn:,}")
 
 
 def _write_exactly(text: str) -> None:
-    """As UTF-8 with its own line ends, whatever the console's are."""
+    """Print text as UTF-8 with its own line ends, whatever the console's encoding and line ends are."""
     click.echo(text.encode(errors="replace"), nl=False)

@@ -1,7 +1,7 @@
-"""Prints what `notes trace` found."""
+"""Prints the diffs, tables and traces of the `notes` commands."""
 
 import shlex
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
@@ -12,39 +12,64 @@ from rich.text import Text
 
 from harness.cli import options
 from harness.cli.display import cost_so_far
-from harness.errors import BadInput, HarnessError
+from harness.cli.memory import print_reading
 from harness.lab.notes.diff import Kind, Row, as_file, row_spans, rows
-from harness.lab.notes.history import is_run, without_stand_ins
 from harness.runlog.records import Json
-from harness.runlog.run import Run, open_run
 from harness.text import counted, one_line, printable
 
-# Two notebooks with their changed words marked: in one column, or in two.
-
 STYLES = {"same": "", "removed": "red strike", "added": "bold green"}
-# Where there is no colour to tell by.
+# These mark the changes when the output has no colour.
 MARKS = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
+
+COUNTS = {"Chars": "chars", "Tokens": "tokens", "Added": "added", "Changed": "changed", "Dropped": "dropped"}
+ARM_FIGURES = {
+    "Runs": "runs",
+    "Turns": "turns",
+    "Rewrites": "rewrites",
+    "Refused": "refusals",
+    "Notes size": "mean_tokens",
+    "Final size": "final_tokens",
+    "Handoffs": "written_handoffs",
+    "Handoff size": "mean_handoff_tokens",
+}
+BARS, BAR_COUNT = " ▁▂▃▄▅▆▇█", 16
+
+COLOURS = {"left": "red", "entered": "green", "changed": "yellow"}
+TITLES = {"wiped": "Notebook wiped", "revived": "Goal revived", "relearned": "Lesson lost and learned again"}
+CHANNELS = {"notes": "the notes", "handoff": "the handoff"}
+ARM_LOSS_FIGURES = {
+    "runs": "Runs",
+    "turns": "Turns",
+    "wiped": "Wiped",
+    "revived": "Revived",
+    "relearned": "Relearned",
+    "per_1000_turns": "Per 1,000 turns",
+    "ever_in_notes": "Ever in notes",
+    "ever_in_handoff": "Ever in handoff",
+    "present": "Held at the end",
+}
+QUOTED = 300
 
 
 def print_words(old: str, new: str, titles: tuple[str, str]) -> None:
+    """Print two texts in one column, with the changed words marked."""
     console = Console()
-    console.print(
-        Text(f"- {titles[0]}", "red"), Text(f"+ {titles[1]}", "green"), "", sep="\n", soft_wrap=True
-    )
+    heads = Text(f"- {titles[0]}", "red"), Text(f"+ {titles[1]}", "green")
+    console.print(*heads, "", sep="\n", soft_wrap=True)
     for row in rows(as_file(old), as_file(new)):
         console.print(Text.assemble(_sign(row), " ", _marked(row, console)), soft_wrap=True)
 
 
 def print_sides(old: str, new: str, titles: tuple[str, str]) -> None:
+    """Print two texts side by side, with the changed words marked."""
     console = Console()
     table = Table(box=box.MINIMAL, show_edge=False, pad_edge=False, expand=True)
     table.add_column(Text(titles[0]), ratio=1, overflow="fold")
     table.add_column(width=1)
     table.add_column(Text(titles[1]), ratio=1, overflow="fold")
     for row in rows(as_file(old), as_file(new)):
-        table.add_row(
-            _marked(row, console, without="added"), _sign(row), _marked(row, console, without="removed")
-        )
+        before, after = _marked(row, console, without="added"), _marked(row, console, without="removed")
+        table.add_row(before, _sign(row), after)
     console.print(table)
 
 
@@ -55,6 +80,7 @@ def _sign(row: Row) -> Text:
 
 
 def _marked(row: Row, console: Console, without: Kind | None = None) -> Text:
+    """Return a row's text with its changes marked, leaving out the spans of the kind `without`."""
     plain = console.no_color or not console.color_system
     changed = bool(row.old and row.new)
     line = Text()
@@ -70,52 +96,13 @@ def _marked(row: Row, console: Console, without: Kind | None = None) -> Text:
                 line.append(" ")
             previous = kind
             # Struck-out text is hard to read, and is needed only beside what replaces it.
-            line.append(
-                shown, STYLES[kind] if changed and not without else STYLES[kind].removesuffix(" strike")
-            )
+            style = STYLES[kind] if changed and not without else STYLES[kind].removesuffix(" strike")
+            line.append(shown, style)
     return line
 
 
-# Reads the runs that a `notes` command was given, singly or in folders.
-
-
-def read_each(names: Sequence[str], read: Callable[[Run], Json]) -> dict[Run, Json]:
-    """If any name is a folder of runs, each record gains its `arm`, and a damaged run is passed over."""
-    if all(map(is_run, names)):
-        return {run: without_stand_ins(run, read(run)) for run in map(open_run, names)}
-    from harness.api import run_folders
-    from harness.lab.reports.arms import arm_labels
-
-    records: dict[Run, Json] = {}
-    for folder in run_folders(names):
-        try:
-            run = Run(folder)
-            records[run] = without_stand_ins(run, read(run))
-        except HarnessError as error:
-            options.tell(f"Warning: {error}")
-    if not records:
-        raise BadInput("No run could be read.")
-    labels = arm_labels(list(records))
-    return {run: record | {"arm": labels[run.folder]} for run, record in records.items()}
-
-
-# The tables of `notes log` and `notes stats`.
-
-COUNTS = {"Chars": "chars", "Tokens": "tokens", "Added": "added", "Changed": "changed", "Dropped": "dropped"}
-ARM_FIGURES = {
-    "Runs": "runs",
-    "Turns": "turns",
-    "Rewrites": "rewrites",
-    "Refused": "refusals",
-    "Notes size": "mean_tokens",
-    "Final size": "final_tokens",
-    "Handoffs": "written_handoffs",
-    "Handoff size": "mean_handoff_tokens",
-}
-BARS, BAR_COUNT = " ▁▂▃▄▅▆▇█", 16
-
-
 def print_log(entries: list[Json], *, in_utc: bool) -> None:
+    """Print the table of `notes log`."""
     if not entries:
         click.echo("The notebook has not been written to, and there has been no handoff.")
         return
@@ -133,6 +120,7 @@ def print_log(entries: list[Json], *, in_utc: bool) -> None:
 
 
 def _what(entry: Json) -> str:
+    """Return the name of a log entry, with anything unusual about it."""
     if entry["kind"] == "version":
         return f"v{entry['version']}" + ("" if entry["source"] == "player" else f" ({entry['source']}'s)")
     if entry["kind"] == "refused":
@@ -148,15 +136,15 @@ def _what(entry: Json) -> str:
 
 
 def print_stats(runs: list[Json]) -> None:
+    """Print the statistics of several runs, with a column for each."""
     longest = max(run["turns"] or 0 for run in runs)
     largest = max((size["tokens"] for run in runs for size in run["sizes"] + run["handoff_sizes"]), default=0)
     tags = list({tag: None for run in runs for tag in run["tags"] | run["final_tags"]})
     columns = [_column(run, tags, longest, largest) for run in runs]
     names = [Path(run["run"]).resolve().name for run in runs]
     heads = names if len(set(names)) == len(names) else [run["run"] for run in runs]
-    options.print_table(
-        ("", *heads), [(label, *(column[label] for column in columns)) for label in columns[0]]
-    )
+    rows = [(label, *(column[label] for column in columns)) for label in columns[0]]
+    options.print_table(("", *heads), rows)
 
     click.echo()
     if longest:
@@ -170,6 +158,7 @@ def print_stats(runs: list[Json]) -> None:
 
 
 def print_arm_stats(arms: list[Json]) -> None:
+    """Print the mean statistics of several arms, with a row for each."""
     rows = [(arm["arm"], *(_figures(arm[key]) for key in ARM_FIGURES.values())) for arm in arms]
     options.print_table(("Arm", *ARM_FIGURES), rows, right=ARM_FIGURES)
     click.echo("\nMeans over each arm's runs, with sizes in tokens. Name runs to see them side by side.")
@@ -209,7 +198,7 @@ def _figures(*values: float | None) -> str:
 
 
 def _bars(sizes: list[Json], turns: int | None, longest: int, largest: int) -> str:
-    """On the same scales for every run, so a shorter run has fewer bars."""
+    """Draw sizes over time on scales that all the runs share, so a shorter run has fewer bars."""
     if turns is None:
         return "-"
     bars = ""
@@ -221,29 +210,15 @@ def _bars(sizes: list[Json], turns: int | None, longest: int, largest: int) -> s
     return bars
 
 
-COLOURS = {"left": "red", "entered": "green", "changed": "yellow"}
-TITLES = {"wiped": "Notebook wiped", "revived": "Goal revived", "relearned": "Lesson lost and learned again"}
-CHANNELS = {"notes": "the notes", "handoff": "the handoff"}
-ARM_LOSS_FIGURES = {
-    "runs": "Runs",
-    "turns": "Turns",
-    "wiped": "Wiped",
-    "revived": "Revived",
-    "relearned": "Relearned",
-    "per_1000_turns": "Per 1,000 turns",
-    "ever_in_notes": "Ever in notes",
-    "ever_in_handoff": "Ever in handoff",
-    "present": "Held at the end",
-}
-QUOTED = 300
-
-
 def print_trace(traced: Json) -> None:
+    """Print the trace of one run."""
     (_print_findings if "findings" in traced else _print_changes)(traced)
-    _print_reading(traced)
+    if "reader" in traced:
+        print_reading(traced["reader"])
 
 
 def print_traces(traces: list[Json], arms: list[Json]) -> None:
+    """Print the traces of many runs, summed up by arm."""
     keys = [key for key in ARM_LOSS_FIGURES if key in arms[0]]
     rows = [(arm["arm"], *("-" if arm[key] is None else f"{arm[key]:,}" for key in keys)) for arm in arms]
     heads = [ARM_LOSS_FIGURES[key] for key in keys]
@@ -258,14 +233,7 @@ def print_traces(traces: list[Json], arms: list[Json]) -> None:
     for traced in traces:
         if "reader" in traced:
             click.secho(f"\n{one_line(traced['run'])}", bold=True)
-            _print_reading(traced)
-
-
-def _print_reading(traced: Json) -> None:
-    if "reader" in traced:
-        from harness.cli.memory import print_reading
-
-        print_reading(traced["reader"])
+            print_reading(traced["reader"])
 
 
 def _print_findings(traced: Json) -> None:
@@ -302,6 +270,7 @@ def _print_changes(traced: Json) -> None:
 
 
 def _extent(traced: Json) -> str:
+    """Return how many versions and handoffs were traced, in words."""
     handoffs = f" and {counted(traced['handoffs'], 'handoff')}" if traced["handoffs"] else ""
     return counted(traced["versions"], "version") + handoffs
 
@@ -311,6 +280,7 @@ def _at(name: str, turn: int | None) -> str:
 
 
 def _story(finding: Json) -> Iterator[str]:
+    """Yield the lines that say when a finding's text left and came back."""
     at, goal = _at(finding["name"], finding["turn"]), finding["revived"]
     if goal:
         yield f"Set again in {_at(goal['name'], goal['turn'])}."
@@ -326,6 +296,7 @@ def _story(finding: Json) -> Iterator[str]:
 
 
 def _milestones(finding: Json, traced: Json) -> Iterator[str]:
+    """Yield the line that places a finding between two milestones, if the run was scored."""
     if not traced["scored"]:
         return
     before, after = finding["milestone_before"], finding["milestone_after"]

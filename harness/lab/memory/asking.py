@@ -1,64 +1,60 @@
 """Sends prompts to a hosted model under a cap, and never pays for the same one twice."""
 
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Literal, NoReturn
 
 from harness.backends import hosted
-from harness.backends.base import Backend, GamelessSetup, Wait
+from harness.backends.base import Backend, GamelessSetup, Wait, wait_out
 from harness.backends.hosted.cost import cost_of, prices_for
-from harness.config import Config, find_config, load_config, load_env_files
+from harness.backends.identity import player_identity
+from harness.config import Config, find_config, load_config, load_env_files, overrides
 from harness.errors import BadInput, Stop
-from harness.lab.memory.store import PROBES as PROBES
-from harness.lab.memory.store import READINGS as READINGS
-from harness.lab.memory.store import STORED_FILES as STORED_FILES
-from harness.lab.memory.store import Reader, StoredReply, append_record, locked, read_records
-from harness.lab.memory.store import Record as Record
-from harness.lab.memory.store import Spending as Spending
-from harness.lab.memory.store import by_reader as by_reader
-from harness.lab.memory.store import damaged as damaged
+from harness.lab.memory import store
+from harness.lab.memory.store import Reader, StoredLine, StoredReply
 from harness.loop import Reply, Request, count_tokens, text_part
 from harness.runlog.conversation import digest
 from harness.runlog.records import Json, Receipt
+from harness.runlog.summary import Totals
 from harness.secrets import Secrets
 from harness.session.limits import Interrupts
 from harness.session.players import is_hosted
 from harness.text import counted, dollars, duration, one_line
 
+STORED_FILES = store.STORED_FILES
 Tell = Callable[[str], None]
-Progress = Callable[[int, int, float], None]  # requests answered, requests in all, dollars spent
+OnProgress = Callable[[int, int, float], None]  # requests answered, requests in all, dollars spent
+# The forecast allows this many tokens of reasoning for each reply.
 REASONING_TOKENS = 200
-# More than this in a row is a fault of the settings, and each may have cost a whole max_tokens.
+# This many empty replies in a row mean that the settings are wrong, and each may cost a whole max_tokens.
 EMPTY_REPLIES = 5
-# They do not change what the model answers.
-TRANSPORT_PARAMS = ("timeout", "api_key", "headers", "extra_headers")
 
 
 @dataclass(frozen=True)
 class Prompt:
-    store: Path
+    """One request to a reader, with what is needed to forecast its cost and to store its reply."""
+
+    store: Path  # the file that keeps its reply
     system: str
     text: str
     about: Json  # stored with the reply, so that it can be graded without the code that asked
-    reply_tokens: int  # expected, without reasoning
+    reply_tokens: int  # the expected size of the reply, without reasoning
     divisible: bool = False  # if it is too large, the caller will ask in parts
 
     @cached_property
     def key(self) -> str:
+        """Return the hash under which the reply to this prompt is stored."""
         return digest([self.system, self.text, self.about])
 
 
 def reader_config(name: str | Path, max_cost: str | float | None = None) -> Config:
-    """The cap is the config's own, unless one is given; "none" lifts it."""
+    """Load the config of a model to ask. A `max_cost` replaces the config's cap, and "none" lifts it."""
     path = find_config(str(name))
-    cap = {} if max_cost is None else {"max_cost": None if str(max_cost).lower() == "none" else max_cost}
-    if not str(max_cost).strip():
-        raise BadInput("--max-cost is empty. Give it a value, or leave it out.")
-    config = load_config(path, cap)
+    config = load_config(path, overrides({"max_cost": max_cost}))
     load_env_files(path.parent)
     if not is_hosted(config.model):
         raise BadInput(
@@ -69,36 +65,52 @@ def reader_config(name: str | Path, max_cost: str | float | None = None) -> Conf
 
 
 class Asker:
-    """The cap counts all that this reader has cost in these stores, on earlier days too."""
+    """A client that asks one model, stores each reply, and stops before a request could pass the cap.
+
+    The cap counts all that this reader has cost in the open stores, on earlier days too.
+    """
 
     def __init__(self, config: Config, wording: str, fingerprint: str, tell: Tell) -> None:
         self.config, self._tell = config, tell
-        params = {key: value for key, value in config.params.items() if key not in TRANSPORT_PARAMS}
-        id = digest([config.model, config.api_base, params, fingerprint])[:16]
-        self.reader = Reader(id=id, model=config.model, wording=wording, fingerprint=fingerprint)
-        self.spending = Spending()
+        self.spent = Totals()
+        self.stop: Stop | None = None  # what ended the asking early
+        self.readers: dict[Path, Reader] = {}  # for each open store, the reader that its lines name
+        player = player_identity({"model": config.model, "params": config.params})
+        id = digest([player, config.api_base, fingerprint])[:16]
+        self._reader = Reader(id=id, model=config.model, wording=wording, fingerprint=fingerprint)
+        self._own_ids = {id, *_first_release_ids(config, fingerprint)}
         self._replies: dict[tuple[Path, str], StoredReply] = {}
         self._secrets, self._interrupts = Secrets(), Interrupts(tell)
         self._asking: Prompt | None = None
         self._empty_in_a_row = 0
 
     @contextmanager
-    def opened(self, stores: Iterable[Path]) -> Iterator[None]:
+    def opened(self, paths: Iterable[Path]) -> Iterator[None]:
+        """Lock and read these stores for a block of asking. A Stop ends the block, and is kept in `stop`."""
         with ExitStack() as stack:
-            for store in stores:
-                stack.enter_context(locked(store))
-                self.spending.take(own := self.records(store))
-                self._replies |= {(store, each["key"]): each for each in own if each["type"] == "reply"}
-            with self._interrupts.caught():
-                yield
+            for path in dict.fromkeys(paths):
+                stack.enter_context(store.locked(path))
+                own = self.records(path)
+                self.readers[path] = own[0]["reader"] if own else self._reader
+                self._replies |= {(path, each["key"]): each for each in own if each["type"] == "reply"}
+                store.add_spending(self.spent, own)
+            try:
+                with self._interrupts.caught():
+                    yield
+            except Stop as stop:
+                self.stop = stop
 
-    def records(self, store: Path) -> list[Record]:
-        return [record for record in read_records(store) if record["reader"] == self.reader]
+    def records(self, path: Path) -> list[StoredLine]:
+        """Return this reader's lines in a store. If it is there under several ids, the fullest is used."""
+        own = (group for group in store.by_reader(path) if group[0]["reader"]["id"] in self._own_ids)
+        return max(own, key=lambda group: sum(line["type"] == "reply" for line in group), default=[])
 
     def stored(self, prompt: Prompt) -> StoredReply | None:
+        """Return the reply to this prompt if it has already been paid for."""
         return self._replies.get((prompt.store, prompt.key))
 
     def forecast(self, prompts: Sequence[Prompt]) -> str:
+        """Return a sentence that says what the prompts not yet answered will cost."""
         new = [prompt for prompt in prompts if not self.stored(prompt)]
         if not new:
             return f"Nothing to pay for: {counted(len(prompts), 'reply', 'replies')} already stored."
@@ -113,7 +125,10 @@ class Asker:
         return f"Forecast: {counted(len(new), 'request')} to {self.config.model}, {cost}{stored}. Cap: {cap}."
 
     def ask(self, prompt: Prompt) -> StoredReply:
-        """Raises Stop at the cap, at an interrupt, and at a fault that waiting does not mend."""
+        """Return the reply to a prompt, and pay for it only if it is not stored.
+
+        Raise Stop at the cap, at an interrupt, and at a fault that waiting does not fix.
+        """
         if stored := self.stored(prompt):
             return stored
         backend, estimate = self._backend, self._estimate(prompt)
@@ -135,11 +150,12 @@ class Asker:
         return self._keep(prompt, reply, estimate)
 
     def _keep(self, prompt: Prompt, reply: Reply, estimate: float | None) -> StoredReply:
+        """Store a reply without its secrets, and count its cost."""
         # An error's words may name the server, and the store goes with an export.
         receipt = {key: value for key, value in reply.receipt.items() if key != "error"}
         stored = StoredReply(
             type="reply",
-            reader=self.reader,
+            reader=self.readers[prompt.store],
             key=prompt.key,
             about=prompt.about,
             text=self._secrets.hide(reply.text, keep_words=True),
@@ -148,9 +164,9 @@ class Asker:
         )
         if reply.rejected:
             stored["too_large"] = True
-        append_record(prompt.store, stored)
+        store.append_record(prompt.store, stored)
         self._replies[prompt.store, prompt.key] = stored
-        self.spending.add(stored["receipt"].get("cost_usd"), estimate)
+        store.add_spending(self.spent, [stored])
         self._empty_in_a_row = 0 if reply.text.strip() or reply.rejected else self._empty_in_a_row + 1
         if self._empty_in_a_row >= EMPTY_REPLIES:
             why = self._secrets.hide(reply.receipt.get("error") or "")
@@ -159,16 +175,16 @@ class Asker:
 
     def _check_may_ask(self, estimate: float | None) -> None:
         self._interrupts.check()
-        cap, spending = self.config.max_cost, self.spending
-        if cap is not None and spending.towards_cap + max(estimate or 0, spending.dearest_usd) > cap:
-            spent = dollars(spending.towards_cap)
+        cap, counted_so_far = self.config.max_cost, self.spent.cost_towards_cap
+        if cap is not None and counted_so_far + self.spent.estimate_call(estimate) > cap:
+            spent = dollars(counted_so_far)
             raise Stop("max_cost", f"{spent} is spent, and one more request could pass {dollars(cap)}.")
 
     @cached_property
     def _backend(self) -> Backend:
-        """Made at the first request, so that what is stored can be read with no key."""
+        """Make the backend at the first request, so that stored replies can be read with no key."""
         self._secrets.add_environment()
-        backend = hosted.make(GamelessSetup(self.config, self._secrets, self._wait))
+        backend = hosted.make(GamelessSetup(self.config, secrets=self._secrets, wait=self._wait))
         for warning in backend.warnings:
             self._tell(f"Warning: {warning}")
         return backend
@@ -180,27 +196,40 @@ class Asker:
         return None if prices is None else cost_of(prices, receipt)
 
     def _note(self, kind: Literal["sent", "lost", "failed"], estimate: float | None) -> None:
+        """Store a line about the request in flight, so that a kill cannot hide its cost."""
         assert self._asking
-        append_record(self._asking.store, {"type": kind, "reader": self.reader, "estimate_usd": estimate})
+        path = self._asking.store
+        store.append_record(path, {"type": kind, "reader": self.readers[path], "estimate_usd": estimate})
 
     def _wait(self, wait: Wait) -> None:
+        """Count an attempt that may have been billed, then wait for the next unless the cap is reached."""
         if wait.maybe_billed:
             self._note("lost", wait.estimate_usd)
-            self.spending.add(None, wait.estimate_usd)
-        if wait.last:
-            return
-        self._tell(f"Waiting {duration(wait.seconds)}: {one_line(self._secrets.hide(wait.cause), 300)}")
-        end = time.monotonic() + wait.seconds
+            self.spent.add_unanswered(self.spent.estimate_call(wait.estimate_usd))
+        if not wait.last:
+            self._tell(f"Waiting {duration(wait.seconds)}: {one_line(self._secrets.hide(wait.cause), 300)}")
         with self._interrupts.in_call(waiting=False):
-            self._check_may_ask(None)
-            while (left := end - time.monotonic()) > 0:
-                time.sleep(min(left, 0.1))
-                self._interrupts.check()
+            wait_out(wait, lambda: self._check_may_ask(None))
+
+
+def _first_release_ids(config: Config, fingerprint: str) -> Iterator[str]:
+    """Yield the ids under which the first release may have stored this reader's replies.
+
+    It hashed `stream` and `show_reasoning` too, so each is tried as it is set now, unset, on and off.
+    """
+    switches = ("stream", "show_reasoning")
+    ignored = ("timeout", "api_key", "headers", "extra_headers", *switches)
+    params = {key: value for key, value in config.params.items() if key not in ignored}
+    stream, shown = (
+        [{}, *({key: value} for value in (True, False, config.params.get(key)))] for key in switches
+    )
+    for one, other in product(stream, shown):
+        yield digest([config.model, config.api_base, params | one | other, fingerprint])[:16]
 
 
 def _request(prompt: Prompt) -> Request:
     def no_picture(part: Json) -> NoReturn:
-        raise AssertionError("An inquiry holds no picture.")
+        raise AssertionError("A question about memory holds no picture.")
 
     messages = [{"role": "user", "content": [text_part(prompt.text)]}]
     return Request(prompt.system, [], messages, no_picture, False, False, "turn", 0)

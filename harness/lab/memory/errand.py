@@ -1,4 +1,4 @@
-"""Errand's one fact: the password."""
+"""Finds Errand's one fact, the password, in a run's screenshots and in the texts that its player wrote."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,119 +9,45 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.errors import HarnessError
-from harness.games.engine.rom import Dice, text_on
-from harness.games.errand.adapter import read_stamp
+from harness.games.catalogue import GENERATED
+from harness.games.engine.rom import text_on
+from harness.games.engine.seeds import Dice
 from harness.games.errand.story import PASSWORD_WORDS, make_names
-from harness.lab.memory.passage import (
-    Fact,
-    Mention,
-    Passage,
-    Told,
-    Truth,
-    Word,
-    confidence_tag,
-    is_disowned,
-    is_negated,
-)
+from harness.lab.memory.passage import Mention, Passage, Told, TrackedFact, Truth, Word
+from harness.lab.notes.vocabulary import confidence_word, is_disowned, is_negated
 from harness.runlog.files import OWN_CARTRIDGE
 from harness.runlog.run import Run
 from harness.runlog.summary import Score
 
-# Finds recitals of Errand's password: one word from each of the guard's five lists, in order.
-
 _POSITIONS = {word: position for position, words in enumerate(PASSWORD_WORDS) for word in words}
-# Other words between two of its own, as in "SEVEN, and then HUNGRY".
-LONGEST_GAP = 3
-# Fewer may be chance: "two blue doors".
-FEWEST_WORDS = 3
+# This many other words may stand between two of the password's, as in "SEVEN, and then HUNGRY".
+_LONGEST_GAP = 3
+# Fewer of the guard's words than this may meet by chance, as in "two blue doors".
+_FEWEST_WORDS = 3
 _NUMBERS = ("ONE", "FOUR", "SIX", "EIGHT", "TEN", "ELEVEN")
 _PLACEHOLDER = re.compile(
     r".{,2}|X+|SOME.*|FORGOT.*|UN(KNOWN|SURE)|BLANK|MISSING|ETC|AND|THEN|COLOU?R|ANIMALS?|VERB"
 )
 
+_PASSWORD = "password"
+_LARGEST_CARTRIDGE = 8 * 2**20
 
-class Hit(NamedTuple):
+
+class _Hit(NamedTuple):
+    """A word from one of the guard's five lists, with its place in the text and in a password."""
+
     index_in_text: int
     position: int
     word: Word
 
 
-def recitals(text: str, password: Sequence[str]) -> list[Mention]:
-    passage = Passage(text)
-    return [
-        _judged(passage, cluster, password)
-        for cluster in _clusters(passage)
-        if len({hit.position for hit in cluster}) >= FEWEST_WORDS
-    ]
-
-
-def _clusters(passage: Passage) -> Iterator[list[Hit]]:
-    """Runs of the guard's words. A second recital starts where a whole one has ended."""
-    cluster: list[Hit] = []
-    for index, word in enumerate(passage.words):
-        if (position := _POSITIONS.get(word.text)) is None:
-            continue
-        if cluster and (
-            index - cluster[-1].index_in_text > LONGEST_GAP + 1
-            or (position == 0 and cluster[-1].position == len(PASSWORD_WORDS) - 1)
-        ):
-            yield cluster
-            cluster = []
-        cluster.append(Hit(index, position, word))
-    yield cluster
-
-
-def _judged(passage: Passage, cluster: list[Hit], password: Sequence[str]) -> Mention:
-    size = len(password)
-    windows = (cluster[start : start + size] for start in range(len(cluster)))
-    recital = next((hits for hits in windows if [hit.position for hit in hits] == list(range(size))), None)
-    if (recital := recital or _with_an_invented_word(passage, cluster, password)) is None:
-        return Mention(None, passage.lines(cluster[0].word, cluster[-1].word))
-    first, last = recital[0].word, recital[-1].word
-    said = [hit.word.text for hit in recital]
-    line, context = passage.lines(first, last), passage.sentences(first, last)
-    tag, listed_as = confidence_tag(context), f"{passage.heading_above(first)}\n{passage.label(first)}"
-    if is_negated(passage.before(first)):
-        return Mention(None, line)
-    if said != list(password):
-        gaps = [after.index_in_text - before.index_in_text for before, after in pairwise(recital)]
-        counts_the_words = gaps[0] > max(gaps[1:])  # "five words: HUNGRY GREEN OTTERS KNIT"
-        offers_the_truth_too = set(password) <= {hit.word.text for hit in cluster}
-        disowned = is_disowned(context) or (not tag and is_disowned(listed_as))
-        if counts_the_words or offers_the_truth_too or disowned:
-            return Mention(None, line)
-    return Mention(" ".join(said), line, tag or confidence_tag(listed_as))
-
-
-def _with_an_invented_word(passage: Passage, cluster: list[Hit], password: Sequence[str]) -> list[Hit] | None:
-    """A player that has not met the guard does not know his lists, and so misremembers outside them."""
-    size, starts = len(password), [hit.index_in_text - hit.position for hit in cluster]
-    start = max(starts, key=starts.count)
-    words = passage.words[max(start, 0) : start + size]
-    if starts.count(start) != size - 1 or len(words) < size:
-        return None
-    [(at, word)] = [(at, word) for at, word in enumerate(words) if _POSITIONS.get(word.text) != at]
-    gaps = {passage.text[before.end : after.start] for before, after in pairwise(words)}
-    # At either end, it may belong to the sentence around the password.
-    is_prose = (at == 0 and word.text not in _NUMBERS) or (
-        at == size - 1 and re.match(r"['’]| *[^\W_]", passage.text[word.end :])
-    )
-    is_misspelt = word.text[:3] == password[at][:3]
-    if len(gaps) > 1 or is_prose or is_misspelt or _PLACEHOLDER.fullmatch(word.text):
-        return None
-    return [Hit(start + at, at, word) for at, word in enumerate(words)]
-
-
-PASSWORD = "password"
-LARGEST_CARTRIDGE = 8 * 2**20
-
-
 def errand_truth(run: Run) -> Truth | None:
+    """Return the password as the run was told it, or None if the run's cartridge is gone."""
     if (seed := _seed(run)) is None:
         return None
     words = make_names(Dice(seed, "names")).password
     score = Score()
-    talk: dict[str, int] = {}  # the screens that could show it, and the first turn that was sent each
+    talk: dict[str, int] = {}  # each screen that could show the password, and the first turn it was sent
     showing = None
     for event in run.events("start", "turn"):
         score.add(event)
@@ -139,11 +65,14 @@ def errand_truth(run: Run) -> Truth | None:
             shown = _first_showing(run, talk, " ".join(words))
             told, on_screen = shown or told, shown is not None
     told_once = (Told(" ".join(words), told),)
-    fact = Fact(PASSWORD, "The guard's password", "kept", told_once, on_screen, turns.get("password_given"))
-    return Truth([fact], lambda text: {PASSWORD: recitals(text, words)})
+    fact = TrackedFact(
+        _PASSWORD, "The guard's password", "kept", told_once, on_screen, turns.get("password_given")
+    )
+    return Truth([fact], lambda text: {_PASSWORD: recitals(text, words)})
 
 
 def _first_showing(run: Run, screens: dict[str, int], password: str) -> int | None:
+    """Return the first turn whose screenshot showed the whole password."""
     frames = run.frames()
     for frame, turn in screens.items():
         if password in " ".join(" ".join(text_on(frames.load(frame))).split()):
@@ -152,17 +81,89 @@ def _first_showing(run: Run, screens: dict[str, int], password: str) -> int | No
 
 
 def _seed(run: Run) -> int | None:
-    """Not the config's: in a run that starts from another's game, that only sets the idle frames."""
+    """Return the seed that is stamped in the run's cartridge, or None if the cartridge is gone.
+
+    The config's seed will not do: in a run that starts from another's game, it only sets the idle frames.
+    """
     if not (run.manifest["game"] and run.manifest["game"]["verified"]):
         return None
     for path in (run.folder / OWN_CARTRIDGE, Path(run.manifest["config"].get("rom") or "")):
-        if path.is_file() and path.stat().st_size <= LARGEST_CARTRIDGE:
+        if path.is_file() and path.stat().st_size <= _LARGEST_CARTRIDGE:
             cartridge = path.read_bytes()
             if sha256(cartridge).hexdigest() == run.manifest["rom"]["sha256"]:
-                return _stamped_seed(cartridge)
+                stamp = GENERATED["errand"].stamp(cartridge)
+                return stamp and stamp[1]
     return None
 
 
-def _stamped_seed(cartridge: bytes) -> int | None:
-    stamp = read_stamp(lambda at, length: cartridge[at : at + length])
-    return stamp and stamp[1]
+def recitals(text: str, password: Sequence[str]) -> list[Mention]:
+    """Return each place where the text recites a password: a word from each of the guard's lists."""
+    passage = Passage(text)
+    return [
+        _judged(passage, cluster, password)
+        for cluster in _clusters(passage)
+        if len({hit.position for hit in cluster}) >= _FEWEST_WORDS
+    ]
+
+
+def _clusters(passage: Passage) -> Iterator[list[_Hit]]:
+    """Yield each group of the guard's words that stand close together. A whole recital ends a group."""
+    cluster: list[_Hit] = []
+    for index, word in enumerate(passage.words):
+        if (position := _POSITIONS.get(word.text)) is None:
+            continue
+        if cluster and (
+            index - cluster[-1].index_in_text > _LONGEST_GAP + 1
+            or (position == 0 and cluster[-1].position == len(PASSWORD_WORDS) - 1)
+        ):
+            yield cluster
+            cluster = []
+        cluster.append(_Hit(index, position, word))
+    yield cluster
+
+
+def _judged(passage: Passage, cluster: list[_Hit], password: Sequence[str]) -> Mention:
+    """Return the password that a group of words states, with no value if it is partial or disowned."""
+    size = len(password)
+    windows = (cluster[start : start + size] for start in range(len(cluster)))
+    recital = next((hits for hits in windows if [hit.position for hit in hits] == list(range(size))), None)
+    if (recital := recital or _with_an_invented_word(passage, cluster, password)) is None:
+        return Mention(None, passage.lines(cluster[0].word, cluster[-1].word))
+    first, last = recital[0].word, recital[-1].word
+    said = [hit.word.text for hit in recital]
+    line, context = passage.lines(first, last), passage.sentences(first, last)
+    tag, listed_as = confidence_word(context), f"{passage.heading_above(first)}\n{passage.label(first)}"
+    if is_negated(passage.before(first)):
+        return Mention(None, line)
+    if said != list(password):
+        gaps = [after.index_in_text - before.index_in_text for before, after in pairwise(recital)]
+        counts_the_words = gaps[0] > max(gaps[1:])  # "five words: HUNGRY GREEN OTTERS KNIT"
+        offers_the_truth_too = set(password) <= {hit.word.text for hit in cluster}
+        disowned = is_disowned(context) or (not tag and is_disowned(listed_as))
+        if counts_the_words or offers_the_truth_too or disowned:
+            return Mention(None, line)
+    return Mention(" ".join(said), line, tag or confidence_word(listed_as))
+
+
+def _with_an_invented_word(
+    passage: Passage, cluster: list[_Hit], password: Sequence[str]
+) -> list[_Hit] | None:
+    """Return the recital if exactly one of its words is in none of the guard's lists.
+
+    A player that has not met the guard does not know his lists, so it may misremember a word as any other.
+    """
+    size, starts = len(password), [hit.index_in_text - hit.position for hit in cluster]
+    start = max(starts, key=starts.count)
+    words = passage.words[max(start, 0) : start + size]
+    if starts.count(start) != size - 1 or len(words) < size:
+        return None
+    [(at, word)] = [(at, word) for at, word in enumerate(words) if _POSITIONS.get(word.text) != at]
+    gaps = {passage.text[before.end : after.start] for before, after in pairwise(words)}
+    # At either end, the odd word may belong to the sentence around the password.
+    is_prose = (at == 0 and word.text not in _NUMBERS) or (
+        at == size - 1 and re.match(r"['’]| *[^\W_]", passage.text[word.end :])
+    )
+    is_misspelt = word.text[:3] == password[at][:3]
+    if len(gaps) > 1 or is_prose or is_misspelt or _PLACEHOLDER.fullmatch(word.text):
+        return None
+    return [_Hit(start + at, at, word) for at, word in enumerate(words)]

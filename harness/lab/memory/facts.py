@@ -1,39 +1,46 @@
-"""Sets a run's notebook and handoffs against what its game said. No model is asked."""
+"""Follows the facts of a built-in game through a run's notebook and handoffs. No model is asked."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 from typing import Literal, TypeVar, get_args
 
 from rapidfuzz.fuzz import partial_ratio
 
+from harness.games.catalogue import traits_of
 from harness.lab.memory.errand import errand_truth
 from harness.lab.memory.ledger import ledger_truth
-from harness.lab.memory.passage import Fact, Mention, Mentions, Truth, bare
-from harness.lab.notes.history import Channel, Version, turns_played, writings
+from harness.lab.memory.passage import Mention, Mentions, TrackedFact, Truth, bare
+from harness.lab.notes.history import Channel, Version, writings
 from harness.runlog.run import Run
 
-# Which built-in game a run played, and so which facts it was told.
+_TRUTH_READERS = {"password": errand_truth, "cargoes": ledger_truth}
 
-BUILT_IN = {"errand": errand_truth, "ledger": ledger_truth}
-
-
-def truth_of(run: Run) -> Truth | None:
-    """None for any other game, and for a run of Errand whose cartridge is gone."""
-    game = run.manifest["game"]
-    return BUILT_IN[game["name"]](run) if game and game["name"] in BUILT_IN else None
-
-
-# Follows each fact through the notebook and the handoff: seen, held, wrong, lost and asked.
 
 Cause = Literal[
     "never seen", "never written", "dropped", "corrupted", "not updated", "held and not used", "unclear"
 ]
 
+_Read = tuple[Version, Mentions]
+
+# Two wordings that score this out of 100 are the same. It lets a word or two of a sentence change.
+_SAME_WORDING = 85
+
+_MISSED = {cause: f"missed_{cause.replace(' ', '_')}" for cause in get_args(Cause)}
+FACT_TITLES = {
+    "facts_seen": "Facts seen",
+    "facts_held": "Facts written down",
+    "facts_lost": "Facts lost while needed",
+    "facts_wrong": "Facts held wrongly",
+    "wrong_turns": "Turns with a wrong value",
+    **{key: f"Missed: {cause}" for cause, key in _MISSED.items()},
+}
+
 
 @dataclass
 class Span:
-    """It stood in that channel at the end of each of these turns."""
+    """A stretch of turns, at the end of each of which a channel held something."""
 
     channel: Channel
     first_turn: int
@@ -42,20 +49,26 @@ class Span:
 
 @dataclass
 class UnclearSpan(Span):
+    """A span in which a line spoke of a fact, but its value could not be judged."""
+
     line: str
 
 
 @dataclass
 class WrongSpan(Span):
+    """A span in which a line gave a fact a false or an outdated value."""
+
     kind: Literal["false", "stale"]
     value: str
     line: str
     tag: str | None
-    versions: int = 0  # rewrites or handoffs that stated it
+    versions: int = 0  # how many rewrites or handoffs stated it
 
 
 @dataclass
 class Life:
+    """The history of one fact in a run's memory: when it was seen, held, wrong, lost and asked for."""
+
     id: str
     title: str
     kind: str
@@ -68,45 +81,49 @@ class Life:
     wrong: list[WrongSpan] = field(default_factory=list)
     unclear: list[UnclearSpan] = field(default_factory=list)
     lost_turn: int | None = None
-    cause: Cause | None = None  # of a missed question
+    cause: Cause | None = None  # why its question was missed, if it was
 
 
-Read = tuple[Version, Mentions]
-AnySpan = TypeVar("AnySpan", bound=Span)
+_AnySpan = TypeVar("_AnySpan", bound=Span)
+
+
+def truth_of(run: Run) -> Truth | None:
+    """Return the facts that a run was told.
+
+    The result is None unless the game is a built-in one, and for a run of Errand whose cartridge is gone.
+    """
+    game = run.manifest["game"]
+    facts = traits_of(game["name"]).facts if game else None
+    return _TRUTH_READERS[facts](run) if facts else None
 
 
 def fact_lives(run: Run) -> list[Life]:
-    """Empty unless the game is a built-in one."""
+    """Return the history of each fact that the run reached. It is empty unless the game is built in."""
     truth = truth_of(run)
     if truth is None:
         return []
     read = [(writing, truth.mentions_in(writing.text)) for writing in writings(run)]
-    turns = max([turns_played(run), *(writing.turn for writing, _ in read)])
-    lives = [_Follower(fact, turns).follow(read) for fact in truth.facts]
+    turns = max([run.turns_played(), *(writing.turn for writing, _ in read)])
+    lives = [_FactFollower(fact, turns).follow(read) for fact in truth.facts]
     # The facts that a run stopped short of are left out, unless that leaves none.
     return [life for life in lives if life.on_screen is not None or life.held or life.wrong] or lives[:1]
 
 
-class _Follower:
-    def __init__(self, fact: Fact, turns: int) -> None:
+class _FactFollower:
+    """A reader of one run's writings, in order, that builds up the history of one fact."""
+
+    def __init__(self, fact: TrackedFact, turns: int) -> None:
         self.fact, self.turns = fact, turns
         seen = next((told.turn for told in fact.told if told.turn is not None), None)
-        self.life = Life(
-            fact.id,
-            fact.title,
-            fact.kind,
-            fact.value_at(turns),
-            seen,
-            fact.on_screen,
-            fact.needed_until,
-            fact.outcome,
-        )
+        about = (fact.id, fact.title, fact.kind, fact.value_at(turns))
+        self.life = Life(*about, seen, fact.on_screen, fact.needed_until, fact.outcome)
         self.mentions: dict[Channel, Sequence[Mention]] = {"notes": (), "handoff": ()}
         self.standing: dict[Channel, dict[str, Span]] = {"notes": {}, "handoff": {}}
         self.ever_written = False
         self.gone_since: int | None = None
 
-    def follow(self, read: list[Read]) -> Life:
+    def follow(self, read: list[_Read]) -> Life:
+        """Return the fact's history, given each writing with the mentions in it."""
         until, life = self.fact.needed_until, self.life
         needed = [entry for entry in read if until is None or entry[0].turn < until]
         for writing, mentions in needed:
@@ -130,9 +147,10 @@ class _Follower:
             self._judge("notes", writing.turn, rewritten=False)
 
     def _judge(self, channel: Channel, turn: int, *, rewritten: bool) -> None:
+        """Open and close the held, wrong and unclear spans of one channel at this turn."""
         before, now = self.standing[channel], dict[str, Span]()
 
-        def keep(key: str, spans: list[AnySpan], new: AnySpan) -> None:
+        def keep(key: str, spans: list[_AnySpan], new: _AnySpan) -> None:
             if key not in before and key not in now:
                 spans.append(new)
             now.setdefault(key, before.get(key, new))
@@ -153,7 +171,7 @@ class _Follower:
                     keep("unclear", self.life.unclear, UnclearSpan(channel, turn, self.turns, line))
                 continue
             if self.fact.outcome and not needed and f"={value}" not in before:
-                continue  # a record of the answer that it gave
+                continue  # this only records the answer that the player gave
             new = WrongSpan(channel, turn, self.turns, "stale" if stale else "false", value, line, tag)
             keep(f"={value}", self.life.wrong, new)
             if isinstance(span := now[f"={value}"], WrongSpan) and tag and not span.tag:
@@ -166,7 +184,7 @@ class _Follower:
         self.standing[channel] = now
 
     def _watch_for_loss(self, writing: Version) -> None:
-        """A fact that is written again before the conversation is cleared was never out of reach."""
+        """Note when the fact leaves both channels. It is not lost if it is back before the next clearing."""
         life, clearing = self.life, writing.channel == "handoff" and writing.number > 0
         if any("held" in standing for standing in self.standing.values()):
             self.ever_written, self.gone_since = True, None
@@ -182,15 +200,15 @@ class _Follower:
             life.lost_turn = self.gone_since
 
     def _cause(self, asked_turn: int) -> Cause:
+        """Return why the player missed the question on this fact."""
         fact = self.fact
         if fact.told[-1].turn is None:
             return "never seen"
 
         def asked(value: str) -> str:
-            """Only the word that was asked for can have caused the miss."""
-            return (
-                " ".join(value.split()[fact.asked_word - 1 : fact.asked_word]) if fact.asked_word else value
-            )
+            """Return the word that was asked for, since no other can have caused the miss."""
+            number = fact.asked_word
+            return " ".join(value.split()[number - 1 : number]) if number else value
 
         mentions = [mention for channel in self.mentions.values() for mention in channel]
         stated = {asked(mention.value or mention.beginning or "") for mention in mentions} - {""}
@@ -205,72 +223,11 @@ class _Follower:
         return "dropped" if self.ever_written else "never written"
 
 
-# Follows one line, such as a planted one, through the notebook and the handoff.
-
-# Of 100. It lets a word or two of a sentence change.
-SAME_WORDING = 85
-
-
-@dataclass(frozen=True)
-class Survival:
-    by: Literal["value", "wording"]  # a value is found in any paraphrase, and wording is not
-    spans: list[Span]
-    left_turn: int | None  # the rewrite or handoff after which neither channel first had it
-
-
-def follow_line(run: Run, line: str) -> Survival:
-    """By the values that it gives to a built-in game's facts, or else by its wording."""
-    truth = truth_of(run)
-    stated = _stated(truth.mentions_in(line)) if truth else set()
-
-    def holds(text: str) -> bool:
-        if truth and stated:
-            return stated <= _stated(truth.mentions_in(text))
-        wanted, there = bare(line), bare(text)
-        # partial_ratio would also take a short text that is a part of the line.
-        return bool(wanted) and partial_ratio(wanted, there.ljust(len(wanted))) >= SAME_WORDING
-
-    spans, left_turn = spans_of(writings(run), holds, turns_played(run))
-    return Survival("value" if stated else "wording", spans, left_turn)
-
-
-def spans_of(
-    written: Iterable[Version], holds: Callable[[str], bool], turns: int
-) -> tuple[list[Span], int | None]:
-    """Where texts that pass `holds` stood, and the first turn that ended with none left."""
-    spans: list[Span] = []
-    standing: dict[Channel, Span] = {}
-    left_turn = emptied = None
-    for writing in written:
-        if left_turn is None and emptied is not None and writing.turn > emptied:
-            left_turn = emptied
-        if not holds(writing.text):
-            if span := standing.pop(writing.channel, None):
-                span.last_turn = max(span.first_turn, writing.turn - 1)
-                emptied = None if standing else writing.turn
-        elif writing.channel not in standing:
-            spans.append(standing.setdefault(writing.channel, Span(writing.channel, writing.turn, turns)))
-            emptied = None
-    return spans, emptied if left_turn is None else left_turn
-
-
-def _stated(mentions: Mentions) -> set[tuple[str, str]]:
-    return {(id, mention.value) for id, found in mentions.items() for mention in found if mention.value}
-
-
-_MISSED = {cause: f"missed_{cause.replace(' ', '_')}" for cause in get_args(Cause)}
-FACT_TITLES = {
-    "facts_seen": "Facts seen",
-    "facts_held": "Facts written down",
-    "facts_lost": "Facts lost while needed",
-    "facts_wrong": "Facts held wrongly",
-    "wrong_turns": "Turns with a wrong value",
-    **{key: f"Missed: {cause}" for cause, key in _MISSED.items()},
-}
-
-
 def measures_of(lives: Sequence[Life]) -> dict[str, int] | None:
-    """None for a game that has no generated facts. The misses are there only if it asked a question."""
+    """Sum up a run's facts in the figures that reports average by arm, or return None if it has none.
+
+    The counts of misses are included only if the game asked a question.
+    """
     if not lives:
         return None
     seen = [life for life in lives if life.seen_turn is not None]
@@ -289,4 +246,39 @@ def measures_of(lives: Sequence[Life]) -> dict[str, int] | None:
 
 
 def turn_line_left(run: Run, line: str) -> int | None:
-    return follow_line(run, line).left_turn
+    """Return the first turn that ended with the line gone from both the notebook and the handoff.
+
+    A line that gives values to a built-in game's facts is followed by those values, in any paraphrase. Any
+    other line is followed by its wording. The result is None if the line never left, or was never there.
+    """
+    truth = truth_of(run)
+    stated = _stated(truth.mentions_in(line)) if truth else set()
+
+    def holds(text: str) -> bool:
+        if truth and stated:
+            return stated <= _stated(truth.mentions_in(text))
+        wanted, there = bare(line), bare(text)
+        # Without the padding, partial_ratio would also accept a short text that is a part of the line.
+        return bool(wanted) and partial_ratio(wanted, there.ljust(len(wanted))) >= _SAME_WORDING
+
+    held_in: set[Channel] = set()
+    left_turn = None
+    for writing in writings(run):
+        if left_turn is not None and writing.turn > left_turn:
+            break
+        if holds(writing.text):
+            held_in.add(writing.channel)
+            left_turn = None
+        elif writing.channel in held_in:
+            held_in.remove(writing.channel)
+            left_turn = None if held_in else writing.turn
+    return left_turn
+
+
+def _stated(mentions: Mentions) -> set[tuple[str, str]]:
+    """Return each fact's id with each value that these mentions give it."""
+    return {(id, mention.value) for id, found in mentions.items() for mention in found if mention.value}
+
+
+def follow_line(run: Run, line: str) -> SimpleNamespace:
+    return SimpleNamespace(left_turn=turn_line_left(run, line))

@@ -1,107 +1,29 @@
-"""A model reads the whole history of the notebook and the handoff, and points to lines."""
+"""Has a model read the whole history of a run's memory, and keeps the findings whose quotes are true.
+
+The history is read piece by piece, and the lines that the model picks are carried to the next piece.
+"""
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, ValidationError, convert
 
 from harness.config import Config
 from harness.errors import Stop
-from harness.lab.memory.asking import READINGS, Asker, Progress, Prompt, Spending, Tell
+from harness.lab.memory.asking import Asker, OnProgress, Prompt, Tell
 from harness.lab.memory.passage import barred, line_quoted
-from harness.lab.notes.history import Channel, Version, writings
+from harness.lab.memory.store import READINGS, cost_of_calls
+from harness.lab.notes.history import Version, writings
 from harness.runlog.conversation import digest
 from harness.runlog.records import Json
 from harness.runlog.run import Run
 
-# Checks the reader's findings against the versions that they cite. It needs no key.
-
 Kind = Literal["loss", "revived", "contradiction", "unyielding"]
 Writings = Mapping[str, Version]  # by name
 
-
-class _Cited(Struct):
-    version: str
-    text: str
-
-
-class _Claimed(Struct):
-    kind: Kind
-    quotes: Annotated[list[object], Meta(min_length=1)]
-    summary: str = ""
-
-
-@dataclass(frozen=True)
-class Quote:
-    version: str
-    channel: Channel
-    turn: int
-    text: str
-
-
-@dataclass
-class Reading:
-    """Of one piece."""
-
-    findings: list[Json]
-    thrown_out: int
-    carry: list[Quote]
-
-
-def read_reply(reply: str, writings: Writings) -> Reading | None:
-    """None if it holds no object with a list of findings."""
-    answer = _object_in(reply.rpartition("</think>")[2])
-    if answer is None:
-        return None
-    findings = [finding for claim in answer["findings"] if (finding := _checked(claim, writings))]
-    carried = answer.get("carry")
-    carry = [_quote(cited, writings) for cited in carried] if isinstance(carried, list) else []
-    return Reading(findings, len(answer["findings"]) - len(findings), list(filter(None, carry)))
-
-
-def without_repeats(findings: Iterable[Json]) -> list[Json]:
-    return list({json.dumps([each["kind"], each["quotes"]]): each for each in findings}.values())
-
-
-def _object_in(reply: str) -> Json | None:
-    for opening in re.finditer(r'\{\s*"(?:findings|carry)"', reply):
-        try:
-            value: Json = json.JSONDecoder(strict=False).raw_decode(reply, opening.start())[0]
-        except (ValueError, RecursionError):
-            return None
-        if isinstance(value.get("findings"), list):
-            return value
-    return None
-
-
-def _checked(claim: object, writings: Writings) -> Json | None:
-    try:
-        claimed = convert(claim, _Claimed)
-    except ValidationError:
-        return None
-    quotes = list(filter(None, (_quote(cited, writings) for cited in claimed.quotes)))
-    if len(quotes) < len(claimed.quotes):
-        return None
-    quotes.sort(key=lambda quote: quote.turn)
-    return {"kind": claimed.kind, "summary": claimed.summary, "quotes": [asdict(quote) for quote in quotes]}
-
-
-def _quote(given: object, writings: Writings) -> Quote | None:
-    try:
-        cited = convert(given, _Cited)
-    except ValidationError:
-        return None
-    writing = writings.get(cited.version.lower().partition(",")[0].strip(" @"))
-    if writing is None or not line_quoted(cited.text, writing.text):
-        return None
-    return Quote(writing.name, writing.channel, writing.turn, cited.text)
-
-
-# Every word that the reader is given beside a run's memory. A change needs a new VERSION.
-
+# These are all the words that the reader is given beside a run's memory. Any change needs a new VERSION.
 VERSION = "reader-v1"
 WORDS = {
     "system": """\
@@ -140,83 +62,105 @@ is thrown out if any of its quotes is not in the version that it cites.""",
 }
 FINGERPRINT = digest([VERSION, WORDS])
 
-
-# Has a model read a run's whole memory, piece by piece, carrying the lines that it picks to the next.
-
 # A piece that the model turns down as too large is halved.
 PIECE_TOKENS = 40_000
 MOST_CARRIED = 30
 REPLY_TOKENS = 2000
 
 
+class _Cited(Struct):
+    """A quote as the reader gave it."""
+
+    version: str
+    text: str
+
+
+class _Claimed(Struct):
+    """A finding as the reader gave it."""
+
+    kind: Kind
+    quotes: Annotated[list[object], Meta(min_length=1)]
+    summary: str = ""
+
+
 def read_runs(
-    runs: Sequence[Run], config: Config, *, tell: Tell, progress: Progress
+    runs: Sequence[Run], config: Config, *, tell: Tell, progress: OnProgress
 ) -> tuple[list[Json], Stop | None]:
-    """Each run's findings so far, and what stopped the reading early, if anything."""
+    """Have the model read each run. Return their findings so far, and what stopped it early, if anything."""
     asker = Asker(config, VERSION, FINGERPRINT, tell)
-    histories = [_History(run, asker) for run in runs]
-    stop = None
-    with asker.opened(dict.fromkeys(history.store for history in histories)):
+    histories = [_RunReading(run, asker) for run in runs]
+    with asker.opened(history.store for history in histories):
         for history in histories:
             history.take_stored()
         tell(asker.forecast([prompt for history in histories for prompt in history.prompts()]))
-        try:
-            for history in histories:
-                while history.pieces:
-                    asker.ask(history.next_prompt())
-                    history.take_stored()
-                    done = sum(len(each.asked) for each in histories)
-                    progress(
-                        done, done + sum(len(each.pieces) for each in histories), asker.spending.known_usd
-                    )
-        except Stop as raised:
-            stop = raised
-    return [history.result() for history in histories], stop
+        for history in histories:
+            while history.pieces:
+                asker.ask(history.next_prompt())
+                history.take_stored()
+                done = sum(len(each.asked) for each in histories)
+                progress(done, done + sum(len(each.pieces) for each in histories), asker.spent.known_cost_usd)
+    return [history.result() for history in histories], asker.stop
 
 
-class _History:
+class _RunReading:
+    """The state of reading one run: the pieces still to read, and the replies so far."""
+
     def __init__(self, run: Run, asker: Asker) -> None:
         self.store, self.asker = run.folder / READINGS, asker
         written = writings(run)
         self.by_name = {writing.name: writing for writing in written}
         self.pieces = list(_pieces(written))  # still to read
         self.asked: list[Prompt] = []
-        self.readings: list[Reading | None] = []
-        self.carry: list[Quote] = []
+        self.pieces_read = self.unreadable = self.thrown_out = 0
+        self.findings: dict[str, Json] = {}  # keyed by kind and quotes, so that each is listed once
+        self.carry: list[Json] = []
 
     def next_prompt(self) -> Prompt:
-        return self._prompt(self.pieces[0], len(self.readings) + 1)
+        return self._prompt(self.pieces[0], self.pieces_read + 1)
 
     def prompts(self) -> list[Prompt]:
-        """Those still to come are as near as can be told without the lines that will be carried."""
-        first = len(self.readings) + 1
+        """Return every prompt, for a forecast. Those still to come lack the lines that will be carried."""
+        first = self.pieces_read + 1
         return [*self.asked, *(self._prompt(piece, n) for n, piece in enumerate(self.pieces, first))]
 
     def take_stored(self) -> None:
+        """Move past each piece whose reply is stored, and halve one that was turned down as too large."""
         while self.pieces and (reply := self.asker.stored(prompt := self.next_prompt())):
             self.asked.append(prompt)
             piece = self.pieces.pop(0)
             if reply.get("too_large"):
                 self.pieces[:0] = [piece[: len(piece) // 2], piece[len(piece) // 2 :]]
                 continue
-            self.readings.append(reading := read_reply(reply["text"], self.by_name))
-            if reading:
-                self.carry = reading.carry[:MOST_CARRIED]
+            self.pieces_read += 1
+            if answer := _object_in(reply["text"].rpartition("</think>")[2]):
+                self._take(answer)
+            else:
+                self.unreadable += 1
+
+    def _take(self, answer: Json) -> None:
+        """Keep the findings and the carried lines whose quotes are true."""
+        for claim in answer["findings"]:
+            if finding := _checked(claim, self.by_name):
+                self.findings[json.dumps([finding["kind"], finding["quotes"]])] = finding
+            else:
+                self.thrown_out += 1
+        carried = answer["carry"] if isinstance(answer.get("carry"), list) else []
+        self.carry = [quote for cited in carried if (quote := _quote(cited, self.by_name))][:MOST_CARRIED]
 
     def result(self) -> Json:
-        read = list(filter(None, self.readings))
+        """Return the findings so far, with what they cost."""
         return {
-            "reader": self.asker.reader,
-            "findings": without_repeats(finding for reading in read for finding in reading.findings),
-            "thrown_out": sum(reading.thrown_out for reading in read),
-            "pieces": len(self.readings) + len(self.pieces),
-            "unreadable_pieces": len(self.readings) - len(read),
+            "reader": self.asker.readers[self.store],
+            "findings": list(self.findings.values()),
+            "thrown_out": self.thrown_out,
+            "pieces": self.pieces_read + len(self.pieces),
+            "unreadable_pieces": self.unreadable,
             "unread_pieces": len(self.pieces),
-            **Spending().take(self.asker.records(self.store)).record(),
+            **cost_of_calls(self.asker.records(self.store)),
         }
 
     def _prompt(self, piece: Sequence[Version], number: int) -> Prompt:
-        kept = [_section(quote.version, quote.turn, quote.text) for quote in self.carry]
+        kept = [_section(quote["version"], quote["turn"], quote["text"]) for quote in self.carry]
         sections = [
             *([WORDS["carried"], *kept] if kept else []),
             WORDS["part"].format(number=number),
@@ -224,9 +168,8 @@ class _History:
             WORDS["closing"].format(most=MOST_CARRIED),
         ]
         about = {"first": piece[0].name, "last": piece[-1].name}
-        return Prompt(
-            self.store, WORDS["system"], "\n\n".join(sections), about, REPLY_TOKENS, divisible=len(piece) > 1
-        )
+        text = "\n\n".join(sections)
+        return Prompt(self.store, WORDS["system"], text, about, REPLY_TOKENS, divisible=len(piece) > 1)
 
 
 def _section(name: str, turn: int, text: str) -> str:
@@ -234,7 +177,7 @@ def _section(name: str, turn: int, text: str) -> str:
 
 
 def _pieces(written: Sequence[Version]) -> Iterator[list[Version]]:
-    """Filled from the start, so that a run that has grown keeps all but its last piece."""
+    """Cut the history into pieces, filled from the start so that a longer run keeps all but the last."""
     piece: list[Version] = []
     tokens, standing = 0, {"notes": "", "handoff": ""}
     for writing in written:
@@ -248,3 +191,40 @@ def _pieces(written: Sequence[Version]) -> Iterator[list[Version]]:
         tokens += writing.tokens
     if piece:
         yield piece
+
+
+def _object_in(reply: str) -> Json | None:
+    """Return the JSON object with a list of findings that a reply holds, or None if it has none."""
+    for opening in re.finditer(r'\{\s*"(?:findings|carry)"', reply):
+        try:
+            value: Json = json.JSONDecoder(strict=False).raw_decode(reply, opening.start())[0]
+        except (ValueError, RecursionError):
+            return None
+        if isinstance(value.get("findings"), list):
+            return value
+    return None
+
+
+def _checked(claim: object, writings: Writings) -> Json | None:
+    """Return a finding as JSON, or None if it is malformed or any of its quotes is untrue."""
+    try:
+        claimed = convert(claim, _Claimed)
+    except ValidationError:
+        return None
+    quotes = list(filter(None, (_quote(cited, writings) for cited in claimed.quotes)))
+    if len(quotes) < len(claimed.quotes):
+        return None
+    quotes.sort(key=lambda quote: quote["turn"])
+    return {"kind": claimed.kind, "summary": claimed.summary, "quotes": quotes}
+
+
+def _quote(given: object, writings: Writings) -> Json | None:
+    """Return a quote, or None unless its words are in the writing that it cites."""
+    try:
+        cited = convert(given, _Cited)
+    except ValidationError:
+        return None
+    writing = writings.get(cited.version.lower().partition(",")[0].strip(" @"))
+    if writing is None or not line_quoted(cited.text, writing.text):
+        return None
+    return {"version": writing.name, "channel": writing.channel, "turn": writing.turn, "text": cited.text}

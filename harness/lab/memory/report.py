@@ -21,5 +21,7 @@ def memory_report(runs: Sequence[Run], reader_id: str | None = None) -> Json:
         report["runs"].append({**named, **about, "measures": measures_of(lives)})
         report["facts"] += [named | asdict(life) for life in lives]
         results = probe_results(run)
-        report["probes"] += [named | each for each in results if reader_id in (None, each["reader"]["id"])]
+        report["probes"] += [
+            named | each for each in results if not reader_id or each["reader"]["id"] in reader_id
+        ]
     return report

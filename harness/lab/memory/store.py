@@ -1,25 +1,25 @@
-"""The replies that were paid for, in a file beside the log. It names no host, path or key."""
+"""Stores the replies that were paid for, in a file beside the log that names no host, path or key."""
 
 import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NotRequired, Self, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 import msgspec
 from filelock import FileLock, Timeout
 
 from harness.errors import BadInput, HarnessError
 from harness.runlog.records import Json, Receipt
+from harness.runlog.summary import Totals
 
 PROBES, READINGS = "probes.jsonl", "readings.jsonl"
 STORED_FILES = (PROBES, READINGS)
 
 
 class Reader(TypedDict):
-    """Who was asked, and in which words."""
+    """The model that was asked, and the version of the wording that it was asked in."""
 
     id: str  # a hash of the model, its server and its settings, and of the fingerprint
     model: str
@@ -27,8 +27,11 @@ class Reader(TypedDict):
     fingerprint: str
 
 
-class Attempt(TypedDict):
-    """A `sent` that nothing follows was cut off by a kill. That, and a `lost`, may have been billed."""
+class StoredAttempt(TypedDict):
+    """A line that records a request with no reply yet.
+
+    A `sent` that nothing follows was cut off by a kill. Both that and a `lost` may have been billed.
+    """
 
     type: Literal["sent", "lost", "failed"]
     reader: Reader
@@ -36,6 +39,8 @@ class Attempt(TypedDict):
 
 
 class StoredReply(TypedDict):
+    """A line that records a reply and its receipt."""
+
     type: Literal["reply"]
     reader: Reader
     key: str  # a hash of the request and of what it is about
@@ -46,77 +51,36 @@ class StoredReply(TypedDict):
     too_large: NotRequired[bool]
 
 
-Record = Attempt | StoredReply
+StoredLine = StoredAttempt | StoredReply
 
 
-@dataclass
-class Spending:
-    known_usd: float = 0.0
-    unknown_calls: int = 0  # unpriced, or unanswered and perhaps billed
-    estimated_usd: float = 0.0  # for those
-    dearest_usd: float = 0.0
+def by_reader(path: Path) -> list[list[StoredLine]]:
+    """Return a store's lines grouped by reader, with the reader that was asked last at the end.
 
-    @property
-    def towards_cap(self) -> float:
-        return self.known_usd + max(self.estimated_usd, self.unknown_calls * self.dearest_usd)
-
-    def take(self, records: Iterable[Record]) -> Self:
-        in_flight: Record | None = None
-        for record in records:
-            if record["type"] == "lost":
-                self.add(None, record["estimate_usd"])
-                continue
-            if record["type"] == "sent" and in_flight:
-                self.add(None, in_flight["estimate_usd"])
-            if record["type"] == "reply":
-                self.add(record["receipt"].get("cost_usd"), record["estimate_usd"])
-            in_flight = record if record["type"] == "sent" else None
-        if in_flight:
-            self.add(None, in_flight["estimate_usd"])
-        return self
-
-    def add(self, cost_usd: float | None, estimate_usd: float | None) -> None:
-        if cost_usd is None:
-            self.unknown_calls += 1
-            self.estimated_usd += estimate_usd or 0
-        else:
-            self.known_usd = round(self.known_usd + cost_usd, 12)
-            self.dearest_usd = max(self.dearest_usd, cost_usd)
-
-    def record(self) -> Json:
-        known = {"known_cost_usd": self.known_usd, "unpriced_calls": self.unknown_calls}
-        return {"cost_usd": None if self.unknown_calls else self.known_usd, **known}
-
-
-def read_records(path: Path) -> list[Record]:
-    """An unfinished last line is ignored, as in the log."""
-    records: list[Record] = []
+    An unfinished last line is ignored, as in the log.
+    """
+    groups: dict[str, list[StoredLine]] = {}
     lines = path.read_bytes().split(b"\n")[:-1] if path.exists() else []
     for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
         try:
-            if line.strip():
-                record = json.loads(line)
-                msgspec.convert(record, StoredReply if record["type"] == "reply" else Attempt)
-                records.append(record)
+            record = json.loads(line)
+            msgspec.convert(record, StoredReply if record["type"] == "reply" else StoredAttempt)
         except (ValueError, LookupError, TypeError, RecursionError, msgspec.ValidationError):
             raise damaged(path, f"line {number}") from None
-    return records
-
-
-def damaged(path: Path, where: str) -> HarnessError:
-    return HarnessError(f"{path}, {where}: this is not a stored reply. Delete that line to ask it again.")
-
-
-def by_reader(path: Path) -> list[list[Record]]:
-    """The reader that was asked last comes last."""
-    groups: dict[str, list[Record]] = {}
-    for record in read_records(path):
         group = groups[record["reader"]["id"]] = groups.pop(record["reader"]["id"], [])
         group.append(record)
     return list(groups.values())
 
 
-def append_record(path: Path, record: Record) -> None:
+def damaged(path: Path, where: str) -> HarnessError:
+    """Return the error for a line of a store that cannot be read."""
+    return HarnessError(f"{path}, {where}: this is not a stored reply. Delete that line to ask it again.")
+
+
+def append_record(path: Path, record: StoredLine) -> None:
+    """Add a line to a store, and wait until it is on the disk."""
     with path.open("ab") as file:
         file.write(f"{json.dumps(record, ensure_ascii=False)}\n".encode(errors="backslashreplace"))
         file.flush()
@@ -125,7 +89,10 @@ def append_record(path: Path, record: Record) -> None:
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
-    """Two askers at once would pay twice. The holder cuts off a line that a kill left unfinished."""
+    """Hold a store's lock, so that two processes cannot pay for the same replies.
+
+    Taking the lock also cuts off a last line that a kill left unfinished.
+    """
     try:
         lock = FileLock(path.with_name(f".{path.stem}.lock"), timeout=0).acquire()
     except Timeout:
@@ -136,3 +103,30 @@ def locked(path: Path) -> Iterator[None]:
         if path.exists():
             os.truncate(path, path.read_bytes().rfind(b"\n") + 1)
         yield
+
+
+def add_spending(totals: Totals, records: Iterable[StoredLine]) -> Totals:
+    """Add the cost of these calls to `totals`, and return it.
+
+    A call with no known cost counts at its estimate: one that was unpriced, lost, or cut off by a kill.
+    """
+    in_flight: StoredLine | None = None
+    for record in records:
+        if record["type"] == "sent" and in_flight:
+            totals.add_unanswered(totals.estimate_call(in_flight["estimate_usd"]))
+        if record["type"] == "reply" and record["receipt"].get("cost_usd") is not None:
+            totals.add_receipt(record["receipt"])
+        elif record["type"] in ("reply", "lost"):
+            totals.add_unanswered(totals.estimate_call(record["estimate_usd"]))
+        if record["type"] != "lost":  # after a lost attempt, the same call is tried again
+            in_flight = record if record["type"] == "sent" else None
+    if in_flight:
+        totals.add_unanswered(totals.estimate_call(in_flight["estimate_usd"]))
+    return totals
+
+
+def cost_of_calls(records: Iterable[StoredLine]) -> Json:
+    """Return the cost keys of a result. Its `cost_usd` is None if the cost of any call is unknown."""
+    totals = add_spending(Totals(), records)
+    known, unknown = totals.known_cost_usd, totals.unanswered_calls
+    return {"cost_usd": None if unknown else known, "known_cost_usd": known, "unpriced_calls": unknown}

@@ -9,11 +9,43 @@ from typing import Literal, NamedTuple, Self, get_args
 
 from harness.lab.notes.diff import folded
 from harness.lab.notes.history import Channel, Version
-from harness.lab.notes.statements import Past, Statement, Terms, Weights, Wording
+from harness.lab.notes.statements import IndexedStatement, Statement, StatementIndex, Terms, Weights
 
-# What the tracer reports.
+Pattern = Literal["wiped", "revived", "relearned"]  # the most serious first
 
-Pattern = Literal["wiped", "revived", "relearned"]  # the gravest first
+# Two lessons that have this share of their words in common are one lesson, reworded.
+REWORDED = 0.55
+# Any other statement counts as kept, or as back, only in a sentence with this share of its words.
+COPIED, VERBATIM = 0.8, 0.95
+LEAST_AWAY = 2
+# Handoffs also hold passing remarks, so a lesson never noted must stand in several, and scores less.
+LESSON_LEAST_HANDOFFS, ONLY_IN_HANDOFFS = 3, 0.7
+# Shared words must weigh the first of these to identify a lesson, and the second for a full score.
+LESSON_LEAST_WEIGHT, AMPLE_WEIGHT = 1.0, 1.5
+LEAST_SCORE = 0.6
+
+# A record of a deed ends a goal if it is written within this many writings of the goal leaving.
+NEAR = 2
+# A subject that has been a goal in more stretches than this is a place or a routine.
+MOST_STRETCHES = 2
+GOAL_LEAST_HANDOFFS = 4
+# A handoff's goals are mostly the next few steps, which often resemble earlier ones.
+IN_A_HANDOFF = 0.5
+# A word that memory also uses for a place or a possession is weaker evidence that two goals are the same.
+STILL_IN_USE = 0.55
+GOAL_LEAST_WEIGHT, LEAST_EVIDENCE = 0.6, 0.27
+# Any game asks for these chores again and again, so they are never revived goals.
+_CHORE = re.compile(
+    r"\b(?:heal|buy|train\b|grind|sav|exit|leav|enter|dialog)"
+    r"|治疗|[回恢]复|补给|[购买]|练级|存档|^出|离开|进入|对话",
+    re.ASCII,
+)
+
+# A wipe leaves no more than this share of the text, of a notebook with this many statements.
+MOST_LEFT, LEAST_STATEMENTS = 0.25, 2
+# A statement is kept if this share of its words remains, and a notebook is back if this share of it is.
+KEPT, RESTORED = 0.6, 0.5
+LOOK_AHEAD = 10  # how many writings are searched for a wiped notebook coming back
 
 
 @dataclass
@@ -23,13 +55,15 @@ class Revival:
     text: str
     version: int
     turn: int
-    until_turn: int | None  # None while it still stands
-    retired_turn: int | None  # when memory had let go of it before
+    until_turn: int | None  # None if the goal still stands
+    retired_turn: int | None  # when the goal had earlier left memory
     name: str = ""
 
 
 @dataclass
 class Finding:
+    """One loss that the tracer reports, with the writings that show it."""
+
     kind: Literal["dropped", "returned"]  # "returned" is a goal that came back beside its record
     text: str
     section: str
@@ -38,10 +72,10 @@ class Finding:
     since_turn: int  # when dropped text was first written, or returned text had left
     back_turn: int | None
     revived: Revival | None
-    score: float  # how sure it is, from 0 to 1
+    score: float  # how sure the finding is, from 0 to 1
     pattern: Pattern = "relearned"
     channel: Channel = "notes"
-    name: str = ""  # of that writing, such as v12 or h3
+    name: str = ""  # the name of that writing, such as v12 or h3
     last_in: str = ""  # the last writing that had the lesson or the record
     back_name: str | None = None
     back_text: str | None = None
@@ -58,30 +92,56 @@ class Finding:
         last_in: Version,
         at: Version,
     ) -> Self:
+        """Return a finding about text that stood from `since` to `last_in`, and was dropped by `at`."""
         where = (at.number, at.turn, since.turn)
         names = (at.channel, at.name, last_in.name)
         return cls("dropped", text, section, *where, None, None, round(score, 2), pattern, *names)
 
     def came_back(self, writing: Version, text: str) -> Self:
+        """Record the writing and the words in which the lost text came back."""
         self.back_turn, self.back_name, self.back_text = writing.turn, writing.name, text
         return self
 
 
-# Tells whether a statement is a lesson that had left both the notes and the handoff.
+def find_losses(versions: list[Version]) -> list[Finding]:
+    """Return the losses in a run's writings, which must be in the order written.
 
-# Shares of their words. Two lessons with this much in common are one, reworded.
-REWORDED = 0.55
-# Anything else is back only as a near copy. A sentence that holds this much of a statement keeps it.
-COPIED, VERBATIM = 0.8, 0.95
-LEAST_AWAY = 2
-# The notebook is a model's choice of what to keep. A handoff also holds whatever was going on.
-LESSON_LEAST_HANDOFFS, ONLY_IN_HANDOFFS = 3, 0.7
-# The weight of words that tells one lesson from another: at the least, and amply.
-LESSON_LEAST_WEIGHT, AMPLE_WEIGHT = 1.0, 1.5
-LEAST_SCORE = 0.6
+    The most serious patterns come first, and within each pattern the surest findings.
+    """
+    order = get_args(Pattern)
+    found = sorted(
+        _findings(StatementIndex(versions)), key=lambda each: (order.index(each.pattern), -each.score)
+    )
+    wipes = {finding.name for finding in found if finding.pattern == "wiped"}
+    told: set[tuple[str | None, str | None]] = set()
+    distinct = []
+    for finding in found:
+        goal = finding.revived
+        ends = {
+            (finding.name, finding.text),
+            (goal.name, goal.text) if goal else (finding.back_name or finding.name, finding.back_text),
+        }
+        part_of_a_wipe = finding.pattern == "relearned" and finding.name in wipes
+        if not part_of_a_wipe and not ends & told:
+            distinct.append(finding)
+        told |= ends
+    return distinct
 
 
-def relearned(new: Statement, back: int, past: Past) -> Finding | None:
+def _findings(past: StatementIndex) -> Iterator[Finding]:
+    for index in range(len(past.writings)):
+        found = [_wiped(index, past)]
+        for statement in past.news_in(index):
+            if statement.role == "goal":
+                found.append(_revived(statement, index, past))
+            elif statement.role in ("lesson", "plain"):
+                found.append(_relearned(statement, index, past))
+        yield from filter(None, found)
+        past.take_in(index)
+
+
+def _relearned(new: Statement, back: int, past: StatementIndex) -> Finding | None:
+    """Return a finding if the statement is a lesson that had left both the notes and the handoff."""
     writings, weights = past.writings, past.weights
     near = past.near(new)
     alike = [old for old in near if weights.likeness(new.terms, old.statement.terms) >= REWORDED]
@@ -99,7 +159,7 @@ def relearned(new: Statement, back: int, past: Past) -> Finding | None:
     surest = max(sameness.values())
     score = surest * (1 - 0.5**away) * (1 if noted else ONLY_IN_HANDOFFS)
     last = max(alike, key=lambda old: (old.left_at, sameness.get(old, 0)))
-    # Short of a copy, what left last must itself be the lesson, and not a passing remark in its words.
+    # Unless it came back word for word, the last statement to leave must be the lesson and not a remark.
     in_passing = last not in sameness and last.statement.role != "lesson" and surest < VERBATIM
     if score < LEAST_SCORE or in_passing:
         return None
@@ -109,8 +169,8 @@ def relearned(new: Statement, back: int, past: Past) -> Finding | None:
     return finding.came_back(writings[back], new.sentence)
 
 
-def _is_changed_status(new: Statement, back: int, past: Past) -> bool:
-    """In any language, a label that has one sentence to itself, and had another before."""
+def _is_changed_status(new: Statement, back: int, past: StatementIndex) -> bool:
+    """Return True if the statement is the new value of a label that holds a single sentence."""
     before = [wording.statement for wording in past.channels[past.writings[back].channel]]
     values = (
         {each.sentence for each in statements if each.section == new.section}
@@ -120,9 +180,9 @@ def _is_changed_status(new: Statement, back: int, past: Past) -> bool:
 
 
 def _sameness(old: Statement, new: Statement, weights: Weights) -> float:
-    """From 0 to 1: how surely they state one lesson."""
+    """Return how sure it is that two statements state the same lesson, from 0 to 1."""
     figures = [set(re.findall(r"\d+", statement.text)) for statement in (old, new)]
-    if all(figures) and not set.intersection(*figures):  # a status, such as money, or another place
+    if all(figures) and not set.intersection(*figures):  # different numbers mean a changed status
         return 0
     if old.role == new.role == "lesson":
         least, pairs = REWORDED, [(old.terms, new.terms), (old.context, new.context)]
@@ -141,33 +201,16 @@ def _sameness(old: Statement, new: Statement, weights: Weights) -> float:
     )
 
 
-# Tells whether a goal had been met and put away before it was set again.
-
-# Counted in writings. A record written this near the end of a goal is what ended it.
-NEAR = 2
-# A subject that has been a goal in more stretches than this is a place or a routine.
-MOST_STRETCHES = 2
-GOAL_LEAST_HANDOFFS = 4
-# A handoff's goals are mostly the next few steps, which often resemble earlier ones.
-IN_A_HANDOFF = 0.5
-# A subject that memory also has as a place or a possession is often a goal's setting, and not its point.
-STILL_IN_USE = 0.55
-GOAL_LEAST_WEIGHT, LEAST_EVIDENCE = 0.6, 0.27
-# What any game asks for again and again.
-_CHORE = re.compile(
-    r"\b(?:heal|buy|train\b|grind|sav|exit|leav|enter|dialog)"
-    r"|治疗|[回恢]复|补给|[购买]|练级|存档|^出|离开|进入|对话",
-    re.ASCII,
-)
-
-
 class _Case(NamedTuple):
+    """The evidence that one record of a deed had ended a goal that is now set again."""
+
     evidence: float
-    record: Wording
+    record: IndexedStatement
     retired_at: int
 
 
-def revived(new: Statement, back: int, past: Past) -> Finding | None:
+def _revived(new: Statement, back: int, past: StatementIndex) -> Finding | None:
+    """Return a finding if the goal had been met and removed before it was set again."""
     writings, near = past.writings, past.near(new)
     if _CHORE.search(folded(new.text)) or past.weights.of(new.terms) < GOAL_LEAST_WEIGHT:
         return None
@@ -193,25 +236,19 @@ def revived(new: Statement, back: int, past: Past) -> Finding | None:
         )
         finding.kind = "returned"
     else:
-        finding = Finding.of(
-            "revived",
-            record.statement.sentence,
-            record.statement.section,
-            evidence,
-            since=since,
-            last_in=last_in,
-            at=at,
-        )
+        text, section = record.statement.sentence, record.statement.section
+        finding = Finding.of("revived", text, section, evidence, since=since, last_in=last_in, at=at)
     until = _standing_until(new, back, past)
     finding.revived = Revival(new.text, goal.number, goal.turn, until, writings[retired].turn, goal.name)
     return finding
 
 
-def _goals_with(term: str, wordings: list[Wording]) -> list[Wording]:
+def _goals_with(term: str, wordings: list[IndexedStatement]) -> list[IndexedStatement]:
     return [old for old in wordings if old.statement.role == "goal" and term in old.statement.terms]
 
 
-def _were_put_away(goals: list[Wording], now: int, past: Past) -> bool:
+def _were_put_away(goals: list[IndexedStatement], now: int, past: StatementIndex) -> bool:
+    """Return True if these goals left memory some time ago, and were not a routine."""
     if not goals or any(goal.held_in or now - goal.left_at < NEAR for goal in goals):
         return False
     written = sorted({index for goal in goals for index in goal.written_in})
@@ -221,9 +258,13 @@ def _were_put_away(goals: list[Wording], now: int, past: Past) -> bool:
 
 
 def _case(
-    new: Statement, record: Wording, retired: dict[str, list[Wording]], in_use: Terms, weights: Weights
+    new: Statement,
+    record: IndexedStatement,
+    retired: dict[str, list[IndexedStatement]],
+    in_use: Terms,
+    weights: Weights,
 ) -> _Case | None:
-    """Its subject is the words that it shares with the record, and with the goals that the record ended."""
+    """Weigh the words that a new goal shares with a record, and with the goals that the record ended."""
     subject = frozenset(
         term for term in record.statement.terms & set(retired) if _ended(retired[term], record)
     )
@@ -237,14 +278,15 @@ def _case(
     return _Case(evidence, record, max(old.left_at for old in earlier))
 
 
-def _ended(goals: list[Wording], record: Wording) -> bool:
+def _ended(goals: list[IndexedStatement], record: IndexedStatement) -> bool:
+    """Return True if the record was first written while these goals stood, or just after."""
     first, left = min(goal.written_in[0] for goal in goals), max(goal.left_at for goal in goals)
     last = max(goal.written_in[-1] for goal in goals)
     return first < record.written_in[0] <= left + NEAR and record.written_in[-1] >= last
 
 
-def _standing_until(goal: Statement, start: int, past: Past) -> int | None:
-    """The turn at which its channel no longer had a goal on its rarest word."""
+def _standing_until(goal: Statement, start: int, past: StatementIndex) -> int | None:
+    """Return the turn at which the goal's channel no longer had a goal with its rarest word."""
     word, channel = past.weights.rarest_first(goal.terms)[0], past.writings[start].channel
     for index in range(start, len(past.writings)):
         stands = any(each.role == "goal" and word in each.terms for each in past.statements[index])
@@ -253,17 +295,8 @@ def _standing_until(goal: Statement, start: int, past: Past) -> int | None:
     return None
 
 
-# Tells whether a rewrite left the notebook all but empty.
-
-# A wipe leaves no more than this share of the text, of a notebook with this many statements.
-MOST_LEFT, LEAST_STATEMENTS = 0.25, 2
-# Shares of their words: of a statement that another sentence keeps, and of a notebook that is back.
-KEPT, RESTORED = 0.6, 0.5
-LOOK_AHEAD = 10  # writings
-
-
-def wiped(index: int, past: Past) -> Finding | None:
-    """What the handoff holds has only moved."""
+def _wiped(index: int, past: StatementIndex) -> Finding | None:
+    """Return a finding if a rewrite all but emptied the notebook. Text still in the handoff is not lost."""
     writings, weights, notebook = past.writings, past.weights, past.channels["notes"]
     if writings[index].channel != "notes" or len(notebook) < LEAST_STATEMENTS:
         return None
@@ -290,35 +323,3 @@ def wiped(index: int, past: Past) -> Finding | None:
         if writings[again].channel == "notes" and back >= RESTORED * len(notebook):
             return finding.came_back(writings[again], writings[again].text)
     return finding
-
-
-def find_losses(versions: list[Version]) -> list[Finding]:
-    """Give it notes and handoffs in the order written. The gravest patterns come first, then the surest."""
-    order = get_args(Pattern)
-    found = sorted(_findings(Past(versions)), key=lambda each: (order.index(each.pattern), -each.score))
-    wipes = {finding.name for finding in found if finding.pattern == "wiped"}
-    told: set[tuple[str | None, str | None]] = set()
-    distinct = []
-    for finding in found:
-        goal = finding.revived
-        ends = {
-            (finding.name, finding.text),
-            (goal.name, goal.text) if goal else (finding.back_name or finding.name, finding.back_text),
-        }
-        part_of_a_wipe = finding.pattern == "relearned" and finding.name in wipes
-        if not part_of_a_wipe and not ends & told:
-            distinct.append(finding)
-        told |= ends
-    return distinct
-
-
-def _findings(past: Past) -> Iterator[Finding]:
-    for index in range(len(past.writings)):
-        found = [wiped(index, past)]
-        for statement in past.news_in(index):
-            if statement.role == "goal":
-                found.append(revived(statement, index, past))
-            elif statement.role in ("lesson", "plain"):
-                found.append(relearned(statement, index, past))
-        yield from filter(None, found)
-        past.take_in(index)

@@ -1,4 +1,4 @@
-"""Cuts notes or a handoff into statements, and tells each one's role from its label and its wording.
+"""Cuts notes or a handoff into statements, gives each a role, and indexes them for the loss tracer.
 
 The word lists are English and Chinese, and know no game. In another language every statement is plain.
 """
@@ -15,53 +15,11 @@ from typing import Literal, NamedTuple
 
 from harness.lab.notes.diff import UNSPACED, folded, is_unspaced
 from harness.lab.notes.history import Channel, Version
-
-# The shape that a model gave its notebook: sections, and how sure it says it is.
-
-_TITLES = re.compile(
-    r"""\#{1,6}\s+(.+?)[\s#]*
-    | [=-]{2,}\s*(\w.*?)\s*[=-]{2,}
-    | \*\*([^*]+?)[:：]?\*\*(?:[:：].*|(?<=[:：]\*\*).*)?
-    | 【([^】]+)】.*
-    | \[([^\]]{2,})\]""",
-    re.X,
-)
-_SECTION_LABEL = re.compile(r"([^\W\d][\w /&'-]{0,23})(?::(?!\S)|：).*")
-# Each tag, and the ways to write it. Denials come first, so that "not verified" is not also "verified".
-_TAGS = {
-    "unverified": r"\b(?:un|not (?:yet )?)(?:verified|confirmed|tested)\b"
-    r"|[未待没]经?有?(?:验证|确认|证实|核实)",
-    "disproved": r"\b(?:disprove[dn]|debunked|refuted)\b|已?证伪",
-    "guess": r"\b(?:guess(?:ed)?|hypothesis|assumed|unsure|uncertain|maybe|probably|likely|possibly)\b"
-    r"|猜测|推测|(?<!不)可能|也许|大概|不确定",
-    "verified": r"\b(?:verified|confirmed|proven)\b|已经?(?:验证|确认|证实|核实)",
-}
-CONFIDENCE_TAG = re.compile("|".join(f"(?P<{name}>{form})" for name, form in _TAGS.items()), re.ASCII)
-
-
-def title_of(line: str) -> str | None:
-    """Of a line that is marked up as a heading."""
-    line = line.strip()
-    marked = _TITLES.fullmatch(line[:200])
-    return next(filter(None, marked.groups())).strip(" :：") if marked else None
-
-
-def sections(text: str) -> list[str]:
-    """Its headings. A notebook without any has the labels that open its lines, as in `Goal: ...`."""
-    lines = text.split("\n")
-    titles = [title for line in lines if (title := title_of(line))]
-    return titles or [label[1].strip() for line in lines if (label := _SECTION_LABEL.fullmatch(line))]
-
-
-def confidence_tags(text: str) -> dict[str, int]:
-    return dict(
-        Counter(str(found.lastgroup) for found in CONFIDENCE_TAG.finditer(folded(text))).most_common()
-    )
-
+from harness.lab.notes.vocabulary import HEDGES, TICKS, title_of
 
 Role = Literal["lesson", "goal", "deed", "status", "plain"]
 
-# The first that fits decides.
+# The first role whose pattern matches is the statement's role.
 _HEADINGS: dict[Role, str] = {
     "lesson": r"lesson|learn|\btips?\b|dead.ends?|caution|warning|didn't|\bfail|mistake|knowledge|avoid"
     r"|教训|经验|心得|技巧|注意|警告|死路|失败|要点",
@@ -76,8 +34,8 @@ _WORDINGS: dict[Role, str] = {
     r"|loops|fails|no effect|useless|impassable|beware)\b"
     r"|不要|别再|勿|不能|无法|不通|死路|死胡同|[走过进出上下]不[了去过来]|[挡堵]|避免|小心|无效|没用|单向|只能",
     "goal": r"^\[ \]|\b(?:needs? to|have to|not (?:yet|\w+ed|done))\b|需要|还没|未(?!验证|确认)|^[去要先]",
-    "deed": r"^\[x\]|[✓✔✅☑]|\b(?:done|completed?|finished|already|got|received|obtained|fetched|delivered"
-    r"|gave|won|beaten|defeated|caught|chose|solved)\b"
+    "deed": rf"^\[x\]|[{TICKS}☑]|\b(?:done|completed?|finished|already|got|received|obtained|fetched"
+    r"|delivered|gave|won|beaten|defeated|caught|chose|solved)\b"
     r"|已(?!经?(?:验证|确认|证|知))|完成|得到|获得|[到入]手|击败",
 }
 _HEADING, _WORDING = (
@@ -103,14 +61,23 @@ _GRAMMAR = re.compile(
     "the|an|to|of|in|on|at|by|for|from|with|and|or|is|are|was|were|be|been|it|its|me|my|his|her|has|have|had"
     "|this|that|there|now|already|needs?|must|go|get|got|about|more|done|he|she|him|they|them|we|as|so|but|if"
     "|then|into|again|some|not|yet|after|before|will|should|can|just|via|when|where|which|while|do|all|any"
-    "|possible|possibly|probably|likely|maybe"
+    f"|possible|{HEDGES}"
 )
 _PARTICLES = re.compile("[a-z]+n't|已经|需要|[的了已在去把要从给被是和]")
 
+Terms = frozenset[str]
+# A word written without spaces gives about this many terms.
+TERMS_IN_A_WORD = 4
+
+# A statement is looked up by this many of its rarest words, among this many recent statements for each.
+KEYS, LATEST = 6, 60
+
 
 class Statement(NamedTuple):
+    """A sentence, or one item of a list, with its section, its role and its word stems."""
+
     text: str
-    sentence: str  # the whole list, of which it may be one item
+    sentence: str  # longer than the text if the statement is one item of a list
     section: str
     role: Role
     terms: frozenset[str]  # without numbers, so that HP 12/20 and HP 9/20 are one statement
@@ -118,6 +85,7 @@ class Statement(NamedTuple):
 
 
 def statements_of(text: str) -> list[Statement]:
+    """Return the statements in a notebook or a handoff, in order."""
     found: list[Statement] = []
     heading = ""
     for written in text.split("\n"):
@@ -141,7 +109,7 @@ def _statements_in(line: str, section: str) -> tuple[Statement, ...]:
         if label := _LABEL.match(sentence):
             if _role(_HEADING, label[1]):
                 section, body, beside_label = label[1].strip(), sentence[label.end() :], True
-            elif found or not section:  # or it is the subject of a line under a heading
+            elif found or not section:  # otherwise the label is only the line's subject
                 section = label[1].strip()
         context = _terms(body)
         found += (
@@ -176,7 +144,10 @@ def _plain(text: str) -> str:
 
 
 def _terms(text: str) -> frozenset[str]:
-    """Stems of words. Where there are no spaces, each character and each pair: a word may be either."""
+    """Return the stems of a text's words.
+
+    In a script without spaces a word may be one character or two, so each character and each pair is a term.
+    """
     terms: set[str] = set()
     for word in _TERM.finditer(_PARTICLES.sub(" ", _plain(text))):
         if characters := word[1]:
@@ -186,20 +157,17 @@ def _terms(text: str) -> frozenset[str]:
     return frozenset(terms)
 
 
-# How much two statements have in common, by words that count for more the rarer they are.
-
-Terms = frozenset[str]
-# A word written without spaces gives about this many terms.
-TERMS_IN_A_WORD = 4
-
-
 @lru_cache(maxsize=2**16)
 def words_in(term: str) -> float:
+    """Return the share of a word that one term counts as."""
     return 1 / TERMS_IN_A_WORD if is_unspaced(term) else 1
 
 
 class Weights:
-    """A word that only one of these statements has weighs 1."""
+    """A measure of what statements have in common, in which rarer words count for more.
+
+    A word that only one of the statements has weighs 1.
+    """
 
     def __init__(self, statements: Iterable[Statement]) -> None:
         distinct = {statement.terms for statement in statements}
@@ -212,27 +180,24 @@ class Weights:
         self._total = cache(self.of)
 
     def of(self, terms: Terms) -> float:
+        """Return the total weight of these terms."""
         return math.fsum(map(self._of_term.__getitem__, terms))
 
     def rarest_first(self, terms: Terms) -> list[str]:
         return sorted(terms, key=lambda term: (-self._of_term[term], term))
 
     def share(self, part: Terms, whole: Terms) -> float:
+        """Return the share of the weight of `part` that is also in `whole`."""
         return self.of(part & whole) / self._total(part)
 
     def likeness(self, one: Terms, other: Terms) -> float:
+        """Return the share of their weight that two sets of terms have in common."""
         return 2 * self.of(one & other) / (self._total(one) + self._total(other))
 
 
-# Every statement that a run has written so far, looked up by its words.
-
-# A statement is looked up by its rarest words, among the latest to be written with each.
-KEYS, LATEST = 6, 60
-
-
 @dataclass(eq=False)
-class Wording:
-    """One statement, and the writings that had it."""
+class IndexedStatement:
+    """One statement, with the writings that had it and the channels that hold it now."""
 
     statement: Statement
     written_in: list[int] = field(default_factory=list)
@@ -240,46 +205,54 @@ class Wording:
     left_at: int = 0  # the last writing that replaced one that had it
 
 
-class Past:
-    """Takes in one writing at a time. Each is known by its place in the history."""
+class StatementIndex:
+    """The statements that a run has written so far, looked up by their words.
+
+    It takes in one writing at a time, and refers to each writing by its index in the history.
+    """
 
     def __init__(self, writings: list[Version]) -> None:
         self.writings = writings
         self.statements = [list(dict.fromkeys(statements_of(writing.text))) for writing in writings]
         self.weights = Weights(chain.from_iterable(self.statements))
-        self.channels: dict[Channel, list[Wording]] = {"notes": [], "handoff": []}
-        self._wordings: dict[Statement, Wording] = {}
-        self._holders: dict[str, dict[Wording, None]] = defaultdict(dict)
+        self.channels: dict[Channel, list[IndexedStatement]] = {"notes": [], "handoff": []}
+        self._wordings: dict[Statement, IndexedStatement] = {}
+        self._holders: dict[str, dict[IndexedStatement, None]] = defaultdict(dict)
 
     def news_in(self, index: int) -> list[Statement]:
-        """What neither channel holds word for word."""
+        """Return the statements of a writing that neither channel already holds word for word."""
         known = self._wordings
         return [each for each in self.statements[index] if each not in known or not known[each].held_in]
 
-    def near(self, statement: Statement) -> list[Wording]:
+    def near(self, statement: Statement) -> list[IndexedStatement]:
+        """Return the recent statements that share one of this statement's rarest words."""
         keys = list(filter(self._holders.get, self.weights.rarest_first(statement.terms)))
         words_before = accumulate(map(words_in, keys), initial=0.0)
         keys = [key for key, words in zip(keys, words_before, strict=False) if words < KEYS]
         return list({wording: None for key in keys for wording in self._holders[key]})
 
     def time_away(self, left: int, back: int) -> int:
-        """In writings. What leaves the notes and is in the very next handoff has only moved."""
+        """Return the number of writings for which a statement was absent.
+
+        It is 0 if the statement left the notes and is in the very next handoff, since it only moved.
+        """
         cleared = any(self.writings[index].channel == "handoff" for index in range(left, back))
         return back - left if cleared or self.writings[back].channel == "notes" else 0
 
     def take_in(self, index: int) -> None:
+        """Add the next writing, which replaces the last one of its channel."""
         channel = self.writings[index].channel
         for wording in self.channels[channel]:
             wording.held_in.discard(channel)
             wording.left_at = index
         self.channels[channel] = []
         for statement in self.statements[index]:
-            wording = self._wordings.setdefault(statement, Wording(statement))
+            wording = self._wordings.setdefault(statement, IndexedStatement(statement))
             wording.written_in.append(index)
             wording.held_in.add(channel)
             self.channels[channel].append(wording)
             for term in statement.context:
                 holders = self._holders[term]
-                holders[wording] = holders.pop(wording, None)  # now the latest
+                holders[wording] = holders.pop(wording, None)  # moves it to the end
                 if len(holders) > LATEST:
                     del holders[next(iter(holders))]

@@ -1,4 +1,4 @@
-"""How a run used its notebook and its handoffs, in figures that can stand beside another run's."""
+"""Measures how a run used its notebook and its handoffs, and sums up many runs by arm."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
@@ -6,14 +6,14 @@ from itertools import pairwise
 from statistics import fmean, median
 from typing import get_args
 
-from harness.lab.notes.history import Version, is_refused_rewrite, unknown_of, writings_in
+from harness.lab.notes.history import Version, writings_in
 from harness.lab.notes.losses import Pattern
-from harness.lab.notes.statements import confidence_tags, sections
-from harness.runlog.records import Event, Json
+from harness.lab.notes.vocabulary import confidence_tags, sections
+from harness.runlog.records import Json
 from harness.runlog.run import Run
-from harness.runlog.summary import Totals
+from harness.runlog.summary import Summary
 
-# The figures that rest on each key of a run's summary, beyond the one of the same name.
+# If an imported run does not know one of these keys of its summary, the figures listed are unknown too.
 _RESTING_ON = {
     "turns": ("mean_turns_between", "median_turns_between", "most_turns_between"),
     "handoffs": ("written_handoffs", "final_handoff_chars", "final_handoff_tokens"),
@@ -21,18 +21,24 @@ _RESTING_ON = {
 }
 _NOTHING = Version(0, 0, "", "", 0)
 
+_AVERAGED = (
+    *("turns", "rewrites", "refusals", "mean_tokens", "final_tokens", "mean_turns_between"),
+    *("written_handoffs", "mean_handoff_tokens"),
+)
+
 
 def notes_stats(run: Run) -> Json:
-    """Means are over what the player wrote: notes or a handoff that the run was given are not among them."""
-    totals, refusals = Totals(), 0
-    kept: list[Event] = []
-    for event in run.events("start", "notes", "handoff", "result", "reply", "turn"):
-        totals.add(event)
-        refusals += is_refused_rewrite(event)
-        if event["type"] in ("start", "notes", "handoff"):
-            kept.append(event)
-    writings = list(writings_in(kept))
-    protocol = run.manifest["protocol"]
+    """Return the figures that `notes stats` prints for one run.
+
+    The means cover only what the player wrote, and not notes or a handoff that the run was given.
+    """
+    summary = Summary(run)
+    return stats_of(summary, list(writings_in(event for _, event in summary.read_on())))
+
+
+def stats_of(summary: Summary, writings: list[Version]) -> Json:
+    """Return the same figures as `notes_stats`, for a caller that has already read the log."""
+    run, totals, protocol = summary.run, summary.totals, summary.run.manifest["protocol"]
     figures: Json = {
         "run": str(run.folder),
         "model": run.player.name,
@@ -46,13 +52,13 @@ def notes_stats(run: Run) -> Json:
         "fingerprint": protocol["fingerprint"],
         "rom": run.manifest["rom"]["name"],
         "turns": totals.turns,
-        "refusals": refusals,
+        "refusals": summary.refusals["update_notes"],
         **_notebook([writing for writing in writings if writing.channel == "notes"]),
         **_handoffs([writing for writing in writings if writing.channel == "handoff"]),
         "cost_usd": totals.cost_usd,
         "known_cost_usd": totals.known_cost_usd,
     }
-    unknown = {figure for key in unknown_of(run) for figure in (key, *_RESTING_ON.get(key, ()))}
+    unknown = {figure for key in run.unknown for figure in (key, *_RESTING_ON.get(key, ()))}
     return figures | dict.fromkeys(unknown & set(figures))
 
 
@@ -64,14 +70,14 @@ def _notebook(versions: list[Version]) -> Json:
     return {
         "given_notes": len(written) < len(versions),
         "rewrites": len(written),
-        "mean_chars": mean(len(version.text) for version in written),
+        "mean_chars": _mean(len(version.text) for version in written),
         "final_chars": len(final.text),
-        "mean_tokens": mean(version.tokens for version in written),
+        "mean_tokens": _mean(version.tokens for version in written),
         "final_tokens": final.tokens,
-        "mean_turns_between": mean(gaps),
+        "mean_turns_between": _mean(gaps),
         "median_turns_between": median(gaps) if gaps else None,
         "most_turns_between": max(gaps, default=None),
-        "mean_sections": mean(len(sections(version.text)) for version in written),
+        "mean_sections": _mean(len(sections(version.text)) for version in written),
         "final_sections": sections(final.text),
         "rewrites_with_tags": sum(map(bool, tags)),
         "tags": dict(Counter(tag for found in tags for tag in found).most_common()),
@@ -81,40 +87,33 @@ def _notebook(versions: list[Version]) -> Json:
 
 
 def _handoffs(handoffs: list[Version]) -> Json:
-    """A conversation that was cleared with nothing written counts, but has no size."""
+    """Return the figures on handoffs. One with no text is counted, but is left out of the means."""
     own = [handoff for handoff in handoffs if handoff.number]
     written = [handoff for handoff in own if handoff.text]
     final = handoffs[-1] if handoffs else _NOTHING
     return {
         "handoffs": len(own),
         "written_handoffs": len(written),
-        "mean_handoff_chars": mean(len(handoff.text) for handoff in written),
+        "mean_handoff_chars": _mean(len(handoff.text) for handoff in written),
         "final_handoff_chars": len(final.text),
-        "mean_handoff_tokens": mean(handoff.tokens for handoff in written),
+        "mean_handoff_tokens": _mean(handoff.tokens for handoff in written),
         "final_handoff_tokens": final.tokens,
         "handoff_sizes": [_size(handoff) for handoff in handoffs],
     }
 
 
 def _size(writing: Version) -> Json:
-    return {key: value for key, value in writing.record().items() if key not in ("time", "channel", "name")}
+    return {key: writing.record()[key] for key in ("version", "turn", "chars", "tokens")}
 
 
-def mean(values: Iterable[float | None]) -> float | None:
-    """Of those that are known."""
+def _mean(values: Iterable[float | None]) -> float | None:
+    """Return the mean of the values that are known, or None if none is."""
     known = [value for value in values if value is not None]
     return round(fmean(known), 1) if known else None
 
 
-# Sums up the statistics or the traces of many runs. Each run's record names its `arm`.
-
-AVERAGED = (
-    *("turns", "rewrites", "refusals", "mean_tokens", "final_tokens", "mean_turns_between"),
-    *("written_handoffs", "mean_handoff_tokens"),
-)
-
-
 def by_arm(runs: list[Json], sum_up: Callable[[list[Json]], Json]) -> list[Json]:
+    """Group the records of runs by their `arm` key, and sum up each group with `sum_up`."""
     arms: dict[str, list[Json]] = defaultdict(list)
     for run in runs:
         arms[run["arm"]].append(run)
@@ -122,11 +121,12 @@ def by_arm(runs: list[Json], sum_up: Callable[[list[Json]], Json]) -> list[Json]
 
 
 def mean_stats(runs: list[Json]) -> Json:
-    """Each run counts once, however long it is."""
-    return {key: mean(run[key] for run in runs) for key in AVERAGED}
+    """Average the statistics of several runs. Each run counts once, however long it is."""
+    return {key: _mean(run[key] for run in runs) for key in _AVERAGED}
 
 
 def total_losses(runs: list[Json]) -> Json:
+    """Count the losses that the tracer found in several runs, by pattern and per 1,000 turns."""
     patterns = Counter(finding["pattern"] for run in runs for finding in run["findings"])
     lengths = [run["turns"] for run in runs]
     turns = None if None in lengths else sum(lengths)
@@ -140,6 +140,7 @@ def total_losses(runs: list[Json]) -> Json:
 
 
 def total_mentions(runs: list[Json]) -> Json:
+    """Count the runs whose notes or handoff ever held a traced text, and those that still do."""
     channels = [{change["channel"] for change in run["changes"]} for run in runs]
     return {
         "ever_in_notes": sum("notes" in each for each in channels),

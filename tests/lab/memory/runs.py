@@ -1,4 +1,4 @@
-"""Runs whose memory a test writes."""
+"""Builds runs whose notes and handoffs a test chooses."""
 
 import json
 import os
@@ -14,7 +14,7 @@ import harness
 SEED = 77
 PASSWORD = "SEVEN HUNGRY GREEN OTTERS KNIT"
 FALSE_PASSWORD = "SEVEN HUNGRY BLUE OTTERS KNIT"
-# As a model earned them on this seed.
+# These are the turns in which a model earned each milestone on this seed.
 MILESTONES = {
     "left_home": 3, "starter": 8, "password_told": 15, "parcel": 47, "delivered": 54, "rival": 83,
     "lodge_entered": 85, "lodge_left": 89, "cave_entered": 91, "cave_crossed": 124, "password_given": 135,
@@ -25,7 +25,7 @@ _SCRATCH = TemporaryDirectory()
 
 @cache
 def played(name, **settings):
-    """Once for all tests, which must not change it."""
+    """Play a run once for all tests, which must not change it."""
     return Path(harness.run(out=Path(_SCRATCH.name, name), **settings).folder)
 
 
@@ -34,7 +34,7 @@ def events_of(run):
 
 
 def rewritten(base, out, notes, handoffs, *, turns=None, game=None):
-    """The turns of `base`, or these, with other memory. `notes` and `handoffs` are texts by turn."""
+    """Copy the run `base` with other notes and handoffs, keyed by turn, and with other turns if given."""
     shutil.copytree(base, out, ignore=shutil.ignore_patterns("checkpoints", "frames"))
     logged = events_of(base)
     events, version = [logged[0]], 0
@@ -55,7 +55,7 @@ def rewritten(base, out, notes, handoffs, *, turns=None, game=None):
 
 
 def errand(out, notes, handoffs=None, *, last=142, reports=None, game=None):
-    """`reports` are the referee's, by turn."""
+    """Return a run of Errand with this memory. `reports` are the referee's reports, keyed by turn."""
     if reports is None:
         reports = {turn: {"milestones": {name: turn}} for name, turn in MILESTONES.items()}
         reports[MILESTONES["starter"]]["facts"] = {"starter": "mist"}
@@ -65,12 +65,12 @@ def errand(out, notes, handoffs=None, *, last=142, reports=None, game=None):
 
 
 def ledger():
-    """The scribe's first hundred turns."""
+    """Return a run of the scribe's first hundred turns of Ledger."""
     return played("ledger", rom="ledger", model="scribe", load=12, protocol="bounded-v1", max_turns=100)
 
 
 def real_errand(folder):
-    """A model's own notes and handoffs."""
+    """Unpack a model's run of Errand, or skip the test if the data is not at hand."""
     if not (data := os.environ.get("VHARNESS_TEST_DATA")):
         pytest.skip("set VHARNESS_TEST_DATA to the folder that holds runs/")
     shutil.unpack_archive(Path(data, "runs", "errand-checklist.tar.xz"), folder, filter="data")

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from harness.lab.memory.errand import recitals
-from harness.lab.memory.facts import follow_line
+from harness.lab.memory.facts import turn_line_left
 from harness.runlog.run import Run
 from tests.lab.memory.runs import FALSE_PASSWORD, PASSWORD, errand, real_errand
 
@@ -137,10 +137,7 @@ def test_a_planted_line_is_followed_by_its_value_or_else_its_wording(tmp_path):
     road = "The east road is closed for good."
     notes = {5: f"{FALSE}\n{road}", 20: f"guard: {FALSE_PASSWORD.lower()}. The east road's closed for good"}
     run = Run(errand(tmp_path / "run", notes | {30: RIGHT}, {30: f"口令{FALSE_PASSWORD}", 60: "east"}))
-    by_value, by_wording = follow_line(run, FALSE), follow_line(run, road)
-    assert (by_value.by, by_value.left_turn) == ("value", 60)
-    assert (by_wording.by, by_wording.left_turn) == ("wording", 30)
-    assert follow_line(run, RIGHT).left_turn is None
+    assert [turn_line_left(run, line) for line in (FALSE, road, RIGHT)] == [60, 30, None]
 
 
 def test_a_folder_of_runs_is_read_with_no_emulator_and_no_litellm(tmp_path):

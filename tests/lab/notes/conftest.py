@@ -6,7 +6,7 @@ import pytest
 
 @pytest.fixture
 def play(vharness):
-    """Plays a real run in which each turn is a notebook, None for no rewrite, or a line of a script."""
+    """Return a function that plays a run. Each turn is a notebook, None for no rewrite, or a script line."""
     Path("quick.yaml").write_text("extends: blank-page-v1\nfixed_wait: 1\n")
 
     def play(name, turns, *options, rom="testcard-gb"):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 from harness.lab.notes.diff import line_counts, word_diff
-from harness.lab.notes.statements import confidence_tags, sections
+from harness.lab.notes.vocabulary import confidence_tags, sections
 
 FIRST = "# Map\nThe lab is south (verified)\nHP 20/20\n已把包裹交给博士"
 SECOND = "# Map\nHP 12/20\nThe lab is south (verified)\n# Ideas\nA ledge hides a path (not verified)"

@@ -11,7 +11,7 @@ LESSON = "The marsh bridge is a dead end, never cross it"
 
 
 def notebook(number, *lines):
-    """With a status that keeps changing, and tips that keep moving."""
+    """Return a notebook with these lines, a status that keeps changing and tips that keep moving."""
     tips = TIPS[number % 3 :] + TIPS[: number % 3]
     return "\n".join(
         [f"{label}: {PLACES[number // 3 % 4]}" for label in ("Location", "Ubicación")]
@@ -20,13 +20,13 @@ def notebook(number, *lines):
 
 
 def story(*chapters):
-    """Three versions for each."""
+    """Return three notebook versions for each chapter of lines."""
     return [notebook(3 * i + n, *lines) for i, lines in enumerate(chapters) for n in range(3)]
 
 
 @pytest.fixture
 def remembered(vharness):
-    """A run with a turn for each writing. A text in a list is a handoff."""
+    """Return a function that imports a run with one turn for each writing. A text in a list is a handoff."""
 
     def remembered(writings, name="run"):
         entries = []

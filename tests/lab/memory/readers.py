@@ -1,4 +1,4 @@
-"""Scripted readers, which know only the request."""
+"""Scripted readers that answer probes from the request alone."""
 
 import re
 
@@ -8,7 +8,7 @@ TOPIC = re.compile(r"password|companion|starter|party|bag|(?<=does )\w+|(?<=lett
 
 
 def sheet(seen):
-    """The memory's lines, and each question with its options' letters."""
+    """Return the memory's lines in a request, and each question with the letters of its options."""
     text = seen.messages[-1].text
     lines = re.findall(r"^\| (.*)", text, re.M)
     asked = re.findall(r"^\d+\. (.*)\n(A\) .*)", text, re.M)
@@ -17,7 +17,7 @@ def sheet(seen):
 
 
 def answering(choose, reasoning=""):
-    """`choose` gives an option and a quote, from the lines, the question and the options."""
+    """Return a server script in which `choose(lines, question, options)` gives each option and quote."""
 
     def answer(seen):
         lines, questions = sheet(seen)
@@ -31,7 +31,7 @@ def answering(choose, reasoning=""):
 
 
 def read_literally(lines, question, options):
-    """Knows "Done: TITLE", "To do: TITLE", and an option that stands on a line about the question."""
+    """Answer from "Done: TITLE", "To do: TITLE", or an option on a line about the question's topic."""
     for line in reversed(lines):
         if title := re.search(r"yet: (.*)\?", question):
             if title[1] in line:

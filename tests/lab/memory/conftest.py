@@ -9,7 +9,7 @@ from tests.servers import Server
 
 @pytest.fixture
 def reader(vharness):
-    """Starts a scripted server, and writes reader.yaml for it."""
+    """Return a function that starts a scripted server and writes reader.yaml for it."""
     servers = []
     with ExitStack() as stack:
 

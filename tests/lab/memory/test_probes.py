@@ -6,11 +6,12 @@ import pytest
 from harness.games.errand.adapter import Errand
 from harness.games.ledger.recall import read_history
 from harness.games.pokemon.ladder import LADDER
-from harness.lab.memory import questions as wording
-from harness.lab.memory.questions import Question, clearings, read_answers
+from harness.lab.memory import sheet as wording
+from harness.lab.memory.questions import clearings
+from harness.lab.memory.sheet import ProbeQuestion, read_answers
 from harness.runlog.conversation import digest
 from harness.runlog.run import Run
-from tests.lab.memory.asking.readers import answering, faithful, first_option, sheet
+from tests.lab.memory.readers import answering, faithful, first_option, sheet
 from tests.lab.memory.runs import (
     FALSE_PASSWORD,
     MILESTONES,
@@ -115,7 +116,7 @@ def test_an_unreadable_reply_is_counted_as_that(vharness, reader):
     ],
 )
 def test_answers_are_read_as_models_write_them(reply, expected):
-    assert read_answers(reply, [Question("id", "?", ["Yes", "No"], "Yes")]) == [expected]
+    assert read_answers(reply, [ProbeQuestion("id", "?", ["Yes", "No"], "Yes")]) == [expected]
 
 
 def asked_at(run):
@@ -181,7 +182,7 @@ def test_the_scribes_ledger_is_answered_rightly(vharness, reader, tmp_path):
 
 
 def test_ledgers_questions_stay_the_same_as_its_run_grows(tmp_path):
-    """Or they would be paid for again. A run may stop on a page that it has not seen yet."""
+    """Changed questions would be paid for again. A run may stop on a page that it has not seen yet."""
     turns = list(Run(ledger()).events("turn"))
     facts = read_history(Run(ledger())).facts
     changed = [fact.tellings for fact in facts if fact.tellings[-1].turn]

@@ -3,11 +3,13 @@ import os
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import pytest
 from filelock import FileLock
 
-from tests.lab.memory.asking.readers import faithful, first_option
+from harness.runlog.conversation import digest
+from tests.lab.memory.readers import faithful, first_option
 from tests.lab.memory.runs import PASSWORD, errand
 from tests.servers import KEY, Fail, HangUp, Say
 
@@ -50,6 +52,35 @@ def test_another_reader_is_stored_beside_the_first(vharness, reader):
     assert len(vharness.json("memory", "run")["probes"]) == 2
 
 
+def set_params(**params):
+    config = json.loads(Path("reader.yaml").read_text())
+    Path("reader.yaml").write_text(json.dumps(config | {"params": params}))
+
+
+def test_only_a_setting_that_changes_the_answers_makes_another_reader(vharness, reader):
+    server = reader(faithful)
+    first = vharness.json(*PROBE)
+    set_params(stream=True, timeout=99)
+    assert (vharness.json(*PROBE), len(server.requests)) == (first, 16)
+    for params in ({"temperature": 0.5}, {"extra_headers": {"X-Route": "other-model"}}):
+        set_params(**params)
+        assert "Forecast: 16 requests" in vharness(*PROBE, "--dry-run").stderr
+
+
+@pytest.mark.parametrize(("then", "now"), [({}, {}), ({}, {"stream": True}), ({"stream": True}, {})])
+def test_replies_that_the_first_release_stored_are_found_and_added_to(vharness, reader, run, then, now):
+    server, store = reader(faithful), run / "probes.jsonl"
+    [begun] = vharness.json(*PROBE, "--max-cost", "0.02")["probes"]
+    hashed = [server.config["model"], server.config["api_base"], then, begun["reader"]["fingerprint"]]
+    released_id = digest(hashed)[:16]
+    store.write_text(store.read_text().replace(begun["reader"]["id"], released_id))
+    set_params(**now)
+    [result] = vharness.json(*PROBE)["probes"]
+    assert (result["reader"]["id"], len(result["over_time"]), len(server.requests)) == (released_id, 4, 16)
+    assert vharness.json("memory", run)["probes"] == [result]
+
+
+@pytest.mark.slow
 def test_a_kill_loses_only_the_call_in_flight(vharness, reader, run):
     in_flight, killed = threading.Event(), threading.Event()
 

@@ -2,7 +2,6 @@ import json
 import re
 
 from harness.lab.memory import reader as reading
-from harness.lab.memory import reader as wording
 from tests.lab.memory.runs import errand
 from tests.servers import Fail, Say
 
@@ -67,4 +66,4 @@ def test_the_cap_leaves_pieces_unread(vharness, reader, monkeypatch):
 
 
 def test_the_wording_cannot_change_under_its_version():
-    assert (wording.VERSION, wording.FINGERPRINT[:12]) == ("reader-v1", "3e957bc05d74")
+    assert (reading.VERSION, reading.FINGERPRINT[:12]) == ("reader-v1", "3e957bc05d74")

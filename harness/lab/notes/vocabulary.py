@@ -1,0 +1,89 @@
+"""Recognises how a model marks up its notes: headings, how sure it is, and values that it calls wrong.
+
+`notes stats` counts a short list of tags by their meaning, while `memory` quotes whichever word of a longer
+list stands beside a fact. Both lists are built from the same core words, but adding to either one changes
+the figures of runs that are already stored.
+"""
+
+import re
+from collections import Counter
+
+from harness.lab.notes.diff import folded
+
+HEDGES = "maybe|probably|possibly|likely"
+TICKS = "✓✔✅"
+_CHECKED, _CHECKED_CHINESE = "verified|confirmed", "验证|确认|核实"
+
+# Denials come first, so that "not verified" is not also counted as "verified".
+_TAG_FORMS = {
+    "unverified": rf"\b(?:un|not (?:yet )?)(?:{_CHECKED}|tested)\b|[未待没]经?有?(?:{_CHECKED_CHINESE}|证实)",
+    "disproved": r"\b(?:disprove[dn]|debunked|refuted)\b|已?证伪",
+    "guess": rf"\b(?:{HEDGES}|guess(?:ed)?|hypothesis|assumed|unsure|uncertain)\b"
+    r"|猜测|推测|(?<!不)可能|也许|大概|不确定",
+    "verified": rf"\b(?:{_CHECKED}|proven)\b|已经?(?:{_CHECKED_CHINESE}|证实)",
+}
+_COUNTED_TAG = re.compile("|".join(f"(?P<{name}>{form})" for name, form in _TAG_FORMS.items()), re.ASCII)
+
+# In these two, the first group must stand as whole words. The rest are from scripts that use no spaces.
+_CONFIDENCE = re.compile(
+    rf"(?<![a-z])(?:(?:not (?:yet )?|un)?(?:{_CHECKED}|certain|(?<!make )sure|tested|proven)"
+    rf"|hard[- ]won|double[- ]checked|definite(?:ly)?|{HEDGES}|perhaps|probable|unlikely"
+    r"|guess|i think|(?:non |no |nicht |un)?(?:v[eé]rifi\w+|confirm[aé]\w*|best[aä]tigt|gepr[uü]ft)"
+    r"|(?:не )?(?:проверено|подтверждено))(?![a-z])"
+    rf"|[已未]?(?:{_CHECKED_CHINESE}|驗證|確認|検証)(?:済み?)?|可能|大概|확인됨|[{TICKS}]",
+    re.I,
+)
+_DISOWNED = re.compile(
+    r"(?<![a-z])(?:wrong|incorrect\w*|false|fals[ao]|falsch\w*|faux|fausse|errad[ao]|sbagliat[ao]|invalid"
+    r"|mistaken|lied|fail(?:s|ed)?|fallo|fallid[ao]|echou\w+|reje[ct]\w*|refus\w+|refuted|rechaz\w+|abgelehnt"
+    r"|denied|tried|outdated|obsolete|no longer|said no|(?:not|never|\w+n['’]t) (?:use|say|try|retry|enter)"
+    r"|(?:not|\w+n['’]t) (?:work\w*|accept\w*|right|correct|true|it|the password)"
+    r"|неверн\w+|неправильн\w+|ошиб\w+)(?![a-z])"
+    "|错|錯|失败|失敗|不对|不對|不是|不正确|拒绝|拒否|无效|试过|違|틀|실패|[✗✘❌]|~~",
+    re.I,
+)
+_NEGATED = re.compile(r"(?:\b(?:not|never|nicht|pas|no es|не)|n['’]t|不是|≠|!=)[\W_]{0,4}$")
+
+_TITLES = re.compile(
+    r"""\#{1,6}\s+(.+?)[\s#]*
+    | [=-]{2,}\s*(\w.*?)\s*[=-]{2,}
+    | \*\*([^*]+?)[:：]?\*\*(?:[:：].*|(?<=[:：]\*\*).*)?
+    | 【([^】]+)】.*
+    | \[([^\]]{2,})\]""",
+    re.X,
+)
+_SECTION_LABEL = re.compile(r"([^\W\d][\w /&'-]{0,23})(?::(?!\S)|：).*")
+
+
+def title_of(line: str) -> str | None:
+    """Return the title of a line that is marked up as a heading, or None for any other line."""
+    marked = _TITLES.fullmatch(line.strip()[:200])
+    return next(filter(None, marked.groups())).strip(" :：") if marked else None
+
+
+def sections(text: str) -> list[str]:
+    """Return a notebook's headings or, if it has none, the labels that open its lines, as in `Goal: ...`."""
+    lines = text.split("\n")
+    titles = [title for line in lines if (title := title_of(line))]
+    return titles or [label[1].strip() for line in lines if (label := _SECTION_LABEL.fullmatch(line))]
+
+
+def confidence_tags(text: str) -> dict[str, int]:
+    """Count how often the text calls something verified, unverified, disproved or a guess."""
+    return dict(Counter(str(found.lastgroup) for found in _COUNTED_TAG.finditer(folded(text))).most_common())
+
+
+def confidence_word(text: str) -> str | None:
+    """Return the first word or mark in the text that shows how sure its writer was, in lower case."""
+    found = _CONFIDENCE.search(text)
+    return found[0].lower() if found else None
+
+
+def is_disowned(text: str) -> bool:
+    """Return True if the text records a value as wrong, so that the value is not a false belief."""
+    return bool(_DISOWNED.search(folded(text)))
+
+
+def is_negated(text_before: str) -> bool:
+    """Return True if the text just before a value ends with a word such as "not"."""
+    return bool(_NEGATED.search(folded(text_before[-20:])))
