@@ -1,9 +1,9 @@
-"""What a backend is given and what it returns. A plug-in needs this file and agent.py only."""
+"""Defines what a backend is given and returns, with the few helpers that backends share."""
 
 import json
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Protocol
 
 from harness.config import Config
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Wait:
-    """A failed attempt, and how long it is until the next."""
+    """A failed attempt, and the pause before the next one."""
 
     seconds: float
     cause: str
@@ -26,43 +26,43 @@ class Wait:
     maybe_billed: bool = False  # the request may have been served without our hearing the answer
     estimate_usd: float | None = None  # the most that it then cost, where there is a price
     status: int | None = None  # None if no answer came
-    last: bool = False  # the backend gives up after this one, which is told because it may have been billed
-
-
-@dataclass(frozen=True)
-class Setup:
-    config: Config
-    buttons: tuple[str, ...]
-    cartridge: "Cartridge"
-    # A private copy of the game as it is now. Only the built-in solver is given one.
-    private_game: "Callable[[], Pad] | None" = None
-    yardstick: str | None = None  # the kind, when the protocol reads game memory
-    turns_before: int = 0  # that this same player took before a fork
-    answered_before: bool = False  # in this run, so that an outage is worth waiting for
-    # Logs the wait and sleeps through it. Raises Stop if the user interrupts.
-    wait: Callable[[Wait], None] = lambda wait: None
-    secrets: Secrets = field(default_factory=Secrets)  # add any key that you read
-    repairs_before: frozenset[str] = frozenset()  # named in this run's receipts so far
-    rules: Rules | None = None  # the protocol's
-    check_stop: Callable[[], None] = lambda: (
-        None
-    )  # raises Stop if one is due, for a reply that can be dropped
+    last: bool = False  # no attempt follows; this one is reported because it may have been billed
 
 
 @dataclass(frozen=True)
 class GamelessSetup:
-    """As much of a `Setup` as a hosted model needs, for asking it about something other than a game."""
+    """The part of a `Setup` that a hosted model needs, so that it can be asked things outside a game."""
 
     config: Config
-    secrets: Secrets = field(default_factory=Secrets)
+    _: KW_ONLY
+    secrets: Secrets = field(default_factory=Secrets)  # add any key that you read
+    # This logs the wait and sleeps through it. It raises Stop if the user interrupts.
     wait: Callable[[Wait], None] = lambda wait: None
-    answered_before: bool = False
-    repairs_before: frozenset[str] = frozenset()
+    answered_before: bool = False  # the server has answered in this run, so an outage is worth waiting for
+    repairs_before: frozenset[str] = frozenset()  # the repairs named in this run's receipts so far
+
+
+@dataclass(frozen=True)
+class Setup(GamelessSetup):
+    """What a backend is told about the run when it is made."""
+
+    buttons: tuple[str, ...]
+    cartridge: "Cartridge"
+    # This makes a private copy of the game as it is now. Only the built-in solver is given it.
+    private_game: "Callable[[], Pad] | None" = None
+    yardstick: str | None = None  # the kind of yardstick, if the protocol reads game memory
+    turns_before: int = 0  # the turns that this same player took before a fork
+    _: KW_ONLY
+    rules: Rules | None = None  # the protocol's rules
+    # This raises Stop if one is due. Call it while making a reply that can be dropped.
+    check_stop: Callable[[], None] = lambda: None
 
 
 class Backend(Protocol):
+    """A player: anything that turns a request into a reply."""
+
     def reply(self, request: Request) -> Reply:
-        """Must not change the request. Raises Stop when the run cannot go on."""
+        """Return the reply, leaving the request unchanged. Raise Stop if the run cannot go on."""
 
 
 def wait_out(wait: Wait, check_stop: Callable[[], None] = lambda: None) -> None:
@@ -79,14 +79,12 @@ def wait_out(wait: Wait, check_stop: Callable[[], None] = lambda: None) -> None:
 
 
 def request_hash(request: Request) -> str:
+    """Return the hash by which a replay checks that it rebuilt the same request."""
     return digest(neutral_request(request.system, request.tools, request.messages, request.tools_off))
 
 
-# How a built-in player reads its notebook from a request, and writes a call.
-
-
 def notebook_in(request: Request) -> str:
-    """As it was last shown."""
+    """Return the notebook as the request last showed it, or "" if it never did."""
     quoted = [part for message in request.messages for part in message.get("content", ()) if "notes" in part]
     if not quoted:
         return ""
@@ -95,4 +93,5 @@ def notebook_in(request: Request) -> str:
 
 
 def tool_call(request: Request, name: str, **arguments: object) -> Call:
+    """Return a call to the named tool, with an id made from the request's turn."""
     return {"id": f"{name}_{request.turn}", "name": name, "arguments": json.dumps(arguments)}

@@ -1,4 +1,4 @@
-"""Plays a file, one line a turn: button names, or a JSON object. docs/configuration.md has the format."""
+"""Holds the three players that need no model or game knowledge: a function, random presses and a script."""
 
 import hashlib
 import json
@@ -8,19 +8,23 @@ from typing import Any
 
 from PIL.Image import Image
 
-from harness.backends.base import Backend, Setup, notebook_in, tool_call
+from harness.backends.base import Setup, notebook_in, tool_call
 from harness.errors import BadInput, Stop, suggest
 from harness.loop import Call, Reply, Request, parse_json
 from harness.text import one_line
 from harness.userfiles import read_text
 
-# A player that is one Python function: from the screen and the notebook, to buttons and the notebook.
-
+PRESSES_A_TURN = 5
+MAX_SCRIPT_BYTES = 200_000_000
+KEYS = {"buttons": list, "notes": str, "text": str, "reasoning": str, "handoff": str, "calls": list}
+Line = dict[str, Any]
 Buttons = Sequence[str]
 PlayerFunction = Callable[[Image, str], Buttons | tuple[Buttons, str | None]]
 
 
 class FunctionPlayer:
+    """A player that is one Python function, from the screen and notebook to buttons and notebook."""
+
     def __init__(self, function: PlayerFunction, setup: Setup) -> None:
         self._function, self._buttons = function, setup.buttons
 
@@ -29,13 +33,14 @@ class FunctionPlayer:
             return Reply("This player keeps only its notebook.", receipt={"cost_usd": 0.0})
         notes = notebook_in(request)
         screen = next(part for part in request.messages[-1]["content"] if part["type"] == "image")
-        buttons, new_notes = self._understood(self._function(request.picture(screen), notes))
+        buttons, new_notes = self._buttons_and_notes(self._function(request.picture(screen), notes))
         calls = [tool_call(request, "press_buttons", buttons=buttons)]
         if new_notes not in (None, notes) and any(tool["name"] == "update_notes" for tool in request.tools):
             calls.append(tool_call(request, "update_notes", notes=new_notes))
         return Reply(calls=calls, receipt={"cost_usd": 0.0})
 
-    def _understood(self, answer: object) -> tuple[object, object]:
+    def _buttons_and_notes(self, answer: object) -> tuple[object, object]:
+        """Split the function's answer in two. Raise Stop if it has another shape."""
         buttons, notes = answer, None
         match answer:
             case (list() | tuple(), str() | None):
@@ -51,12 +56,9 @@ class FunctionPlayer:
         return buttons, notes
 
 
-# Presses buttons at random: the floor that any player should beat.
-
-PRESSES_A_TURN = 5
-
-
 class RandomPlayer:
+    """A player that presses buttons at random: the floor that any other should beat."""
+
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
         self._buttons = [button for button in setup.buttons if button != "wait"]
@@ -65,27 +67,21 @@ class RandomPlayer:
         if request.purpose == "handoff":
             return Reply(text="I pressed buttons at random.", receipt={"cost_usd": 0.0})
         turn = self._setup.turns_before + request.turn
-        # A function of seed and turn, so a resumed run goes on as an unbroken one would.
+        # The rolls depend only on the seed and the turn, so a resumed run goes on as an unbroken one would.
         dice = hashlib.sha256(f"{self._setup.config.seed}:{turn}".encode()).digest()
         rolls = [int.from_bytes(dice[4 * i : 4 * i + 4]) for i in range(PRESSES_A_TURN)]
-        arguments = json.dumps({"buttons": [self._buttons[roll % len(self._buttons)] for roll in rolls]})
-        return Reply(
-            calls=[{"id": f"call_{turn}", "name": "press_buttons", "arguments": arguments}],
-            receipt={"cost_usd": 0.0},
-        )
-
-
-def make_random_player(setup: Setup) -> Backend:
-    return RandomPlayer(setup)
-
-
-MAX_SCRIPT_BYTES = 200_000_000
-KEYS = {"buttons": list, "notes": str, "text": str, "reasoning": str, "handoff": str, "calls": list}
-Line = dict[str, Any]
+        buttons = [self._buttons[roll % len(self._buttons)] for roll in rolls]
+        call = _call(f"call_{turn}", {"name": "press_buttons", "arguments": {"buttons": buttons}})
+        return Reply(calls=[call], receipt={"cost_usd": 0.0})
 
 
 class Script:
-    def __init__(self, path: Path, setup: Setup) -> None:
+    """A player that follows a file, one line a turn. docs/configuration.md has the format."""
+
+    def __init__(self, setup: Setup) -> None:
+        if not setup.config.model.startswith("script:"):
+            raise BadInput("Name the script's file too, as in --model script:presses.txt.")
+        path = Path(setup.config.model.removeprefix("script:"))
         self._turns_before = setup.turns_before
         self._lines: list[Line] = []
         for number, text in enumerate(read_text(path, "script", MAX_SCRIPT_BYTES).split("\n"), 1):
@@ -118,13 +114,14 @@ def _call(call_id: str, call: Line) -> Call:
 
 
 def _parse(text: str, buttons: tuple[str, ...]) -> Line:
+    """Return one line of a script as a mapping. Raise ValueError, saying why, if it is not valid."""
     if not text.startswith(("{", "[")):
         names = text.partition("#")[0].replace(",", " ").lower().split()
         for name in names:
             if name not in buttons:
                 raise ValueError(f"{name[:40]!r} is not a button. {suggest(name, buttons)}")
         return {"buttons": names}
-    # Left unchecked against the console, so that a script can act out a model's mistakes.
+    # JSON is not checked against the console's buttons, so that a script can act out a model's mistakes.
     value = parse_json(text)
     line = {"buttons": value} if isinstance(value, list) else value
     if not isinstance(line, dict):
@@ -134,14 +131,10 @@ def _parse(text: str, buttons: tuple[str, ...]) -> Line:
             raise ValueError(f"unknown key {key[:40]!r}. {suggest(key, KEYS)}")
         if not isinstance(entry, KEYS[key]):
             raise ValueError(f"{key} must be {'a list' if KEYS[key] is list else 'text'}.")
-    if not all(
-        isinstance(call, dict) and isinstance(call.get("name"), str) for call in line.get("calls", ())
-    ):
+    calls = line.get("calls", ())
+    if not all(isinstance(call, dict) and isinstance(call.get("name"), str) for call in calls):
         raise ValueError('each of the calls must be an object with a "name" and "arguments".')
     return line
 
 
-def make_script_player(setup: Setup) -> Backend:
-    if not setup.config.model.startswith("script:"):
-        raise BadInput("Name the script's file too, as in --model script:presses.txt.")
-    return Script(Path(setup.config.model.removeprefix("script:")), setup)
+make_script_player, make_random_player = Script, RandomPlayer

@@ -35,6 +35,9 @@ WAITS = [
         Fail(429, "You exceeded your current quota; check your billing details.", "RESOURCE_EXHAUSTED"),
     ),
     ("openai", Fail(429, "You exceeded your token limit for this minute.")),
+    ("openai", Fail(429, "You have reached the API key limit of 60 requests per minute.")),
+    ("openrouter", in_a_200(429, "Key limit exceeded: 20 requests/min")),
+    ("moonshot", Fail(429, "API usage limit reached: 10,000 TPM")),
     ("anthropic", Fail(529, "Overloaded", "overloaded_error")),
     ("gemini", Fail(503, "The model is overloaded.", "UNAVAILABLE")),
     ("openrouter", in_a_200(502, "Provider returned error")),
@@ -187,6 +190,8 @@ STOPS = [
     ("moonshot", Fail(429, "request reached organization TPD rate limit"), "daily_limit", "tier"),
     ("responses", Fail(429, "Rate limit reached on requests per day (RPD)."), "daily_limit", "tomorrow"),
     ("openrouter", Fail(429, "Limit exceeded: free-models-per-day", retry_after=9e4), "daily_limit", "day"),
+    ("openai", Fail(429, "API key limit of 1,000 requests per day"), "daily_limit", "tomorrow"),
+    ("openai", Fail(429, "Key limit exceeded. See example.org/security"), "no_balance", "Top it up"),
     ("responses", Fail(403, "Country not supported."), "forbidden", "region"),
     ("moonshot", Fail(404, "Not found the model kimi-k9"), "unknown_model", "name"),
     ("openrouter", Fail(400, "a/b is not a valid model ID"), "unknown_model", "name"),
@@ -207,14 +212,14 @@ STOPS = [
 ]
 
 
-@pytest.mark.parametrize(("wire", "fault", "reason", "mend"), STOPS)
-def test_a_lasting_fault_stops_at_once(connect, wire, fault, reason, mend):
+@pytest.mark.parametrize(("wire", "fault", "reason", "fix"), STOPS)
+def test_a_lasting_fault_stops_at_once(connect, wire, fault, reason, fix):
     server, run = connect(wire, [fault], answered=True)
     stop = stop_of(run)
     cause, advice = str(stop).splitlines()
     assert (stop.reason, server.count, run.waits) == (reason, 1, [])
     assert getattr(fault, "message", "Payment required") in cause
-    assert mend in advice
+    assert fix in advice
 
 
 @every_wire

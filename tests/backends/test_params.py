@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness.backends.hosted.params import player_params
+from harness.backends.identity import player_identity
 from harness.bundled import CONFIGS
 from harness.config import load_config
 from tests.servers import Fail
@@ -63,7 +63,7 @@ def test_a_setting_that_may_do_nothing_is_named(connect, wire, params, said):
 def test_a_bundled_config_asks_for_summaries_and_for_nothing_else(connect, wire, name, key, asked):
     config = load_config(CONFIGS / f"{name}.yaml", {})
     bodies = []
-    for params in (config.params, player_params(config.model, config.params)):
+    for params in (config.params, player_identity(config.model_dump())["params"]):
         server, run = connect(wire, config={"params": params})
         assert (bool(run.ask().reasoning), run.backend.warnings) == (True, [])
         bodies.append(server.requests[0].body)
@@ -106,7 +106,11 @@ def test_ollamas_config_names_the_model_that_answers():
 @pytest.mark.parametrize(
     ("model", "params", "player"),
     [
-        (SONNET, {"stream": True, "show_reasoning": "yes", "seed": None}, {}),
+        (SONNET, {"stream": True, "show_reasoning": "true", "seed": None}, {}),
+        (SONNET, {"timeout": 900, "request_timeout": "900", "api_key": "[secret]"}, {}),
+        (SONNET, {"extra_headers": {"Authorization": "Bearer one"}}, {}),
+        (SONNET, {"extra_headers": {"anthropic-beta": "a"}}, {"extra_headers": {"anthropic-beta": "a"}}),
+        (SONNET, {"max_tokens": 50, "eos_token": 2}, {"max_tokens": 50, "eos_token": 2}),
         (SONNET, {"thinking": {"type": "adaptive", "display": "summarized"}}, {}),
         (SONNET, {"temperature": "0,7"}, {"temperature": 0.7}),
         ("anthropic/claude-opus-4-7", {"thinking": {"type": "adaptive"}}, {"thinking": {"type": "adaptive"}}),
@@ -121,4 +125,4 @@ def test_ollamas_config_names_the_model_that_answers():
     ],
 )
 def test_the_settings_that_make_a_player(model, params, player):
-    assert player_params(model, params) == player
+    assert player_identity({"model": model, "params": params}) == {"model": model, "params": player}

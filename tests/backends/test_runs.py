@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.backends.hosted import backend
+from harness.backends.hosted import faults
 from tests.servers import KEY, WIRES, Fail, NoChoices, Say, Usage, notes, press
 
 BUNDLED = {
@@ -114,7 +114,7 @@ def test_an_unpriced_model_runs_at_an_unknown_cost_but_not_under_a_cap(vharness,
 
 
 def test_lost_answers_do_not_pass_the_cap(vharness, run, serve, monkeypatch):
-    monkeypatch.setattr(backend, "BACKOFF", lambda state: 0)
+    monkeypatch.setattr(faults, "backoff", lambda attempt: 0)
 
     def three_in_four_are_lost(seen):  # $0.10 a call
         return Say(calls=[press("a")], usage=Usage(100_000), cut_off=seen.number % 4 != 1)

@@ -1,13 +1,12 @@
-"""Reads the bill from a reply as the provider sent it.
+"""Finds a model's prices, and reads the bill from a reply as the provider sent it.
 
-litellm's own figures will not do: it misses Kimi's cache hits, writes 0 where the server said
-nothing, and gives no usage at all for a reply that it cannot parse.
+An unknown price or cost is None, never 0. litellm's own figures will not do: it misses Kimi's cache hits,
+writes 0 where the server said nothing, and gives no usage at all for a reply that it cannot parse.
 """
 
 import json
 import math
 import re
-from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from functools import cache
 from importlib.metadata import version
@@ -20,30 +19,46 @@ from harness.errors import BadInput
 from harness.loop import Json
 from harness.runlog.records import Receipt
 
-# What tokens cost. An unknown price is None, never 0.
-
 MILLION = 1_000_000
 CLAUDE_WRITE_FACTOR = 1.25
-# By a cache's lifetime: how the table's key for a write ends, and the usual multiple of the input price.
+# For each long cache lifetime: the end of the table's key for a write, and its usual multiple of the input.
 LONG_LIFETIMES = {"1h": ("_above_1hr", 2.0), "12h": ("_above_12hr", 2.5)}
 
 
-@dataclass(frozen=True)
-class Promotion:
-    """A price that litellm's table gives with no word of its end."""
+# The table gives Gemini Flash a promotional price with no word of its end, after which it doubles.
+PROMOTED_MODELS = re.compile(r"gemini-(3\.[678]-flash|flash-latest)$")
+PROMOTED_INPUT_COST, PROMOTION_LAST_DAY = 0.75e-6, date(2026, 12, 31)
 
-    models: str
-    input_cost_per_token: float  # so that a corrected table is left alone
-    last_day: date
-    later_factor: float
-
-
-PROMOTIONS = [Promotion(r"gemini-(3\.[678]-flash|flash-latest)$", 0.75e-6, date(2026, 12, 31), 2)]
+# Providers use these words for a reply that reached max_tokens.
+CUT_SHORT = ("length", "max_tokens", "max_output_tokens")
+# These are the places in a reply's usage where providers count reasoning, and long-lived cache writes.
+REASONING_COUNTS = [
+    ("completion_tokens_details", "reasoning_tokens"),
+    ("output_tokens_details", "reasoning_tokens"),
+    ("output_tokens_details", "thinking_tokens"),
+    ("reasoning_tokens",),
+    ("thoughtsTokenCount",),
+]
+LONG_WRITE_COUNTS = [
+    ("1h", ("cache_creation", "ephemeral_1h_input_tokens")),
+    ("1h", ("prompt_tokens_details", "cache_creation_token_details", "ephemeral_1h_input_tokens")),
+    ("12h", ("input_tokens_details", "cache_write_tokens_details", "ttl_12h_tokens")),
+    ("12h", ("prompt_tokens_details", "cache_write_tokens_details", "ttl_12h_tokens")),
+]
+# These are the places in a reply where providers say why it ended.
+FINISH_REASONS = [
+    ("choices", 0, "finish_reason"),
+    ("stop_reason",),
+    ("candidates", 0, "finishReason"),
+    ("promptFeedback", "blockReason"),
+    ("incomplete_details", "reason"),
+    ("status",),
+]
 
 
 @cache
 def model_table() -> dict[str, Json]:
-    """The table of models and prices that litellm ships, read without importing it."""
+    """Return the table of models and prices that litellm ships, without importing litellm."""
     spec = find_spec("litellm")
     assert spec and spec.origin
     path = Path(spec.origin).with_name("model_prices_and_context_window_backup.json")
@@ -52,7 +67,7 @@ def model_table() -> dict[str, Json]:
 
 
 def table_entry(model: str) -> Json:
-    """Empty for an unknown model. A name never borrows the entry of another provider's model."""
+    """Return the model's entry, or an empty one. A name never borrows another provider's entry."""
     table = model_table()
     model = model.replace("/responses/", "/", 1)
     provider, _, name = model.partition("/")
@@ -75,25 +90,25 @@ def today() -> date:
     return datetime.now(UTC).date()
 
 
-def promotion_of(model: str) -> Promotion | None:
+def _is_promoted(model: str) -> bool:
+    """Return True if the table still holds the promotional price, so a corrected table is left alone."""
     price = table_entry(model).get("input_cost_per_token")
-    return next(
-        (p for p in PROMOTIONS if p.input_cost_per_token == price and re.search(p.models, model)), None
-    )
+    return price == PROMOTED_INPUT_COST and bool(PROMOTED_MODELS.search(model))
 
 
-def asked_lifetime(params: Json) -> str:
+def _asked_lifetime(params: Json) -> str:
+    """Return the cache lifetime that the params ask for, such as "1h", or "" for the default."""
     places = [place for place in (params, params.get("extra_body")) if isinstance(place, dict)]
     marks = [place.get(key) for place in places for key in ("cache_control", "prompt_cache_options")]
     return next((str(m["ttl"]).strip().lower() for m in marks if isinstance(m, dict) and "ttl" in m), "")
 
 
 def prices_for(config: Config, input_tokens: int = 0, lifetime: str | None = None) -> Prices | None:
-    """The config's prices, else those in litellm's table for a request of this size.
+    """Return the config's prices, else the table's for a request of this size, else None.
 
-    `cache_write` is for a cache of that lifetime; by default, the one that the config asks for.
+    `cache_write` is the price for a cache of that `lifetime`, by default the one that the config asks for.
     """
-    lifetime = asked_lifetime(config.params) if lifetime is None else lifetime
+    lifetime = _asked_lifetime(config.params) if lifetime is None else lifetime
     long_key, long_factor = LONG_LIFETIMES.get(lifetime, ("", 0))
     if (own := config.prices) is not None:
         write = own.cache_write
@@ -106,12 +121,15 @@ def prices_for(config: Config, input_tokens: int = 0, lifetime: str | None = Non
     for tier in entry.get("tiered_pricing", ()):
         if input_tokens >= tier.get("range", [0])[0]:
             entry = entry | tier
-    promotion = promotion_of(config.model)
-    factor = promotion.later_factor if promotion and today() > promotion.last_day else 1
+    factor = 2 if _is_promoted(config.model) and today() > PROMOTION_LAST_DAY else 1
     service_tier = str(config.params.get("service_tier")).strip().lower()
 
     def price(key: str) -> float:
-        return factor * (per_million(entry, key, input_tokens, service_tier) or 0)
+        # A long request is billed whole at the highest tier that it passes.
+        tiers = (re.fullmatch(rf"{key}_above_(\d+)k_tokens", name) for name in entry)
+        if passed := [int(tier[1]) for tier in tiers if tier and input_tokens > 1000 * int(tier[1])]:
+            key = f"{key}_above_{max(passed)}k_tokens"
+        return factor * round(float(entry.get(f"{key}_{service_tier}", entry.get(key)) or 0) * MILLION, 9)
 
     input_price, output_price = price("input_cost_per_token"), price("output_cost_per_token")
     # The table writes 0 for models whose price it does not know.
@@ -123,7 +141,7 @@ def prices_for(config: Config, input_tokens: int = 0, lifetime: str | None = Non
 
 
 def describe_prices(config: Config) -> str:
-    """The rates that a run is billed at, and where they came from."""
+    """Return a sentence that gives the rates that a run is billed at, and their source."""
     reported = config.model.startswith("openrouter/")
     if (prices := prices_for(config)) is None:
         return "Costs are as OpenRouter reports them." if reported else "No price is known for this model."
@@ -131,27 +149,16 @@ def describe_prices(config: Config) -> str:
     rates["output"] = prices.output
     listed = ", ".join(f"${rate:g} {name}" for name, rate in rates.items() if rate is not None)
     source = "the config" if config.prices else f"the table in litellm {version('litellm')}"
-    if not config.prices and (promotion := promotion_of(config.model)):
-        ends, factor = promotion.last_day, f"{promotion.later_factor:g}"
-        if today() > ends:
-            source += f", times {factor} since its promotion ended on {ends}"
-        else:
-            source += f", a promotion: after {ends} they are {factor} times as much"
+    if not config.prices and _is_promoted(config.model):
+        ended = f", times 2 since its promotion ended on {PROMOTION_LAST_DAY}"
+        running = f", a promotion: after {PROMOTION_LAST_DAY} they are 2 times as much"
+        source += ended if today() > PROMOTION_LAST_DAY else running
     caveat = " The cost that OpenRouter reports for a call comes first." if reported else ""
     return f"Prices per million tokens: {listed}, from {source}.{caveat}"
 
 
-def per_million(entry: Json, key: str, input_tokens: int, service_tier: object) -> float | None:
-    """A long request is billed whole at the highest tier that it passes."""
-    tiers = (re.fullmatch(rf"{key}_above_(\d+)k_tokens", name) for name in entry)
-    passed = [int(tier[1]) for tier in tiers if tier and input_tokens > 1000 * int(tier[1])]
-    if passed:
-        key = f"{key}_above_{max(passed)}k_tokens"
-    per_token = entry.get(f"{key}_{service_tier}", entry.get(key))
-    return None if per_token is None else round(float(per_token) * MILLION, 9)
-
-
 def cost_of(prices: Prices, receipt: Receipt) -> float:
+    """Return what the receipt's tokens cost at these prices, in US dollars."""
     read, written = receipt.get("cached_tokens", 0), receipt.get("cache_write_tokens", 0)
     fresh = max(0, receipt.get("input_tokens", 0) - read - written)
     return (
@@ -163,29 +170,13 @@ def cost_of(prices: Prices, receipt: Receipt) -> float:
 
 
 def expects_cache(config: Config) -> bool:
-    """Whether a cache that does not hit costs the user money."""
+    """Return True if cached input is cheaper, so that a cache miss costs the user money."""
     prices = prices_for(config)
     return prices is not None and prices.cached is not None and prices.cached < prices.input
 
 
-CUT_SHORT = ("length", "max_tokens", "max_output_tokens")
-REASONING_COUNTS = [
-    ("completion_tokens_details", "reasoning_tokens"),
-    ("output_tokens_details", "reasoning_tokens"),
-    ("output_tokens_details", "thinking_tokens"),
-    ("reasoning_tokens",),
-    ("thoughtsTokenCount",),
-]
-LONG_WRITE_COUNTS = [
-    ("1h", ("cache_creation", "ephemeral_1h_input_tokens")),
-    ("1h", ("prompt_tokens_details", "cache_creation_token_details", "ephemeral_1h_input_tokens")),
-    ("12h", ("input_tokens_details", "cache_write_tokens_details", "ttl_12h_tokens")),
-    ("12h", ("prompt_tokens_details", "cache_write_tokens_details", "ttl_12h_tokens")),
-]
-
-
 def dig(value: Any, *path: str | int) -> Any:
-    """The value at that path, or None if the JSON has another shape."""
+    """Return the value at that path, or None if the JSON has another shape."""
     try:
         for step in path:
             value = value[step]
@@ -195,12 +186,12 @@ def dig(value: Any, *path: str | int) -> Any:
 
 
 def amount(value: object) -> float | None:
-    if isinstance(value, int | float) and 0 <= value < math.inf:
-        return value
-    return None
+    """Return the value if it is a finite number that is not negative, or else None."""
+    return value if isinstance(value, int | float) and 0 <= value < math.inf else None
 
 
-def tokens_of(body: Json) -> Receipt:
+def _tokens_of(body: Json) -> Receipt:
+    """Return the token counts of a reply in any of the wire formats."""
     usage = body.get("usage") or body.get("usageMetadata")
 
     def count(*path: str) -> int:
@@ -229,14 +220,14 @@ def tokens_of(body: Json) -> Receipt:
     return receipt
 
 
-def counts_its_output(body: Json) -> bool:
-    """Only chat completions have servers that leave it out."""
+def _counts_its_output(body: Json) -> bool:
+    """Return False for a chat completion with no count of its output, as some servers send."""
     counts = (dig(body, "usage", name) for name in ("completion_tokens", "output_tokens", "total_tokens"))
     return not body.get("choices") or any(count is not None for count in counts)
 
 
-def cost_by_lifetime(config: Config, prices: Prices, receipt: Receipt, usage: object) -> float:
-    """Where the provider says how long each cache write lasts, that holds over what the config asked for."""
+def _cost_by_lifetime(config: Config, prices: Prices, receipt: Receipt, usage: object) -> float:
+    """Return the cost, with each cache write priced for the lifetime that the provider reports."""
     counts = [(lifetime, amount(dig(usage, *place))) for lifetime, place in LONG_WRITE_COUNTS]
     if all(count is None for _, count in counts):
         return cost_of(prices, receipt)
@@ -250,34 +241,21 @@ def cost_by_lifetime(config: Config, prices: Prices, receipt: Receipt, usage: ob
 
 
 def receipt_for(config: Config, body: Json) -> Receipt:
-    receipt = tokens_of(body)
+    """Return a reply's tokens, cost, served model and reason for ending."""
+    receipt = _tokens_of(body)
     prices = prices_for(config, receipt["input_tokens"])
     charged = amount(dig(body, "usage", "cost")) if config.model.startswith("openrouter/") else None
+    counted = receipt["input_tokens"] and _counts_its_output(body)
     if charged is not None:
         # With the user's own provider key, OpenRouter's figure is only its fee.
         upstream = amount(dig(body, "usage", "cost_details", "upstream_inference_cost")) or 0
         receipt["cost_usd"] = charged + (upstream if dig(body, "usage", "is_byok") else 0)
-    elif prices and (
-        (receipt["input_tokens"] and counts_its_output(body)) or prices.input == prices.output == 0
-    ):
-        receipt["cost_usd"] = cost_by_lifetime(config, prices, receipt, body.get("usage"))
+    elif prices and (counted or prices.input == prices.output == 0):
+        receipt["cost_usd"] = _cost_by_lifetime(config, prices, receipt, body.get("usage"))
     else:
         receipt["cost_usd"] = None
     if isinstance(model := body.get("model") or body.get("modelVersion"), str):
         receipt["model"] = model[:200]
-    if finish := finish_of(body):
-        receipt["finish"] = finish
+    if finish := next((word for place in FINISH_REASONS if isinstance(word := dig(body, *place), str)), ""):
+        receipt["finish"] = finish[:80]
     return receipt
-
-
-def finish_of(body: Json) -> str:
-    """Why the reply ended, in the provider's own word."""
-    places = [
-        ("choices", 0, "finish_reason"),
-        ("stop_reason",),
-        ("candidates", 0, "finishReason"),
-        ("promptFeedback", "blockReason"),
-        ("incomplete_details", "reason"),
-        ("status",),
-    ]
-    return next((word[:80] for place in places if isinstance(word := dig(body, *place), str)), "")

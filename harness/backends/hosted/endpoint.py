@@ -1,8 +1,9 @@
-"""Which server a model name means, and which key it may be sent."""
+"""Works out which server a model's name means and which key it may be sent, and loads litellm."""
 
 import logging
 import os
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cache
@@ -13,8 +14,6 @@ from harness.backends.hosted.cost import model_table
 from harness.config import Config
 from harness.errors import BadInput, MissingKey
 from harness.secrets import HIDDEN, Secrets
-
-# Loads litellm so that it stays quiet and fetches nothing. The import takes seconds, so it comes late.
 
 ENVIRONMENT = {
     # Otherwise it downloads price and header tables, and tokenizers.
@@ -29,43 +28,23 @@ ENVIRONMENT = {
 }
 
 
-@cache
-def load_litellm() -> Any:
-    os.environ.update(ENVIRONMENT)
-    for name in ("LiteLLM", "LiteLLM Router", "LiteLLM Proxy"):
-        logging.getLogger(name).disabled = True
-    # pydantic remarks on litellm's types as each provider is first used.
-    warnings.filterwarnings("ignore", category=UserWarning, module=r"pydantic\.")
-    import litellm
-
-    litellm.suppress_debug_info = True
-    # Either would change requests silently, and both can be switched on from the environment.
-    litellm.drop_params = False
-    litellm.modify_params = False
-    return litellm
-
-
-# Sent to a server that needs no key. Given none, litellm would fall back on OPENAI_API_KEY.
+# This is sent to a server that needs no key. Given none, litellm would fall back on OPENAI_API_KEY.
 NO_KEY = "none"
 
 
-@dataclass(frozen=True)
-class Provider:
-    host: str
-    key_variables: tuple[str, ...]
-    base_variables: tuple[str, ...]
-
-
+# These are the tested providers, with their own hosts.
 PROVIDERS = {
-    "moonshot": Provider("api.moonshot.ai", ("MOONSHOT_API_KEY",), ("MOONSHOT_API_BASE",)),
-    "anthropic": Provider(
-        "api.anthropic.com", ("ANTHROPIC_API_KEY",), ("ANTHROPIC_API_BASE", "ANTHROPIC_BASE_URL")
-    ),
-    "openai": Provider("api.openai.com", ("OPENAI_API_KEY",), ("OPENAI_BASE_URL", "OPENAI_API_BASE")),
-    "gemini": Provider(
-        "generativelanguage.googleapis.com", ("GEMINI_API_KEY", "GOOGLE_API_KEY"), ("GEMINI_API_BASE",)
-    ),
-    "openrouter": Provider("openrouter.ai", ("OPENROUTER_API_KEY",), ("OPENROUTER_API_BASE",)),
+    "moonshot": "api.moonshot.ai",
+    "anthropic": "api.anthropic.com",
+    "openai": "api.openai.com",
+    "gemini": "generativelanguage.googleapis.com",
+    "openrouter": "openrouter.ai",
+}
+# A provider's variables are NAME_API_KEY and NAME_API_BASE. These have more, of which the first one set wins.
+KEY_VARIABLES = {"gemini": ("GEMINI_API_KEY", "GOOGLE_API_KEY")}
+BASE_VARIABLES = {
+    "anthropic": ("ANTHROPIC_API_BASE", "ANTHROPIC_BASE_URL"),
+    "openai": ("OPENAI_BASE_URL", "OPENAI_API_BASE"),
 }
 SELF_HOSTED = ("hosted_vllm", "lm_studio", "llamafile", "litellm_proxy", "openai_like", "custom_openai")
 SIGNS_IN = "signs in at another host, and vharness contacts only the model's endpoint. Use an API key."
@@ -79,12 +58,14 @@ UNUSABLE = {
 
 @dataclass(frozen=True)
 class Endpoint:
+    """A model's provider, address and key, as litellm is given them."""
+
     provider: str
     name: str  # all that follows the provider
     base: str | None = field(repr=False)  # None is the provider's own
     key: str | None = field(repr=False)  # None leaves credentials to litellm, as for a cloud account
-    key_source: str | None  # where the user would mend the key
-    query: str = field(default="", repr=False)  # of the base, which litellm would put before the route
+    key_source: str | None  # where the user would fix the key
+    query: str = field(default="", repr=False)  # kept out of `base`, or litellm would put it before the route
 
     @property
     def model(self) -> str:
@@ -100,54 +81,74 @@ class Endpoint:
 
     @property
     def host(self) -> str:
-        """For messages: a URL's other parts may hold a key."""
+        """The host alone, which is safe to show: a URL's other parts may hold a key."""
         if self.base:
             return urlsplit(self.base).netloc.rpartition("@")[2]
-        return PROVIDERS[self.provider].host if self.provider in PROVIDERS else self.provider
+        return PROVIDERS.get(self.provider, self.provider)
+
+
+@cache
+def load_litellm() -> Any:
+    """Import litellm so that it stays quiet and fetches nothing. The first call takes seconds."""
+    os.environ.update(ENVIRONMENT)
+    for name in ("LiteLLM", "LiteLLM Router", "LiteLLM Proxy"):
+        logging.getLogger(name).disabled = True
+    # pydantic remarks on litellm's types as each provider is first used.
+    warnings.filterwarnings("ignore", category=UserWarning, module=r"pydantic\.")
+    import litellm
+
+    litellm.suppress_debug_info = True
+    # Either would change requests silently, and both can be switched on from the environment.
+    litellm.drop_params = False
+    litellm.modify_params = False
+    return litellm
 
 
 def find_endpoint(config: Config, secrets: Secrets) -> Endpoint:
+    """Return the config's endpoint, and add its key to `secrets`. Raise BadInput if it has none."""
     provider, name = split_model(config)
-    base = find_base(config, provider)
+    base = _find_base(config, provider)
     secrets.add_url(base or "")
-    key_source, key = find_key(config, provider, base)
+    key_source, key = _find_key(config, provider, base)
     secrets.add(key)
     if key and not (key.isascii() and key.isprintable() and " " not in key):
         raise BadInput(f"{key_source} holds a space or a character that no key has. Copy the key again.")
     # Only on this route do OpenAI's models keep their reasoning from turn to turn.
-    if provider == "openai" and is_openai(base) and not name.startswith("responses/"):
+    if provider == "openai" and _is_openai(base) and not name.startswith("responses/"):
         name = f"responses/{name}"
     query = ""
     if base and provider in PROVIDERS:
         base, _, query = base.partition("?")
-        base = without_route(base)
+        base = _without_route(base)
     return Endpoint(provider, name, base, key, key_source, query)
 
 
 def split_model(config: Config) -> tuple[str, str]:
+    """Return the model's provider and its name there. Raise BadInput for an unknown provider."""
     provider, slash, name = config.model.partition("/")
     if not slash:
         name = config.model
         provider = model_table().get(name, {}).get("litellm_provider", "")
         if provider not in ("openai", "anthropic"):
-            raise BadInput(f"Unknown model {name[:80]}. {nearest_model(config)}")
+            raise BadInput(f"Unknown model {name[:80]}. {_nearest_model(config)}")
     if provider in UNUSABLE:
         raise BadInput(f"The provider {provider}/ {UNUSABLE[provider]}")
-    if provider not in PROVIDERS and provider not in (known := other_providers()):
+    if provider not in PROVIDERS and provider not in (known := _litellm_providers()):
         near = get_close_matches(provider.lower(), PROVIDERS, 1) or get_close_matches(provider, known, 1, 0.8)
-        advice = f"Did you mean {near[0]}/{name[:80]}?" if near else nearest_model(config)
+        advice = f"Did you mean {near[0]}/{name[:80]}?" if near else _nearest_model(config)
         raise BadInput(f"Unknown provider {provider[:40]} in the model's name. {advice}")
     if not name.removeprefix("responses/").strip():
         raise BadInput(f"The model {config.model} lacks a name after the slash, as in moonshot/kimi-k3.")
     return provider, name
 
 
-def other_providers() -> set[str]:
-    from_list = {getattr(provider, "value", provider) for provider in load_litellm().provider_list}
-    return from_list | set(load_litellm().openai_compatible_providers)
+def _litellm_providers() -> set[str]:
+    litellm = load_litellm()
+    return {getattr(p, "value", p) for p in (*litellm.provider_list, *litellm.openai_compatible_providers)}
 
 
-def nearest_model(config: Config) -> str:
+def _nearest_model(config: Config) -> str:
+    """Return advice for an unknown model's name, with the nearest known one if there is any."""
     if config.api_base:
         return f"For an OpenAI-compatible server, write openai/{config.model[:80]}."
     names = {player: player for player in ("random", "solver", "explorer")}
@@ -160,63 +161,60 @@ def nearest_model(config: Config) -> str:
     return f"Did you mean {names[near[0]]}?" if near else "Write PROVIDER/NAME, such as moonshot/kimi-k3."
 
 
-def first_set(*variables: str) -> tuple[str, str] | None:
+def _first_set(*variables: str) -> tuple[str, str] | None:
+    """Return the name and value of the first of these environment variables that is set."""
     return next(((name, value) for name in variables if (value := os.environ.get(name, "").strip())), None)
 
 
-def is_openai(base: str | None) -> bool:
+def _is_openai(base: str | None) -> bool:
     return base is None or f".{urlsplit(base).hostname}".endswith(".api.openai.com")
 
 
-def find_base(config: Config, provider: str) -> str | None:
-    usual = PROVIDERS[provider].base_variables if provider in PROVIDERS else (f"{provider.upper()}_API_BASE",)
-    source, base = ("api_base", config.api_base) if config.api_base else first_set(*usual) or ("", None)
+def _find_base(config: Config, provider: str) -> str | None:
+    """Return the URL that the config or the environment gives, or None for the provider's own."""
+    usual = BASE_VARIABLES.get(provider, (f"{provider.upper()}_API_BASE",))
+    source, base = ("api_base", config.api_base) if config.api_base else _first_set(*usual) or ("", None)
     if base is None:
         if provider in SELF_HOSTED:
             raise BadInput(f"{config.model} needs api_base in the config, such as http://127.0.0.1:8000/v1.")
         return None
-    try:
-        parts = urlsplit(base)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        usable = False
-    if not usable:
-        raise BadInput(f"{source} must be a URL such as http://127.0.0.1:8000/v1.")
-    return without_route(base)
+    with suppress(ValueError):
+        if (parts := urlsplit(base)).scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return _without_route(base)
+    raise BadInput(f"{source} must be a URL such as http://127.0.0.1:8000/v1.")
 
 
-def without_route(base: str) -> str:
+def _without_route(base: str) -> str:
     return base.rstrip("/").removesuffix("/chat/completions")
 
 
-def find_key(config: Config, provider: str, base: str | None) -> tuple[str | None, str | None]:
-    """Where the key came from, and the key."""
+def _find_key(config: Config, provider: str, base: str | None) -> tuple[str | None, str | None]:
+    """Return where the key came from, and the key. Raise MissingKey if one is needed and not set."""
     if config.api_key_env:
-        return first_set(config.api_key_env) or missing_key(config, config.api_key_env)
+        return _first_set(config.api_key_env) or _missing_key(config, config.api_key_env)
     # A stored config holds only a mark where its key was.
     if (written := config.params.get("api_key")) and written != HIDDEN:
         return "params.api_key", str(written).strip()
-    if provider == "openai" and not is_openai(base):
+    if provider == "openai" and not _is_openai(base):
         # A URL from the environment goes with the key beside it; one from a config file may be anyone's.
-        return (None if config.api_base else first_set("OPENAI_API_KEY")) or (None, NO_KEY)
-    if provider in PROVIDERS:
-        variables = PROVIDERS[provider].key_variables
-        return first_set(*variables) or missing_key(config, variables[0])
+        return (None if config.api_base else _first_set("OPENAI_API_KEY")) or (None, NO_KEY)
     usual = f"{provider.upper()}_API_KEY"
-    if found := first_set(usual):
+    if found := _first_set(*KEY_VARIABLES.get(provider, (usual,))):
         return found
+    if provider in PROVIDERS:
+        _missing_key(config, usual)
     litellm = load_litellm()
     if provider in SELF_HOSTED or (base and provider in litellm.openai_compatible_providers):
         return None, NO_KEY
     lacking = litellm.validate_environment(config.model)["missing_keys"]
     if variables := tuple(name for name in lacking if name.endswith("_API_KEY")):
-        missing_key(config, variables[0])
+        _missing_key(config, variables[0])
     if provider in litellm.openai_compatible_providers:
-        return usual, litellm.get_llm_provider(config.model)[2] or missing_key(config, usual)
+        return usual, litellm.get_llm_provider(config.model)[2] or _missing_key(config, usual)
     return None, None
 
 
-def missing_key(config: Config, variable: str) -> NoReturn:
+def _missing_key(config: Config, variable: str) -> NoReturn:
     raise MissingKey(
         f"{config.model} needs an API key, and {variable} is not set. "
         f"Set it in the environment, or put {variable}=... in a .env file in this folder."

@@ -1,9 +1,8 @@
-"""What a run should cost, from the size of each request that it will make."""
+"""Estimates what a run will cost, from the size of each request that it will make."""
 
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from math import ceil
 
 from harness.backends.hosted.cost import cost_of, prices_for
@@ -22,17 +21,19 @@ FEWEST_BYTES_A_TOKEN = 3  # as in Chinese; English has about four
 
 @dataclass(frozen=True)
 class Forecast:
+    """A run's expected cost, with and without a prompt cache."""
+
     cached_usd: float  # if every repeated prefix is a cache hit
     uncached_usd: float
 
 
 @dataclass(frozen=True)
 class Extras:
-    """Tokens that the rules alone do not tell of."""
+    """The tokens that a yardstick or a game adds to what the protocol's rules show."""
 
     fixed: int = 0
     a_turn: int = 0
-    usual_notes: int = 500  # a higher limit, as the checklist has, is not a size that models aim for
+    usual_notes: int = 500  # models do not aim for a higher limit, such as the checklist's
     needed_notes: int = 0  # what the game makes a player keep, if that is known
 
 
@@ -48,23 +49,25 @@ def forecast(
     output_tokens: int = OUTPUT_TOKENS,
     extras: Extras = NO_EXTRAS,
 ) -> Forecast | None:
-    """None without a price. `output_tokens` is a turn's mean, with reasoning and notes."""
+    """Return the cost of so many turns, or None without a price.
+
+    `output_tokens` is the mean for a turn, with reasoning and notes.
+    """
     if (base := prices_for(config)) is None:
         return None
     image_tokens = picture_tokens(config.model, *(side * rules.image_scale for side in screen_size))
     # A handoff comes only when another turn follows it.
     handoffs = max(0, turns - 1) // rules.handoff_every
-    conversation = partial(Conversation, rules, image_tokens, output_tokens, extras)
+    # Each kind of conversation: how often it comes, its turns, and whether it is the first and the last.
     conversations = [
-        (min(1, handoffs), conversation(rules.handoff_every, first=True)),
-        (max(0, handoffs - 1), conversation(rules.handoff_every)),
+        (min(1, handoffs), rules.handoff_every, True, False),
+        (max(0, handoffs - 1), rules.handoff_every, False, False),
+        (1, turns - handoffs * rules.handoff_every, not handoffs, True),
     ]
-    rest = turns - handoffs * rules.handoff_every
-    conversations += [(1, conversation(rest, not handoffs, last=True))]
-
     cached = uncached = 0.0
-    for times, one in conversations:
-        for size, repeated, lasting, output in one.requests() if times else ():
+    for times, length, first, last in conversations:
+        requests = _requests(rules, extras, image_tokens, output_tokens, length, first, last)
+        for size, repeated, lasting, output in requests if times else ():
             prices = prices_for(config, size) or base
             receipt = Receipt(input_tokens=size, output_tokens=output)
             uncached += times * cost_of(prices, receipt)
@@ -74,7 +77,7 @@ def forecast(
 
 
 def most_usd(config: Config, request: Request, output_tokens: int) -> float | None:
-    """What one request costs if nothing of it is cached. None without a price."""
+    """Return the most that one request can cost with no cache hit, or None without a price."""
     text = json.dumps([request.system, request.tools, request.messages], ensure_ascii=False)
     size = len(text.encode(errors="replace")) // FEWEST_BYTES_A_TOKEN
     pictures = [part for m in request.messages for part in m.get("content", ()) if part["type"] == "image"]
@@ -87,6 +90,7 @@ def most_usd(config: Config, request: Request, output_tokens: int) -> float | No
 
 
 def picture_tokens(model: str, width: int, height: int) -> int:
+    """Return about how many input tokens the model is billed for a picture of this size."""
     if "gemini" in model.lower():
         return GEMINI_IMAGE_TOKENS
     if "gpt" in model.lower():
@@ -94,48 +98,34 @@ def picture_tokens(model: str, width: int, height: int) -> int:
     return ceil(width / 28) * ceil(height / 28)
 
 
-@dataclass(frozen=True)
-class Conversation:
-    rules: Rules
-    image_tokens: int
-    output_tokens: int
-    extras: Extras
-    turns: int
-    first: bool = False
-    last: bool = False
+def _requests(
+    rules: Rules, extras: Extras, image_tokens: int, output_tokens: int, turns: int, first: bool, last: bool
+) -> Iterator[tuple[int, int, int, int]]:
+    """Yield the tokens of each request in a conversation.
 
-    def requests(self) -> Iterator[tuple[int, int, int, int]]:
-        """Each one's input, how much of it the last one cached, how much the next repeats, and its output."""
-        rules, kept = self.rules, self.rules.screenshots_kept
-        size = self.fixed_tokens() + (0 if self.first else HANDOFF_TOKENS + count_tokens(rules.handoff_text))
-        stand_in = count_tokens(rules.screen_dropped_text)
-        settled = [size]  # the input up to each turn's end, once its picture is gone
-        repeated = 0
-        for turn in range(1, self.turns + 1):
-            shown = self.notes_tokens(turn) + count_tokens(rules.screen_text) + self.extras.a_turn
-            size += shown + self.image_tokens
-            settled.append(settled[-1] + shown + stand_in + self.output_tokens + FRAMING_TOKENS)
-            if kept is not None and turn > kept:
-                size -= self.image_tokens - stand_in
-            lasting = size if kept is None or turn < kept else settled[turn - kept]
-            yield size, repeated, lasting, self.output_tokens
-            repeated = lasting
-            size += self.output_tokens + FRAMING_TOKENS
-        if not self.last:
-            size += count_tokens(rules.summary_prompt)
-            yield size, repeated, size if kept is None else repeated, HANDOFF_TOKENS
-
-    def fixed_tokens(self) -> int:
-        rules = self.rules
-        tools = [rules.press_description + rules.press_argument]
-        if rules.notes_shown != "never":
-            tools.append(rules.notes_description + rules.notes_argument)
-        system = count_tokens(rules.system_prompt) + self.extras.fixed
-        return system + sum(SCHEMA_TOKENS + count_tokens(tool) for tool in tools)
-
-    def notes_tokens(self, turn: int) -> int:
-        rules = self.rules
-        due = {"every_turn": True, "on_change": turn % TURNS_PER_REWRITE == 1, "never": False}
-        usual = min(rules.notes_budget // 2, self.extras.usual_notes)
-        size = max(usual, min(rules.notes_budget, self.extras.needed_notes))
-        return size + count_tokens(rules.notes_text) if due[rules.notes_shown] else 0
+    They are its input, the part already cached, the part that the next request repeats, and its output.
+    """
+    tools = [rules.press_description + rules.press_argument]
+    if rules.notes_shown != "never":
+        tools.append(rules.notes_description + rules.notes_argument)
+    size = count_tokens(rules.system_prompt) + extras.fixed
+    size += sum(SCHEMA_TOKENS + count_tokens(tool) for tool in tools)
+    size += 0 if first else HANDOFF_TOKENS + count_tokens(rules.handoff_text)
+    usual_notes = min(rules.notes_budget // 2, extras.usual_notes)
+    notes = max(usual_notes, min(rules.notes_budget, extras.needed_notes))
+    kept, stand_in = rules.screenshots_kept, count_tokens(rules.screen_dropped_text)
+    settled, repeated = [size], 0  # the input up to each turn's end, once its picture is gone
+    for turn in range(1, turns + 1):
+        shown = count_tokens(rules.screen_text) + extras.a_turn
+        if {"every_turn": True, "on_change": turn % TURNS_PER_REWRITE == 1}.get(rules.notes_shown):
+            shown += notes + count_tokens(rules.notes_text)
+        size += shown + image_tokens
+        settled.append(settled[-1] + shown + stand_in + output_tokens + FRAMING_TOKENS)
+        if kept is not None and turn > kept:
+            size -= image_tokens - stand_in
+        lasting = size if kept is None or turn < kept else settled[turn - kept]
+        yield size, repeated, lasting, output_tokens
+        size, repeated = size + output_tokens + FRAMING_TOKENS, lasting
+    if not last:
+        size += count_tokens(rules.summary_prompt)
+        yield size, repeated, size if kept is None else repeated, HANDOFF_TOKENS

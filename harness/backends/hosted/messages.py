@@ -1,37 +1,56 @@
-"""A provider-neutral request, as litellm's arguments."""
+"""Translates between our provider-neutral requests and replies and litellm's messages.
+
+What a provider needs back is kept in `Reply.native`, and is sent back as it came. That may hold:
+
+    blocks   Anthropic's content blocks or Gemini's parts, in their order, with a gap for each call
+    fields   other keys of the assistant message, such as OpenRouter's reasoning_details
+    calls    other keys of each tool call
+
+A long string that is part of the reply's text or reasoning is stored as {"$text": [start, end]} or
+{"$reasoning": [start, end]}.
+"""
 
 import json
 import re
 from base64 import b64encode
 from collections import OrderedDict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from hashlib import sha256
+from itertools import takewhile
 from typing import Any
 
 from harness.backends.hosted.cost import dig
 from harness.backends.hosted.endpoint import Endpoint
-from harness.backends.hosted.params import OWN_SETTINGS, ask_for_summary
+from harness.backends.hosted.params import OWN_SETTINGS
+from harness.backends.identity import ADAPTIVE_THINKING, thinks_by_default
 from harness.loop import Call, Json, Part, Reply, Request
 from harness.runlog.frames import encode_png
 
-# Keeps what a provider needs back, and puts it back as it came.
-#
-# `Reply.native` may hold:
-#   blocks   Anthropic's content blocks or Gemini's parts, in their order, with a gap for each call
-#   fields   other keys of the assistant message, such as OpenRouter's reasoning_details
-#   calls    other keys of each tool call
-# A long string that is part of the reply's text or reasoning is stored as {"$text": [start, end]} or
-# {"$reasoning": [start, end]}.
-
 SHORTEST_REFERENCE = 40
+# litellm appends Gemini's signature to the call's id. The stored blocks hold it already.
+SIGNATURE_IN_ID = "__thought__"
+LITELLM_FIELDS = ("thinking_blocks", "reasoning_items", "provider_specific_fields")
+
+# A server's parser may leave a namespace, a call's number or a template's own tokens round a name.
+WRAPPED_NAME = re.compile(
+    r"""[\s"'`]*(?:\w+[.:/]\s*)*([A-Za-z][\w-]*)(?::\d+|\(\)|\s*<\|.*)?[\s"'`]*""", re.S
+)
+# Mistral takes no empty message. These words say nothing of the game or of the call's outcome.
+BETWEEN_ROLES = {"role": "assistant", "content": "OK."}
+
+# This many pictures are kept beyond the current request's, since a game returns to the same screens.
+SPARE_PICTURES = 64
+# Servers refuse each of these in a request that offers no tool.
+TOOL_SETTINGS = ("tools", "tool_choice", "parallel_tool_calls")
 
 
-def packed(value: Any, sources: dict[str, str]) -> Any:
+def _packed(value: Any, sources: dict[str, str]) -> Any:
+    """Replace each long string that is part of one of the sources with a reference to it."""
     if isinstance(value, dict):
-        return {key: packed(inner, sources) for key, inner in value.items()}
+        return {key: _packed(inner, sources) for key, inner in value.items()}
     if isinstance(value, list):
-        return [packed(inner, sources) for inner in value]
+        return [_packed(inner, sources) for inner in value]
     if isinstance(value, str) and len(value) >= SHORTEST_REFERENCE:
         for name, source in sources.items():
             if (start := source.find(value)) >= 0:
@@ -39,23 +58,16 @@ def packed(value: Any, sources: dict[str, str]) -> Any:
     return value
 
 
-def unpacked(value: Any, sources: dict[str, str]) -> Any:
+def _unpacked(value: Any, sources: dict[str, str]) -> Any:
+    """Replace each reference with the text that it points to."""
     if isinstance(value, list):
-        return [unpacked(inner, sources) for inner in value]
+        return [_unpacked(inner, sources) for inner in value]
     if not isinstance(value, dict):
         return value
     match list(value.items()):
         case [(name, [int(start), int(end)])] if name in sources:
             return sources[name][start:end]
-    return {key: unpacked(inner, sources) for key, inner in value.items()}
-
-
-def pack(native: Json, text: str, reasoning: str) -> Json:
-    return dict(packed(native, {"$text": text, "$reasoning": reasoning}))
-
-
-def native_of(message: Json) -> Json:
-    return dict(unpacked(message["native"], {"$text": message["text"], "$reasoning": message["reasoning"]}))
+    return {key: _unpacked(inner, sources) for key, inner in value.items()}
 
 
 @dataclass(frozen=True)
@@ -66,12 +78,13 @@ class BlockFormat:
     history: str
     role: str
     blocks: str
-    call_keys: tuple[str, ...]  # rebuilt from `Reply.calls`, so not stored again
+    call_keys: tuple[str, ...]  # these are rebuilt from `Reply.calls`, so they are not stored again
 
     def layout(self, body: Json) -> list[Json]:
+        """Return the reply's blocks in their order, with a gap for each call."""
         return [
             {"call": {key: value for key, value in block.items() if key not in self.call_keys}}
-            if is_call(block)
+            if _is_call(block)
             else block
             for block in dig(body, *self.in_reply) or ()
             # Anthropic sends blank text, but does not take it back.
@@ -79,20 +92,16 @@ class BlockFormat:
         ]
 
     def restore(self, body: Json, layouts: list[list[Json]]) -> None:
-        """Gives each assistant message of a request its own layout."""
+        """Edit a request's body so that each assistant message has the blocks that it came with."""
         replies = [message for message in body[self.history] if message.get("role") == self.role]
         for reply, layout in zip(replies, layouts, strict=True):
-            calls = [block for block in reply[self.blocks] if is_call(block)]
+            calls = [block for block in reply[self.blocks] if _is_call(block)]
             if layout and len(calls) == sum("call" in block for block in layout):
-                reply[self.blocks] = list(filled(layout, iter(calls)))
+                reply[self.blocks] = [calls.pop(0) | old["call"] if "call" in old else old for old in layout]
 
 
-def is_call(block: Json) -> bool:
+def _is_call(block: Json) -> bool:
     return block.get("type") == "tool_use" or "functionCall" in block or "function_call" in block
-
-
-def filled(layout: list[Json], calls: Iterator[Json]) -> Iterator[Json]:
-    return (next(calls) | block["call"] if "call" in block else block for block in layout)
 
 
 BLOCK_FORMATS = {
@@ -105,77 +114,49 @@ BLOCK_FORMATS = {
 }
 
 
-def without_signed_thinking(native: Json) -> Json:
-    """Claude's signatures cover all earlier messages, so they are void once one has changed."""
-    signed = ("thinking", "redacted_thinking")
-    return {"blocks": [block for block in native.get("blocks", ()) if block.get("type") not in signed]}
-
-
-# litellm's answer, as a provider-neutral reply.
-
-# litellm appends Gemini's signature to the call's id. The stored blocks hold it already.
-SIGNATURE_IN_ID = "__thought__"
-LITELLM_FIELDS = ("thinking_blocks", "reasoning_items", "provider_specific_fields")
-
-
 def read_reply(endpoint: Endpoint, message: Json, body: Json | None, turn: int) -> Reply:
-    """`message` is litellm's reading, and `body` the reply as it came, where our client heard it."""
-    message, body = encodable([message, body or {}])
+    """Return the reply from litellm's reading, `message`, and from the raw `body` if we have it."""
+    # JSON can spell half a surrogate pair, which no later request or log line could hold.
+    both = json.dumps([message, body], ensure_ascii=False)
+    message, body = json.loads(re.sub("[\ud800-\udfff]", "\ufffd", both))
     text, reasoning = message.get("content") or "", message.get("reasoning_content") or ""
     given = message.get("tool_calls") or []
-    calls = [read_call(call, f"call_{turn}_{index}") for index, call in enumerate(given)]
+    calls = [_read_call(call, f"call_{turn}_{index}") for index, call in enumerate(given)]
     if body and endpoint.provider in BLOCK_FORMATS:
         native: Json = {"blocks": BLOCK_FORMATS[endpoint.provider].layout(body)}
         for call in calls:
             call["id"] = call["id"].partition(SIGNATURE_IN_ID)[0]
     elif isinstance(sent := dig(body, "choices", 0, "message"), dict):
-        native = chat_extras(sent, len(calls))
+        native = _chat_extras(sent, len(calls))
     else:
-        native = {"fields": picked(message, *LITELLM_FIELDS)}
+        native = {"fields": _picked(message, *LITELLM_FIELDS)}
     native = {key: value for key, value in native.items() if value}
-    return Reply(text, calls, reasoning, pack(native, text, reasoning))
+    return Reply(text, calls, reasoning, _packed(native, {"$text": text, "$reasoning": reasoning}))
 
 
-def encodable(value: list[Json]) -> list[Json]:
-    """JSON can spell half a surrogate pair, which no later request or log line could hold."""
-    return list(json.loads(re.sub("[\ud800-\udfff]", "\ufffd", json.dumps(value, ensure_ascii=False))))
-
-
-def read_call(call: Json, spare_id: str) -> Call:
+def _read_call(call: Json, spare_id: str) -> Call:
     name, arguments = dig(call, "function", "name"), dig(call, "function", "arguments")
     return Call(id=str(call.get("id") or spare_id), name=name or "", arguments=arguments or "")
 
 
-def picked(mapping: Json, *keys: str) -> Json:
+def _picked(mapping: Json, *keys: str) -> Json:
     return {key: mapping[key] for key in keys if mapping.get(key)}
 
 
-def chat_extras(message: Json, call_count: int) -> Json:
-    """What chat completions servers add and want back: litellm would nest it where they do not look."""
-    fields = picked(message, "reasoning_details", "reasoning", "thinking_blocks", "extra_content")
+def _chat_extras(message: Json, call_count: int) -> Json:
+    """Return the keys that chat completions servers add and want back, which litellm would misplace."""
+    fields = _picked(message, "reasoning_details", "reasoning", "thinking_blocks", "extra_content")
     if "parts" in message:
         fields["content"] = message["parts"]
-    calls = [picked(call, "extra_content") for call in message.get("tool_calls") or ()]
+    calls = [_picked(call, "extra_content") for call in message.get("tool_calls") or ()]
     return {"fields": fields, "calls": calls if any(calls) and len(calls) == call_count else []}
 
 
-# Repairs of the transport. Each is named in the receipt of every call that needed it.
+def fix_tool_names(reply: Reply, tools: list[Json]) -> list[str]:
+    """Strip wrappers and letter case from the calls' names, but leave a model's own misspelling.
 
-TOOL_NAME = "tool_name"
-ROLE_ORDER = "role_order"
-STREAM_USAGE = "stream_usage"
-
-# What a server's parser leaves round a name: a namespace, a call's number, or a template's own tokens.
-WRAPPED_NAME = re.compile(
-    r"""[\s"'`]*(?:\w+[.:/]\s*)*([A-Za-z][\w-]*)(?::\d+|\(\)|\s*<\|.*)?[\s"'`]*""", re.S
-)
-REFUSED_ROLE_ORDER = re.compile(r"role \W{0,2}user\W{0,2} after role \W{0,2}tool|roles must alternate", re.I)
-# Mistral takes no empty message. These words say nothing of the game or of the call's outcome.
-BETWEEN_ROLES = {"role": "assistant", "content": "OK."}
-
-
-def mend_names(reply: Reply, tools: list[Json]) -> list[str]:
-    """Returns every call's name as it was written, if any was mended. A misspelling is the model's own."""
+    Return every call's name as it was written if any was changed, or else an empty list.
+    """
     offered = {tool["name"].lower(): tool["name"] for tool in tools}
     written = [call["name"] for call in reply.calls]
     for call in reply.calls:
@@ -184,40 +165,28 @@ def mend_names(reply: Reply, tools: list[Json]) -> list[str]:
     return written if written != [call["name"] for call in reply.calls] else []
 
 
-def with_alternating_roles(messages: list[Json]) -> list[Json]:
-    """For a server that takes no user message straight after a tool result."""
-    result: list[Json] = []
-    for message in messages:
-        if message["role"] == "user" and result and result[-1]["role"] == "tool":
-            result.append(dict(BETWEEN_ROLES))
-        result.append(message)
-    return result
-
-
-# Pictures kept beyond those of the request at hand, since a game returns to the same screens.
-SPARE_PICTURES = 64
-# Servers refuse each of these in a request that offers no tool.
-TOOL_SETTINGS = ("tools", "tool_choice", "parallel_tool_calls")
-
-
 class Translator:
-    def __init__(self, endpoint: Endpoint, params: Json) -> None:
-        self.endpoint = endpoint
+    """A writer of litellm's arguments for one endpoint, which encodes each picture only once."""
+
+    def __init__(self, endpoint: Endpoint, params: Json, *, alternates_roles: bool) -> None:
+        self.endpoint, self.alternates_roles = endpoint, alternates_roles
         self.params = {key: value for key, value in params.items() if key not in OWN_SETTINGS}
         self.shows_reasoning = bool(params.get("show_reasoning"))
-        self.alternates_roles = False
         self.block_format = BLOCK_FORMATS.get(endpoint.provider)
         self.pictures: OrderedDict[tuple[str, int], str] = OrderedDict()
 
     def arguments(self, request: Request) -> Json:
+        """Return litellm's arguments for the request, without the model, address and key."""
         messages = [{"role": "system", "content": request.system}] if request.system else []
-        messages += [self.message(message, request) for message in request.messages]
-        if self.alternates_roles:
-            messages = with_alternating_roles(messages)
+        for message in request.messages:
+            follows_result = messages and messages[-1]["role"] == "tool"
+            if self.alternates_roles and follows_result and message["role"] == "user":
+                messages.append(dict(BETWEEN_ROLES))
+            messages.append(self._message(message, request))
         while len(self.pictures) > len(request.messages) + SPARE_PICTURES:
             self.pictures.popitem(last=False)
         tools = [{"type": "function", "function": tool} for tool in request.tools]
-        # A copy, because litellm may edit what it is given.
+        # This is a deep copy, because litellm may edit what it is given.
         arguments: Json = json.loads(json.dumps(self.params | {"tools": tools})) | {"messages": messages}
         if not tools:
             for key in TOOL_SETTINGS:
@@ -227,42 +196,48 @@ class Translator:
             arguments["tool_choice"] = "none"
         elif request.purpose == "handoff":
             arguments.pop("tool_choice", None)
-        self.ask_for_caching(arguments, request)
+        self._ask_for_caching(arguments, request)
         return arguments
 
     def amendment(self, request: Request) -> Callable[[Json], None] | None:
-        """What must still be done to the body that litellm makes."""
+        """Return a function that edits the body which litellm makes, or None if it needs no edit."""
         replies = [message for message in request.messages if message["role"] == "assistant"]
 
         def amend(body: Json) -> None:
             if self.block_format:
-                layouts = [self.native(reply, request).get("blocks", []) for reply in replies]
+                layouts = [self._native(reply, request).get("blocks", []) for reply in replies]
                 self.block_format.restore(body, layouts)
             if self.shows_reasoning:
-                ask_for_summary(body, self.endpoint)
+                _ask_for_summary(body, self.endpoint)
 
         return amend if self.block_format or self.shows_reasoning else None
 
-    def drops_thinking(self, request: Request) -> bool:
+    def _drops_thinking(self, request: Request) -> bool:
+        """Return True if Claude's signatures are void, because an earlier message has changed."""
         return request.history_edited and self.endpoint.is_claude
 
-    def native(self, message: Json, request: Request) -> Json:
-        native = native_of(message)
-        return without_signed_thinking(native) if self.drops_thinking(request) else native
+    def _native(self, message: Json, request: Request) -> Json:
+        """Return what the provider needs back with this assistant message."""
+        sources = {"$text": message["text"], "$reasoning": message["reasoning"]}
+        native: Json = _unpacked(message["native"], sources)
+        if not self._drops_thinking(request):
+            return native
+        signed = ("thinking", "redacted_thinking")
+        return {"blocks": [block for block in native.get("blocks", ()) if block.get("type") not in signed]}
 
-    def message(self, message: Json, request: Request) -> Json:
+    def _message(self, message: Json, request: Request) -> Json:
         if message["role"] == "user":
-            return {"role": "user", "content": [self.part(part, request) for part in message["content"]]}
+            return {"role": "user", "content": [self._part(part, request) for part in message["content"]]}
         if message["role"] == "tool":
             return {"role": "tool", "tool_call_id": message["id"], "content": message["text"]}
-        return self.assistant_message(message, request)
+        return self._assistant_message(message, request)
 
-    def assistant_message(self, message: Json, request: Request) -> Json:
-        native = self.native(message, request)
+    def _assistant_message(self, message: Json, request: Request) -> Json:
+        native = self._native(message, request)
         text = message["text"]
         result: Json = {"role": "assistant", "content": text if text.strip() else None}
         returned_otherwise = self.block_format or native.get("fields", {}).keys() & {"reasoning", "content"}
-        if message["reasoning"] and not returned_otherwise and not self.drops_thinking(request):
+        if message["reasoning"] and not returned_otherwise and not self._drops_thinking(request):
             result["reasoning_content"] = message["reasoning"]
         extras = native.get("calls") or [{}] * len(message["calls"])
         calls = [
@@ -274,7 +249,7 @@ class Translator:
             result["tool_calls"] = calls
         return result | dict(native.get("fields", {}))
 
-    def part(self, part: Part, request: Request) -> Json:
+    def _part(self, part: Part, request: Request) -> Json:
         if part["type"] == "text":
             return {"type": "text", "text": part["text"]}
         key = (part["frame"], part["scale"])
@@ -284,34 +259,44 @@ class Translator:
         self.pictures.move_to_end(key)
         return {"type": "image_url", "image_url": {"url": self.pictures[key]}}
 
-    def ask_for_caching(self, arguments: Json, request: Request) -> None:
-        """Claude caches only when asked. OpenAI needs a key to send a conversation to the same cache."""
+    def _ask_for_caching(self, arguments: Json, request: Request) -> None:
+        """Add what makes caching work: Claude must be asked, and OpenAI needs a key to route by."""
         if self.endpoint.uses_responses and self.endpoint.provider == "openai":
             opening = json.dumps(request.messages[0], sort_keys=True)
             arguments.setdefault("prompt_cache_key", sha256(opening.encode()).hexdigest()[:32])
         if not self.endpoint.is_claude or self.endpoint.provider == "openai":
             return
         mark = arguments.pop("cache_control", {"type": "ephemeral"})
-        if is_asked_once(request):
+        if _is_asked_once(request):
             return
         if self.endpoint.provider == "anthropic" and not request.history_edited:
             arguments["cache_control"] = mark
-        elif lasting := lasting_messages(arguments["messages"], request.history_edited):
-            lasting[-1]["content"][-1]["cache_control"] = mark
+            return
+        # Only what the next request repeats is cached, since more would cost and never pay back.
+        lasting = [message["content"] for message in arguments["messages"] if message["role"] == "user"]
+        if request.history_edited:
+            lasting = list(takewhile(lambda parts: all(part["type"] == "text" for part in parts), lasting))
+        if lasting:
+            lasting[-1][-1]["cache_control"] = mark
 
 
-def is_asked_once(request: Request) -> bool:
-    """A question about a run, which no later request repeats."""
+def _is_asked_once(request: Request) -> bool:
+    """Return True for a question about a run, which no later request repeats."""
     parts = [part for message in request.messages for part in message.get("content", ())]
     return not request.tools and request.purpose == "turn" and all(part["type"] == "text" for part in parts)
 
 
-def lasting_messages(messages: list[Json], history_edited: bool) -> list[Json]:
-    """The user messages that the next request will repeat. To cache more would cost and never pay back."""
-    lasting = []
-    for message in messages:
-        if message["role"] == "user":
-            if history_edited and any(part["type"] == "image_url" for part in message["content"]):
-                break
-            lasting.append(message)
-    return lasting
+def _ask_for_summary(body: Json, endpoint: Endpoint) -> None:
+    """Edit the body to ask for the model's reasoning, without changing how it thinks.
+
+    Chat completions servers need nothing, since they show what they have unasked.
+    """
+    if endpoint.provider == "anthropic":
+        if thinks_by_default(endpoint.model):
+            body.setdefault("thinking", dict(ADAPTIVE_THINKING))
+        if body.get("thinking", {}).get("type") in ("adaptive", "enabled"):
+            body["thinking"].setdefault("display", "summarized")
+    elif endpoint.provider == "gemini":
+        body.setdefault("generationConfig", {}).setdefault("thinkingConfig", {})["includeThoughts"] = True
+    elif "input" in body:
+        body.setdefault("reasoning", {}).setdefault("summary", "auto")

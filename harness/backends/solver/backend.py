@@ -1,29 +1,25 @@
-"""The solver as a model: it tries each turn on a private copy of the game, then asks for those buttons."""
-
-from __future__ import annotations
+"""A keyless player of Errand that knows the world. It is a demonstration and a par, not a model."""
 
 import json
 import re
 from functools import cache
-from typing import TYPE_CHECKING
 
 from harness.backends.base import Setup, notebook_in, tool_call
 from harness.backends.solver.pilot import Pilot, notes, objective
+from harness.consoles.pad import Timing
 from harness.errors import BadInput
-from harness.games.engine.rom import as_memory
+from harness.games.engine.seeds import as_memory
 from harness.games.errand import VERSION
 from harness.games.errand.adapter import Flag, GameState, read_stamp
 from harness.games.errand.world import make_world
 from harness.loop import Json, Reply, Request
 
-if TYPE_CHECKING:
-    from harness.backends.base import Backend
-    from harness.consoles.pad import Timing
-
 PRESSES_A_TURN = 12
 
 
 class Solver:
+    """A backend that tries each turn on a private copy of the game, and then asks for those buttons."""
+
     def __init__(self, setup: Setup) -> None:
         cartridge = setup.cartridge
         stamp = read_stamp(as_memory(cartridge.data))
@@ -59,6 +55,7 @@ class Solver:
         return Reply(text=self._remark(state), calls=calls, receipt=receipt)
 
     def _in_step_with(self, request: Request) -> Pilot:
+        """Return the pilot, on a fresh copy of the game if its screen is not the request's."""
         if self._pilot is not None:
             shown = [part for part in request.messages[-1]["content"] if part["type"] == "image"]
             mine = self._pilot.pad.screen().tobytes()
@@ -93,7 +90,7 @@ class Solver:
 
 
 def _play_turn(pilot: Pilot, limit: int) -> list[str]:
-    """Stops where a player would want to look: at a door, and where talk or a battle begins or ends."""
+    """Press until a player would want to look: at a door, or where talk or a battle begins or ends."""
     buttons: list[str] = []
     while len(buttons) < limit:
         before = _scene(pilot.state)
@@ -104,28 +101,24 @@ def _play_turn(pilot: Pilot, limit: int) -> list[str]:
 
 
 def _scene(state: GameState | None) -> object:
+    """Return a value that changes whenever a turn should end."""
     if state is None or Flag.BADGE in state.flags:
         return None
     return state.foe.species if state.foe else (state.map, state.activity)
 
 
 def _press_limit(tool: Json) -> int:
-    """A protocol may allow fewer, which it says in the tool's description."""
+    """Return the presses for one turn, which are fewer if the tool's description allows fewer."""
     stated = re.search(r"At most (\d+)", json.dumps(tool))
     return min(PRESSES_A_TURN, int(stated[1])) if stated else PRESSES_A_TURN
 
 
-# A keyless player of Errand that knows the world. It is a demonstration and a par, not a model.
-
-
-def make(setup: Setup) -> Backend:
-
-    return Solver(setup)
+make = Solver
 
 
 @cache
 def par(seed: int, timing: Timing) -> int:
-    """The presses that the solver takes from power-on to the badge. It plays the game to find out."""
+    """Return the presses that the solver takes from power-on to the badge, by playing the game."""
 
     with Pilot.switch_on(seed, timing) as pilot:
         return len(pilot.play_to("badge"))

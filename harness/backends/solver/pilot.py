@@ -10,23 +10,26 @@ from harness.consoles.cartridge import parse_cartridge
 from harness.consoles.pad import Pad, Timing
 from harness.errors import HarnessError
 from harness.games.engine.rom import STEPS, Manner, beside
-from harness.games.errand import build_rom
 from harness.games.errand.adapter import MOVES, TYPES, Flag, GameState, Item, read_state
 from harness.games.errand.maps import Place, Route, around, find_route, locate
+from harness.games.errand.rom import build_rom
 from harness.games.errand.story import Names
 from harness.games.errand.world import World, make_world
 
-# The next step towards a place, round whoever stands in the way.
+PRESS_LIMIT = 5000
+_BEYOND_THE_DARK = ("cave", "summit", "hall")
 
 
 class Navigator:
+    """A finder of routes round whoever stands in the way, which remembers the last route."""
+
     def __init__(self, world: World) -> None:
         self._world = world
-        self._question: tuple[frozenset[Place], frozenset[Place]] | None = None
+        self._searched_for: tuple[frozenset[Place], frozenset[Place]] | None = None
         self._onwards: dict[Place, Route] = {}
 
     def step(self, state: GameState, goals: frozenset[Place]) -> str:
-        """A direction, or "wait" while someone who roams blocks the only way."""
+        """Return the next direction, or "wait" while someone who roams blocks the only way."""
         here = (state.map, state.tile)
         standing = frozenset(
             (area.id, tile)
@@ -43,28 +46,26 @@ class Navigator:
 
     def _route(self, here: Place, goals: frozenset[Place], standing: frozenset[Place]) -> Route:
         # A search from any point of a route gives the rest of that route, so remembering changes nothing.
-        if self._question != (goals, standing) or here not in self._onwards:
+        if self._searched_for != (goals, standing) or here not in self._onwards:
             route = find_route(self._world.areas, here, goals, standing)
             if route is None:
                 raise LookupError(f"There is no way from {here} to {min(goals)} at this point of the story.")
             starts = [here, *(place for _, place in route)]
-            self._question = (goals, standing)
+            self._searched_for = (goals, standing)
             self._onwards = {place: route[index:] for index, place in enumerate(starts)}
         return self._onwards[here]
 
 
-# What to do next, and what to write down about it. Both follow from the game's state alone.
-
-_BEYOND_THE_DARK = ("cave", "summit", "hall")
-
-
 @dataclass(frozen=True)
 class Objective:
+    """The next thing that the story needs."""
+
     role: str  # whom to talk to
     aim: str
 
 
 def objective(state: GameState, names: Names) -> Objective:
+    """Return what to do next, which follows from the game's state alone."""
     flags, places = state.flags, names.places
     if Flag.STARTER not in flags:
         return Objective("professor", f"see {names.professor} in the LAB")
@@ -94,7 +95,7 @@ def objective(state: GameState, names: Names) -> Objective:
 
 
 def notes(state: GameState, names: Names) -> str:
-    """Only what a player could know by now."""
+    """Return the solver's notebook, which holds only what a player could know by now."""
     places = names.places
     learned = {
         Flag.LEFT_HOME: "The white box on the floor at home is only a doormat. Leave rooms downwards.",
@@ -119,11 +120,8 @@ def notes(state: GameState, names: Names) -> str:
     return "\n".join([*lines, *(f"- {line}" for flag, line in learned.items() if flag in state.flags)])
 
 
-PRESS_LIMIT = 5000
-
-
 class Pilot:
-    """`play_to`, `walk_to`, `talk_to` and `finish_talk` press the pad, and return the buttons pressed."""
+    """A player of Errand that reads its memory. Each move presses the pad and returns the buttons pressed."""
 
     def __init__(self, pad: Pad, console: Console, world: World) -> None:
         self.pad = pad
@@ -134,7 +132,7 @@ class Pilot:
     @classmethod
     @contextmanager
     def switch_on(cls, seed: int, timing: Timing) -> Iterator["Pilot"]:
-        """At the title screen of a console of its own."""
+        """Yield a pilot at the title screen, on a console of its own that is closed afterwards."""
         with closing(open_console(parse_cartridge(build_rom(seed), "errand"))) as console:
             pad = Pad(console, timing)
             pad.power_on(0)
@@ -142,21 +140,26 @@ class Pilot:
 
     @property
     def state(self) -> GameState | None:
+        """The game's state, or None at the title screen."""
         return read_state(self.console.read)
 
     def play_to(self, milestone: str) -> list[str]:
+        """Follow the story until this milestone is reached."""
         flag = Flag[milestone.upper()]
         return self._press_until(lambda state: flag in state.flags, self._pursue)
 
     def walk_to(self, place: Place) -> list[str]:
-        """Through any text or battle on the way. Raises LookupError if the story has not opened the way."""
+        """Walk there, through any text or battle. Raise LookupError if the story has not opened the way."""
         return self._press_until(
             lambda state: (state.map, state.tile) == place and state.activity == "world",
             lambda state: self._navigator.step(state, frozenset([place])),
         )
 
     def talk_to(self, role: str) -> list[str]:
-        """Stops at the first page. The role is a key of `world.story.roles`, and must stand still."""
+        """Walk up to someone who stands still and open their first page of text.
+
+        `role` is a key of `world.story.roles`.
+        """
         place = locate(self.world.areas, role)
         buttons = self._press_until(
             lambda state: (
@@ -168,11 +171,11 @@ class Pilot:
         return [*buttons, "a"]
 
     def finish_talk(self) -> list[str]:
-        """Until the player can walk again."""
+        """Go through text, menus and battles until the player can walk again."""
         return self._press_until(lambda state: state.activity == "world", self._pursue)
 
     def press_next(self) -> str:
-        """One press towards the badge."""
+        """Make one press towards the badge, and return its button."""
         return self._press(self._pursue)
 
     def _press_until(self, done: Callable[[GameState], bool], walk: Callable[[GameState], str]) -> list[str]:
