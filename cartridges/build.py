@@ -23,6 +23,7 @@ def _run(work: Path, command: str, *paths: Path) -> None:
 
 
 def build_gb(work: Path) -> bytes:
+    """Compile the Game Boy test card in the folder `work`, and return its ROM."""
     source = SOURCES / "testcard-gb"
     _run(work, "sdasgb -o start.rel", source / "start.s")
     _run(work, "sdcc -msm83 --no-peep -c", source / "main.c")
@@ -36,6 +37,7 @@ def build_gb(work: Path) -> bytes:
 
 
 def build_gba(work: Path) -> bytes:
+    """Compile the GBA test card in the folder `work`, and return its ROM."""
     source = SOURCES / "testcard-gba"
     compiler = (
         "arm-none-eabi-gcc -mcpu=arm7tdmi -mthumb -Os -Wall -Wextra -Werror -ffreestanding -nostdlib "

@@ -11,10 +11,12 @@ COMPILER = ("sdcc", "-msm83")
 
 
 def shipped(game: str) -> Path:
+    """Return the path of a game's built engine in the package."""
     return SOURCES.parents[1] / "harness" / "games" / game / "engine.bin"
 
 
 def build(game: str) -> bytes:
+    """Compile the engine with a game's own C, and return its code."""
     sources = [*SOURCES.glob("*.c"), *(SOURCES.parent / game).glob("*.c")]
     with tempfile.TemporaryDirectory() as folder:
 

@@ -1,4 +1,4 @@
-/* The engine knows no map, name or story: harness/games/engine/packing.py puts those into bank 1,
+/* The engine knows no map, name or story: harness/games/engine/rom.py puts those into bank 1,
    in the shapes below, and each game's state.py reads `Game`. Keep them in step. */
 #ifndef ENGINE_H
 #define ENGINE_H

@@ -1,4 +1,4 @@
-/* The story's little language. harness/games/errand/script.py writes it. */
+/* The story's little language. harness/games/errand/story.py writes it. */
 #include "errand.h"
 
 enum {

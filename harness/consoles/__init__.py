@@ -1,15 +1,13 @@
-"""Game Boy and GBA emulators behind one interface, with cartridge checks and button timing."""
+"""Puts the Game Boy and GBA emulators behind one interface, with cartridge checks and button timing.
 
-from __future__ import annotations
+Each emulator is imported only when a console is opened, so that code which reads runs loads neither.
+"""
 
 from contextlib import closing
-from typing import TYPE_CHECKING
+from pathlib import Path
 
-if TYPE_CHECKING:
-    from pathlib import Path
-
-    from harness.consoles.base import Clock, Emulator
-    from harness.consoles.cartridge import Cartridge
+from harness.consoles.base import Clock, Emulator
+from harness.consoles.cartridge import Cartridge
 
 
 def open_console(
@@ -27,7 +25,7 @@ def open_console(
 
 
 def with_true_picture(state: bytes, cartridge: Cartridge) -> bytes:
-    """Another program's state for a new run to start from: saved again, if its picture is wrong or blank."""
+    """Return another program's state for a new run to start from, with a wrong or blank picture fixed."""
     if cartridge.console == "gba":
         return state
 

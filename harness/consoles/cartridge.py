@@ -1,15 +1,19 @@
 """Reads a ROM file, zipped or not, and refuses what cannot be played."""
 
 import hashlib
+import io
+import zipfile
+import zlib
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Literal
 
-from harness.consoles import headers, unpacking
+from harness.consoles import headers
 from harness.consoles.headers import MB
-from harness.consoles.unpacking import SIZE_LIMIT, unzipped
-from harness.errors import BadInput, suggest
+from harness.consoles.patches import PATCH_SUFFIXES, apply_patch
+from harness.errors import BadInput
 from harness.userfiles import read_bytes
 
 ROM_SUFFIXES = (".gb", ".gbc", ".gba", ".sgb", ".cgb", ".agb")
@@ -17,9 +21,15 @@ BUILTIN = {"testcard-gb": "testcard-gb.gb", "testcard-gba": "testcard-gba.gba"}
 # FireRed, LeafGreen and Emerald fill most of 16 MB in every language.
 LARGE_GBA_GAMES = ("BPR", "BPG", "BPE")
 
+SIZE_LIMIT = 64 * MB  # twice the largest GBA cartridge
+ZIP_ENTRY_LIMIT = 1000
+OTHER_ARCHIVES = {b"7z\xbc\xaf": "7z", b"Rar!": "RAR", b"\x1f\x8b\x08": "gzip"}
+
 
 @dataclass(frozen=True)
 class AppliedPatch:
+    """A record of the patch that a cartridge was made with."""
+
     name: str  # the file's name, without its folder
     sha256: str  # of the patch, unzipped
     unpatched_sha256: str
@@ -27,7 +37,9 @@ class AppliedPatch:
 
 @dataclass(frozen=True)
 class Cartridge:
-    data: bytes = field(repr=False)  # the user's bytes, unzipped and patched, but never mended
+    """A ROM that has passed the checks, with what its header says."""
+
+    data: bytes = field(repr=False)  # the user's bytes, unzipped and patched, even if the header is wrong
     name: str  # the file's name, without its folder
     console: Literal["gb", "gbc", "gba"]
     title: str
@@ -52,29 +64,20 @@ class Cartridge:
 
 
 def load_cartridge(path: Path, patch: Path | None = None) -> Cartridge:
-    try:
-        if path.is_dir():
-            raise BadInput(f"{path} is a folder. Name the ROM file inside it.")
-        if path.exists() and not path.is_file():
+    """Read a ROM file and apply the patch, if one is given. Raise BadInput if it cannot be played."""
+    with suppress(OSError):  # read_bytes explains a path that cannot be looked at
+        if path.is_fifo() or path.is_char_device():  # reading these could wait for ever
             raise BadInput(f"{path} is not a regular file. Name a .gb, .gbc, .gba or .zip file.")
-        with path.open("rb") as file:
-            data = file.read(SIZE_LIMIT + 1)
-    except FileNotFoundError:
-        raise BadInput(f"There is no ROM at {path}. Check the path.") from None
-    except OSError as error:
-        raise BadInput(f"Cannot read the ROM {path}: {error.strerror}.") from None
-    except ValueError:
-        raise BadInput(f"{str(path)!r} is not a possible file name. Check the ROM's path.") from None
-    cartridge = parse_cartridge(data, path.name)
+    cartridge = parse_cartridge(read_bytes(path, "ROM", SIZE_LIMIT), path.name)
     if patch:
         return patch_cartridge(cartridge, patch)
     return replace(cartridge, warnings=cartridge.warnings + _patches_beside(path))
 
 
 def patch_cartridge(cartridge: Cartridge, patch: Path) -> Cartridge:
-    """The game that an IPS, BPS or UPS file, zipped or not, makes of this one. It keeps the ROM's name."""
-    changes = unzipped(read_bytes(patch, "patch", SIZE_LIMIT), patch.name, "patch", unpacking.SUFFIXES)
-    data = unpacking.apply_patch(cartridge.data, changes, cartridge.name, patch.name)
+    """Return the cartridge with an IPS, BPS or UPS file applied, zipped or not. It keeps the ROM's name."""
+    changes = _unzipped(read_bytes(patch, "patch", SIZE_LIMIT), patch.name, "patch", PATCH_SUFFIXES)
+    data = apply_patch(cartridge.data, changes, cartridge.name, patch.name)
     name = f"{cartridge.name} with {patch.name}"
     if not (headers.is_gba if cartridge.console == "gba" else headers.is_gb)(data):
         raise BadInput(f"{name} is no longer a cartridge. Name the ROM that the patch was made for.")
@@ -83,8 +86,8 @@ def patch_cartridge(cartridge: Cartridge, patch: Path) -> Cartridge:
 
 
 def _patches_beside(rom: Path) -> tuple[str, ...]:
-    """Other emulators apply these unasked, so a user may think that this one does."""
-    names = {(stem + suffix).lower() for stem in (rom.stem, rom.name) for suffix in unpacking.SUFFIXES}
+    """Return a warning for each patch beside the ROM, since other emulators apply those unasked."""
+    names = {(stem + suffix).lower() for stem in (rom.stem, rom.name) for suffix in PATCH_SUFFIXES}
     try:
         beside = sorted(path.name for path in rom.parent.iterdir() if path.name.lower() in names)
     except OSError:
@@ -96,16 +99,16 @@ def _patches_beside(rom: Path) -> tuple[str, ...]:
 
 
 def builtin_cartridge(name: str) -> Cartridge:
-    if name not in BUILTIN:
-        raise BadInput(f"There is no built-in cartridge called {name}. {suggest(name, BUILTIN)}")
+    """Return one of the test cards, by its name in BUILTIN."""
     return load_cartridge(Path(__file__).with_name("roms") / BUILTIN[name])
 
 
 def parse_cartridge(data: bytes, name: str) -> Cartridge:
-    """The header decides the console; the name serves only messages."""
-    if len(data) > SIZE_LIMIT:
-        raise BadInput(f"{name} is over {SIZE_LIMIT // MB} MB, larger than any cartridge. Name the ROM file.")
-    data = unzipped(data, name, "ROM", ROM_SUFFIXES)
+    """Return the cartridge that these bytes hold, zipped or not. Raise BadInput if it cannot be played.
+
+    The header decides the console. The name is used only in messages.
+    """
+    data = _unzipped(data, name, "ROM", ROM_SUFFIXES)
     if not data:
         raise BadInput(f"{name} is empty. Copy the ROM again.")
     if headers.is_gba(data):
@@ -163,7 +166,8 @@ def _gba_cartridge(data: bytes, name: str) -> Cartridge:
     code = headers.text(data[0xAC:0xB0])
     has_logo = data[4:8] == b"\x24\xff\xae\x51"
     lacks_half = has_logo and code.startswith(LARGE_GBA_GAMES) and len(data) <= 8 * MB
-    if lacks_half or headers.gba_starts_past_end(data):
+    entry_point = 8 + 4 * int.from_bytes(data[:3], "little")  # where the opening branch leads
+    if lacks_half or entry_point >= len(data):
         raise BadInput(f"{name} is truncated: the game goes on past its {len(data):,} bytes. Copy it again.")
     if len(data) > 32 * MB:
         raise BadInput(f"{name} is over 32 MB, more than a GBA can address. Copy the ROM again.")
@@ -181,3 +185,49 @@ def _gba_cartridge(data: bytes, name: str) -> Cartridge:
 
 def _checksum_warning(name: str) -> str:
     return f"{name} has a wrong header checksum. Translations often do, and it does not affect play."
+
+
+def _unzipped(data: bytes, name: str, what: str, suffixes: tuple[str, ...]) -> bytes:
+    """Return the one ROM or patch in a zip, or the data itself if it is not an archive."""
+    for magic, kind in OTHER_ARCHIVES.items():
+        if data.startswith(magic):
+            raise BadInput(f"{name} is a {kind} archive, and only zip is read. Unpack the {what} first.")
+    if not data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        return data
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            entry = _only_entry(archive, name, what, suffixes)
+            if entry.flag_bits & 1:
+                raise BadInput(f"{name} is encrypted. Unpack the {what} first.")
+            if entry.file_size > SIZE_LIMIT:
+                raise BadInput(f"{name} unpacks to over {SIZE_LIMIT // MB} MB, larger than any cartridge.")
+            # zipfile bounds its output for these two methods only.
+            if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise BadInput(f"{name} uses an unusual compression method. Unpack the {what} first.")
+            with archive.open(entry) as file:
+                return file.read(entry.file_size + 1)
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OSError):
+        raise BadInput(
+            f"{name} is a damaged or truncated zip. Copy it again, or unpack the {what}."
+        ) from None
+
+
+def _only_entry(archive: zipfile.ZipFile, name: str, what: str, suffixes: tuple[str, ...]) -> zipfile.ZipInfo:
+    if len(archive.infolist()) > ZIP_ENTRY_LIMIT:
+        raise BadInput(f"{name} holds over {ZIP_ENTRY_LIMIT} files. Unpack the {what} that you want.")
+    # macOS adds a "._" twin of each file.
+    files = [
+        entry
+        for entry in archive.infolist()
+        if not entry.filename.endswith("/") and not PurePosixPath(entry.filename).name.startswith("._")
+    ]
+    wanted = [entry for entry in files if entry.filename.lower().endswith(suffixes)]
+    if len(wanted) > 1:
+        names = ", ".join(repr(entry.filename) for entry in wanted[:3])
+        raise BadInput(
+            f"{name} holds {len(wanted)} {what} files, such as {names}. Unpack the one that you want."
+        )
+    if not wanted and len(files) != 1:
+        kinds = f"{suffixes[0]}, {suffixes[1]} or {suffixes[2]}"
+        raise BadInput(f"{name} holds no {kinds} file. Name a {what}, or a zip with one inside.")
+    return (wanted or files)[0]

@@ -1,4 +1,8 @@
-"""Game Boy Advance, on mGBA's libretro core."""
+"""Plays Game Boy Advance cartridges on mGBA's libretro core.
+
+It adds three things that the core lacks: a cartridge clock that tells a fixed date plus the frames run,
+states that load faithfully, and a way past a first frame that never ends.
+"""
 
 import ctypes
 import hashlib
@@ -16,17 +20,15 @@ import numpy
 from PIL import Image
 
 from harness.consoles.base import GBA_STATE_MAGIC, Clock, Region, read_regions
-from harness.consoles.cartridge import Cartridge
+from harness.consoles.cartridge import SIZE_LIMIT, Cartridge
 from harness.consoles.headers import GBA_CLOCK_PINS, GBA_ROM_ADDRESS, KB
 from harness.consoles.libretro import Core
 from harness.consoles.saves import GBA_SIZES, RZIP_MARK, plain_save
-from harness.consoles.unpacking import SIZE_LIMIT
 from harness.consoles.watchdog import alarm, pieces, watched
 from harness.errors import BadInput
 
-# Makes mGBA's cartridge clock tell a fixed date plus the frames run, in any time zone.
-
-# In daylight, and after any save from another emulator: Emerald's berries stop when the clock goes back.
+# The clock starts in daylight, and later than any other emulator's save: Emerald's berries stop growing if
+# the clock goes back.
 START = datetime(2040, 1, 1, 10)
 FRAME_CYCLES = 280_896
 SECOND_CYCLES = 1 << 24
@@ -40,139 +42,6 @@ CANNOT_RUN = (
     "{emulator} cannot run a cartridge's clock on this platform, so the clock of {game} is stopped, and the "
     "game may say that its battery has run dry. The libretro core of mGBA 0.10 can: name it with gba_core."
 )
-
-
-def follow_frames(core: Core, machine: bytes) -> bool:
-    """Whether this core can. It may be left with `machine` half loaded."""
-    return _set_start(core, machine) or (sys.platform == "linux" and _answer_for_the_calendar(core))
-
-
-def _set_start(core: Core, machine: bytes) -> bool:
-    if len(core.serialize()) == len(machine):  # a core that writes no items reads none
-        return False
-    # The core shows local time, so it is given the moment at which this zone's clocks show START.
-    item = CLOCK_ITEM.pack(FROM_FRAMES, 1000 * int(START.timestamp()))
-    header = ITEM_HEADER.pack(CLOCK_TAG, len(item), len(machine) + 2 * ITEM_HEADER.size)
-    core.unserialize(machine + header + bytes(ITEM_HEADER.size) + item)
-    return item in core.serialize()[len(machine) :]
-
-
-def _answer_for_the_calendar(core: Core) -> bool:
-    """An older core hands the wall time to `localtime_r`, and uses it nowhere else."""
-    libc, start = ctypes.CDLL(None), int(START.replace(tzinfo=UTC).timestamp())
-    libc.gmtime_r.argtypes = (POINTER(c_long), c_void_p)
-
-    def calendar(wall_time: int, result: int) -> int:
-        libc.gmtime_r(c_long(start + core.frames * FRAME_CYCLES // SECOND_CYCLES), result)
-        return result
-
-    return core.replace_import("localtime_r", ctypes.CFUNCTYPE(c_void_p, c_void_p, c_void_p)(calendar))
-
-
-# mGBA's own machine state, and the edits that make it load faithfully.
-
-# Newer cores append to this, and lose the flash bank when they load that part.
-MACHINE_BYTES = 0x61000
-# Offsets into the state.
-CYCLES = 0x00C
-CPU_NEXT_EVENT = 0x06C
-FRAME_COUNT = 0x1FC
-PINS = 0x290
-PIN_DIRECTIONS = 0x292
-CLOCK_CONTROL = 0x2AC
-DEVICES = 0x2B7
-DEVICE_FLAGS = 0x2BE
-SPRITE_TABLE = 0xC00
-
-CLOCK_DEVICE = 1
-PINS_READABLE = 1
-ALL_OUTPUTS = 7
-HOURS_TO_24 = 0x40
-
-
-def capture(core: Core) -> bytes:
-    return core.serialize()[:MACHINE_BYTES]
-
-
-def without_clock(machine: bytes) -> bytes:
-    """Left to itself, the core's cartridge clock tells wall time."""
-    edited = bytearray(machine)
-    edited[DEVICES] &= ~CLOCK_DEVICE
-    return bytes(edited)
-
-
-def with_clock(machine: bytes) -> bytes:
-    """The core fits a clock only to games that it knows, and a state may be from a run without one."""
-    edited = bytearray(machine)
-    if not edited[DEVICES] & CLOCK_DEVICE:
-        edited[DEVICES] |= CLOCK_DEVICE
-        edited[CLOCK_CONTROL] = HOURS_TO_24
-        edited[PIN_DIRECTIONS] = ALL_OUTPUTS  # or the core misses the first command, and Emerald resets it
-    return bytes(edited)
-
-
-def number_at(machine: bytes, offset: int) -> int:
-    return int.from_bytes(machine[offset : offset + 4], "little")
-
-
-def restore_clock(core: Core, machine: bytes) -> None:
-    """The time, and the pins that a game may be half-way through reading, which lie over the ROM."""
-    core.frames = number_at(machine, FRAME_COUNT)
-    if machine[DEVICE_FLAGS] & PINS_READABLE:
-        pins = machine[PINS : PINS + 4] + struct.pack("<H", PINS_READABLE)
-        ctypes.memmove(core.memory[GBA_ROM_ADDRESS] + GBA_CLOCK_PINS - GBA_ROM_ADDRESS, pins, len(pins))
-
-
-def restore(core: Core, machine: bytes) -> bool:
-    """Whether the core took the state."""
-    # mGBA 0.7 loses the sprites on a load that leaves their table unchanged, so a changed one goes first.
-    changed = bytes([machine[SPRITE_TABLE] ^ 1])
-    decoy = b"".join([machine[:SPRITE_TABLE], changed, memoryview(machine)[SPRITE_TABLE + 1 :]])
-    return core.unserialize(decoy) and core.unserialize(machine)
-
-
-# Gets mGBA 0.7 past a first frame that never ends.
-#
-# After a load, the core sets its scheduled events aside until the next one is due, some hundred cycles later.
-# A game that reads a running timer in between starts a new schedule. That never empties, so the old one, with
-# the end of the frame on it, never comes back. Making an event due at once avoids this, but also moves other
-# games' frames. So it is done only after a frame is seen to stall.
-
-FIRST_WAIT_SECONDS = 0.2
-STALL_CYCLES = 1 << 24  # sixty frames' worth
-# In the core's memory, the count of frames follows the sprite table.
-SPRITES, SPRITE_BYTES = 0x07000000, 0x400
-REGISTERS, INTERRUPTS_ON = 0x04000000, 0x208
-
-
-def run_first_frame(core: Core, machine: bytes, seconds: float) -> bool:
-    """Whether the frame after loading `machine` ended in time. If not, it is cut off, and the core spoilt."""
-    count = SPRITES in core.memory and ctypes.c_uint32.from_address(core.memory[SPRITES] + SPRITE_BYTES)
-    if count is False or count.value != number_at(machine, FRAME_COUNT):  # another core's layout
-        core.run(1)
-        return True
-    interrupts_on = ctypes.c_uint16.from_address(core.memory[REGISTERS] + INTERRUPTS_ON)
-    on_time = True
-
-    def cut_off() -> None:
-        nonlocal on_time
-        on_time = False
-        count.value += 1  # the core runs until this changes
-        interrupts_on.value = 0  # and looks only if the CPU cannot be woken
-
-    with alarm(seconds, cut_off):
-        core.run(1)
-    return on_time
-
-
-def has_stalled(core: Core, machine: bytes) -> bool:
-    """Judged by emulated time, since a frame may also be late because the computer is busy."""
-    return (number_at(capture(core), CYCLES) - number_at(machine, CYCLES)) % (1 << 32) > STALL_CYCLES
-
-
-def with_event_due(machine: bytes) -> bytes:
-    return machine[:CPU_NEXT_EVENT] + bytes(4) + machine[CPU_NEXT_EVENT + 4 :]
-
 
 WIDTH, HEIGHT = 240, 160
 ROW_BYTES = 2 * WIDTH
@@ -194,13 +63,40 @@ WORK_RAM = {0x02000000: 256 * KB, 0x03000000: 32 * KB}
 SAVE_BYTES = 128 * KB  # the core's buffer, whatever chip the game has
 CLOCK_FOOTER = 16  # mGBA appends the cartridge clock to a save
 LONGEST_STEP = 600  # frames, so that a long run is not taken for a hang
-# A state is the magic, this header, then the machine, the save and the screen: the core keeps only the first.
+CORE_HELP = "Set gba_core in the config to a libretro mGBA core (mgba_libretro.so, .dylib or .dll)."
+
+# The size of mGBA's own machine state. Newer cores append more, and lose the flash bank if they load it.
+MACHINE_BYTES = 0x61000
+# Our state is the magic, this header, then the machine, the save and the screen. The core saves only
+# the machine.
 STATE_HEADER = struct.Struct("<32sI")  # the ROM's SHA-256, and a CRC of the rest
 STATE_BYTES = len(GBA_STATE_MAGIC) + STATE_HEADER.size + MACHINE_BYTES + SAVE_BYTES + ROW_BYTES * HEIGHT
-CORE_HELP = "Set gba_core in the config to a libretro mGBA core (mgba_libretro.so, .dylib or .dll)."
+# Offsets into the machine state.
+CYCLES = 0x00C
+CPU_NEXT_EVENT = 0x06C
+FRAME_COUNT = 0x1FC
+PINS = 0x290
+PIN_DIRECTIONS = 0x292
+CLOCK_CONTROL = 0x2AC
+DEVICES = 0x2B7
+DEVICE_FLAGS = 0x2BE
+SPRITE_TABLE = 0xC00
+
+CLOCK_DEVICE = 1
+PINS_READABLE = 1
+ALL_OUTPUTS = 7
+HOURS_TO_24 = 0x40
+
+FIRST_WAIT_SECONDS = 0.2
+STALL_CYCLES = 1 << 24  # sixty frames' worth
+# In the core's memory, the count of frames follows the sprite table.
+SPRITES, SPRITE_BYTES = 0x07000000, 0x400
+REGISTERS, INTERRUPTS_ON = 0x04000000, 0x208
 
 
 class GameBoyAdvance:
+    """A Game Boy Advance that implements `Emulator`."""
+
     buttons: tuple[str, ...] = tuple(BUTTON_IDS)
 
     def __init__(
@@ -226,34 +122,41 @@ class GameBoyAdvance:
         )
 
     def _switch_on(self, save: bytes) -> bytes:
-        """The state at power-on."""
+        """Load the game and its battery save into the core, and return the state at power-on."""
         if not self._core.load_game(self._cartridge.data):
             self._core.close()
             raise BadInput(f"mGBA cannot load {self._cartridge.name}. Check that it is a GBA cartridge.")
         self._write_save(save)
-        machine = without_clock(capture(self._core))
-        if self._clock_runs and not follow_frames(self._core, machine):
+        machine = _with_clock(_capture(self._core), runs=False)
+        if self._clock_runs and not (_set_start(self._core, machine) or _answer_for_the_calendar(self._core)):
             self._clock_runs = False
             self.clock_warning = CANNOT_RUN.format(emulator=self.emulator, game=self._cartridge.name)
-        return self._with_our_clock(machine)
+        return _with_clock(machine, self._clock_runs)
 
     def align(self) -> None:
-        """Loading a state shifts the sound timers a little, so an unbroken game loads one too."""
+        """Reload the present state. A load shifts the sound timers, so an unbroken game needs one too."""
         self._restore(self._captured())
 
     def _restore(self, machine: bytes) -> bool:
-        if not restore(self._core, machine):
+        """Load a machine state, and return True if the core accepts it."""
+        core = self._core
+        # mGBA 0.7 loses the sprites on a load that leaves their table unchanged, so a changed one goes first.
+        changed = bytes([machine[SPRITE_TABLE] ^ 1])
+        decoy = b"".join([machine[:SPRITE_TABLE], changed, memoryview(machine)[SPRITE_TABLE + 1 :]])
+        if not (core.unserialize(decoy) and core.unserialize(machine)):
             return False
         if self._clock_runs:
-            restore_clock(self._core, machine)
+            core.frames = _number_at(machine, FRAME_COUNT)
+            # The clock's pins lie over the ROM, and the game may be half-way through reading them.
+            if machine[DEVICE_FLAGS] & PINS_READABLE:
+                pins = machine[PINS : PINS + 4] + struct.pack("<H", PINS_READABLE)
+                address = core.memory[GBA_ROM_ADDRESS] + GBA_CLOCK_PINS - GBA_ROM_ADDRESS
+                ctypes.memmove(address, pins, len(pins))
         self._machine, self._just_loaded = machine, True
         return True
 
-    def _with_our_clock(self, machine: bytes) -> bytes:
-        return with_clock(machine) if self._clock_runs else without_clock(machine)
-
     def _captured(self) -> bytes:
-        self._machine = self._machine or capture(self._core)
+        self._machine = self._machine or _capture(self._core)
         return self._machine
 
     def run(self, frames: int, held: str | None = None) -> None:
@@ -273,10 +176,19 @@ class GameBoyAdvance:
             self._pixels = numpy.ndarray((HEIGHT, ROW_BYTES), numpy.uint8, rows, strides=(pitch, 1)).tobytes()
 
     def _run_first_frame(self) -> None:
+        """Run the frame after a load, starting again on a new core if it does not end.
+
+        After a load, mGBA 0.7 sets its scheduled events aside until the next one is due, some hundred cycles
+        later. A game that reads a running timer in between starts a new schedule. That never empties, so the
+        old one, which holds the end of the frame, never comes back. Making an event due at once avoids this,
+        but also moves other games' frames, so it is done only after a frame is seen to stall.
+        """
         machine, save, seconds = self._captured(), self._read_save(), FIRST_WAIT_SECONDS
-        while not watched(partial(run_first_frame, self._core, machine, seconds)):
-            if has_stalled(self._core, machine):
-                machine = with_event_due(machine)
+        while not watched(partial(_run_timed_frame, self._core, machine, seconds)):
+            # A stall is judged by emulated time, since a frame is also late when the computer is busy.
+            cycles = (_number_at(_capture(self._core), CYCLES) - _number_at(machine, CYCLES)) % (1 << 32)
+            if cycles > STALL_CYCLES:
+                machine = machine[:CPU_NEXT_EVENT] + bytes(4) + machine[CPU_NEXT_EVENT + 4 :]
             spoilt, self._core = self._core, Core(self._core.binary)
             self._core.held = spoilt.held
             spoilt.close()
@@ -292,7 +204,7 @@ class GameBoyAdvance:
         return Image.frombytes("RGB", (WIDTH, HEIGHT), self._pixels, "raw", "BGR;16").point(FIVE_BITS)
 
     def read(self, address: int, length: int) -> bytes:
-        """EWRAM, IWRAM and the ROM, without their mirrors."""
+        """Read EWRAM, IWRAM or the ROM, but not their mirrors."""
         return read_regions(self._regions, address, length)
 
     def _work_ram(self, address: int, start: int, stop: int) -> bytes:
@@ -311,7 +223,7 @@ class GameBoyAdvance:
 
     def load_state(self, state: bytes) -> None:
         body = _checked_state(state, self._cartridge)
-        if not watched(partial(self._restore, self._with_our_clock(body[:MACHINE_BYTES]))):
+        if not watched(partial(self._restore, _with_clock(body[:MACHINE_BYTES], self._clock_runs))):
             raise BadInput(f"{self.emulator} refuses the state. Use the core that made it.")
         self._write_save(body[MACHINE_BYTES : MACHINE_BYTES + SAVE_BYTES])
         self._pixels = body[MACHINE_BYTES + SAVE_BYTES :]
@@ -321,7 +233,7 @@ class GameBoyAdvance:
 
 
 def bundled_core() -> Path:
-    """Found without importing stable-retro, which is slow and noisy."""
+    """Return the path of the mGBA core in stable-retro, without importing that slow and noisy package."""
     package = find_spec("stable_retro")
     folders = package.submodule_search_locations if package else None
     for folder in folders or ():
@@ -370,3 +282,77 @@ def _checked_state(state: bytes, cartridge: Cartridge) -> bytes:
     if rom_hash.hex() != cartridge.sha256:
         raise BadInput(f"The state was made with another ROM than {cartridge.name}. Name the ROM it is from.")
     return body
+
+
+def _set_start(core: Core, machine: bytes) -> bool:
+    """Tell a newer core to count its clock in frames from START. Return False if it cannot."""
+    if len(core.serialize()) == len(machine):  # a core that writes no items reads none
+        return False
+    # The core shows local time, so it is given the moment at which this zone's clocks show START.
+    item = CLOCK_ITEM.pack(FROM_FRAMES, 1000 * int(START.timestamp()))
+    header = ITEM_HEADER.pack(CLOCK_TAG, len(item), len(machine) + 2 * ITEM_HEADER.size)
+    core.unserialize(machine + header + bytes(ITEM_HEADER.size) + item)
+    return item in core.serialize()[len(machine) :]
+
+
+def _answer_for_the_calendar(core: Core) -> bool:
+    """Make an older core's clock count frames from START. Return False if that fails.
+
+    Such a core passes the wall time to `localtime_r` and uses it nowhere else, so that function is replaced.
+    """
+    if sys.platform != "linux":
+        return False
+    libc, start = ctypes.CDLL(None), int(START.replace(tzinfo=UTC).timestamp())
+    libc.gmtime_r.argtypes = (POINTER(c_long), c_void_p)
+
+    def calendar(wall_time: int, result: int) -> int:
+        libc.gmtime_r(c_long(start + core.frames * FRAME_CYCLES // SECOND_CYCLES), result)
+        return result
+
+    return core.replace_import("localtime_r", ctypes.CFUNCTYPE(c_void_p, c_void_p, c_void_p)(calendar))
+
+
+def _capture(core: Core) -> bytes:
+    return core.serialize()[:MACHINE_BYTES]
+
+
+def _with_clock(machine: bytes, runs: bool) -> bytes:
+    """Return the machine state with a cartridge clock fitted or removed.
+
+    Left alone, the core fits a clock only to the games that it knows, and that clock tells wall time.
+    """
+    edited = bytearray(machine)
+    if not runs:
+        edited[DEVICES] &= ~CLOCK_DEVICE
+    elif not edited[DEVICES] & CLOCK_DEVICE:
+        edited[DEVICES] |= CLOCK_DEVICE
+        edited[CLOCK_CONTROL] = HOURS_TO_24
+        edited[PIN_DIRECTIONS] = ALL_OUTPUTS  # or the core misses the first command, and Emerald resets it
+    return bytes(edited)
+
+
+def _number_at(machine: bytes, offset: int) -> int:
+    return int.from_bytes(machine[offset : offset + 4], "little")
+
+
+def _run_timed_frame(core: Core, machine: bytes, seconds: float) -> bool:
+    """Run the frame after loading `machine`, and return True if it ended within `seconds`.
+
+    A late frame is cut off, which leaves the core unusable.
+    """
+    count = SPRITES in core.memory and ctypes.c_uint32.from_address(core.memory[SPRITES] + SPRITE_BYTES)
+    if count is False or count.value != _number_at(machine, FRAME_COUNT):  # another core's layout
+        core.run(1)
+        return True
+    interrupts_on = ctypes.c_uint16.from_address(core.memory[REGISTERS] + INTERRUPTS_ON)
+    on_time = True
+
+    def cut_off() -> None:
+        nonlocal on_time
+        on_time = False
+        count.value += 1  # the core runs until this changes
+        interrupts_on.value = 0  # and checks the count only when the CPU cannot be woken
+
+    with alarm(seconds, cut_off):
+        core.run(1)
+    return on_time

@@ -1,4 +1,4 @@
-"""What the headers of Game Boy and GBA cartridges say. Offsets follow Pan Docs and GBATEK."""
+"""Reads the headers of Game Boy and GBA cartridges. The offsets follow Pan Docs and GBATEK."""
 
 import struct
 
@@ -31,29 +31,34 @@ GBA_CLOCK_GAMES = (b"AXV", b"AXP", b"BPE", b"U3I", b"U32", b"U33", b"BR4", b"BKA
 
 
 def gb_checksum(data: bytes | bytearray) -> int:
+    """Return the checksum that a Game Boy header should have."""
     covered = data[0x134:GB_CHECKSUM]
     return -(sum(covered) + len(covered)) & 0xFF
 
 
 def gb_whole_checksum(data: bytes | bytearray) -> bytes:
+    """Return the two-byte checksum that a whole Game Boy ROM should have."""
     return ((sum(data) - sum(data[GB_WHOLE_CHECKSUM])) & 0xFFFF).to_bytes(2, "big")
 
 
 def gba_checksum(data: bytes | bytearray) -> int:
+    """Return the checksum that a GBA header should have."""
     return -(sum(data[0xA0:GBA_CHECKSUM]) + 0x19) & 0xFF
 
 
 def gb_declared_size(data: bytes) -> int | None:
+    """Return the ROM's size in bytes by its header, or None if the size code is unknown."""
     code = data[GB_ROM_SIZE]
     return 32 * KB << code if code <= 8 else None
 
 
 def gb_save_size(data: bytes) -> int:
+    """Return the size in bytes of the cartridge's RAM. An unknown size code gives the largest size."""
     return 512 if data[GB_TYPE] == GB_MBC2_BATTERY else GB_RAM_BYTES.get(data[GB_RAM_SIZE], 128 * KB)
 
 
 def gba_has_clock(data: bytes) -> bool:
-    """A GBA header does not say, so this goes by the game, or by the code that reads a clock."""
+    """Return True if the game's code or a clock driver shows a clock. A GBA header does not say."""
     if data.startswith(GBA_CLOCK_GAMES, 0xAC) or b"SIIRTC_V" in data:  # the name of Nintendo's driver
         return True
     # Pokémon hacks bring their own drivers. A translation of FireRed or LeafGreen has none.
@@ -62,7 +67,10 @@ def gba_has_clock(data: bytes) -> bool:
 
 
 def is_gb(data: bytes) -> bool:
-    """No one mark is required: homebrew leaves out the logo, and translations break the checksum."""
+    """Return True if the data looks like a Game Boy ROM.
+
+    No one mark is required, since homebrew leaves out the logo and translations break the checksum.
+    """
     if len(data) < GB_HEADER_END:
         return False
     if data[0x104:0x108] == b"\xce\xed\x66\x66":  # how the logo begins
@@ -74,35 +82,12 @@ def is_gb(data: bytes) -> bool:
 
 
 def is_gba(data: bytes) -> bool:
-    """It opens with an ARM branch, and has the fixed byte, a true checksum or a header left blank."""
+    """Return True if the data opens with an ARM branch and has a sound or wholly blank GBA header."""
     if len(data) < GBA_HEADER_END or data[3] != 0xEA:
         return False
     return data[0xB2] == 0x96 or data[GBA_CHECKSUM] == gba_checksum(data) or not any(data[4:GBA_HEADER_END])
 
 
-def gba_starts_past_end(data: bytes) -> bool:
-    """Whether the start-up code lies past the end of the file, or loads addresses that do.
-
-    A GBA header has no size, but start-up code usually copies data from the far end of the ROM.
-    """
-    entry = 8 + 4 * int.from_bytes(data[:3], "little")
-    if entry >= len(data):
-        return True
-    code = data[entry : entry + 512]
-    code = code[: len(code) // 4 * 4]
-    literals = set()
-    for index, (word,) in enumerate(struct.iter_unpack("<I", code)):
-        here = entry + 4 * index
-        if word >> 16 == 0xE59F:  # ARM: ldr rN, [pc, #offset]
-            literals.add(here + 8 + (word & 0xFFF))
-        for half in (word & 0xFFFF, word >> 16):
-            if half >> 11 == 0b01001:  # the same in Thumb
-                literals.add(here + 4 + 4 * (half & 0xFF))
-    offsets = [int.from_bytes(data[at : at + 4], "little") - GBA_ROM_ADDRESS for at in literals]
-    # Round addresses are limits or flash-cart registers, and a single one may be data misread as code.
-    return sum(len(data) < offset < 16 * MB and offset % 0x1000 != 0 for offset in offsets) >= 2
-
-
 def text(field: bytes) -> str:
-    """A header field as printable ASCII, so that it is safe to show anywhere."""
+    """Return a header field as printable ASCII, which is safe to show anywhere."""
     return "".join(chr(byte) for byte in field.split(b"\0")[0] if 0x20 <= byte < 0x7F).strip()

@@ -1,4 +1,4 @@
-"""Just enough of the libretro interface, through ctypes, to drive one mGBA core."""
+"""Implements just enough of the libretro interface, through ctypes, to drive one mGBA core."""
 
 import _ctypes
 import ctypes
@@ -52,7 +52,9 @@ class _MemoryMap(ctypes.Structure):
 
 
 class Core:
-    """A private copy of a core. Raises OSError or AttributeError for a file that is not one."""
+    """A private copy of a libretro core. Making one raises OSError or AttributeError if the file is not a
+    core.
+    """
 
     def __init__(self, binary: bytes) -> None:
         self.binary = binary
@@ -63,7 +65,7 @@ class Core:
         self._running = False  # stays true if the core never returns
         self._cleanup = ExitStack()
         self._callbacks: list[object] = []  # the core holds bare pointers to these
-        self._log = _Log(lambda level, message: None)  # without one, the core prints
+        self._log = _Log(lambda level, message: None)  # without a logger, the core prints
         try:
             self._library = _load_privately(binary, self._cleanup)
             info = _SystemInfo()
@@ -75,6 +77,7 @@ class Core:
         self.version: str = info.version.decode(errors="replace")
 
     def load_game(self, rom: bytes) -> bool:
+        """Start the core on a ROM, and return True if the core accepts it."""
         library = self._library
         self._connect("environment", self._environment, c_bool, c_uint, c_void_p)
         self._connect("video_refresh", self._video, None, c_void_p, c_uint, c_uint, c_size_t)
@@ -97,6 +100,7 @@ class Core:
         return True
 
     def run(self, frames: int) -> None:
+        """Advance by this many frames, with the button `held` down."""
         self._running = True
         for _ in range(frames):
             self._library.retro_run()
@@ -104,7 +108,10 @@ class Core:
         self._running = False
 
     def replace_import(self, name: str, callback: "_ctypes.CFuncPtr") -> bool:
-        """Has this copy of the core call `callback` for a function of the C library. Linux only."""
+        """Make this core call `callback` in place of a C library function, and return True if it could.
+
+        This works only on Linux.
+        """
         self._callbacks.append(callback)
         original = _address(getattr(ctypes.CDLL(None), name))
         for start, stop in _writable_parts(_address(self._library.retro_run)):
@@ -115,10 +122,11 @@ class Core:
         return False
 
     def save_ram(self) -> int:
-        """The host address of the battery save."""
+        """Return the host address of the battery save."""
         return int(self._library.retro_get_memory_data(SAVE_RAM))
 
     def serialize(self) -> bytes:
+        """Return the core's own saved state."""
         size = self._library.retro_serialize_size()
         buffer = ctypes.create_string_buffer(size)
         if not self._library.retro_serialize(buffer, c_size_t(size)):
@@ -126,12 +134,14 @@ class Core:
         return buffer.raw
 
     def unserialize(self, state: bytes) -> bool:
+        """Load a state from `serialize`, and return True if the core accepts it."""
         self._running = True
         loaded = self._library.retro_unserialize(state, c_size_t(len(state)))
         self._running = False
         return bool(loaded)
 
     def close(self) -> None:
+        """Unload the core, unless a thread is stuck inside it."""
         if self._running:  # unloading the code that a thread is in would crash the process
             return
         self._cleanup.close()
@@ -174,7 +184,7 @@ def _address(function: "_ctypes.CFuncPtr") -> int:
 
 
 def _writable_parts(code: int) -> list[tuple[int, int]]:
-    """Where the library that holds the address `code` keeps its data."""
+    """Return the address ranges of the writable data of the library that holds the address `code`."""
     parts, library = [], None
     for line in Path("/proc/self/maps").read_bytes().splitlines():
         span, access, _, *file = line.split()[:5]  # a device and an inode
@@ -187,7 +197,7 @@ def _writable_parts(code: int) -> list[tuple[int, int]]:
 
 
 def _load_privately(binary: bytes, cleanup: ExitStack) -> ctypes.CDLL:
-    """A core keeps its machine in globals, so each console loads a copy of its own."""
+    """Load a copy of the core for one console alone, since a core keeps its machine in globals."""
     if sys.platform == "linux" and hasattr(os, "memfd_create"):  # portable Python builds lack it
         # A file in memory cannot outlive the process. It stays open so that no other copy gets its name.
         file = cleanup.enter_context(os.fdopen(os.memfd_create("mgba"), "wb"))

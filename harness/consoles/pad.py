@@ -20,15 +20,24 @@ if TYPE_CHECKING:
 
     from harness.loop import Rules
 
-
-# Whether a screen is still moving, judged from its pixels alone. Frozen protocols depend on this rule.
-
-# Squares of this many pixels are judged one by one: water and flowers each loop long before the whole does.
+# Squares of this many pixels are judged one by one: water and flowers each loop long before the screen does.
 TILE = 8
+
+WAIT = "wait"
+DIRECTIONS = ("up", "down", "left", "right")
+# A scene follows a blank screen, or any button but a direction that changes the picture. Scenes pause, for a
+# jingle or between two lines, so one is over only after this many rests in a row.
+SCENE_RESTS = 5
+# A seed may ask for many minutes of idling, so each stretch of this many looks gets a press's time limit.
+IDLE_LOOKS = 150
 
 
 class Watch:
-    """What the screen has shown since the release, and not before it: a sentence may be retyped."""
+    """A judge of whether the screen is still moving, from its pixels alone.
+
+    It remembers only what was shown since the button's release, because a game may type the same sentence
+    again.
+    """
 
     def __init__(self, pixels: bytes, size: tuple[int, int]) -> None:
         self.pixels = pixels
@@ -36,12 +45,12 @@ class Watch:
         self._pixel_bytes = len(pixels) // (self._width * self._height)
         self.blank = self._is_blank()
         self._pictures = [self._tiled()]
-        # For a tile's place: what it has shown, in how many of the pictures. Filled only when asked for.
+        # For each place on the screen, the tiles seen there and how many pictures have been searched so far.
         self._shown: dict[tuple[int, int], tuple[set[bytes], int]] = {}
         self._swept = False  # whether most tiles changed at the last look
 
     def moved(self, pixels: bytes) -> bool:
-        """The game is moving if the screen is blank, flashes, or has a tile that is new to its place."""
+        """Look at a frame. Return True if it is blank, flashes, or has a tile that is new to its place."""
         if pixels == self.pixels:
             self._swept = False
             return self.blank
@@ -65,28 +74,21 @@ class Watch:
         return picture[row, :, column].tobytes() not in shown
 
     def _is_blank(self) -> bool:
-        return self.pixels.startswith(memoryview(self.pixels)[self._pixel_bytes :])  # each pixel is the next
+        return self.pixels.startswith(
+            memoryview(self.pixels)[self._pixel_bytes :]
+        )  # every pixel equals the next
 
     def _tiled(self) -> "NDArray[uint64]":
-        """Indexed by a tile's row, a line within it, the tile's column, and eight bytes of that line."""
-        import numpy
+        """Return the frame indexed by tile row, line within the tile, tile column, and eight-byte word."""
+        import numpy  # late, since code that reads runs imports this module for Timing
 
         shape = (self._height // TILE, TILE, self._width // TILE, -1)
         return numpy.frombuffer(self.pixels, numpy.uint64).reshape(shape)
 
 
-WAIT = "wait"
-DIRECTIONS = ("up", "down", "left", "right")
-# A scene follows a blank screen, or any button but a direction that changes the picture. Scenes pause, for a
-# jingle or between two lines, so one is over only after this many rests in a row.
-SCENE_RESTS = 5
-# A seed may ask for many minutes of idling, so each stretch of this many looks gets a press's time limit.
-IDLE_LOOKS = 150
-
-
 @dataclass(frozen=True)
 class Timing:
-    """All in frames, of which there are about 60 a second."""
+    """The lengths, in frames, that a protocol gives to a press. There are about 60 frames a second."""
 
     boot_frames: int  # from power-on, before the first settle
     hold_frames: int
@@ -98,11 +100,14 @@ class Timing:
 
 
 def timing_of(rules: "Rules") -> Timing:
+    """Return the timing that a protocol's rules set."""
     return Timing(**{field.name: getattr(rules, field.name) for field in fields(Timing)})
 
 
 class Pad:
-    """Raises Stop if the emulator hangs, after which the console is good only for closing.
+    """A controller that presses a console's buttons and waits for the picture to rest.
+
+    It raises Stop if the emulator hangs, after which the console can only be closed.
 
     `on_look` is called every `look_every` frames, on another thread, and must leave the console as it is.
     `while_waiting`, if set, is called while a press is overdue, and may raise to give it up sooner.
@@ -118,16 +123,19 @@ class Pad:
         self._size = console.screen().size
 
     def power_on(self, idle_frames: int) -> None:
+        """Run the boot frames and `idle_frames` more, then wait for the picture to rest."""
         for frames in pieces(self._timing.boot_frames + idle_frames, IDLE_LOOKS * self._timing.look_every):
             watched(partial(self._run, frames), self.while_waiting)
         watched(partial(self._settle, before=None), self.while_waiting)
 
     def press(self, button: str) -> None:
+        """Hold a button, release it, and wait for the picture to rest."""
         if button not in self.buttons:
             raise ValueError(f"This console has no button {button!r}.")
         watched(partial(self._press, button), self.while_waiting)
 
     def screen(self) -> Image:
+        """Return the last frame in RGB, at native size."""
         return self.console.screen()
 
     def _press(self, button: str) -> None:
@@ -140,7 +148,7 @@ class Pad:
         self._settle(before)
 
     def _run(self, frames: int, held: str | None = None) -> None:
-        # The same steps with or without a listener, since each step draws its last frame.
+        # Each step draws its last frame, so the steps must be the same with or without a listener.
         for step in pieces(frames, self._timing.look_every):
             self.console.run(step, held)
             self.frames += step
@@ -148,7 +156,7 @@ class Pad:
                 self._on_look()
 
     def _settle(self, before: bytes | None) -> None:
-        """`before` is the picture before a press that may start a scene."""
+        """Run until the picture rests. `before` is the picture before a press that may start a scene."""
         timing = self._timing
         if timing.fixed_wait is not None:
             self._run(timing.fixed_wait)

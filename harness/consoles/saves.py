@@ -1,4 +1,4 @@
-"""Battery saves, as other emulators and flash carts write them."""
+"""Reads battery saves as other emulators and flash carts write them."""
 
 import re
 import struct
@@ -27,13 +27,13 @@ RZIP_MARK = b"#RZIPv"
 
 
 def plain_save(data: bytes, cartridge: Cartridge) -> bytes:
-    """Only what the cartridge keeps: unpacked, and without padding or another program's clock."""
+    """Return only what the cartridge keeps: the save unpacked, without padding or another program's clock."""
     save = _unpacked(data) if data.startswith(RZIP_MARK) else data
     return _plain_gba(save, cartridge) if cartridge.console == "gba" else _plain_gb(save, cartridge)
 
 
 def _unpacked(data: bytes) -> bytes:
-    """RetroArch's RZIP is a header, then zlib streams, each after its length."""
+    """Unpack RetroArch's RZIP, which is a header and then zlib streams, each after its length."""
     save, rest = b"", data[RZIP_HEADER.size :]
     try:
         _, version, _, size = RZIP_HEADER.unpack_from(data)
@@ -60,7 +60,7 @@ def _unpacked(data: bytes) -> bytes:
 
 
 def _without_clock(save: bytes, smallest: int) -> bytes | None:
-    """None unless what is left has the size of a memory chip."""
+    """Return the save without a clock footer, or None if what is left is not a memory chip's size."""
     for footer in (0, *CLOCK_FOOTERS):
         size = len(save) - footer
         if smallest <= size <= LARGEST_FILE and size.bit_count() == 1:
@@ -69,7 +69,7 @@ def _without_clock(save: bytes, smallest: int) -> bytes | None:
 
 
 def _is_padded(save: bytes, size: int) -> bool:
-    """Whether only filler, or the same again, follows the first `size` bytes."""
+    """Return True if the first `size` bytes are followed only by filler, or by copies of themselves."""
     filler_only = not save[size:].strip(b"\0\xff")
     return filler_only or save == save[:size] * (len(save) // size)
 
@@ -100,7 +100,7 @@ def _plain_gba(data: bytes, cartridge: Cartridge) -> bytes:
         chip = max((GBA_CHIPS[name] for name in names), default=GBA_SIZES[-1])
         if len(save) > chip and _is_padded(save, chip):
             save = save[:chip]
-        # Where the chip's size is open, drop only what the console fills in again.
+        # Where the chip's size is unknown, drop only erased bytes, which the console fills in again.
         for size in GBA_SIZES if chip == 8 * KB or not names else ():
             if len(save) > size and not save[size:].strip(b"\xff"):
                 return save[:size]

@@ -16,7 +16,7 @@ from harness.errors import Stop
 
 LIMIT_SECONDS = 60.0
 OVERDUE_SECONDS = 2.0  # longer than an ordinary press, which is never cut short
-# Time is counted in these waits, so that a night on a sleeping laptop counts as one of them.
+# Time is counted in waits of this length, not by the clock, so that a laptop's sleep is not taken for a hang.
 WAIT_SECONDS = 0.25
 
 
@@ -24,6 +24,8 @@ Result = TypeVar("Result")
 
 
 class _Worker(threading.Thread):
+    """A thread that does emulator work, one job at a time, until it is abandoned."""
+
     def __init__(self) -> None:
         super().__init__(name="emulator", daemon=True)
         self.jobs: SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = SimpleQueue()
@@ -43,7 +45,7 @@ class _Worker(threading.Thread):
             outcome.set_exception(error)
 
     def waits(self, outcome: Future[Any], seconds: float) -> Iterator[float]:
-        """On the caller's thread: how long it has waited, every so often until the work is done."""
+        """Wait on the caller's thread until the work is done, yielding the seconds waited every so often."""
         for count in range(round(seconds / WAIT_SECONDS)):
             if wait([outcome], WAIT_SECONDS).done:
                 return
@@ -53,12 +55,12 @@ class _Worker(threading.Thread):
             yield count * WAIT_SECONDS
 
 
-# A new thread for each press would cost a tenth of a short one.
+# Threads are reused, since starting one would add a tenth to the time of a short press.
 _idle: list[_Worker] = []
 
 
 def watched(work: Callable[[], Result], while_waiting: Callable[[], None] | None = None) -> Result:
-    """Does the work, or raises Stop after the limit. Calls within the work share its limit.
+    """Do the work and return its result, or raise Stop at the time limit. Nested calls share one limit.
 
     `while_waiting` is called on the caller's thread while the work is overdue, and may raise to abandon it.
     """
@@ -85,7 +87,9 @@ def watched(work: Callable[[], Result], while_waiting: Callable[[], None] | None
 
 @contextmanager
 def alarm(seconds: float, ring: Callable[[], None]) -> Iterator[None]:
-    """For watched work: once the block has lasted that long, the waiting thread keeps calling `ring`."""
+    """Have the waiting thread keep calling `ring` once the block has lasted `seconds`. Use it inside
+    `watched`.
+    """
     worker = threading.current_thread()
     assert isinstance(worker, _Worker)
     worker.alarm = time.monotonic() + seconds, ring
@@ -97,12 +101,13 @@ def alarm(seconds: float, ring: Callable[[], None]) -> Iterator[None]:
 
 
 def pieces(frames: int, longest: int) -> Iterator[int]:
+    """Split a count of frames into steps of at most `longest`."""
     return (min(longest, frames - done) for done in range(0, frames, longest))
 
 
 def _idle_worker() -> _Worker:
     with suppress(IndexError):
-        if (worker := _idle.pop()).is_alive():  # it is not, in a forked process
+        if (worker := _idle.pop()).is_alive():  # a forked process has none of its parent's threads
             return worker
     return _Worker()
 

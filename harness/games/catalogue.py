@@ -20,17 +20,23 @@ from harness.games.engine.seeds import as_memory, stamp_of
 from harness.games.errand.adapter import MAPS, Errand
 from harness.games.ledger.adapter import Ledger, stamped_load
 from harness.games.pokemon import releases
-from harness.games.reading import Adapter, BadReading, Ground, Reading, Tile
+from harness.games.reading import Adapter, BadReading, Reading
 from harness.plugins import described, load_object, source_hash
 from harness.runlog.records import GameRecord
 from harness.text import one_line
 
 DEFAULT_GAME = "errand"
 
+GROUP = "vharness.games"  # the entry points of outside adapters
+_CHECKS = ConfigDict(revalidate_instances="always", coerce_numbers_to_str=True, allow_inf_nan=False)
+_READING = TypeAdapter[Reading | None](Reading | None, config=_CHECKS)
+
+_GBA: tuple[Adapter, ...] = releases.GBA
+
 
 @dataclass(frozen=True, kw_only=True)
 class Traits:
-    """What other packages may ask about a game, so that they need not know it by name."""
+    """The facts about a game that other packages ask for, so that they need not know it by name."""
 
     has_recall: bool = False  # it is scored on answers to questions, which its milestones only count
     facts: Literal["password", "cargoes"] | None = None  # the kind of facts that it tells the player
@@ -152,14 +158,9 @@ def _is_as_built(name: str, rom: bytes) -> bool | None:
     return rom == game.build_rom(seed, load) if version == game.version else None
 
 
-# An adapter that is not ours: FILE.py:Name, package.module:Name, or an entry point in vharness.games.
-
-GROUP = "vharness.games"
-_CHECKS = ConfigDict(revalidate_instances="always", coerce_numbers_to_str=True, allow_inf_nan=False)
-_READING = TypeAdapter[Reading | None](Reading | None, config=_CHECKS)
-
-
 class _Declared(BaseModel, from_attributes=True):
+    """The attributes that an outside adapter must declare."""
+
     name: str = Field(min_length=1)
     version: int
     ladder: dict[str, str] = Field(min_length=1)
@@ -169,11 +170,15 @@ class _Declared(BaseModel, from_attributes=True):
     roms: frozenset[str] = frozenset()  # the SHA-1 of each ROM that it was written for
 
 
-class OutsideAdapter:
-    """Passes on only what can be logged, since nobody has checked the code behind it."""
+class OutsideAdapter(Adapter):
+    """A wrapper round a user's adapter that passes on only readings that can be logged.
+
+    Its spec is FILE.py:Name, package.module:Name, or an entry point in vharness.games. It gives no terrain,
+    since only the yardsticks ask for that, and they keep to the games that they were made for.
+    """
 
     def __init__(self, spec: str) -> None:
-        code = installed().get(spec, spec)
+        code = _installed().get(spec, spec)
         loaded = load_object(code)
         self.source = {"spec": spec, "sha256": source_hash(loaded, code)}
         self._adapter = _instance(spec, loaded)
@@ -196,18 +201,14 @@ class OutsideAdapter:
             raise self._fault(f"the milestone {min(strays)} is not on the ladder", rest)
         return reading
 
-    def terrain(self, memory: Memory) -> Mapping[Tile, Ground] | None:
-        """Only the yardsticks ask, and they keep to the games that they were made for."""
-        return None
-
     def _fault(self, message: str, sound_part: Reading | None = None) -> BadReading:
         code = getattr(inspect.unwrap(self._adapter.read), "__code__", None)
         place = (code.co_filename, code.co_firstlineno) if code else (self.name, 0)
         return BadReading(message, place, sound_part)
 
 
-def installed() -> dict[str, str]:
-    """Each entry point's name, and the code that it names. Imports nothing."""
+def _installed() -> dict[str, str]:
+    """Return the code that each installed adapter's entry point names, without importing it."""
     return {point.name.lower(): f"{point.module}:{point.attr}" for point in entry_points(group=GROUP)}
 
 
@@ -215,7 +216,7 @@ def _instance(spec: str, loaded: Any) -> Any:
     try:
         return loaded() if callable(loaded) else loaded
     except (Exception, SystemExit) as error:
-        raise BadInput(f"Cannot make the referee {one_line(spec)}: {described(error)}. Mend that.") from None
+        raise BadInput(f"Cannot make the referee {one_line(spec)}: {described(error)}. Fix that.") from None
 
 
 def _declarations(spec: str, adapter: object) -> _Declared:
@@ -238,16 +239,18 @@ def _first_problem(error: ValidationError) -> str:
 
 
 _GAME_BOY: tuple[Adapter, ...] = (*(game.adapter for game in GENERATED.values()), *releases.GAME_BOY)
-_GBA: tuple[Adapter, ...] = releases.GBA
 
 
 @dataclass(frozen=True)
 class KnownGame:
+    """The adapter that reads a cartridge, and how far it can be trusted."""
+
     adapter: Adapter
     verified: bool  # this very ROM is one that the adapter was written for
     source: dict[str, str | None] | None = None  # the spec and hash of an adapter from outside the package
 
     def record(self) -> GameRecord:
+        """Return the game's entry for a run's manifest."""
         adapter = self.adapter
         record = GameRecord(
             name=adapter.name,
@@ -265,20 +268,22 @@ class KnownGame:
 
 
 def adapters() -> dict[str, Adapter]:
+    """Return the built-in adapters by name."""
     return {adapter.name: adapter for adapter in (*_GAME_BOY, *_GBA)}
 
 
 def is_outside(name: str | None) -> bool:
-    """Whether `identify` would have to load somebody's code for it. Imports nothing."""
+    """Return True if `identify` would have to load somebody's code for this name. It imports nothing."""
     if name is None or name == "none" or name in adapters():
         return False
-    return ":" in name or name.lower().endswith(".py") or name in installed()
+    return ":" in name or name.lower().endswith(".py") or name in _installed()
 
 
 def identify(cartridge: Cartridge, name: str | None = None, *, load: bool = True) -> KnownGame | None:
-    """By the hash or the header, unless `name` forces an adapter or is "none". None means unscored.
+    """Return the adapter for a cartridge, found by its hash or header, or None if it is unscored.
 
-    Without `load`, any name that is not one of ours is unscored too.
+    `name` forces an adapter, and "none" means no adapter. If `load` is False, no outside adapter is loaded,
+    and any name that is not built in gives None.
     """
     if name == "none" or not (load or name is None or name in adapters()):
         return None
@@ -301,7 +306,7 @@ def _require_fit(cartridge: Cartridge, name: str) -> None:
     console, fitting = ("GBA", _GBA) if cartridge.console == "gba" else ("Game Boy", _GAME_BOY)
     names = [*(adapter.name for adapter in fitting), "none"]
     if name not in adapters():
-        hint = suggest(name, [*names, *installed()])
+        hint = suggest(name, [*names, *_installed()])
         raise BadInput(f"There is no referee for a game called {one_line(name, 60)}. {hint}")
     if name not in names:
         raise BadInput(

@@ -1,4 +1,4 @@
-"""What an adapter makes of a game's memory. None of it reaches a vision-only request."""
+"""Defines what an adapter reads from a game's memory. None of it reaches a vision-only request."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -17,6 +17,8 @@ Details = Mapping[str, str | int | float | bool | None]
 
 @dataclass(frozen=True)
 class Member:
+    """One creature in the player's party."""
+
     species: str
     level: int
     hp: int
@@ -25,6 +27,8 @@ class Member:
 
 @dataclass(frozen=True)
 class Reading:
+    """What an adapter sees in a game's memory at one moment."""
+
     map: str  # a stable id
     place: str  # its name for people
     x: int
@@ -34,7 +38,7 @@ class Reading:
     people: tuple[Tile, ...] = ()  # those on screen
     party: tuple[Member, ...] = ()
     bag: tuple[tuple[str, int], ...] = ()
-    milestones: frozenset[str] = frozenset()  # true at this moment; the referee latches them
+    milestones: frozenset[str] = frozenset()  # true at this moment; the referee remembers them
     facts: Mapping[str, str] = field(default_factory=dict)  # such as which starter was taken
     text: str = ""  # the words in the open box, where the adapter can read them
     options: tuple[str, ...] = ()  # the entries of the open menu
@@ -47,7 +51,7 @@ class Reading:
 
 
 class BadReading(Exception):
-    """What an adapter returned is at fault. No traceback leads there, so this has the file and line."""
+    """An error in what an adapter returned. No traceback leads to the adapter, so it holds the file and line."""
 
     def __init__(self, message: str, place: tuple[str, int], sound_part: Reading | None) -> None:
         super().__init__(message)
@@ -55,7 +59,10 @@ class BadReading(Exception):
 
 
 class Adapter(Protocol):
-    """One that also has `logs_party = True` gets its party, bag, money and party wipes logged."""
+    """A reader of one game's memory, with that game's ladder of milestones.
+
+    If it also has `logs_party = True`, the party, bag, money and party wipes are logged.
+    """
 
     name: str  # the value of the `game` config key
     version: int  # raised whenever the same memory would score differently
@@ -64,7 +71,8 @@ class Adapter(Protocol):
     player_at: tuple[int, int]  # screen pixel of the top left corner of the player's 16-pixel tile
 
     def read(self, memory: Memory) -> Reading | None:
-        """None unless a game is under way and its memory makes sense. Depends on `memory` alone."""
+        """Return a reading, or None unless a game is under way and makes sense. Use nothing but `memory`."""
 
     def terrain(self, memory: Memory) -> Mapping[Tile, Ground] | None:
-        """The tiles on screen, by map position; None where the adapter cannot tell."""
+        """Return the ground of the tiles on screen by map position, or None if the adapter cannot tell."""
+        return None

@@ -1,4 +1,4 @@
-"""Watches game memory for milestones. It can only read, and runs no frame."""
+"""Watches a game's memory for milestones. The referee only reads, and never runs a frame."""
 
 import traceback
 from collections import Counter
@@ -12,16 +12,16 @@ from harness.games.reading import Adapter, BadReading, Member, Reading
 from harness.runlog.records import GameRecord, RefereeReport
 from harness.text import one_line
 
-# Raised whenever the same readings would score differently.
+# Increase this whenever the same readings would score differently.
 VERSION = 1
 _PARTY_KEYS = frozenset({"party", "bag", "money", "wipes"})
 
 
 @dataclass
 class Record:
-    """All that the referee remembers from turn to turn, in plain JSON."""
+    """Everything that the referee remembers from turn to turn. It is stored as JSON, so keep the field names."""
 
-    latched: list[str] = field(default_factory=list)
+    latched: list[str] = field(default_factory=list)  # every milestone reached, even if no longer true
     facts: dict[str, str] = field(default_factory=dict)
     earned: list[str] = field(default_factory=list)  # those of `latched` that were not inherited
     tile: list[Any] | None = None
@@ -34,6 +34,8 @@ class Record:
 
 
 class Referee:
+    """An observer that turns an adapter's readings into a report of what was new in each turn."""
+
     def __init__(self, adapter: Adapter, memory: Memory, record: Record, presses: Callable[[], int]) -> None:
         self.adapter, self.record = adapter, record
         self._memory, self._presses = memory, presses
@@ -41,11 +43,11 @@ class Referee:
         self._news: RefereeReport = {}
         self._bytes_read: dict[tuple[int, int], bytes] = {}
         self._reading: Reading | None = None
-        self._owner: Reading | None = None  # this turn's latest, of those whose belongings held still
+        self._owner: Reading | None = None  # this turn's latest reading with a steady party, bag and money
         self._noted_events: object = None
 
     def read(self) -> Reading | None:
-        """At most looks nothing has changed, and the bytes are quicker to compare than to read again."""
+        """Return the adapter's reading now. It is reused if the bytes that it came from have not changed."""
         if not self._bytes_read or any(
             self._memory(*span) != data for span, data in self._bytes_read.items()
         ):
@@ -62,14 +64,14 @@ class Referee:
         return data
 
     def open(self) -> None:
-        """For a loaded state: what is true before the first press is inherited."""
+        """Start watching a loaded state. Whatever is true before the first press counts as inherited."""
         self._previous = self.read()
-        # Even in a fork, whose parent may have had no referee, or only one look at something new.
+        # A fork needs this too: its parent may have had no referee, or only one look at something new.
         self.record.inheriting |= self._previous is not None
         self.look()
 
     def look(self) -> None:
-        """Memory can be caught half-written, so only what two looks in a row agree on counts."""
+        """Note what is new. Memory can be caught half-written, so two looks in a row must agree."""
         before, now = self._previous, self.read()
         self._previous = now
         if before is None or now is None:
@@ -89,7 +91,7 @@ class Referee:
             self._news.setdefault("path", []).append(tile)
 
     def report(self) -> RefereeReport:
-        """Where the player is, and what was new since the last report. Empty if there is no game to read."""
+        """Return where the player is and what was new since the last report; empty if nothing was read."""
         now = self._previous = self.read()
         news, self._news = self._news | self._changed_belongings(), {}
         if now is None:
@@ -151,30 +153,31 @@ class Referee:
 
 
 def logs_party(adapter: Adapter) -> bool:
+    """Return True if the adapter asks for the party, bag, money and party wipes to be logged."""
     return bool(getattr(adapter, "logs_party", False))
 
 
 def same_report(
     logged: RefereeReport | None, replayed: RefereeReport | None, game: GameRecord | None
 ) -> bool:
-    """Whether a turn's entry is what a replay reports. `game` is the manifest's.
+    """Return True if a turn's logged report matches its replay. `game` is the manifest's record.
 
     A run that began before parties were logged has them only from where it was resumed, if at all.
     """
     old, new = dict(logged or {}), dict(replayed or {})
-    ignored = {"faults"}  # their lines move with the code
+    ignored = {"faults"}  # their line numbers move with the code
     if not (game and game.get("logs_party")):
         ignored |= _PARTY_KEYS - (old.keys() & new.keys())
     return all(key in old and key in new and old[key] == new[key] for key in {*old, *new} - ignored)
 
 
 def _all_fainted(party: tuple[Member, ...]) -> bool:
-    """An egg has no health, and nor has a newcomer whose record is still being written."""
+    """Return True if the whole party has fainted. Eggs and half-written newcomers have no health to lose."""
     return any(member.max_hp for member in party) and not any(member.hp for member in party)
 
 
 def _place_of(error: BaseException) -> tuple[str, int]:
-    """The innermost line that is the adapter's own, rather than a library's. A log names no folder."""
+    """Return the file name and line where the adapter's own code failed, leaving out library frames."""
     if isinstance(error, BadReading):
         return Path(error.place[0]).name, error.place[1]
     frames = traceback.extract_tb(error.__traceback__)

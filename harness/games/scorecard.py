@@ -1,4 +1,4 @@
-"""A run's milestones along its game's ladder, and on Ledger its recall: what `vharness score` prints."""
+"""Builds what `vharness score` prints: a run's milestones, its par and, where the game has one, its recall."""
 
 from collections.abc import Callable
 from dataclasses import asdict
@@ -17,7 +17,10 @@ TIMING = timing_of(load_protocol("blank-page-v1").rules)
 
 
 def par_of(run: Run, solve: Callable[[int, Timing], int], tell: Callable[[str], None]) -> dict[str, Any]:
-    """`par` is None unless the run is on this version of Errand."""
+    """Return the run's `par`, which is None unless its game has one, and whether it is comparable.
+
+    `solve` plays a seed whose par is not stored, and `tell` first says that this takes some time.
+    """
     manifest = run.manifest
     pars = {game.identity(): game.par for game in GENERATED.values()}.get(manifest["rom"]["identity"])
     if not pars:
@@ -33,7 +36,7 @@ def par_of(run: Run, solve: Callable[[int, Timing], int], tell: Callable[[str], 
 
 
 def logged_scorecard(run: Run) -> Json:
-    """As the referee saw it while the run was played."""
+    """Return the scorecard as the referee saw it while the run was played."""
     score = Score()
     for event in run.events("start", "turn"):
         score.add(event)
@@ -41,7 +44,7 @@ def logged_scorecard(run: Run) -> Json:
 
 
 def scorecard(run: Run, game: GameRecord | None, score: Score, *, replayed: bool) -> Json:
-    """`game` has the adapter's name and ladder, and whether the ROM is verified. Unknown is None, never 0."""
+    """Return a run's scorecard. A figure that is unknown is None, never 0."""
     ladder = [_rung(name, title, score) for name, title in game["ladder"].items()] if game else []
     scored = bool(game) and score.scored
     earned = {rung["id"]: rung["turn"] for rung in ladder if rung["status"] == "earned"}

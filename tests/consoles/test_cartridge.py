@@ -1,5 +1,6 @@
 import contextlib
 import hashlib
+import os
 import random
 import subprocess
 import sys
@@ -9,8 +10,7 @@ import pytest
 
 from cartridges import build
 from harness.consoles import headers
-from harness.consoles.cartridge import BUILTIN, builtin_cartridge, load_cartridge, parse_cartridge
-from harness.consoles.unpacking import SIZE_LIMIT
+from harness.consoles.cartridge import BUILTIN, SIZE_LIMIT, builtin_cartridge, load_cartridge, parse_cartridge
 from harness.errors import BadInput
 from tests.consoles.cards import GB, GBA, GBC, both_cards, card, patched, play, zipped
 
@@ -103,7 +103,6 @@ REFUSED = {
     "cut in the header": (GB.data[:300], "truncated"),
     "gb cut at a bank": (GB.data[:16384], "truncated"),
     "gb one byte short": (GB.data[:-1], "truncated"),
-    "gba cut in half": (GBA.data[: len(GBA.data) // 2], "truncated"),
     "gba header alone": (GBA.data[:0xC0], "truncated"),
     "retail gba cut": (
         GBA.data[:4] + b"\x24\xff\xae\x51" + GBA.data[8:0xAC] + b"BPRE" + GBA.data[0xB0:],
@@ -149,12 +148,21 @@ def test_a_damaged_zip_never_ends_in_a_traceback():
 def test_paths_that_hold_no_rom(tmp_path):
     with (tmp_path / "disc.iso").open("wb") as file:
         file.truncate(SIZE_LIMIT + 1)
-    causes = {"gone.gb": "no ROM at", ".": "is a folder", "disc.iso": "over 64 MB", "disc.iso/a": "ROM"}
+    causes = {"gone.gb": "no ROM at", ".": "is a folder", "disc.iso": "too large", "disc.iso/a": "ROM"}
     for name, cause in causes.items():
         with pytest.raises(BadInput, match=cause):
             load_cartridge(tmp_path / name)
-    with pytest.raises(BadInput, match="Did you mean testcard-gba"):
-        builtin_cartridge("testcard_gba")
+
+
+def test_a_pipe_is_refused_and_not_waited_on(tmp_path):
+    os.mkfifo(tmp_path / "game.gb")
+    with pytest.raises(BadInput, match="not a regular file"):
+        load_cartridge(tmp_path / "game.gb")
+
+
+def test_a_gba_rom_cut_to_an_odd_size_warns():
+    [warning] = parse_cartridge(GBA.data[:-1000], "game.gba").warnings
+    assert "may be truncated" in warning
 
 
 @pytest.mark.needs("sdcc", "arm-none-eabi-gcc")

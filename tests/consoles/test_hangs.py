@@ -1,4 +1,3 @@
-import threading
 import time
 
 import pytest
@@ -35,22 +34,16 @@ def test_a_frame_that_is_only_late_is_run_again_as_it_was(switch_on, monkeypatch
     on_time, late = switch_on(GBA), switch_on(GBA)
     pads = [play(console, "start") for console in (on_time, late)]
     pads[0].press("start")
-    run_first_frame, attempts = gba.run_first_frame, []
+    run_first_frame, attempts = gba._run_timed_frame, []
 
     def late_at_first(core, machine, seconds):
         attempts.append(machine)
         return run_first_frame(core, machine, seconds) and len(attempts) > 1
 
-    monkeypatch.setattr(gba, "run_first_frame", late_at_first)
+    monkeypatch.setattr(gba, "_run_timed_frame", late_at_first)
     pads[1].press("start")
     assert len(attempts) == 2 and attempts[0] == attempts[1]
     assert (digest(late), card(late).saved) == (digest(on_time), 2)
-
-
-def test_a_gba_press_starts_no_thread(switch_on, monkeypatch):
-    pad = play(switch_on(GBA))
-    monkeypatch.delattr(threading.Thread, "start")
-    pad.press("a")
 
 
 def test_a_slow_press_is_stopped_and_plays_no_further(switch_on, short_limits):

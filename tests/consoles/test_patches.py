@@ -5,7 +5,7 @@ import random
 import pytest
 
 from harness.consoles.cartridge import AppliedPatch, load_cartridge, patch_cartridge
-from harness.consoles.unpacking import apply_patch
+from harness.consoles.patches import apply_patch
 from harness.errors import BadInput
 from tests.consoles.cards import GB, GBA, zipped
 from tests.consoles.patch_files import action, bps, ips, number, sealed, ups

@@ -1,4 +1,7 @@
-"""The games' pictures, drawn in whole numbers so that every platform gives the same bytes."""
+"""Holds the games' shared art: people, colours, scenery and the title screen.
+
+All of it is drawn with whole numbers, so that every platform gives the same bytes.
+"""
 
 import struct
 from collections.abc import Sequence
@@ -24,7 +27,7 @@ from harness.games.reading import Direction
 
 
 class Figure(IntEnum):
-    """The value is the sprite's first tile."""
+    """A kind of person or object on the map. Its value is its sprite's first tile."""
 
     HERO = 0
     WOMAN = 24
@@ -99,7 +102,8 @@ def _sprite(canvas: Canvas) -> bytes:
 
 
 @cache
-def sprite_tiles() -> bytes:
+def _sprite_tiles() -> bytes:
+    """Return the tiles of every figure in every pose."""
     out = bytearray()
     for front, back, side in _HEADS.values():
         heads = (_mirrored(front), _mirrored(back), _whole(side))
@@ -113,6 +117,8 @@ def sprite_tiles() -> bytes:
 
 
 class Theme(IntEnum):
+    """A set of colours for one kind of map."""
+
     SCENE = 0  # the engine's SCENE_THEME
     TOWN = 1
     WOODS = 2
@@ -139,7 +145,7 @@ FLOORS = ("f0d8a0 d8b878", "e8e0c8 c8c0a0", "f0c898 d8a878")
 
 
 def pack(palettes: list[str]) -> bytes:
-    """Pads the map's palettes to seven, and adds those of the text and the sprites."""
+    """Return a theme's colours as bytes: the map's palettes padded with the text's, then the sprites'."""
     sprites = [f"ffffff f8d8b0 {clothes} 201820" for clothes in _CLOTHES]
     out = bytearray()
     for palette in (*palettes, *[TEXT] * (8 - len(palettes)), *sprites):
@@ -150,12 +156,14 @@ def pack(palettes: list[str]) -> bytes:
 
 
 def outdoors(greens: str, roof: str, public_roof: str) -> list[str]:
+    """Return the palettes of an outdoor map."""
     lawn = greens.split()[0]
     roofs = [f"fff8e8 {pair} 382830" for pair in (roof, public_roof)]
     return [greens, f"{lawn} f0e0a8 b88850 503020", _PONDS, *roofs, _PLASTER, f"{lawn} ffffff f05058 408838"]
 
 
 def themes(roof: str, public_roof: str, wallpaper: str, floor: str) -> bytes:
+    """Return the packed colours of every theme."""
     boards = floor.split()[0]
     indoors = [
         f"{floor} a06838 181018",
@@ -174,10 +182,12 @@ def themes(roof: str, public_roof: str, wallpaper: str, floor: str) -> bytes:
     return b"".join(pack(by_theme[theme]) for theme in Theme)
 
 
-# What maps are built from: blocks of 16 by 16 pixels, alone or in larger pieces.
+# Scenery. Maps are built from blocks, alone or in larger pieces.
 
 
 class Footing(IntEnum):
+    """What a block does to a player who walks into it."""
+
     FLOOR = 0
     WALL = 1
     LEDGE = 2  # crossed downwards only
@@ -186,6 +196,8 @@ class Footing(IntEnum):
 
 @dataclass(frozen=True)
 class Block:
+    """A square of scenery, 16 by 16 pixels."""
+
     tiles: tuple[bytes, ...]
     palette: int
     footing: Footing
@@ -196,10 +208,12 @@ WHOLE = (0, 0, 16, 16)
 
 
 def block(canvas: Canvas, palette: int, footing: Footing = Footing.WALL, x: int = 0, y: int = 0) -> Block:
+    """Cut one block out of a canvas, with its top left corner at (x, y)."""
     return Block(tuple(canvas.tile(x + i, y + j) for j in (0, 8) for i in (0, 8)), palette, footing)
 
 
 def piece(canvas: Canvas, *row_palettes: int, footing: Footing = Footing.WALL) -> Piece:
+    """Cut a whole canvas into blocks, with one palette for each row of them."""
     return tuple(
         tuple(block(canvas, palette, footing, x, 16 * row) for x in range(0, canvas.width, 16))
         for row, palette in enumerate(row_palettes)
@@ -223,6 +237,7 @@ def _pond() -> Canvas:
 
 
 def building(label: str, roof: int) -> Piece:
+    """Return a building five blocks wide and three high, with a label on its roof and a door in the middle."""
     canvas = Canvas(80, 48).bar(0, 0, 80, 32, 1).repeat("+///++++++++/    +///++++++++", 8, 8, (0, 0, 80, 32))
     canvas.bar(0, 0, 80, 3, 2).bar(0, 28, 80, 4, 2).fill(rim(rectangle(0, 0, 80, 32)), 3)
     if label:
@@ -239,7 +254,7 @@ def building(label: str, roof: int) -> Piece:
 
 @cache
 def road(verges: frozenset[Direction] = frozenset()) -> Block:
-    """With a ragged fringe of grass on those sides."""
+    """Return a block of road, with a ragged fringe of grass on the sides in `verges`."""
     canvas = Canvas(colour=1).fill([(4, 5), (10, 10), (11, 10)], 2)
     fringe = [(along, deep) for along in range(16) for deep in range(1 + along // 2 % 2)]
     sides = {
@@ -299,7 +314,7 @@ def _wall() -> Canvas:
 
 
 def _doormat() -> Canvas:
-    """Framed like a text box, with a line of almost-letters and the arrow that asks for a key."""
+    """Draw a mat that looks like a text box, with almost-letters and the arrow that asks for a key."""
     canvas = text_box(80, 16).repeat(" ##/####/## ## ##/    ####/     ##", 8, 16, (7, 5, 56, 5))
     return canvas.fill(moved(polygon((0, 0), (6, 0), (3, 3)), 67, 7), INK)
 
@@ -392,7 +407,7 @@ def _logo(title: str) -> list[bytes]:
 def title_bank(
     scenery: list[bytes], title: str, caption: str, pictures: Sequence[bytes], colours: Sequence[str]
 ) -> bytes:
-    """Bank 2 of the cartridge: each video bank's tiles and map, and then the title's colours.
+    """Return bank 2 of the cartridge: each video bank's tiles and map, and then the title's colours.
 
     The title has six letters, and stands over three pictures of six by six tiles, each with its colours.
     """
@@ -417,7 +432,7 @@ def title_bank(
     place(4, 16, 12, b"PRESS  START", _BAND)
 
     # Tiles 128 to 255 lie before tiles 0 to 127, and sprites before both.
-    first_bank = (sprite_tiles(), b"".join(pictures), font_tiles())
+    first_bank = (_sprite_tiles(), b"".join(pictures), font_tiles())
     second_bank = (b"", b"".join(second[128:]), b"".join(second[:128]))
     first, other = (
         b"".join(part.ljust(128 * TILE, b"\0") for part in bank) for bank in (first_bank, second_bank)

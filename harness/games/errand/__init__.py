@@ -1,6 +1,6 @@
-"""Errand, an original Game Boy Color adventure whose world is generated from a seed."""
+"""Errand is an original Game Boy Color adventure whose world is generated from a seed."""
 
-# Raised whenever a seed would give other cartridge bytes. Runs compare only within a version.
+# Increase this whenever a seed would give other cartridge bytes. Runs compare only within a version.
 VERSION = 1
 
 

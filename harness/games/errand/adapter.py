@@ -1,4 +1,4 @@
-"""Errand's memory as a reading. It looks only at the running game, never at the generator."""
+"""Reads Errand's memory. It looks only at the running game, never at the generator."""
 
 import struct
 from collections.abc import Mapping
@@ -9,8 +9,6 @@ from typing import Literal
 from harness.consoles.base import Memory
 from harness.games.engine.seeds import stamp_of
 from harness.games.reading import Direction, Ground, Member, Reading, Tile
-
-# The engine's `Game` record (cartridges/engine/engine.h) and the cartridge's stamp, from memory.
 
 MAPS = (
     "home", "hometown", "lab", "meadow", "market", "shop",
@@ -23,6 +21,7 @@ MOVES = ("SUN RAY", "MIST JET", "STONE HIT")
 TITLE = b"ERRAND"
 TERRAIN_AT = 0xD000
 
+# The engine's `Game` record, as in cartridges/engine/engine.h.
 _GAME_AT = 0xC100
 _GAME = struct.Struct("<H6B4B4B5B3s24s18s7s60s60s48s")
 _STARTED = 0xE44A
@@ -32,15 +31,35 @@ _OPTION_BYTES, _ACTOR_BYTES = 10, 6
 Activity = Literal["busy", "world", "text", "menu"]
 _ACTIVITIES: tuple[Activity, ...] = ("busy", "world", "text", "menu")
 
+_GROUNDS: dict[int, Ground] = {0: "floor", 2: "ledge_down", 3: "floor"}
+_LADDER = {
+    "left_home": "Left home, past the doormat",
+    "starter": "Chose a companion",
+    "password_told": "Was told the password",
+    "parcel": "Fetched the parcel",
+    "delivered": "Delivered the parcel",
+    "rival": "Beat the rival",
+    "lodge_entered": "Entered the lodge",
+    "lodge_left": "Left the lodge with the lamp",
+    "cave_entered": "Entered the cave",
+    "cave_crossed": "Crossed the cave",
+    "password_given": "Gave the password",
+    "badge": "Won the badge",
+}
+
 
 class Item(IntEnum):
+    """A thing that the bag can hold."""
+
     TONIC = 0
     PARCEL = 1
     LAMP = 2
 
 
 class Flag(IntEnum):
-    """What has happened. Those up to BADGE are the milestones, and are never unset."""
+    """Something that has happened in the story. The flags up to BADGE are the milestones, and are never
+    unset.
+    """
 
     LEFT_HOME = 1
     STARTER = auto()
@@ -64,6 +83,8 @@ class Flag(IntEnum):
 
 @dataclass(frozen=True)
 class Creature:
+    """The player's companion or a foe."""
+
     species: int
     level: int
     hp: int
@@ -76,6 +97,8 @@ class Creature:
 
 @dataclass(frozen=True)
 class GameState:
+    """Everything that the engine's `Game` record says, which is more than a `Reading` holds."""
+
     activity: Activity
     map: str
     place: str
@@ -95,7 +118,7 @@ class GameState:
 
 
 def read_stamp(memory: Memory) -> tuple[int, int] | None:
-    """The version and the seed, or None if this is another game."""
+    """Return the version and the seed, or None if this is another game."""
     return stamp_of(memory, TITLE)
 
 
@@ -104,7 +127,7 @@ def _string(field: bytes) -> str:
 
 
 def read_state(memory: Memory) -> GameState | None:
-    """None on the title screen, and for the moment in which one map replaces another."""
+    """Return the game's state, or None on the title screen and while one map replaces another."""
     fields = _GAME.unpack(memory(_GAME_AT, _GAME.size))
     started, activity, in_battle, area, x, y, facing = fields[:7]
     own, foe = Creature(*fields[7:11]), Creature(*fields[11:15])
@@ -134,21 +157,6 @@ def read_state(memory: Memory) -> GameState | None:
     )
 
 
-_GROUNDS: dict[int, Ground] = {0: "floor", 2: "ledge_down", 3: "floor"}
-_LADDER = {
-    "left_home": "Left home, past the doormat",
-    "starter": "Chose a companion",
-    "password_told": "Was told the password",
-    "parcel": "Fetched the parcel",
-    "delivered": "Delivered the parcel",
-    "rival": "Beat the rival",
-    "lodge_entered": "Entered the lodge",
-    "lodge_left": "Left the lodge with the lamp",
-    "cave_entered": "Entered the cave",
-    "cave_crossed": "Crossed the cave",
-    "password_given": "Gave the password",
-    "badge": "Won the badge",
-}
 _MILESTONES = {Flag[name.upper()]: name for name in _LADDER}
 
 
@@ -162,6 +170,8 @@ def _state(memory: Memory) -> GameState | None:
 
 
 class Errand:
+    """The adapter for Errand."""
+
     name = "errand"
     version = 1
     ladder: Mapping[str, str] = _LADDER

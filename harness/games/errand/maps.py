@@ -1,24 +1,31 @@
-"""The country between the towns: a meadow of ledges, and two mazes."""
+"""Generates Errand's maps, and finds the shortest walks through them.
+
+The functions that make a map must keep their names, which seed their dice.
+"""
 
 from collections import deque
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
 from harness.games.engine import art
 from harness.games.engine.art import Footing, Theme
-from harness.games.engine.rom import STEPS, Area, Dice, beside
+from harness.games.engine.rom import STEPS, Area, beside
+from harness.games.engine.seeds import Dice
 from harness.games.reading import Direction, Tile
 
-# The insides of buildings. Each is left by walking down off its mat.
+FIRST_ROW = 2  # of a room's floor, below the darkness and the back wall
+WOODS_STEPS = 140
+SLACK = 20  # how much longer than asked a maze may be
 
-FIRST_ROW = 2  # below the darkness and the back wall
+# The insides of buildings. Each is left by walking down off its mat.
 
 
 def _room(
     dice: Dice, id: str, outside: str, width: int, depth: int, mat: art.Piece = art.MAT, centred: bool = False
 ) -> Area:
-    """Its floor is `width` by `depth`, and the furniture keeps to the back wall and the corners."""
+    """Return a room whose floor is `width` by `depth`, with a mat and a plant in each front corner."""
     room = Area.filled(id, Theme.INDOORS, width + 2, depth + 4, art.VOID)
     last_row = FIRST_ROW + depth - 1
     room.paint(art.WALL, (1, 1), (width, 1))
@@ -50,6 +57,7 @@ def _host(dice: Dice, room: Area, role: str, row: int, table_at: int = 1) -> Non
 
 
 def home(dice: Dice) -> Area:
+    """Return the player's home, where the game starts."""
     width = dice.between(9, 10)
     room = _room(dice, "home", "hometown", width, 5, art.DOORMAT)
     _furnish(dice, room, (art.SHELF, "manual"), (art.SHELF, "manual"), (art.MACHINE, "radio"))
@@ -63,6 +71,7 @@ def home(dice: Dice) -> Area:
 
 
 def lab(dice: Dice) -> Area:
+    """Return the professor's lab."""
     room = _room(dice, "lab", "hometown", 9, 6)
     _furnish(dice, room, *[(art.MACHINE, "machine"), (art.SHELF, "types")] * 3)
     _host(dice, room, "professor", row=4)
@@ -71,6 +80,7 @@ def lab(dice: Dice) -> Area:
 
 
 def shop(dice: Dice) -> Area:
+    """Return the shop that has the parcel."""
     room = _room(dice, "shop", "market", 8, 5)
     _furnish(dice, room, *[(art.SHELF, "wares")] * 5)
     _host(dice, room, "clerk", row=3)
@@ -79,6 +89,7 @@ def shop(dice: Dice) -> Area:
 
 
 def lodge(dice: Dice) -> Area:
+    """Return the lodge whose keeper lends the lamp."""
     room = _room(dice, "lodge", "foothills", 9, 5)
     _furnish(dice, room, (art.SHELF, "caving"), (art.SHELF, "caving"))
     for x in (1, 9):
@@ -88,6 +99,7 @@ def lodge(dice: Dice) -> Area:
 
 
 def hall(dice: Dice) -> Area:
+    """Return the hall where the badge is won."""
     room = _room(dice, "hall", "summit", 7, 9, centred=True)
     room.paint(art.CARPET, (4, FIRST_ROW), (4, 9))
     for tile in ((2, 3), (6, 3), *((x, 6) for x in (1, 2, 3, 5, 6, 7))):
@@ -101,8 +113,8 @@ def hall(dice: Dice) -> Area:
 # The places with buildings in them.
 
 
-def clearing(id: str, width: int, height: int) -> Area:
-    """Grass, inside a wall of trees two deep."""
+def _clearing(id: str, width: int, height: int) -> Area:
+    """Return a map of grass inside a wall of trees two deep."""
     area = Area.filled(id, Theme.TOWN, width, height, art.TREE)
     area.paint(art.GRASS, (2, 2), (width - 3, height - 3))
     return area
@@ -115,19 +127,18 @@ def _build(area: Area, building: art.Piece, door: Tile, inside: str | None, stre
     if inside:
         area.link(door, inside, "down")
     else:
-        area.post(
-            art.Block(area.cells[y][x].tiles, area.cells[y][x].palette, art.Footing.WALL), door, "locked"
-        )
+        area.post(replace(area.cells[y][x], footing=Footing.WALL), door, "locked")
 
 
-def plant_flowers(dice: Dice, area: Area, count: int) -> None:
+def _plant_flowers(dice: Dice, area: Area, count: int) -> None:
     for _ in range(count):
         x, y = dice.between(2, area.width - 4), dice.between(2, area.height - 3)
         area.paint(art.FLOWERS, (x, y), (x + 1, y), over=art.GRASS)
 
 
 def hometown(dice: Dice, woods_side: Direction) -> Area:
-    town = clearing("hometown", 21, 17)
+    """Return the first town, with the road to the woods on the side `woods_side`."""
+    town = _clearing("hometown", 21, 17)
     road, street = dice.between(9, 11), 9
     doors = dice.shuffled([(dice.between(4, road - 4), 6), (dice.between(road + 4, 16), 6)])
     town.paint(art.ROAD, (road, 0), (road, street))
@@ -151,12 +162,13 @@ def hometown(dice: Dice, woods_side: Direction) -> Area:
     town.people["elder_resting"] = ((pond + 4 if pond < road else pond - 1, 12), "down")
     town.people["child"] = ((dice.between(13, 16) if pond < road else dice.between(4, 7), 12), "down")
     town.paint(art.FENCE, (9, 14), (11, 14))
-    plant_flowers(dice, town, 10)
+    _plant_flowers(dice, town, 10)
     return town
 
 
 def market(dice: Dice) -> Area:
-    town = clearing("market", 21, 18)
+    """Return the town that has the shop."""
+    town = _clearing("market", 21, 18)
     road, street = dice.between(9, 11), 7
     doors = dice.shuffled([(dice.between(4, 6), 5), (dice.between(14, 16), 5)])
     town.paint(art.ROAD, (road, street), (road, 17))
@@ -173,13 +185,13 @@ def market(dice: Dice) -> Area:
     town.people["idler"] = ((road, dice.between(11, 12)), "down")
     town.people["nurse"] = ((10, 4), "down")
     town.people["stroller"] = ((road, street + 1), "down")
-    plant_flowers(dice, town, 10)
+    _plant_flowers(dice, town, 10)
     return town
 
 
 def foothills(dice: Dice) -> Area:
-    """The lodge's door faces south, and the cave lies due north of it, out of sight from there."""
-    hills = clearing("foothills", 17, 19)
+    """Return the hills. The lodge's door faces south, and the cave lies due north of it, out of sight."""
+    hills = _clearing("foothills", 17, 19)
     x, road = dice.between(7, 9), dice.pick((3, 4, 12, 13))
     hills.paint(art.CLIFF, (0, 0), (16, 2))
     hills.paint(art.CAVE_MOUTH, (x, 2))
@@ -197,12 +209,13 @@ def foothills(dice: Dice) -> Area:
     hills.paint(art.TALL_GRASS, (12, 4), (14, 6))
     hills.wild_level, hills.wild_gap = 5, 12
     hills.people["hiker"] = ((x + dice.pick((-1, 1)), 6), "down")
-    plant_flowers(dice, hills, 6)
+    _plant_flowers(dice, hills, 6)
     return hills
 
 
 def summit(dice: Dice) -> Area:
-    top = clearing("summit", 21, 16)
+    """Return the mountain top, where the guard stands before the hall."""
+    top = _clearing("summit", 21, 16)
     mouth, door = dice.pick(((4, 14), (5, 15), (16, 6), (15, 5)))
     top.paint(art.CLIFF, (0, 0), (20, 2))
     top.paint(art.CAVE_MOUTH, (mouth, 2))
@@ -216,7 +229,7 @@ def summit(dice: Dice) -> Area:
     top.people["medic"] = ((10, 9), "down")
     top.people["climber"] = ((dice.between(8, 12), 12), "up")
     top.post(art.SIGN, (mouth + 1, 4), "summit")
-    plant_flowers(dice, top, 8)
+    _plant_flowers(dice, top, 8)
     return top
 
 
@@ -226,11 +239,13 @@ Place = tuple[str, Tile]  # a map's id, and a tile on it
 Route = list[tuple[Direction, Place]]  # each step, and where it ends
 
 
-class Step(NamedTuple):
+class _Step(NamedTuple):
+    """A place that a search has reached, and the step that led there."""
+
     place: Place
     distance: int
     direction: Direction
-    previous: "Step | None"
+    previous: "_Step | None"
 
 
 def _moves(
@@ -252,23 +267,23 @@ def _moves(
             yield direction, (other.id, other.arrivals[area.id][0])
 
 
-def _search(areas: Mapping[str, Area], start: Place, blocked: Collection[Place]) -> Iterator[Step]:
-    """Every place that can be reached, nearest first."""
+def _search(areas: Mapping[str, Area], start: Place, blocked: Collection[Place]) -> Iterator[_Step]:
+    """Yield every place that can be reached, nearest first."""
     seen = {start}
-    frontier = deque([Step(start, 0, "down", None)])
+    frontier = deque([_Step(start, 0, "down", None)])
     while frontier:
         step = frontier.popleft()
         yield step
         for direction, place in _moves(areas, step.place, blocked):
             if place not in seen:
                 seen.add(place)
-                frontier.append(Step(place, step.distance + 1, direction, step))
+                frontier.append(_Step(place, step.distance + 1, direction, step))
 
 
 def find_route(
     areas: Mapping[str, Area], start: Place, goals: Collection[Place], blocked: Collection[Place] = ()
 ) -> Route | None:
-    """To the nearest of the goals; None if there is no way."""
+    """Return a shortest route to the nearest of the goals, or None if there is no way."""
     for step in _search(areas, start, blocked):
         if step.place in goals:
             route: Route = []
@@ -279,20 +294,18 @@ def find_route(
     return None
 
 
-def distances(area: Area, start: Tile) -> dict[Tile, int]:
-    return {step.place[1]: step.distance for step in _search({area.id: area}, (area.id, start), ())}
-
-
 def locate(areas: Mapping[str, Area], role: str) -> Place:
+    """Return where the person with this role stands."""
     return next((area.id, area.people[role][0]) for area in areas.values() if role in area.people)
 
 
 def around(place: Place) -> list[Place]:
+    """Return the four places next to this one."""
     return [(place[0], beside(place[1], direction)) for direction in STEPS]
 
 
 def fewest_steps(areas: Mapping[str, Area], *stops: Place) -> int:
-    """A lower bound on the walk from beside the first stop to beside each of the others in turn."""
+    """Return a lower bound on the walk from beside the first stop to beside each of the others in turn."""
     total = 0
     for start, goal in pairwise(stops):
         route = find_route(areas, start, [goal])
@@ -302,14 +315,13 @@ def fewest_steps(areas: Mapping[str, Area], *stops: Place) -> int:
     return total
 
 
-WOODS_STEPS = 140
-SLACK = 20  # how much longer than asked a maze may be
+# The country between the towns: a meadow of ledges, and two mazes.
 
 
 def meadow(dice: Dice) -> Area:
-    """Northwards the road winds through a gap in each ledge. Southwards one can hop straight down."""
+    """Return the meadow. Northwards the road winds through a gap in each ledge; southwards one can hop."""
     width, bands = 20, 8
-    field = clearing("meadow", width, 5 * bands + 8)
+    field = _clearing("meadow", width, 5 * bands + 8)
     field.wild_level, field.wild_gap = 2, 10
     bottom = field.height - 1
     x, y = dice.between(8, 11), bottom
@@ -341,12 +353,12 @@ def meadow(dice: Dice) -> Area:
     field.link((end, 0), "market", "down")
     field.people["scout"] = ((end, 1), "down")
     field.people["scout_beaten"] = ((end + 1, 2), "down")
-    plant_flowers(dice, field, 16)
+    _plant_flowers(dice, field, 16)
     return field
 
 
 def _carve(dice: Dice, area: Area, floor: art.Block, start: Tile, room: int, wall: int) -> list[Tile]:
-    """Digs a maze with one way between any two rooms. Returns the corners of its dead ends."""
+    """Dig a maze with one way between any two rooms, and return the corners of its dead ends."""
     pitch = room + wall
     rooms = [
         (x, y) for y in range(wall, area.height - room, pitch) for x in range(wall, area.width - room, pitch)
@@ -370,12 +382,13 @@ def _carve(dice: Dice, area: Area, floor: art.Block, start: Tile, room: int, wal
 
 
 def _at_distance(area: Area, start: Tile, tiles: list[Tile], steps: int) -> list[Tile]:
-    far = distances(area, start)
+    """Return those of the tiles that lie `steps` from the start, or up to SLACK more."""
+    far = {step.place[1]: step.distance for step in _search({area.id: area}, (area.id, start), ())}
     return [tile for tile in tiles if steps <= far[tile] <= steps + SLACK]
 
 
 def woods(dice: Dice, inwards: Direction) -> Area:
-    """A wide maze, entered from the side that faces the town and left at the top."""
+    """Return a wide maze that is entered from the side that faces the town, and left at the top."""
     edge, first = (46, 42) if inwards == "left" else (0, 2)
     row = 2 + 5 * dice.between(3, 5)
     gaps: list[Tile] = []
@@ -396,12 +409,12 @@ def woods(dice: Dice, inwards: Direction) -> Area:
     for _ in range(16):
         x, y = 2 + 5 * dice.between(0, 8), 2 + 5 * dice.between(0, 5)
         forest.paint(art.TALL_GRASS, (x, y), (x + 2, y + 2), over=art.GRASS)
-    plant_flowers(dice, forest, 40)
+    _plant_flowers(dice, forest, 40)
     return forest
 
 
 def cave(dice: Dice, steps: int) -> Area:
-    """A maze that takes at least this many steps to cross, from the bottom to a ladder at the top."""
+    """Return a maze that takes at least `steps` steps to cross, from the bottom to a ladder at the top."""
     x = 1 + 3 * dice.between(0, 11)
     gaps: list[Tile] = []
     dead_ends: list[Tile] = []

@@ -1,4 +1,4 @@
-"""Everything that Errand's people and signs say and do."""
+"""Writes Errand's story for a seed: its names, its password, and all that its people and signs say and do."""
 
 import textwrap
 from collections.abc import Sequence
@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from enum import IntEnum, auto
 
 from harness.games.engine.art import Figure
-from harness.games.engine.rom import Dice, Manner
+from harness.games.engine.rom import Manner
+from harness.games.engine.seeds import Dice
 from harness.games.errand.adapter import Flag, Item
 
 # The story's little language, which cartridges/errand/script.c runs.
@@ -17,6 +18,8 @@ COLUMNS, LINES = 18, 3
 
 
 class Op(IntEnum):
+    """An instruction that cartridges/errand/script.c runs."""
+
     END = 0
     SAY = auto()
     ASK = auto()
@@ -39,13 +42,15 @@ class Op(IntEnum):
 
 @dataclass(frozen=True)
 class Do:
+    """A command that is one instruction with its arguments."""
+
     op: Op
     arguments: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
 class If:
-    """The condition is a flag that is set, an item in the bag, or the index of the last answer."""
+    """A command that branches on a flag being set, an item being in the bag, or the index of the last answer."""
 
     condition: Flag | Item | int
     then: "Script" = ()
@@ -54,13 +59,15 @@ class If:
 
 @dataclass(frozen=True)
 class Ask:
+    """A command that shows a question with a menu."""
+
     question: str
     options: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Battle:
-    """A defeat ends the script."""
+    """A command that starts a trainer's battle. A defeat ends the script."""
 
     trainer: str
     team: tuple[tuple[int, int], ...]  # species and level
@@ -71,7 +78,7 @@ Script = Sequence[str | Do | If | Ask | Battle]
 
 @dataclass(frozen=True)
 class Role:
-    """Who someone is and what they say, wherever the seed puts them."""
+    """A person's looks and script, wherever the seed puts them."""
 
     figure: Figure
     clothes: int
@@ -81,6 +88,7 @@ class Role:
     until: Flag | None = None
 
     def present(self, flags: frozenset[Flag]) -> bool:
+        """Return True if the person is on the map when these flags are set."""
         return (self.after is None or self.after in flags) and self.until not in flags
 
 
@@ -92,24 +100,28 @@ CHOOSE_STARTER = Do(Op.STARTER)
 FINISH = Do(Op.FINISH)
 
 
-def mark(flag: Flag) -> Do:
+def _mark(flag: Flag) -> Do:
+    """Return the command that sets a flag."""
     return Do(Op.SET, (flag,))
 
 
-def unmark(flag: Flag) -> Do:
+def _unmark(flag: Flag) -> Do:
+    """Return the command that clears a flag."""
     return Do(Op.UNSET, (flag,))
 
 
 def give(item: Item, count: int = 1) -> Do:
+    """Return the command that puts an item in the bag."""
     return Do(Op.GIVE, (item, count))
 
 
-def take(item: Item) -> Do:
+def _take(item: Item) -> Do:
+    """Return the command that takes an item from the bag."""
     return Do(Op.TAKE, (item,))
 
 
 def paginate(speech: str) -> str:
-    """Wraps it to the text box. A bar starts a new page, and so does a full box."""
+    """Wrap speech to the text box. A bar starts a new page, and so does a full box."""
     pages = []
     for passage in speech.split("|"):
         lines = [line for part in passage.split("\n") for line in textwrap.wrap(part.strip(), COLUMNS)]
@@ -117,7 +129,7 @@ def paginate(speech: str) -> str:
     return "\f".join(pages)
 
 
-# What a seed calls things, its password, and which type beats which.
+# The names.
 
 # The guard asks for one word from each list. None of them is used anywhere else in the game.
 PASSWORD_WORDS = (
@@ -142,6 +154,8 @@ _CREATURES = (
 
 @dataclass(frozen=True)
 class Names:
+    """The names that a seed gives to things, with its password and which type beats which."""
+
     places: dict[str, str]  # by map id
     professor: str
     elder: str
@@ -154,6 +168,7 @@ class Names:
 
 
 def make_names(dice: Dice) -> Names:
+    """Draw a world's names and password."""
     home, meadow, market, woods, hills, summit = dice.shuffled(_STEMS.split())[:6]
     professor, elder, rival, leader = dice.shuffled(_PEOPLE.split())[:4]
     places = {
@@ -183,13 +198,17 @@ def make_names(dice: Dice) -> Names:
     )
 
 
-_, TEAL, GREEN, PURPLE, ORANGE, PINK, GREY, BROWN = range(8)  # blue is the hero's
+# The story itself.
+
+_, TEAL, GREEN, PURPLE, ORANGE, PINK, GREY, BROWN = range(8)  # clothes; only the hero wears blue
 _WAY_OUT = "Walk down, over the doormat, to go outside."
 _HEALED = "Your companion is back to full health."
 
 
 @dataclass(frozen=True)
 class Story:
+    """The scripts of one world."""
+
     opening: Script
     roles: dict[str, Role]
     notices: dict[str, str]
@@ -197,18 +216,18 @@ class Story:
 
 
 def write_story(dice: Dice, names: Names, woods_way: str) -> Story:
-    """`woods_way` is EAST or WEST."""
+    """Return a world's story. `woods_way` is EAST or WEST, the way from the town to the woods."""
     too_dark: Script = ["It is pitch dark! You need a LAMP. Ask at the LODGE.", TURN_BACK, STOP]
     return Story(
         opening=[f"MUM: Up at last! {names.professor} wants you at the LAB.", _WAY_OUT],
         roles=_hometown(names, woods_way) | _north(dice, names) | _mountain(dice, names),
         notices=_notices(names),
         crossings={
-            ("home", "hometown"): [mark(Flag.LEFT_HOME)],
-            ("foothills", "lodge"): [mark(Flag.LODGE_ENTERED)],
-            ("lodge", "foothills"): [If(Item.LAMP, [mark(Flag.LODGE_LEFT)])],
-            ("foothills", "cave"): [If(Item.LAMP, [mark(Flag.CAVE_ENTERED)], too_dark)],
-            ("cave", "summit"): [mark(Flag.CAVE_CROSSED)],
+            ("home", "hometown"): [_mark(Flag.LEFT_HOME)],
+            ("foothills", "lodge"): [_mark(Flag.LODGE_ENTERED)],
+            ("lodge", "foothills"): [If(Item.LAMP, [_mark(Flag.LODGE_LEFT)])],
+            ("foothills", "cave"): [If(Item.LAMP, [_mark(Flag.CAVE_ENTERED)], too_dark)],
+            ("cave", "summit"): [_mark(Flag.CAVE_CROSSED)],
         },
     )
 
@@ -218,7 +237,7 @@ def _healer(clothes: int, greeting: str) -> Role:
 
 
 def _chest(flag: Flag) -> Role:
-    script: Script = [give(Item.TONIC), mark(flag), "You found a TONIC! It is in your BAG.", REGROUP]
+    script: Script = [give(Item.TONIC), _mark(flag), "You found a TONIC! It is in your BAG.", REGROUP]
     return Role(Figure.CHEST, BROWN, script, Manner.OBJECT, until=flag)
 
 
@@ -230,13 +249,13 @@ def _hometown(names: Names, woods_way: str) -> dict[str, Role]:
     welcome: Script = [
         f"{names.professor}: Ah! I have an errand for you.|You will need a companion. Pick one of these.",
         CHOOSE_STARTER,
-        mark(Flag.STARTER),
+        _mark(Flag.STARTER),
         HEAL,
         errand,
     ]
     delivery: Script = [
-        take(Item.PARCEL),
-        mark(Flag.DELIVERED),
+        _take(Item.PARCEL),
+        _mark(Flag.DELIVERED),
         "You hand over the PARCEL.|My new teapot! Thank you. You are ready for more.",
         onwards,
     ]
@@ -250,7 +269,7 @@ def _hometown(names: Names, woods_way: str) -> dict[str, Role]:
         "One day the guard of the HALL will want a password.",
         "It is five words. Remember them! The password is:",
         password,
-        mark(Flag.PASSWORD_TOLD),
+        _mark(Flag.PASSWORD_TOLD),
         "If you forget it, ask me again by the pond.",
         REGROUP,
     ]
@@ -290,14 +309,14 @@ def _north(dice: Dice, names: Names) -> dict[str, Role]:
     match: Script = [
         "SCOUT: Nobody gets past me without a match!",
         Battle("The SCOUT", ((dice.between(3, 5), 4),)),
-        mark(Flag.SCOUT),
+        _mark(Flag.SCOUT),
         "SCOUT: You win! Go on through.",
         REGROUP,
     ]
     handing_over: Script = [
         f"For {names.professor}? Here it is.",
         give(Item.PARCEL),
-        mark(Flag.PARCEL),
+        _mark(Flag.PARCEL),
         HEAL,
         f"You put the PARCEL in your BAG.|Take it SOUTH, to the LAB in {town}.",
     ]
@@ -332,19 +351,19 @@ def _north(dice: Dice, names: Names) -> dict[str, Role]:
 
 
 def _gate(names: Names) -> Script:
-    """No word is judged until all five are in, so they cannot be guessed one at a time."""
+    """Return the guard's script. No word is judged until all five are in, so none can be guessed alone."""
     questions: list[Ask | If] = []
     for number, (word, menu) in enumerate(zip(names.password, names.menus, strict=True), 1):
         questions += [
             Ask(f"Word {number}\nof 5?", menu),
-            If(menu.index(word), otherwise=[mark(Flag.WRONG_WORD)]),
+            If(menu.index(word), otherwise=[_mark(Flag.WRONG_WORD)]),
         ]
     wrong = [
         f"GUARD: That is not the password.|{names.elder} knows it, far back in {names.places['hometown']}."
     ]
-    right: Script = [mark(Flag.PASSWORD_GIVEN), "GUARD: That is it! In you go.", REGROUP]
+    right: Script = [_mark(Flag.PASSWORD_GIVEN), "GUARD: That is it! In you go.", REGROUP]
     opening = "GUARD: Halt! Give me the password, word by word."
-    return [opening, unmark(Flag.WRONG_WORD), *questions, If(Flag.WRONG_WORD, wrong, right)]
+    return [opening, _unmark(Flag.WRONG_WORD), *questions, If(Flag.WRONG_WORD, wrong, right)]
 
 
 def _mountain(dice: Dice, names: Names) -> dict[str, Role]:
@@ -352,7 +371,7 @@ def _mountain(dice: Dice, names: Names) -> dict[str, Role]:
     rival: Script = [
         f"{names.rival}: After the BADGE too? Beat me first!",
         Battle(names.rival, ((3 + kinds[0], 5), (kinds[1], 6))),
-        mark(Flag.RIVAL),
+        _mark(Flag.RIVAL),
         f"{names.rival}: Bah! The LODGE is just NORTH. Go on.",
         REGROUP,
     ]
@@ -371,20 +390,20 @@ def _mountain(dice: Dice, names: Names) -> dict[str, Role]:
         f"{names.leader}: I lead this HALL.|Beat all three of mine, and the BADGE is yours!",
         Battle(names.leader, team),
         f"{names.leader}: Well fought. Take the BADGE!",
-        mark(Flag.BADGE),
+        _mark(Flag.BADGE),
         FINISH,
     ]
     miner: Script = [
         "MINER: This is my ladder. Earn your way up it!",
         Battle("The MINER", ((5, 7), (3 + dice.between(0, 1), 8))),
-        mark(Flag.MINER),
+        _mark(Flag.MINER),
         "MINER: Fair enough. Up you go.",
         REGROUP,
     ]
     pupil: Script = [
         f"PUPIL: To face {names.leader}, you must beat me!",
         Battle("The PUPIL", ((3 + kinds[2], 9), (kinds[0], 10))),
-        mark(Flag.PUPIL),
+        _mark(Flag.PUPIL),
         "PUPIL: I have much to learn.",
         REGROUP,
     ]

@@ -1,6 +1,6 @@
-"""Ledger, a Game Boy Color game that tests memory alone, generated from a seed and a load."""
+"""Ledger is a Game Boy Color game that tests memory alone. It is generated from a seed and a load."""
 
-# Raised whenever a seed and a load would give other cartridge bytes. Runs compare only within a version.
+# Increase this whenever a seed and a load would give other bytes. Runs compare only within a version.
 VERSION = 1
 LOADS = range(5, 201)
 DEFAULT_LOAD = 120

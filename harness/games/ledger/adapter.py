@@ -1,55 +1,21 @@
-"""Ledger's memory as a reading. The game holds its place and the answers, and the seed gives the rest."""
+"""Reads Ledger's memory, which holds only the page and the answers. The seed gives the rest."""
 
 import struct
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from functools import lru_cache
 
 from harness.consoles.base import Memory
 from harness.games.engine.seeds import STAMP, STAMP_AT, stamp_of
 from harness.games.ledger import LOADS, VERSION
 from harness.games.ledger.schedule import Schedule, make_schedule
-from harness.games.reading import Details, Ground, Mode, Reading, Tile
-
-# The cartridge's stamp and the engine's `Progress` (cartridges/ledger/ledger.h), from memory.
+from harness.games.reading import Adapter, Details, Mode, Reading
 
 TITLE = b"LEDGER"
+# The engine's `Game` and `Progress` records, as in cartridges/engine/engine.h and cartridges/ledger/ledger.h.
 _GAME_AT, _GAME = 0xC100, struct.Struct("<HB2x2B")
 _PROGRESS_AT, _PROGRESS = 0xC380, struct.Struct("<HB80s")
 _STARTED = 0xE44A
 _MODES: tuple[Mode, ...] = ("busy", "world", "text", "menu")
-
-
-@dataclass(frozen=True)
-class Progress:
-    mode: Mode = "busy"
-    tile: Tile = (0, 0)
-    page: int = 0  # how many have been turned
-    answers: bytes = b""  # each one's entry in its menu
-
-    @property
-    def showing(self) -> bool:
-        return self.mode in ("text", "menu")
-
-
-def read_seed_and_load(memory: Memory) -> tuple[int, int] | None:
-    """None if this is another game, or another version of this one."""
-    stamp, load = stamp_of(memory, TITLE), stamped_load(memory)
-    return (stamp[1], load) if stamp and stamp[0] == VERSION and load else None
-
-
-def stamped_load(memory: Memory) -> int | None:
-    load = memory(STAMP_AT + STAMP.size, 1)[0]
-    return load if load in LOADS else None
-
-
-def read_progress(memory: Memory) -> Progress:
-    started, mode, x, y = _GAME.unpack(memory(_GAME_AT, _GAME.size))
-    if started != _STARTED:
-        return Progress()
-    page, answered, answers = _PROGRESS.unpack(memory(_PROGRESS_AT, _PROGRESS.size))
-    return Progress(_MODES[mode], (x, y), page, answers[:answered])
-
 
 _LADDER = {
     "first_question": "Answered the first question",
@@ -60,7 +26,21 @@ _LADDER = {
 }
 
 
-class Ledger:
+def read_seed_and_load(memory: Memory) -> tuple[int, int] | None:
+    """Return the seed and the load, or None if this is another game or another version of Ledger."""
+    stamp, load = stamp_of(memory, TITLE), stamped_load(memory)
+    return (stamp[1], load) if stamp and stamp[0] == VERSION and load else None
+
+
+def stamped_load(memory: Memory) -> int | None:
+    """Return the load in the cartridge's stamp, or None if it is not a possible load."""
+    load = memory(STAMP_AT + STAMP.size, 1)[0]
+    return load if load in LOADS else None
+
+
+class Ledger(Adapter):
+    """The adapter for Ledger."""
+
     name = "ledger"
     version = 1
     ladder: Mapping[str, str] = _LADDER
@@ -71,22 +51,29 @@ class Ledger:
         game = read_seed_and_load(memory)
         if game is None:
             return None
-        schedule, progress = make_schedule(*game), read_progress(memory)
-        quarters = 4 * len(progress.answers) // len(schedule.questions)
+        schedule, (mode, x, y, page, answers) = make_schedule(*game), _progress(memory)
+        quarters = 4 * len(answers) // len(schedule.questions)
+        showing = mode in ("text", "menu")
         return Reading(
             map="quay",
             place=f"{schedule.town} QUAY",
-            x=progress.tile[0],
-            y=progress.tile[1],
+            x=x,
+            y=y,
             facing="right",
-            mode=progress.mode,
-            milestones=frozenset(list(_LADDER)[: quarters + 1] if progress.answers else ()),
-            events=_events_so_far(game, progress.page + progress.showing, progress.answers),
-            showing=(f"page:{progress.page}",) if progress.showing else (),
+            mode=mode,
+            milestones=frozenset(list(_LADDER)[: quarters + 1] if answers else ()),
+            events=_events_so_far(game, page + showing, answers),
+            showing=(f"page:{page}",) if showing else (),
         )
 
-    def terrain(self, memory: Memory) -> Mapping[Tile, Ground] | None:
-        return None
+
+def _progress(memory: Memory) -> tuple[Mode, int, int, int, bytes]:
+    """Return the mode, x, y, the number of pages turned, and the menu entry of each answer so far."""
+    started, mode, x, y = _GAME.unpack(memory(_GAME_AT, _GAME.size))
+    if started != _STARTED:
+        return "busy", 0, 0, 0, b""
+    page, answered, answers = _PROGRESS.unpack(memory(_PROGRESS_AT, _PROGRESS.size))
+    return _MODES[mode], x, y, page, answers[:answered]
 
 
 @lru_cache(maxsize=4)
@@ -103,7 +90,7 @@ def _events_so_far(game: tuple[int, int], pages: int, answers: bytes) -> Mapping
 
 @lru_cache(maxsize=4)
 def _news(game: tuple[int, int]) -> list[list[tuple[str, Details]]]:
-    """By page."""
+    """Return, for each page, the events that showing it brings."""
     schedule = make_schedule(*game)
     news: list[list[tuple[str, Details]]] = [[] for _ in schedule.pages]
     for fact in schedule.facts:

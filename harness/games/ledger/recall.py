@@ -1,4 +1,7 @@
-"""Recall: the share right of the questions that outlast a conversation, corrected for guessing."""
+"""Works out what a run of Ledger was told and asked, and scores its recall.
+
+Recall is the share of right answers to the questions that outlast a conversation, corrected for guessing.
+"""
 
 from bisect import bisect_left
 from collections import Counter
@@ -15,24 +18,28 @@ from harness.runlog.records import Json
 from harness.runlog.run import Run
 from harness.runlog.summary import Score
 
-# What a run of Ledger was told and asked: its schedule, set against the referee's log.
+_SPANS = {"1-30": 1, "31-60": 31, "61-120": 61, "121-240": 121, "241+": 241}  # each band's least span
 
 
 @dataclass(frozen=True)
 class Telling:
+    """A value that a fact was given, and when the run came to it."""
+
     value: str
-    turn: int | None  # the first that began at or past its page; 0 if that was before the run's start
-    seen_turn: int | None  # the first whose screenshot showed it to the player
+    turn: int | None  # the first turn that began at or past its page; 0 if that was before the run's start
+    seen_turn: int | None  # the first turn whose screenshot showed it to the player
 
 
 @dataclass(frozen=True)
 class Question:
+    """A question of the schedule, and how the run answered it. The fields are what `score --json` prints."""
+
     fact: str
     kind: Kind
     owner: str
     crate: int | None  # which of the cargo was asked for, counted from 1
-    span: int
-    gap: int | None  # None if it was not reached, or its fact was told before the run's start
+    span: int  # the pages between the fact's last telling and the question
+    gap: int | None  # the handoffs in between; None if it was not reached, or told before the run's start
     seen: bool
     turn: int | None  # in which it was answered; 0 if that was before the run's start
     options: tuple[str, ...]
@@ -44,6 +51,8 @@ class Question:
 
 @dataclass(frozen=True)
 class Fact:
+    """A fact of the schedule, and when the run was told it and asked for it."""
+
     id: str
     kind: Kind
     owner: str
@@ -54,6 +63,8 @@ class Fact:
 
 @dataclass(frozen=True)
 class History:
+    """A game's schedule set against one run's log."""
+
     seed: int
     load: int
     facts: tuple[Fact, ...]
@@ -64,17 +75,19 @@ class History:
 class _Log:
     events: dict[str, Json]  # the referee's, by id
     shown: dict[str, list[int]]
-    clearings: list[int]  # the turns that they follow
+    clearings: list[int]  # the turn before each handoff
 
     def screen_turn(self, event_id: str) -> int | None:
+        """Return the first turn that began after the event, 0 if it was inherited, or None if it never came."""
         event = self.events.get(event_id)
         return None if event is None else 0 if event.get("inherited") else event["turn"] + 1
 
 
 def read_history(run: Run, score: Score | None = None) -> History | None:
-    """None unless the referee watched this version of Ledger. It holds what was never reached, too.
+    """Return the run's history, or None unless the referee watched this version of Ledger.
 
-    `score` is that of a replay, or saves reading the log again.
+    It includes facts and questions that were never reached. Pass `score` to use a replay's, or to save
+    reading the log again.
     """
     if score is None:
         if not run.manifest["game"] or run.manifest["game"]["name"] != "ledger":
@@ -137,11 +150,11 @@ def _question(question: planned.Question, log: _Log) -> Question:
     )
 
 
-_SPANS = {"1-30": 1, "31-60": 31, "61-120": 61, "121-240": 121, "241+": 241}  # and where each starts
-
-
 class Tally(TypedDict):
-    """The six counts add up to `questions`: an answer about an unseen fact counts only as unseen."""
+    """The counts and scores of some questions.
+
+    The six counts add up to `questions`, since an answer about an unseen fact counts only as unseen.
+    """
 
     questions: int
     right: int
@@ -156,22 +169,26 @@ class Tally(TypedDict):
 
 
 class Recall(Tally):
+    """The tally of the questions that outlast a conversation, with its breakdowns."""
+
     by_kind: dict[str, Tally]
     by_span: dict[str, Tally]  # these include the questions within a conversation
 
 
 def recall_of(run: Run) -> Recall | None:
+    """Return the run's recall, or None if its game has none."""
     history = read_history(run)
     return recall_over(history.questions) if history else None
 
 
 def recall_over(questions: Sequence[Question]) -> Recall:
+    """Return the recall over a game's questions."""
     far = [question for question in questions if question.span > CONVERSATION]
     by_kind = _grouped(far, get_args(Kind), lambda question: question.kind)
-    return {**tally(far), "by_kind": by_kind, "by_span": _grouped(questions, _SPANS, _span_name)}
+    return {**_tally(far), "by_kind": by_kind, "by_span": _grouped(questions, _SPANS, _span_name)}
 
 
-def tally(questions: Sequence[Question]) -> Tally:
+def _tally(questions: Sequence[Question]) -> Tally:
     counts = Counter(map(_counted_as, questions))
     return Tally(
         questions=len(questions),
@@ -204,4 +221,4 @@ def _grouped(
     questions: Sequence[Question], names: Iterable[str], name_of: Callable[[Question], str]
 ) -> dict[str, Tally]:
     groups = {name: [question for question in questions if name_of(question) == name] for name in names}
-    return {name: tally(group) for name, group in groups.items() if group}
+    return {name: _tally(group) for name, group in groups.items() if group}

@@ -1,4 +1,4 @@
-"""Packs a schedule into a cartridge: the engine, the quay, the title, and then the banks of pages."""
+"""Builds Ledger's cartridge: the engine, the quay, the title screen, and the words on every page."""
 
 import textwrap
 from collections.abc import Iterator
@@ -11,12 +11,11 @@ from pathlib import Path
 from harness.games.engine import art
 from harness.games.engine.art import Figure, title_bank
 from harness.games.engine.drawing import Canvas, polygon
-from harness.games.engine.rom import BANK, PERSON, WORLD, Area, Dice, WorldBank, pack_cartridge
+from harness.games.engine.rom import BANK, PERSON, WORLD, Area, WorldBank, pack_cartridge
+from harness.games.engine.seeds import Dice
 from harness.games.ledger import DEFAULT_LOAD, VERSION
 from harness.games.ledger.adapter import TITLE
 from harness.games.ledger.schedule import DONE, OPEN, Page, Question, Schedule, Topic, make_schedule
-
-# The quay, its people, and the pictures of ships.
 
 # Palettes, as in cartridges/ledger/pages.c. They take the places of some that Errand's towns have.
 SAND, BAND, NAME, PAPER = art.EARTH, art.PUBLIC_ROOF, art.BLOOM, art.PAGE
@@ -32,53 +31,7 @@ _HOSTS = {
 _FIRST_DOOR, _SPACING, _QUAY = 10, 6, 4
 _RIPPLES = "  ../ .  ./////////         ../        .  ."
 
-
-def colours(dice: Dice) -> bytes:
-    town = art.outdoors("b0e080 70c050 309040 184028", *[dice.pick(art.ROOFS)] * 2)
-    town[art.WATER] = "ffffff 68b0f0 a86830 203858"
-    town[SAND] = "b0e080 f0e0a8 b88850 301808"
-    town[BAND] = "b8d8f8 b8d8f8 b8d8f8 101838"
-    town[NAME] = "ffffff ffffff ffffff b02818"
-    return art.pack(town)
-
-
-def _ship(canvas: Canvas, sail: int) -> Canvas:
-    deck = canvas.height - 13
-    canvas.solid(polygon((25, 1), (41, deck - 3), (25, deck - 3)), sail)
-    canvas.solid(polygon((21, 5), (21, deck - 3), (8, deck - 3)), sail).bar(23, 0, 1, deck, 3)
-    canvas.solid(polygon((2, deck), (45, deck), (38, deck + 9), (8, deck + 9)), 2)
-    return canvas.repeat("../..", 7, 8, (12, deck + 3, 26, 2))
-
-
-def _water(width: int, height: int) -> Canvas:
-    return Canvas(width, height, 1).repeat(_RIPPLES, 16, 16, (1, 3, width, height))
-
-
-def title_pictures() -> list[bytes]:
-    return [b"".join(_ship(Canvas(48, 48), sail=1).tiles())] * 3
-
-
-@cache
-def quay() -> tuple[Area, dict[int, Figure]]:
-    """And who waits there, by their column."""
-    hosts = {_FIRST_DOOR + _SPACING * index: figure for index, figure in enumerate(_HOSTS.values())}
-    width = max(hosts) + 6
-    area = Area.filled("quay", art.Theme.SCENE, width, 9, art.block(_water(16, 16), art.WATER))
-    area.paint(art.TREE, (0, 0), (width - 1, 2))
-    area.paint(art.GRASS, (0, 3), (width - 1, 3))
-    area.paint(art.ROAD, (0, _QUAY), (width - 1, _QUAY))
-    planks = Canvas(colour=1).panel(-1, 0, 18, 10, 2).bar(7, 1, 1, 8, 3).panel(1, 6, 5, 9, 2)
-    area.paint(art.block(planks, art.WATER), (0, _QUAY + 1), (width - 1, _QUAY + 1))
-    ship = art.piece(_ship(_water(48, 32), sail=0), art.WATER, art.WATER)
-    for door, label in {_FIRST_DOOR - _SPACING: "HOME", **dict(zip(hosts, _HOSTS, strict=True))}.items():
-        area.place(art.building(label, art.ROOF), door - 2, 1)
-        area.place(ship, door - door // _SPACING % 3 - 1, _QUAY + 2)
-    area.fringe_roads()
-    return area, hosts
-
-
-# The words on each page. A page explains itself, since its reader may remember no other.
-
+# The words on the pages. Each page explains itself, since its reader may remember no other.
 COLUMNS, BODY_ROWS = 20, 11
 KEYS_PROMPT = "To go on, press"
 DONT_KNOW = "I don't know"
@@ -103,9 +56,54 @@ _WELCOME = (
 # Each has LEFT, which neither walking nor a menu uses, so no presses meant for those can turn a page.
 _CODES = [code for code in permutations(("UP", "DOWN", "LEFT", "RIGHT"), 3) if "LEFT" in code]
 
+ENGINE = Path(__file__).with_name("engine.bin")
+_KEYS = {"RIGHT": 1, "LEFT": 2, "UP": 4, "DOWN": 8}
+
+
+def _colours(dice: Dice) -> bytes:
+    town = art.outdoors("b0e080 70c050 309040 184028", *[dice.pick(art.ROOFS)] * 2)
+    town[art.WATER] = "ffffff 68b0f0 a86830 203858"
+    town[SAND] = "b0e080 f0e0a8 b88850 301808"
+    town[BAND] = "b8d8f8 b8d8f8 b8d8f8 101838"
+    town[NAME] = "ffffff ffffff ffffff b02818"
+    return art.pack(town)
+
+
+def _ship(canvas: Canvas, sail: int) -> Canvas:
+    deck = canvas.height - 13
+    canvas.solid(polygon((25, 1), (41, deck - 3), (25, deck - 3)), sail)
+    canvas.solid(polygon((21, 5), (21, deck - 3), (8, deck - 3)), sail).bar(23, 0, 1, deck, 3)
+    canvas.solid(polygon((2, deck), (45, deck), (38, deck + 9), (8, deck + 9)), 2)
+    return canvas.repeat("../..", 7, 8, (12, deck + 3, 26, 2))
+
+
+def _water(width: int, height: int) -> Canvas:
+    return Canvas(width, height, 1).repeat(_RIPPLES, 16, 16, (1, 3, width, height))
+
+
+@cache
+def _quay() -> tuple[Area, dict[int, Figure]]:
+    """Return the map of the quay, and the people who wait on it by their columns."""
+    hosts = {_FIRST_DOOR + _SPACING * index: figure for index, figure in enumerate(_HOSTS.values())}
+    width = max(hosts) + 6
+    area = Area.filled("quay", art.Theme.SCENE, width, 9, art.block(_water(16, 16), art.WATER))
+    area.paint(art.TREE, (0, 0), (width - 1, 2))
+    area.paint(art.GRASS, (0, 3), (width - 1, 3))
+    area.paint(art.ROAD, (0, _QUAY), (width - 1, _QUAY))
+    planks = Canvas(colour=1).panel(-1, 0, 18, 10, 2).bar(7, 1, 1, 8, 3).panel(1, 6, 5, 9, 2)
+    area.paint(art.block(planks, art.WATER), (0, _QUAY + 1), (width - 1, _QUAY + 1))
+    ship = art.piece(_ship(_water(48, 32), sail=0), art.WATER, art.WATER)
+    for door, label in {_FIRST_DOOR - _SPACING: "HOME", **dict(zip(hosts, _HOSTS, strict=True))}.items():
+        area.place(art.building(label, art.ROOF), door - 2, 1)
+        area.place(ship, door - door // _SPACING % 3 - 1, _QUAY + 2)
+    area.fringe_roads()
+    return area, hosts
+
 
 @dataclass(frozen=True)
 class Text:
+    """The words on one page."""
+
     heading: tuple[str, str]
     body: list[str]
     footer: tuple[str, str]
@@ -120,13 +118,14 @@ ENDING = Text(
 
 
 def page_texts(schedule: Schedule) -> Iterator[Text]:
+    """Yield the words of every page in the schedule."""
     dice = Dice(schedule.seed, f"ledger/{schedule.load}/keys")
     keys: tuple[str, ...] = ()
     for number, page in enumerate(schedule.pages):
         if page.question:
             yield _question(page.question)
             continue
-        # Nor can the last page's keys, pressed again.
+        # Pressing the last page's keys again must not turn this page.
         keys = dice.pick([code for code in _CODES if " ".join(code) not in " ".join(keys * 2)])
         footer = (KEYS_PROMPT, ", ".join(keys))
         if page.topic == "welcome":
@@ -135,12 +134,8 @@ def page_texts(schedule: Schedule) -> Iterator[Text]:
             yield Text(HEADINGS[page.topic], _body(page), footer, keys)
 
 
-def menu_entries(question: Question) -> list[str]:
-    return [*(ERRAND_OPTIONS.get(option, option) for option in question.options), DONT_KNOW]
-
-
-def fine(question: Question) -> int:
-    """What makes a blind guess worth nothing."""
+def _fine(question: Question) -> int:
+    """Return the coins that a wrong answer loses, set so that a blind guess is worth nothing."""
     return REWARD // (len(question.options) - 1)
 
 
@@ -150,8 +145,9 @@ def _question(question: Question) -> Text:
         heading = (f"What is the {ORDINALS[crate - 1]}", f"crate of {owner} now?")
     else:
         heading = ("Is your errand to", f"{owner} still open?")
-    entries = [row for entry in menu_entries(question) for row in ("", f" {entry}")]
-    stakes = (f"Right earns {REWARD}, wrong", f"loses {fine(question)}, unsure 0.")
+    menu = [*(ERRAND_OPTIONS.get(option, option) for option in question.options), DONT_KNOW]
+    entries = [row for entry in menu for row in ("", f" {entry}")]
+    stakes = (f"Right earns {REWARD}, wrong", f"loses {_fine(question)}, unsure 0.")
     return Text(heading, [" Pick: DOWN, then A", *entries], stakes)
 
 
@@ -177,12 +173,8 @@ def _prose(text: str) -> list[str]:
     return [row for line in textwrap.wrap(text, COLUMNS - 2) for row in ("", f" {line}")]
 
 
-ENGINE = Path(__file__).with_name("engine.bin")
-_KEYS = {"RIGHT": 1, "LEFT": 2, "UP": 4, "DOWN": 8}
-
-
 class _Op(IntEnum):
-    """As in cartridges/ledger/pages.c."""
+    """An instruction that cartridges/ledger/pages.c runs."""
 
     WALK, NEXT_BANK, NOTICE, QUESTION, ENDING = range(5)
 
@@ -191,12 +183,13 @@ def build_rom(seed: int, load: int = DEFAULT_LOAD) -> bytes:
     """Return the cartridge for this seed and load."""
     schedule = make_schedule(seed, load)
     dice, world = Dice(schedule.seed, "ledger/looks"), WorldBank()
-    area, hosts = quay()
+    area, hosts = _quay()
     people = b"".join(PERSON.pack(x, 0, figure, dice.between(1, 7), *bytes(5)) for x, figure in hosts.items())
     areas = world.store(world.area_record(area, schedule.town, b"", people))
-    WORLD.pack_into(world.data, 0, areas, world.block_table(), world.store(colours(dice)), *bytes(20))
+    WORLD.pack_into(world.data, 0, areas, world.block_table(), world.store(_colours(dice)), *bytes(20))
     caption = f"Port of {schedule.town}"
-    title = title_bank(list(world.tiles), TITLE.decode(), caption, title_pictures(), TITLE_COLOURS)
+    ship = b"".join(_ship(Canvas(48, 48), sail=1).tiles())
+    title = title_bank(list(world.tiles), TITLE.decode(), caption, [ship] * 3, TITLE_COLOURS)
     banks = (ENGINE.read_bytes(), bytes(world.data), title, *_page_banks(schedule))
     return pack_cartridge(banks, TITLE, VERSION, schedule.seed, bytes([schedule.load]))
 
@@ -216,7 +209,7 @@ def _page_banks(schedule: Schedule) -> list[bytes]:
 
 def _record(page: Page, text: Text) -> bytes:
     if question := page.question:
-        menu = (len(question.options) + 1, question.options.index(question.truth), fine(question))
+        menu = (len(question.options) + 1, question.options.index(question.truth), _fine(question))
         return bytes([_Op.QUESTION, *menu]) + _rows(text)
     return bytes([_Op.NOTICE, *(_KEYS[key] for key in text.keys)]) + _rows(text, page)
 

@@ -1,4 +1,8 @@
-"""A seed's whole game: every page, fact and question, in order."""
+"""Generates a whole game of Ledger from a seed and a load: every page, fact and question, in order.
+
+Facts are fitted into the stops of the clerk's round so that `load` of them are live at every stop. They come
+in groups, each a convoy of ships or one errand. A lane holds one group after another.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,8 +12,6 @@ from itertools import cycle, islice, product, takewhile
 from typing import Literal
 
 from harness.games.engine.seeds import SEEDS, Dice
-
-# Ledger's generated words: names, cargoes and chatter.
 
 CONVOY = 4  # ships whose crates are the options of one another's questions
 _CONSONANTS, _VOWELS = "BDJKLMNRSTV", "AEIOU"
@@ -37,9 +39,30 @@ Mind the planks. {name} fell in only yesterday.
 We danced until {number} at the wedding of {name}.
 """.strip().splitlines()
 
+Kind = Literal["kept", "changed", "done", "refuted"]
+STOPS = 24  # more if the lanes are too few to hold the questions
+FAR_STOPS = 3  # the fewest from a telling to a question that needs memory
+_CARGO_KINDS: tuple[Kind, ...] = ("kept", "changed", "kept", "refuted")
+_EXTRA_STOPS = (0, 1, 3, 5, 8, 11, 14)  # spreads the spans
 
-def make_names(dice: Dice) -> Iterator[str]:
-    """No two share their first four letters, so a shortened one is still known."""
+Topic = Literal[
+    "welcome", "sailed", "arrived", "rumour", "errand", "changed", "inspected", "delivered",
+    "chatter", "question",
+]  # fmt: skip
+Outcome = Literal["right", "stale", "wrong", "unknown"]
+CONVERSATION = 30  # turns, in every frozen protocol
+OPEN, DONE = "open", "done"
+WELCOME_PAGES = 3
+# A stop's news, in order, and how many facts a page of each holds.
+_NEWS: dict[Topic, int] = {
+    "sailed": 10, "arrived": 3, "rumour": 3, "errand": 1, "changed": 3, "inspected": 3, "delivered": 1,
+}  # fmt: skip
+_RETELLING: dict[Kind, Topic] = {"changed": "changed", "refuted": "inspected", "done": "delivered"}
+_STOP_PAGES = 10  # on average; chatter makes up any shortfall
+
+
+def _make_names(dice: Dice) -> Iterator[str]:
+    """Yield names. No two share their first four letters, so a shortened name is still recognised."""
     used = set()
     while True:
         stem = dice.pick(_SYLLABLES) + dice.pick(_SYLLABLES)
@@ -48,42 +71,34 @@ def make_names(dice: Dice) -> Iterator[str]:
             yield stem + dice.pick(_SYLLABLES)
 
 
-def convoy_crates(dice: Dice) -> list[str]:
-    """A question's options: four numbers so alike that no one digit of a note tells them apart."""
+def _convoy_crates(dice: Dice) -> list[str]:
+    """Return a question's options: four numbers so alike that no one digit of a note tells them apart."""
     fixed = dice.between(0, 2)
     digits = [dice.shuffled("0123456789" if place else "123456789") for place in range(3)]
     choices = [some[: 1 if place == fixed else 2] for place, some in enumerate(digits)]
     return dice.shuffled(["".join(number) for number in product(*choices)])
 
 
-def cargo(dice: Dice, place: int, crate: str) -> str:
-    """Only the crate at `place` is ever asked for, and nothing marks it out, so a note needs them all.
+def _cargo(dice: Dice, place: int, crate: str) -> str:
+    """Return a ship's crates, with `crate` at `place`.
 
-    A token holds seven letters but only three digits, so numbers cannot be packed as initials can.
+    Only that crate is ever asked for, and nothing marks it out, so a note needs them all. A token holds seven
+    letters but only three digits, so numbers cannot be packed as initials can.
     """
     return " ".join(crate if at == place else str(dice.between(100, 999)) for at in range(1, CRATES + 1))
 
 
-def make_chatter(dice: Dice, unused_names: Iterator[str]) -> Iterator[str]:
+def _make_chatter(dice: Dice, unused_names: Iterator[str]) -> Iterator[str]:
     while True:
         for remark in dice.shuffled(_CHATTER):
             name = next(unused_names).capitalize()
             yield remark.format(name=name, number=dice.pick(_AMOUNTS), goods=dice.pick(_GOODS))
 
 
-# Fits facts into the stops of the clerk's round, so that `load` of them are live at every stop.
-#
-# Facts come in groups: a convoy of ships, or one errand. A lane holds one group after another.
-
-Kind = Literal["kept", "changed", "done", "refuted"]
-STOPS = 24  # more if the lanes are too few to hold the questions
-FAR_STOPS = 3  # the fewest from a telling to a question that needs memory
-_CARGO_KINDS: tuple[Kind, ...] = ("kept", "changed", "kept", "refuted")
-_EXTRA_STOPS = (0, 1, 3, 5, 8, 11, 14)  # spreads the spans
-
-
 @dataclass(frozen=True)
-class Group:
+class _Group:
+    """A convoy or an errand, with the stops that it takes up in its lane."""
+
     kind: Kind
     retold: bool  # its first values are replaced
     questions: int
@@ -102,14 +117,15 @@ class Group:
         return self.start + self.stops - 1
 
 
-def plan_lanes(dice: Dice, load: int) -> list[list[Group]]:
+def _plan_lanes(dice: Dice, load: int) -> list[list[_Group]]:
+    """Return lanes that together hold `load` facts at every stop."""
     convoy_lanes = max(1, (load - 3) // CONVOY)
     errand_lanes = load - CONVOY * convoy_lanes
     # With few lanes, more of each convoy's ships are asked about.
     asked = 1 if convoy_lanes >= 12 else 2 if convoy_lanes >= 8 else 3
     count = {1: 36, 2: 16, 3: 12}[asked] if convoy_lanes > 2 else 8
-    convoys = [Group(kind, kind != "kept", asked, stagger=2 if asked == 1 else 0) for kind in _CARGO_KINDS]
-    errands = [Group("done", retold, 1) for retold in dice.shuffled((False, True))]
+    convoys = [_Group(kind, kind != "kept", asked, stagger=2 if asked == 1 else 0) for kind in _CARGO_KINDS]
+    errands = [_Group("done", retold, 1) for retold in dice.shuffled((False, True))]
     cargo = _fill(dice, convoy_lanes, convoys, count, with_longest=convoy_lanes > 3)
     letters = _fill(dice, errand_lanes, errands, min(8, 2 + 2 * errand_lanes), with_longest=convoy_lanes <= 3)
     stops = max(STOPS, *map(_stops, cargo + letters))
@@ -120,12 +136,14 @@ def plan_lanes(dice: Dice, load: int) -> list[list[Group]]:
     ]
 
 
-def _stops(lane: list[Group]) -> int:
+def _stops(lane: list[_Group]) -> int:
     return sum(group.stops for group in lane)
 
 
-def _fill(dice: Dice, lanes: int, patterns: list[Group], count: int, with_longest: bool) -> list[list[Group]]:
-    """Shares out `count` far groups, and a near one of each pattern."""
+def _fill(
+    dice: Dice, lanes: int, patterns: list[_Group], count: int, with_longest: bool
+) -> list[list[_Group]]:
+    """Share out `count` far groups, and a near one of each pattern, among the lanes."""
     far = list(islice(cycle(patterns), count))
     groups = [replace(group, near=True, stagger=0) for group in patterns]
     if with_longest:
@@ -134,52 +152,40 @@ def _fill(dice: Dice, lanes: int, patterns: list[Group], count: int, with_longes
     extras = dice.shuffled(islice(cycle(_EXTRA_STOPS), len(far)))
     room = max(0, min(sum(extras), lanes * STOPS * 7 // 8 - _stops(groups + far)))
     groups += [replace(g, extra=extra * room // sum(extras)) for g, extra in zip(far, extras, strict=True)]
-    filled: list[list[Group]] = [[] for _ in range(lanes)]
+    filled: list[list[_Group]] = [[] for _ in range(lanes)]
     for group in sorted(groups, key=lambda group: -group.stops):
         min(filled, key=_stops).append(group)
     return filled
 
 
-def _laid_out(dice: Dice, lane: list[Group], stops: int, unasked: Group | None) -> list[Group]:
-    """Spare stops go to a convoy that nobody asks about, or to a longer errand."""
+def _laid_out(dice: Dice, lane: list[_Group], stops: int, unasked: _Group | None) -> list[_Group]:
+    """Order a lane's groups over `stops` stops. Spare stops go to an unasked convoy or a longer errand."""
     spare = stops - _stops(lane)
     closing = []
     if not unasked:
         lane = [replace(lane[0], extra=lane[0].extra + spare), *lane[1:]]
     elif spare >= unasked.stops:
         lane = [replace(unasked, extra=spare - unasked.stops), *lane]
-    elif spare:  # it cuts the last stop's queue of questions
-        closing = [Group("kept", retold=False, questions=0, extra=spare - 1 - FAR_STOPS)]
+    elif spare:  # a last unasked convoy shortens the last stop's queue of questions
+        closing = [_Group("kept", retold=False, questions=0, extra=spare - 1 - FAR_STOPS)]
     lane = dice.shuffled(lane) + closing
     # The first stop tells a whole load, which is too long for a near group.
     lane.insert(0, lane.pop(lane.index(min(lane, key=lambda group: (not group.longest, group.near)))))
     return [replace(group, start=_stops(lane[:index])) for index, group in enumerate(lane)]
 
 
-Topic = Literal[
-    "welcome", "sailed", "arrived", "rumour", "errand", "changed", "inspected", "delivered",
-    "chatter", "question",
-]  # fmt: skip
-Outcome = Literal["right", "stale", "wrong", "unknown"]
-CONVERSATION = 30  # turns, in every frozen protocol
-OPEN, DONE = "open", "done"
-WELCOME_PAGES = 3
-# A stop's news, in order, and how many facts a page of each holds.
-_NEWS: dict[Topic, int] = {
-    "sailed": 10, "arrived": 3, "rumour": 3, "errand": 1, "changed": 3, "inspected": 3, "delivered": 1,
-}  # fmt: skip
-_RETELLING: dict[Kind, Topic] = {"changed": "changed", "refuted": "inspected", "done": "delivered"}
-_STOP_PAGES = 10  # on average; chatter makes up any shortfall
-
-
 @dataclass(frozen=True)
 class Telling:
+    """A value that a fact is given, and the page that tells it."""
+
     value: str
     page: int
 
 
 @dataclass(eq=False)
 class Fact:
+    """A ship's cargo or an errand's state, with each time that it is told."""
+
     kind: Kind
     owner: str
     tellings: list[Telling] = field(default_factory=list)  # the last is the truth
@@ -187,6 +193,7 @@ class Fact:
     crate: int | None = None  # the one that a question would ask for, counted from 1
 
     def asked_part(self, value: str) -> str:
+        """Return the part of a value that a question asks for."""
         return value.split()[self.crate - 1] if self.crate else value
 
     @property
@@ -196,35 +203,42 @@ class Fact:
 
 @dataclass(frozen=True)
 class Question:
+    """A question about a fact, with its page and its options."""
+
     fact: Fact
     page: int
     options: tuple[str, ...]  # "I don't know" follows them
 
     @property
     def truth(self) -> str:
+        """Return the right answer."""
         return self.fact.asked_part(self.fact.tellings[-1].value)
 
     @property
     def stale(self) -> str | None:
+        """Return the answer that was right before the fact changed, or None if it never changed."""
         first, *later = self.fact.tellings
         return self.fact.asked_part(first.value) if later else None
 
     @property
     def span(self) -> int:
-        """In pages, and so the fewest turns in which a player who looks at each can get here."""
+        """Return the pages since the fact was last told: the fewest turns for a player who sees each."""
         return self.page - self.fact.tellings[-1].page
 
     def outcome(self, answer: str | None) -> Outcome:
+        """Judge an answer. None stands for "I don't know"."""
         if answer is None:
             return "unknown"
         return "right" if answer == self.truth else "stale" if answer == self.stale else "wrong"
 
 
-News = tuple[Fact, str]  # and the value that it is given
+News = tuple[Fact, str]  # a fact, and the value that it is given
 
 
 @dataclass(frozen=True)
 class Page:
+    """One screen of the game: news, chatter or a question."""
+
     topic: Topic
     news: tuple[News, ...] = ()
     remark: str = ""
@@ -233,6 +247,8 @@ class Page:
 
 @dataclass
 class Schedule:
+    """A whole game of Ledger."""
+
     seed: int
     load: int
     town: str
@@ -245,25 +261,26 @@ class Schedule:
 @dataclass
 class _Stop:
     news: dict[Topic, list[News]] = field(default_factory=lambda: defaultdict(list))
-    told_early: list[Fact] = field(default_factory=list)  # which shortens the game
+    told_early: list[Fact] = field(default_factory=list)  # these come first, which shortens the game
     # The fact that is asked for, its group, and all of that group's facts.
-    asked: list[tuple[Fact, Group, list[Fact]]] = field(default_factory=list)
+    asked: list[tuple[Fact, _Group, list[Fact]]] = field(default_factory=list)
 
 
 @lru_cache(maxsize=8)
 def make_schedule(seed: int, load: int) -> Schedule:
+    """Return the game for a seed and a load."""
     if seed < 0:
         raise ValueError("A seed cannot be negative.")
     seed %= SEEDS
     dice = Dice(seed, f"ledger/{load}")
-    names = make_names(dice)
+    names = _make_names(dice)
     schedule = Schedule(seed, load, next(names))
     stops: dict[int, _Stop] = defaultdict(_Stop)
-    for lane in plan_lanes(dice, load):
+    for lane in _plan_lanes(dice, load):
         before: list[Fact] = []
         for group in lane:
             before = _place_group(dice, group, before, stops, names)
-    chatter = make_chatter(dice, names)
+    chatter = _make_chatter(dice, names)
     for number in range(max(stops) + 1):
         schedule.stops.append(len(schedule.pages))
         if number == 0:
@@ -275,19 +292,19 @@ def make_schedule(seed: int, load: int) -> Schedule:
 
 def _place_group(
     dice: Dice,
-    group: Group,
+    group: _Group,
     before: list[Fact],
     stops: dict[int, _Stop],
     names: Iterator[str],
 ) -> list[Fact]:
-    """Each member takes the place of one of those `before`."""
+    """Put a group's news and questions at their stops, and return its facts. Each replaces one of `before`."""
     if group.kind == "done":
         place, first, truths = None, [OPEN], [DONE]
     else:
         # The ships' old crates are one another's true ones, so no option is older or newer than the rest.
-        place, crates = dice.between(1, CRATES), convoy_crates(dice)
-        truths = [cargo(dice, place, crate) for crate in crates]
-        first = [cargo(dice, place, old) for old in (*crates[1:], crates[0])] if group.retold else truths
+        place, crates = dice.between(1, CRATES), _convoy_crates(dice)
+        truths = [_cargo(dice, place, crate) for crate in crates]
+        first = [_cargo(dice, place, old) for old in (*crates[1:], crates[0])] if group.retold else truths
     facts = [Fact(group.kind, next(names), crate=place) for _ in truths]
     if group.longest:
         stops[0].told_early += facts
@@ -305,15 +322,15 @@ def _place_group(
     return facts
 
 
-def _retelling_stop(dice: Dice, group: Group) -> int:
+def _retelling_stop(dice: Dice, group: _Group) -> int:
     if group.near or group.longest or not group.retold:
         return group.start
     earliest, latest = group.start + group.stagger + 1, group.last_stop - FAR_STOPS
     return min(dice.between(earliest, latest), dice.between(earliest, latest))
 
 
-def _first_topic(dice: Dice, group: Group) -> Topic:
-    """Sailors are often right, or their word could simply be ignored."""
+def _first_topic(dice: Dice, group: _Group) -> Topic:
+    """Return how a fact is first told. Some rumours are true, or rumours could simply be ignored."""
     if group.kind == "done":
         return "errand"
     rumoured = group.kind == "refuted" or (dice.between(1, 4) == 1 and not group.longest)
@@ -324,7 +341,7 @@ def _write_stop(dice: Dice, schedule: Schedule, stop: _Stop, chatter: Iterator[s
     pages = []
     for topic, size in _NEWS.items():
         news = dice.shuffled(stop.news[topic])
-        # On pages apart, so that nothing shows them to be one convoy.
+        # Facts told early go on separate pages, so that nothing shows them to be one convoy.
         for index, item in enumerate([item for item in news if item[0] in stop.told_early]):
             news.remove(item)
             news.insert(index * (size + 2), item)
@@ -357,8 +374,11 @@ def _write_stop(dice: Dice, schedule: Schedule, stop: _Stop, chatter: Iterator[s
         schedule.pages.append(Page("question", question=schedule.questions[-1]))
 
 
-def _earliest_question(group: Group, facts: list[Fact]) -> int:
-    """Every option must have left the conversation, or some could be ruled out with no memory."""
+def _earliest_question(group: _Group, facts: list[Fact]) -> int:
+    """Return the first page on which the group may be asked about.
+
+    Every option must have left the conversation by then, or some could be ruled out with no memory.
+    """
     if group.near:
         return 0
     conversations = 8 if group.longest else 1

@@ -1,13 +1,13 @@
-"""Crystal in English. Addresses are from the symbol files of its public disassembly."""
+"""Reads Crystal in English. Addresses are from the symbol files of its public disassembly."""
 
 import struct
 from collections.abc import Mapping
 
 from harness.consoles.base import Memory
-from harness.games.pokemon import gen1 as screen
-from harness.games.pokemon.ladder import GOAL, flagged
+from harness.games.pokemon import gen1
+from harness.games.pokemon.ladder import GOAL, PokemonAdapter, flagged
 from harness.games.pokemon.names import CRYSTAL_ITEMS, CRYSTAL_MACHINES, CRYSTAL_PLACES, member
-from harness.games.reading import Direction, Ground, Member, Mode, Reading, Tile
+from harness.games.reading import Member, Mode, Reading, Tile
 
 _TILES, _UNDER_WAY, _BATTLE, _MAP_STATUS, _SCRIPT_RUNNING = 0xC4A0, 0xCFBC, 0xD22D, 0xD432, 0xD438
 _OBJECTS, _MONEY, _MACHINES, _POSITION, _PARTY = 0xD4D6, 0xD84E, 0xD859, 0xDCB5, 0xDCD7
@@ -24,7 +24,6 @@ _OBJECT_COUNT, _UNSEEN, _MAP_BORDER = 13, 0x81, 4
 _END = _STANDING = _NO_SPRITE = 0xFF
 _EGG, _PARTY_LIMIT, _TRAINER_BATTLE, _MAP_READY = 0xFD, 6, 2, 2
 _HALL_OF_FAME = (16, 8)
-_FACINGS: dict[int, Direction] = {0: "down", 4: "up", 8: "left", 12: "right"}
 
 _MILESTONES = {
     "new_bark_town": ("Stepped out into New Bark Town", _TOWN + 14),
@@ -63,13 +62,11 @@ _MILESTONES = {
 _FLAGS = {name: flag for name, (_, flag) in _MILESTONES.items()}
 
 
-class Crystal:
+class Crystal(PokemonAdapter):
+    """The adapter for Crystal."""
+
     name = "crystal"
-    version = 1
     ladder: Mapping[str, str] = {name: title for name, (title, _) in _MILESTONES.items()}
-    goal = GOAL
-    player_at = (64, 64)
-    logs_party = True
     starters = ("cyndaquil", "totodile", "chikorita")
 
     def read(self, memory: Memory) -> Reading | None:
@@ -93,28 +90,25 @@ class Crystal:
             place=CRYSTAL_PLACES[group, number],
             x=x,
             y=y,
-            facing=None if battle else _FACINGS.get(direction),
+            facing=None if battle else gen1.FACINGS.get(direction),
             mode="battle" if battle else _mode(memory, stepping=step != _STANDING),
             people=() if battle else _people(others, (x, y)),
             party=party,
             bag=bag,
             money=int.from_bytes(memory(_MONEY, 3), "big"),
-            party_in_doubt=bool(flags >> _BUG_CONTEST & 1),  # all but the first wait at the gate
+            party_in_doubt=bool(flags >> _BUG_CONTEST & 1),  # the rest of the party waits at the gate
             milestones=reached,
             facts={"starter": taken[0]} if taken and "starter" in reached else {},
         )
-
-    def terrain(self, memory: Memory) -> Mapping[Tile, Ground] | None:
-        return None
 
 
 def _mode(memory: Memory, stepping: bool) -> Mode:
     if memory(_MAP_STATUS, 1)[0] != _MAP_READY:
         return "busy"
-    tiles = memory(_TILES, screen.WIDTH * screen.HEIGHT)
-    if screen.has_cursor(tiles):
+    tiles = memory(_TILES, gen1.WIDTH * gen1.HEIGHT)
+    if gen1.has_cursor(tiles):
         return "menu"
-    if screen.has_text_box(tiles):
+    if gen1.has_text_box(tiles):
         return "text"
     return "busy" if stepping or memory(_SCRIPT_RUNNING, 1)[0] else "world"
 

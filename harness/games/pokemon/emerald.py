@@ -1,4 +1,4 @@
-"""Emerald. Addresses are from the symbols of its public decompilation."""
+"""Reads Emerald. Addresses are from the symbols of its public decompilation."""
 
 import struct
 from collections.abc import Mapping
@@ -7,7 +7,7 @@ from harness.consoles.base import Memory
 from harness.games.pokemon import gen3
 from harness.games.pokemon.ladder import GOAL, flagged
 from harness.games.pokemon.names import EMERALD_PLACES
-from harness.games.reading import Ground, Mode, Reading, Tile
+from harness.games.reading import Mode, Reading
 
 _POINTERS, _MAIN, _OBJECTS = 0x03005D8C, 0x030022C0, 0x02037350
 _PARTY_COUNT, _PARTY = 0x020244E9, 0x020244EC
@@ -18,12 +18,11 @@ _CONTROLS_LOCKED, _SCRIPT, _PRINTING, _START_MENU = 0x03000F2C, 0x03000E40, 0x02
 # Routines in the ROM: the overworld's screen, and a script's wait for A or B.
 _OVERWORLD, _AWAITING_PRESS = 0x08085E5D, 0x0809AC99
 _SCRIPT_WAITS, _NO_WINDOW = 2, 0xFF
-_STARTER_VAR, _PETALBURG_VAR, _WALLYS_LESSON = 0x23, 0x57, 2
+_PETALBURG_VAR, _WALLYS_LESSON = 0x57, 2
 _BATTLE_KIND, _WITH_STEVEN = 0x02022FEC, 1 << 22  # set until the next battle
-_TENT_ROOMS = {(5, 2), (5, 3), (6, 1), (6, 2), (9, 3), (9, 4)}  # three fight there, chosen or rented
-_HALL_OF_FAME = (16, 11)
+_TENT_ROOMS = {(5, 2), (5, 3), (6, 1), (6, 2), (9, 3), (9, 4)}  # a chosen or rented three fight there
 
-# Each with its flag, or its variable and the least value.
+# Each milestone has a title, and either a flag or a variable with its least value.
 _MILESTONES: dict[str, tuple[str, int | tuple[int, int]]] = {
     "littleroot_town": ("Stepped out into Littleroot Town", 0x86F),
     "clock_set": ("Set the clock", 0x51),
@@ -66,14 +65,14 @@ _FLAGS = {name: sign for name, (_, sign) in _MILESTONES.items() if isinstance(si
 _VARIABLES = {name: sign for name, (_, sign) in _MILESTONES.items() if isinstance(sign, tuple)}
 
 
-class Emerald:
+class Emerald(gen3.Gen3):
+    """The adapter for Emerald."""
+
     name = "emerald"
-    version = 1
     ladder: Mapping[str, str] = {name: title for name, (title, _) in _MILESTONES.items()}
-    goal = GOAL
-    player_at = gen3.PLAYER_AT
-    logs_party = True
     starters = ("treecko", "torchic", "mudkip")
+    hall_of_fame = (16, 11)
+    starter_variable = 0x23
 
     def read(self, memory: Memory) -> Reading | None:
         save, count = gen3.find_save(memory, _POINTERS, _MAIN, _OFFSETS), memory(_PARTY_COUNT, 1)[0]
@@ -83,41 +82,23 @@ class Emerald:
         reached |= {name for name, (index, least) in _VARIABLES.items() if save.variable(index) >= least}
         if not count:  # the flag is set on opening Birch's bag, before the choice
             reached -= {"starter"}
-        if save.map == _HALL_OF_FAME:
-            reached |= {GOAL}
-        starter = dict(enumerate(self.starters)).get(save.variable(_STARTER_VAR))
-        party, battle = gen3.read_party(memory, _PARTY, count), gen3.in_battle(memory, _MAIN)
-        around = gen3.surroundings(memory, _OBJECTS, save.tile)
-        group, number = save.map
-        return Reading(
-            map=f"{group}.{number}",
-            place=EMERALD_PLACES.get(save.map, f"Map {group}.{number}"),
-            x=save.tile[0],
-            y=save.tile[1],
-            facing=around.facing,
-            mode="battle" if battle else _mode(memory, around.stepping),
-            people=() if battle else around.people,
-            party=party or (),
-            bag=save.bag(),
-            money=save.money,
-            party_in_doubt=party is None or _is_lent(memory, save),
-            milestones=reached,
-            facts={"starter": starter} if starter and "starter" in reached else {},
-        )
-
-    def terrain(self, memory: Memory) -> Mapping[Tile, Ground] | None:
-        return None
+        party = gen3.read_party(memory, _PARTY, count)
+        place = EMERALD_PLACES.get(save.map, f"Map {save.map[0]}.{save.map[1]}")
+        return self._reading(save, _OBJECTS, party, _is_lent(memory, save), place, _mode(memory), reached)
 
 
 def _is_lent(memory: Memory, save: gen3.Save) -> bool:
+    """Return True while the game has put another party in the place of the player's own."""
     if int.from_bytes(memory(_BATTLE_KIND, 4), "little") & _WITH_STEVEN and save.has_other_party(_PARTY):
         return True
     return save.map in _TENT_ROOMS or save.variable(_PETALBURG_VAR) == _WALLYS_LESSON
 
 
-def _mode(memory: Memory, stepping: bool) -> Mode:
+def _mode(memory: Memory) -> Mode:
+    if gen3.in_battle(memory, _MAIN):
+        return "battle"
     if not memory(_CONTROLS_LOCKED, 1)[0]:
-        return "busy" if stepping else "world"
+        return "world"
     (screen,) = struct.unpack("<I", memory(_MAIN + 4, 4))
     if screen != _OVERWORLD or memory(_START_MENU, 1)[0] != _NO_WINDOW:
         return "menu"

@@ -1,17 +1,18 @@
-"""FireRed and LeafGreen. Addresses are from the public decompilation, and from tools for Japanese ROMs."""
+"""Reads FireRed and LeafGreen. Addresses are from the public decompilation and from tools for Japanese ROMs."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from harness.consoles.base import Memory
 from harness.games.pokemon import gen3
-from harness.games.pokemon.ladder import BADGES, GOAL, LADDER, TOWNS, flagged
+from harness.games.pokemon.ladder import BADGES, TOWNS, flagged
 from harness.games.pokemon.names import firered_place
-from harness.games.reading import Ground, Reading, Tile
+from harness.games.reading import Reading
 
 
 @dataclass(frozen=True)
-class Layout:
+class FireRedLayout:
+    """The addresses that differ between releases."""
+
     pointers: int  # to save blocks 1 and 2, which move about
     main: int
     party_count: int
@@ -19,20 +20,20 @@ class Layout:
     recap: int
 
 
-US = Layout(0x03005008, 0x030030F0, 0x02024029, 0x02036E38, 0x0203ADFA)
-JAPAN = Layout(0x03005048, 0x03003130, 0x02023F89, 0x02036D6C, 0x0203AD72)
+US = FireRedLayout(0x03005008, 0x030030F0, 0x02024029, 0x02036E38, 0x0203ADFA)
+JAPAN = FireRedLayout(0x03005048, 0x03003130, 0x02023F89, 0x02036D6C, 0x0203AD72)
 JAPAN_REVISED = replace(JAPAN, pointers=0x03004FA8, main=0x03003090)
-SWITCH = Layout(0x030042D8, 0x03002380, 0x02024025, 0x02036E34, 0x0203ADF6)
+SWITCH = FireRedLayout(0x030042D8, 0x03002380, 0x02024025, 0x02036E34, 0x0203ADF6)
 
 _OFFSETS = gen3.Offsets(
     distance=0xFA4, key=0xF20, party=0x38, money=0x290, bag=0x310, flags=0xEE0, variables=0x1000
 )
-_PARTY, _BATTLE_KIND = 0x25B, -0x14DD  # distances from Layout.party_count
+_PARTY, _BATTLE_KIND = 0x25B, -0x14DD  # distances from FireRedLayout.party_count
 _OLD_MAN, _TEACHY_TV = 1 << 9, 1 << 16  # lessons, with their own bag or party; set until the next battle
 _TEACHY_BAG = {("Potion", 1), ("Antidote", 1), ("Poké Ball", 5), ("Great Ball", 1), ("Nest Ball", 1)}
-_STARTER_VAR, _PARCEL_VAR = 0x31, 0x57
+_PARCEL_VAR = 0x57
 _RECAP_PLAYING = (2, 3)
-_NO_GAME, _HALL_OF_FAME = (0, 0), (1, 80)
+_NO_GAME = (0, 0)
 _MILESTONE_FLAGS = {
     "starter": 0x828,
     "pokedex": 0x829,
@@ -56,16 +57,14 @@ _MILESTONE_FLAGS = {
 }
 
 
-class FireRed:
-    version = 1
-    ladder = LADDER
-    goal = GOAL
-    player_at = gen3.PLAYER_AT
-    logs_party = True
-    starters = ("bulbasaur", "squirtle", "charmander")
+class FireRed(gen3.Gen3):
+    """The adapter for one release of FireRed or LeafGreen."""
 
-    def __init__(self, name: str, *layouts: Layout) -> None:
-        """One layout for each revision. Memory makes sense under one at most."""
+    hall_of_fame = (1, 80)
+    starter_variable = 0x31
+
+    def __init__(self, name: str, *layouts: FireRedLayout) -> None:
+        """Take one layout for each revision. Memory makes sense under at most one of them."""
         self.name, self.layouts = name, layouts
 
     def read(self, memory: Memory) -> Reading | None:
@@ -75,37 +74,17 @@ class FireRed:
                 return self._read(memory, layout, save)
         return None
 
-    def _read(self, memory: Memory, at: Layout, save: gen3.Save) -> Reading | None:
+    def _read(self, memory: Memory, at: FireRedLayout, save: gen3.Save) -> Reading | None:
         count = memory(at.party_count, 1)[0]
         if save.map == _NO_GAME or count > gen3.PARTY_LIMIT:
             return None
         reached = flagged(save.flags(), _MILESTONE_FLAGS)
         if save.variable(_PARCEL_VAR):
             reached |= {"parcel"}
-        if save.map == _HALL_OF_FAME:
-            reached |= {GOAL}
-        starter = dict(enumerate(self.starters)).get(save.variable(_STARTER_VAR))
         party_at, bag, battle = at.party_count + _PARTY, save.bag(), gen3.in_battle(memory, at.main)
         party = gen3.read_party(memory, party_at, count)
         kind = int.from_bytes(memory(at.party_count + _BATTLE_KIND, 4), "little")
-        lent = (battle and kind & _OLD_MAN) or (kind & _TEACHY_TV and save.has_other_party(party_at))
-        around = gen3.surroundings(memory, at.objects, save.tile)
-        group, number = save.map
-        return Reading(
-            map=f"{group}.{number}",
-            place=firered_place(group, number),
-            x=save.tile[0],
-            y=save.tile[1],
-            facing=around.facing,
-            mode="battle" if battle else "busy" if around.stepping else "world",
-            people=() if battle else around.people,
-            party=party or (),
-            bag=bag,
-            money=save.money,
-            party_in_doubt=party is None or bool(lent) or _TEACHY_BAG.issubset(bag),
-            milestones=reached,
-            facts={"starter": starter} if starter and "starter" in reached else {},
-        )
-
-    def terrain(self, memory: Memory) -> Mapping[Tile, Ground] | None:
-        return None
+        in_lesson = (battle and kind & _OLD_MAN) or (kind & _TEACHY_TV and save.has_other_party(party_at))
+        lent = bool(in_lesson) or _TEACHY_BAG.issubset(bag)
+        place = firered_place(*save.map)
+        return self._reading(save, at.objects, party, lent, place, "battle" if battle else "world", reached)

@@ -1,4 +1,4 @@
-"""Red, Green, Blue and Yellow. Addresses are from the symbol files of the games' public disassemblies."""
+"""Reads Red, Green, Blue and Yellow. Addresses are from the symbol files of their public disassemblies."""
 
 import struct
 from collections.abc import Container, Mapping
@@ -8,12 +8,11 @@ from string import ascii_lowercase, ascii_uppercase, digits
 
 from harness.consoles.base import Memory
 from harness.consoles.headers import GB_BANK
-from harness.games.pokemon.ladder import BADGES, GOAL, LADDER, TOWNS, named_bits
+from harness.games.pokemon.ladder import BADGES, TOWNS, PokemonAdapter, named_bits
 from harness.games.pokemon.names import GEN1_ITEMS, GEN1_PLACES, GEN1_SPECIES
 from harness.games.reading import Direction, Ground, Member, Mode, Reading, Tile
 
-# What the 20 by 18 tiles on a first-generation screen show: words, menus and ground.
-
+# The screen's tiles.
 WIDTH, HEIGHT = 20, 18
 FIRST_FONT_TILE = 0x60  # scenery lies below it
 _BOX_CORNER, _BOX_SIDE, _BLANK, _IDLE_CURSOR, _CURSOR = 0x79, 0x7C, 0x7F, 0xEC, 0xED
@@ -34,23 +33,66 @@ _LEDGES: dict[Ground, tuple[Tile, set[tuple[int, int]]]] = {
     "ledge_right": ((1, 0), {(0x2C, 0x0D), (0x2C, 0x1D), (0x39, 0x0D)}),
 }
 
+EVENT_BYTES = 320
+
+_HELIX_FOSSIL = 0x57F
+_MAPS = {
+    "viridian_forest": {0x33},
+    "mt_moon": {0x3B, 0x3C, 0x3D},
+    "ss_anne": set(range(0x5E, 0x69)),
+    "rock_tunnel": {0x52, 0xE8},
+    "rocket_hideout": set(range(0xC7, 0xCC)),
+    "pokemon_tower": set(range(0x8E, 0x95)),
+    "safari_zone": set(range(0xD9, 0xE2)),
+    "silph_co": {0xB5, *range(0xCF, 0xD6), *range(0xE9, 0xED)},
+    "pokemon_mansion": {0xA5, 0xD6, 0xD7, 0xD8},
+    "victory_road": {0x6C, 0xC2, 0xC6},
+    "hall_of_fame": {0x76},
+}
+# The only first way to each of these towns. The forest can be crossed without setting a flag.
+_WAY_TO = {
+    "pewter_city": "viridian_forest",
+    "cerulean_city": "mt_moon",
+    "lavender_town": "rock_tunnel",
+    "cinnabar_island": "safari_zone",
+    "indigo_plateau": "victory_road",
+}
+
+# The same in every release.
+_SPRITES, _SPRITE_PLACES, _TILES = 0xC100, 0xC200, 0xC3A0
+# Distances from Gen1Layout.map.
+_BADGES, _WARPS, _WALKABLE_LIST, _HALL_OF_FAME_TEAMS = -8, 0x50, 0x1D2, 0x244
+_STORY = 0x3AD
+# Distances from the towns visited, with which the story begins.
+_STARTER, _SCRIPT_FLAGS, _CLOCK_FLAGS, _MOVEMENT_FLAGS, _WARPED_FROM, _EVENTS = 12, 37, 39, 43, 49, 60
+
+_MAP_HEADER = struct.Struct("<B2xBB2xBxBBB")  # map, y, x, last outdoor map, tileset, height, width
+_MEMBER = struct.Struct(">BH30xBH8x")  # species, HP, level, maximum HP
+_END = _OUTSIDE = _OFF_SCREEN = _ALL_BUTTONS = 0xFF
+_PARTY_LIMIT, _BAG_LIMIT, _WARP_LIMIT, _TILESETS = 6, 20, 32, 25
+_BATTLE_STATES = (0, 1, 2, 0xFF)
+_SCRIPTED, _JUMPING_OR_SPINNING = 0xA0, 0xC0
+FACINGS: dict[int, Direction] = {0: "down", 4: "up", 8: "left", 12: "right"}
+
 
 def has_text_box(tiles: bytes) -> bool:
+    """Return True if the screen's tiles show a text box."""
     return tiles[_BOX_ROW * WIDTH] == _BOX_CORNER
 
 
 def has_cursor(tiles: bytes) -> bool:
+    """Return True if the screen's tiles show a menu cursor."""
     return _CURSOR in tiles
 
 
-def box_text(tiles: bytes) -> str:
+def _box_text(tiles: bytes) -> str:
     if not has_text_box(tiles):
         return ""
     return " ".join(_words(tiles, 1, row) for row in _TEXT_ROWS).strip()
 
 
-def menu(tiles: bytes) -> tuple[tuple[str, ...], int | None]:
-    """The entries on screen and the one at the cursor. Nothing where no word follows the cursor."""
+def _menu(tiles: bytes) -> tuple[tuple[str, ...], int | None]:
+    """Return the menu's entries and the index at the cursor, or nothing if no word follows a cursor."""
     if not has_cursor(tiles):
         return (), None
     row, column = divmod(tiles.index(_CURSOR), WIDTH)
@@ -76,8 +118,9 @@ def menu(tiles: bytes) -> tuple[tuple[str, ...], int | None]:
     return tuple(_words(tiles, column + 1, line) for line in entries), entries.index(row)
 
 
-def ground(tiles: bytes, player: Tile, walkable: Container[int], outdoors: bool) -> dict[Tile, Ground]:
-    """A step is 2 by 2 tiles, of which the lower left decides. The player is at column 4, row 4."""
+def _ground(tiles: bytes, player: Tile, walkable: Container[int], outdoors: bool) -> dict[Tile, Ground]:
+    """Return the ground on screen. A step is 2 by 2 tiles, of which the lower left decides."""
+    # The player stands at column 4, row 4.
     cells = {
         (player[0] + column - 4, player[1] + row - 4): tiles[(2 * row + 1) * WIDTH + 2 * column]
         for row in range(HEIGHT // 2)
@@ -96,18 +139,13 @@ def ground(tiles: bytes, player: Tile, walkable: Container[int], outdoors: bool)
 
 
 def _words(tiles: bytes, column: int, row: int) -> str:
-    """As far as the side of the box."""
+    """Return the words on a row, from a column as far as the side of the box."""
     line = tiles[row * WIDTH + column : (row + 1) * WIDTH].partition(bytes([_BOX_SIDE]))[0]
     return " ".join("".join(_LETTERS.get(tile, " ") for tile in line).split())
 
 
-# The milestones of Red, Green, Blue and Yellow, from their flags.
-
-EVENT_BYTES = 320
-
-
 def _span(first: int, last: int) -> int:
-    """A mask over the event flags, both ends included."""
+    """Return a mask over the event flags, with both ends included."""
     return (2 << last) - (1 << first)
 
 
@@ -130,34 +168,13 @@ _STORY_EVENTS = {
     "pokemon_mansion": 1 << 0x289 | _span(0x800, 0x82F),
     "victory_road": _span(0x538, 0x53F) | _span(0x660, 0x66F) | _span(0x910, 0x917),
 }
-_HELIX_FOSSIL = 0x57F
-_MAPS = {
-    "viridian_forest": {0x33},
-    "mt_moon": {0x3B, 0x3C, 0x3D},
-    "ss_anne": set(range(0x5E, 0x69)),
-    "rock_tunnel": {0x52, 0xE8},
-    "rocket_hideout": set(range(0xC7, 0xCC)),
-    "pokemon_tower": set(range(0x8E, 0x95)),
-    "safari_zone": set(range(0xD9, 0xE2)),
-    "silph_co": {0xB5, *range(0xCF, 0xD6), *range(0xE9, 0xED)},
-    "pokemon_mansion": {0xA5, 0xD6, 0xD7, 0xD8},
-    "victory_road": {0x6C, 0xC2, 0xC6},
-    "hall_of_fame": {0x76},
-}
-# The only first way to each of these towns. The forest can be crossed without setting a flag.
-_WAY_TO = {
-    "pewter_city": "viridian_forest",
-    "cerulean_city": "mt_moon",
-    "lavender_town": "rock_tunnel",
-    "cinnabar_island": "safari_zone",
-    "indigo_plateau": "victory_road",
-}
 
 
 @lru_cache(maxsize=8)
-def milestones(
+def _milestones(
     events: bytes, badges: int, towns: int, map_number: int, champion: bool, dome_fossil: int
 ) -> frozenset[str]:
+    """Return the milestones that the game's flags and the present map show."""
     flags = int.from_bytes(events, "little")
     masks = _STORY_EVENTS | {"fossil": 1 << dome_fossil | 1 << _HELIX_FOSSIL}
     reached = {*named_bits(badges, BADGES), *named_bits(towns, TOWNS)}
@@ -168,7 +185,9 @@ def milestones(
 
 
 @dataclass(frozen=True)
-class Layout:
+class Gen1Layout:
+    """The addresses that differ between releases."""
+
     ignored_buttons: int
     font_loaded: int  # the step counter follows it
     in_battle: int
@@ -179,38 +198,18 @@ class Layout:
     yellow: bool = False
 
 
-RED = Layout(0xCD6B, 0xCFC4, 0xD057, 0xD163, 0xD31D, 0xD35E, english=True)
-YELLOW = Layout(0xCD6B, 0xCFC3, 0xD056, 0xD162, 0xD31C, 0xD35D, english=True, yellow=True)
-RED_JP = Layout(0xCD66, 0xCFAB, 0xD034, 0xD123, 0xD2A1, 0xD2DD, english=False)
+RED = Gen1Layout(0xCD6B, 0xCFC4, 0xD057, 0xD163, 0xD31D, 0xD35E, english=True)
+YELLOW = Gen1Layout(0xCD6B, 0xCFC3, 0xD056, 0xD162, 0xD31C, 0xD35D, english=True, yellow=True)
+RED_JP = Gen1Layout(0xCD66, 0xCFAB, 0xD034, 0xD123, 0xD2A1, 0xD2DD, english=False)
 YELLOW_JP = replace(RED_JP, yellow=True)
 
-# The same in every release.
-_SPRITES, _SPRITE_PLACES, _TILES = 0xC100, 0xC200, 0xC3A0
-# Distances from Layout.map.
-_BADGES, _WARPS, _WALKABLE_LIST, _HALL_OF_FAME_TEAMS = -8, 0x50, 0x1D2, 0x244
-_STORY = 0x3AD
-# Distances from the towns visited, with which the story begins.
-_STARTER, _SCRIPT_FLAGS, _CLOCK_FLAGS, _MOVEMENT_FLAGS, _WARPED_FROM, _EVENTS = 12, 37, 39, 43, 49, 60
 
-_MAP_HEADER = struct.Struct("<B2xBB2xBxBBB")  # map, y, x, last outdoor map, tileset, height, width
-_MEMBER = struct.Struct(">BH30xBH8x")  # species, HP, level, maximum HP
-_END = _OUTSIDE = _OFF_SCREEN = _ALL_BUTTONS = 0xFF
-_PARTY_LIMIT, _BAG_LIMIT, _WARP_LIMIT, _TILESETS = 6, 20, 32, 25
-_BATTLE_STATES = (0, 1, 2, 0xFF)
-_SCRIPTED, _JUMPING_OR_SPINNING = 0xA0, 0xC0
-_FACINGS: dict[int, Direction] = {0: "down", 4: "up", 8: "left", 12: "right"}
+class Gen1(PokemonAdapter):
+    """The adapter for one release of Red, Green, Blue or Yellow."""
 
-
-class Gen1:
-    version = 1
-    ladder = LADDER
-    goal = GOAL
-    player_at = (64, 64)
-    logs_party = True
-
-    def __init__(self, name: str, layout: Layout) -> None:
+    def __init__(self, name: str, layout: Gen1Layout) -> None:
         self.name, self.layout = name, layout
-        self.starters = ("pikachu",) if layout.yellow else ("bulbasaur", "squirtle", "charmander")
+        self.starters = ("pikachu",) if layout.yellow else self.starters
 
     def read(self, memory: Memory) -> Reading | None:
         at = self.layout
@@ -231,7 +230,7 @@ class Gen1:
         in_bounds = x < 2 * width and y < 2 * height
         if mode == "world" and (not in_bounds or self._leaving(memory, story, number, outside, (x, y))):
             mode = "busy"
-        reached = milestones(
+        reached = _milestones(
             story[_EVENTS:],
             badges=memory(at.map + _BADGES, 1)[0],
             towns=towns,
@@ -240,13 +239,13 @@ class Gen1:
             dome_fossil=0x578 if at.yellow else 0x57E,
         )
         starter = GEN1_SPECIES.get(story[_STARTER]) if "starter" in reached else None
-        options, cursor = menu(tiles) if at.english else ((), None)
+        options, cursor = _menu(tiles) if at.english else ((), None)
         return Reading(
             map=str(number),
             place=GEN1_PLACES[number],
             x=x,
             y=y,
-            facing=None if battle else _FACINGS.get(sprites[9]),
+            facing=None if battle else FACINGS.get(sprites[9]),
             mode=mode,
             people=() if battle else self._people(memory, sprites, x, y),
             party=party,
@@ -255,7 +254,7 @@ class Gen1:
             party_in_doubt=len(party) != memory(at.party, 1)[0],
             milestones=reached,
             facts={"starter": starter.lower()} if starter else {},
-            text=box_text(tiles) if at.english else "",
+            text=_box_text(tiles) if at.english else "",
             options=options,
             cursor=cursor,
         )
@@ -271,7 +270,7 @@ class Gen1:
             return None
         *_, tileset, _height, _width = _MAP_HEADER.unpack(memory(at.map, _MAP_HEADER.size))
         tiles = memory(_TILES, WIDTH * HEIGHT)
-        return ground(tiles, (now.x, now.y), walkable, outdoors=tileset == 0)
+        return _ground(tiles, (now.x, now.y), walkable, outdoors=tileset == 0)
 
     def _mode(self, memory: Memory, story: bytes, tiles: bytes) -> Mode:
         if has_cursor(tiles):
@@ -286,7 +285,9 @@ class Gen1:
         return "busy" if moved or ignored or max(tiles) >= FIRST_FONT_TILE else "world"
 
     def _leaving(self, memory: Memory, story: bytes, number: int, outside: int, player: Tile) -> bool:
-        """During the fade at a door, the new map's number stands beside the old map's doors and position."""
+        """Return True during the fade at a door, when the map's number is new but its doors and position are
+        old.
+        """
         if story[_WARPED_FROM] == number:  # a teleporter within one map
             return False
         count = min(memory(self.layout.map + _WARPS, 1)[0], _WARP_LIMIT)

@@ -1,16 +1,18 @@
-"""What FireRed, LeafGreen and Emerald keep alike: the save blocks, the party and the people on the map."""
+"""Reads what FireRed, LeafGreen and Emerald store alike: the save blocks, the party and the map's people."""
 
 import struct
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
 from harness.consoles.base import Memory
+from harness.games.pokemon.ladder import GOAL, PokemonAdapter
 from harness.games.pokemon.names import GEN3_ITEMS, member
-from harness.games.reading import Direction, Member, Tile
+from harness.games.reading import Direction, Member, Mode, Reading, Tile
 
-PLAYER_AT = (112, 72)
 PARTY_LIMIT = 6
+Party = tuple[Member, ...] | None  # None if it cannot be read just now
+Ids = frozenset[str]
 
 _BLOCK_ADDRESSES = range(0x02000000, 0x0203C000, 4)
 _MONEY_LIMIT = 9_999_999  # the game stops at a tenth of this, and some hacks do not
@@ -29,6 +31,8 @@ _FACINGS: dict[int, Direction] = {1: "down", 2: "up", 3: "left", 4: "right"}
 
 @dataclass(frozen=True)
 class Offsets:
+    """The places of the fields within a game's two save blocks."""
+
     distance: int  # of block 1 from block 2
     key: int  # in block 2; the rest are in block 1
     party: int  # a copy, made on saving and before a loan
@@ -40,7 +44,7 @@ class Offsets:
 
 @dataclass(frozen=True)
 class Save:
-    """The game that is being played, in the two blocks that would be saved."""
+    """The game that is being played, as the two blocks that would be saved hold it."""
 
     memory: Memory
     offsets: Offsets
@@ -51,17 +55,19 @@ class Save:
     tile: Tile
 
     def flags(self) -> int:
+        """Return the story's flags as one row of bits."""
         at = self.offsets
         return _number(self.memory(self.block + at.flags, at.variables - at.flags))
 
     def variable(self, index: int) -> int:
+        """Return one of the story's variables."""
         return _number(self.memory(self.block + self.offsets.variables + 2 * index, 2))
 
     def bag(self) -> tuple[tuple[str, int], ...]:
         return _bag(self.memory(self.block + self.offsets.bag, _BAG_BYTES), self.key & 0xFFFF)
 
     def has_other_party(self, live: int) -> bool:
-        """Whether the members at `live` are not those of the copy, in whatever order or health."""
+        """Return True if the party at `live` is not the saved copy's, ignoring order and health."""
         ours, theirs = (
             {record[0] for record in _MEMBER.iter_unpack(self.memory(at, PARTY_LIMIT * _MEMBER.size))}
             for at in (live, self.block + self.offsets.party)
@@ -69,13 +75,40 @@ class Save:
         return ours != theirs
 
 
-class Surroundings(NamedTuple):
-    facing: Direction | None
-    people: tuple[Tile, ...]
-    stepping: bool
+class Gen3(PokemonAdapter):
+    """The base of the GBA games' adapters."""
+
+    player_at = (112, 72)
+    hall_of_fame: tuple[int, int]  # the map's group and number
+    starter_variable: int
+
+    def _reading(
+        self, save: Save, objects_at: int, party: Party, lent: bool, place: str, mode: Mode, reached: Ids
+    ) -> Reading:
+        """Complete a reading with what the games store alike. The mode "world" becomes "busy" in mid-step."""
+        objects = dict(enumerate(_OBJECT.iter_unpack(save.memory(objects_at, _OBJECT_BYTES))))
+        step, _, own_index = save.memory(objects_at + _OBJECT_BYTES + 3, 3)  # the player's avatar follows
+        own = objects.pop(own_index, None)
+        starter = dict(enumerate(self.starters)).get(save.variable(self.starter_variable))
+        return Reading(
+            map=f"{save.map[0]}.{save.map[1]}",
+            place=place,
+            x=save.tile[0],
+            y=save.tile[1],
+            facing=_FACINGS.get(own[-1] & 0xF) if own else None,
+            mode="busy" if mode == "world" and step == _MID_STEP else mode,
+            people=() if mode == "battle" else _people(objects.values(), save.tile),
+            party=party or (),
+            bag=save.bag(),
+            money=save.money,
+            party_in_doubt=party is None or lent,
+            milestones=reached | {GOAL} if save.map == self.hall_of_fame else reached,
+            facts={"starter": starter} if starter and "starter" in reached else {},
+        )
 
 
 def find_save(memory: Memory, pointers: int, main: int, offsets: Offsets) -> Save | None:
+    """Return the game under way, or None if there is none or its blocks are being moved."""
     # The first callback is unset until the world is entered, though the title screen has loaded a save.
     # The second is taken away while the blocks move.
     field_callback, frame_callback = struct.unpack("<I8xI", memory(main, 16))
@@ -94,29 +127,26 @@ def find_save(memory: Memory, pointers: int, main: int, offsets: Offsets) -> Sav
 
 
 def in_battle(memory: Memory, main: int) -> bool:
+    """Return True during a battle."""
     return bool(memory(main + _BATTLE_FLAGS, 1)[0] & _IN_BATTLE)
 
 
-def read_party(memory: Memory, at: int, count: int) -> tuple[Member, ...] | None:
-    """None if a record fails its checksum, as while the game has it decrypted."""
+def read_party(memory: Memory, at: int, count: int) -> Party:
+    """Return the party, or None if a record fails its checksum, as it does while the game has it decrypted."""
     return _party(memory(at, count * _MEMBER.size))
 
 
-def surroundings(memory: Memory, objects_at: int, player: Tile) -> Surroundings:
-    objects = dict(enumerate(_OBJECT.iter_unpack(memory(objects_at, _OBJECT_BYTES))))
-    step, _, own_index = memory(objects_at + _OBJECT_BYTES + 3, 3)  # the player's avatar follows them
-    own = objects.pop(own_index, None)
-    others = (
+def _people(objects: Iterable[tuple[int, ...]], player: Tile) -> tuple[Tile, ...]:
+    tiles = (
         (column - _MAP_BORDER, row - _MAP_BORDER)
-        for in_use, looks, column, row, _ in objects.values()
+        for in_use, looks, column, row, _ in objects
         if in_use & 1 and not looks & _INVISIBLE
     )
-    people = tuple((x, y) for x, y in others if abs(x - player[0]) <= 7 and abs(y - player[1]) <= 5)
-    return Surroundings(_FACINGS.get(own[-1] & 0xF) if own else None, people, step == _MID_STEP)
+    return tuple((x, y) for x, y in tiles if abs(x - player[0]) <= 7 and abs(y - player[1]) <= 5)
 
 
 @lru_cache(maxsize=8)
-def _party(records: bytes) -> tuple[Member, ...] | None:
+def _party(records: bytes) -> Party:
     party = []
     for personality, trainer, flags, checksum, secret, level, hp, max_hp in _MEMBER.iter_unpack(records):
         words = [word ^ personality ^ trainer for word in struct.unpack("<12I", secret)]

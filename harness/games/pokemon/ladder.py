@@ -1,6 +1,8 @@
-"""The ladder of the games set in Kanto, and how any game's flags become milestones."""
+"""Holds what the Pokémon adapters share: Kanto's ladder, their settings, and turning flags into milestones."""
 
 from collections.abc import Iterable, Iterator, Mapping
+
+from harness.games.reading import Adapter
 
 LADDER: Mapping[str, str] = {
     "pallet_town": "Stepped out into Pallet Town",
@@ -58,11 +60,22 @@ TOWNS = (
 )
 
 
+class PokemonAdapter(Adapter):
+    """The base of the Pokémon adapters, with the settings that most of them share."""
+
+    version = 1
+    ladder = LADDER
+    goal = GOAL
+    player_at = (64, 64)
+    logs_party = True
+    starters: tuple[str, ...] = ("bulbasaur", "squirtle", "charmander")
+
+
 def named_bits(bits: int, names: Iterable[str]) -> Iterator[str]:
-    """The names of the bits that are set, counted from the lowest."""
+    """Yield the names of the bits that are set, counting from the lowest."""
     return (name for bit, name in enumerate(names) if bits >> bit & 1)
 
 
 def flagged(bits: int, flags: Mapping[str, int]) -> frozenset[str]:
-    """The names whose bits are set."""
+    """Return the names whose bits are set."""
     return frozenset(name for name, flag in flags.items() if bits >> flag & 1)

@@ -1,15 +1,13 @@
-"""English names of species from the second generation on. Up to 251 the numbers are the Pokédex's."""
+"""Gives English names to the numbers by which the Pokémon games know maps, species and items."""
 
 from functools import lru_cache
 
 from harness.games.pokemon.ladder import TOWNS
 from harness.games.reading import Member
 
-# Compact ways to write down the names that the games know by number.
 
-
-def numbered(rows: dict[int, str]) -> dict[int, str]:
-    """Each row counts up from its key. A dash is a number that the games do not use."""
+def _numbered(rows: dict[int, str]) -> dict[int, str]:
+    """Return names by number. Each row counts up from its key, and a dash is a number that is not used."""
     return {
         number: name
         for first, row in rows.items()
@@ -18,8 +16,8 @@ def numbered(rows: dict[int, str]) -> dict[int, str]:
     }
 
 
-def grouped(groups: dict[int, str], first: int) -> dict[tuple[int, int], str]:
-    """Maps by group and number, which counts from `first`. "Cave*3" is three maps of that name."""
+def _grouped(groups: dict[int, str], first: int) -> dict[tuple[int, int], str]:
+    """Return map names by group and number, counting from `first`. "Cave*3" is three maps of that name."""
     places: dict[tuple[int, int], str] = {}
     for group, row in groups.items():
         runs = (entry.partition("*") for entry in row.split(", "))
@@ -30,7 +28,7 @@ def grouped(groups: dict[int, str], first: int) -> dict[tuple[int, int], str]:
 
 # English names for the numbers by which Crystal knows maps and items.
 
-CRYSTAL_PLACES = grouped(
+CRYSTAL_PLACES = _grouped(
     {
         1: "Olivine Pokémon Center, Olivine Gym, Olivine House*4, Olivine Café, Olivine Mart, "
         "Route 38 Gate, Moomoo Farm*2, Route 38, Route 39, Olivine City",
@@ -94,7 +92,7 @@ CRYSTAL_PLACES = grouped(
     },
     first=1,
 )
-CRYSTAL_ITEMS = numbered(
+CRYSTAL_ITEMS = _numbered(
     {
         1: "Master Ball, Ultra Ball, Bright Powder, Great Ball, Poké Ball, -, Bicycle, Moon Stone, Antidote",
         10: "Burn Heal, Ice Heal, Awakening, Parlyz Heal, Full Restore, Max Potion, Hyper Potion",
@@ -130,7 +128,7 @@ CRYSTAL_MACHINES = (
 # English names for the maps of Emerald, which are numbered within groups.
 
 _HOENN_ROUTES = ", ".join(f"Route {number}" for number in range(101, 135))
-EMERALD_PLACES = grouped(
+EMERALD_PLACES = _grouped(
     {
         0: "Petalburg City, Slateport City, Mauville City, Rustboro City, Fortree City, Lilycove City, "
         "Mossdeep City, Sootopolis City, Ever Grande City, Littleroot Town, Oldale Town, Dewford Town, "
@@ -192,7 +190,7 @@ EMERALD_PLACES = grouped(
 
 # English names for the numbers by which Red, Green, Blue and Yellow know maps, species and items.
 
-GEN1_PLACES = numbered(
+GEN1_PLACES = _numbered(
     {
         0x00: "Pallet Town, Viridian City, Pewter City, Cerulean City, Lavender Town, Vermilion City",
         0x06: "Celadon City, Fuchsia City, Cinnabar Island, Indigo Plateau, Saffron City, -, Route 1",
@@ -243,7 +241,7 @@ GEN1_PLACES = numbered(
         0xF6: "Bruno's Room, Agatha's Room, Summer Beach House",
     }
 )
-GEN1_SPECIES = numbered(
+GEN1_SPECIES = _numbered(
     {
         0x00: "-, Rhydon, Kangaskhan, Nidoran♂, Clefairy, Spearow, Voltorb, Nidoking, Slowbro, Ivysaur",
         0x0A: "Exeggutor, Lickitung, Exeggcute, Grimer, Gengar, Nidoran♀, Nidoqueen, Cubone, Rhyhorn",
@@ -265,7 +263,7 @@ GEN1_SPECIES = numbered(
         0xBE: "Victreebel",
     }
 )
-GEN1_ITEMS = numbered(
+GEN1_ITEMS = _numbered(
     {
         0x00: "-, Master Ball, Ultra Ball, Great Ball, Poké Ball, Town Map, Bicycle, -, Safari Ball",
         0x09: "Pokédex, Moon Stone, Antidote, Burn Heal, Ice Heal, Awakening, Parlyz Heal, Full Restore",
@@ -340,6 +338,7 @@ _INDOORS = dict(
 
 @lru_cache(maxsize=8)
 def firered_place(group: int, number: int) -> str:
+    """Return the name of a map of FireRed or LeafGreen."""
     if (group, number) in _FIRERED_PLACES:
         return _FIRERED_PLACES[group, number]
     if group == _DUNGEONS:
@@ -351,7 +350,7 @@ def firered_place(group: int, number: int) -> str:
 
 # English names for the numbers by which the GBA games know items.
 
-GEN3_ITEMS = numbered(
+GEN3_ITEMS = _numbered(
     {
         1: "Master Ball, Ultra Ball, Great Ball, Poké Ball, Safari Ball, Net Ball, Dive Ball, Nest Ball",
         9: "Repeat Ball, Timer Ball, Luxury Ball, Premier Ball, Potion, Antidote, Burn Heal, Ice Heal",
@@ -393,7 +392,10 @@ GEN3_ITEMS = numbered(
 )
 GEN3_ITEMS |= {288 + number: f"TM{number:02}" for number in range(1, 51)}
 GEN3_ITEMS |= {338 + number: f"HM{number:02}" for number in range(1, 9)}
-_NATIONAL_SPECIES = numbered(
+
+# English names of species from the second generation on. Up to 251 the numbers are the Pokédex's.
+
+_NATIONAL_SPECIES = _numbered(
     {
         1: "Bulbasaur, Ivysaur, Venusaur, Charmander, Charmeleon, Charizard, Squirtle, Wartortle, Blastoise",
         10: "Caterpie, Metapod, Butterfree, Weedle, Kakuna, Beedrill, Pidgey, Pidgeotto, Pidgeot, Rattata",
@@ -441,7 +443,7 @@ NATIONAL = tuple(_NATIONAL_SPECIES.values())  # Kanto's 151, Johto's 100 and Hoe
 
 
 def member(species: int, level: int, hp: int, max_hp: int, *, egg: bool) -> Member:
-    """What is inside an egg is no more known to the log than to the player, and it cannot fight."""
+    """Return a party member. An egg hides its species, as it does from the player, and has no health."""
     if egg:
         return Member("Egg", level, 0, 0)
     return Member(_NATIONAL_SPECIES.get(species, f"Species {species}"), level, hp, max_hp)

@@ -1,4 +1,4 @@
-"""The releases that can be scored, and how a header or a hash tells them apart."""
+"""Lists the Pokémon releases that can be scored, and tells them apart by hash or header."""
 
 from harness.consoles.cartridge import Cartridge
 from harness.games.pokemon import firered, gen1
@@ -70,7 +70,7 @@ _DESTINATION, _MADE_FOR_JAPAN = slice(0x14A, 0x14C), b"\x00\x33"
 
 
 def release_name(cartridge: Cartridge) -> str | None:
-    """What the cartridge says that it is. Not every such name has an adapter."""
+    """Return the name of the release that the cartridge claims to be. Not every name has an adapter."""
     if cartridge.sha1 in VERIFIED:
         return VERIFIED[cartridge.sha1]
     if cartridge.console != "gba" and cartridge.title == _CRYSTAL_TITLE:

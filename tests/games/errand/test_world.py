@@ -7,7 +7,8 @@ import pytest
 
 from harness.games.engine.art import Footing
 from harness.games.engine.drawing import GLYPHS
-from harness.games.engine.rom import Dice, Manner
+from harness.games.engine.rom import Manner
+from harness.games.engine.seeds import Dice
 from harness.games.errand.adapter import Flag
 from harness.games.errand.maps import around, fewest_steps, find_route, locate
 from harness.games.errand.story import PASSWORD_WORDS, If, make_names, paginate, write_story

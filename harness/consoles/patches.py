@@ -1,68 +1,12 @@
 """Applies IPS, BPS and UPS patches in memory."""
 
-import io
 import struct
-import zipfile
 import zlib
-from pathlib import PurePosixPath
 
 from harness.consoles.headers import MB
 from harness.errors import BadInput
 
-# Takes the one ROM or patch out of a zip.
-
-SIZE_LIMIT = 64 * MB  # twice the largest GBA cartridge
-ZIP_ENTRY_LIMIT = 1000
-OTHER_ARCHIVES = {b"7z\xbc\xaf": "7z", b"Rar!": "RAR", b"\x1f\x8b\x08": "gzip"}
-
-
-def unzipped(data: bytes, name: str, what: str, suffixes: tuple[str, ...]) -> bytes:
-    """The data itself, if it is no archive."""
-    for magic, kind in OTHER_ARCHIVES.items():
-        if data.startswith(magic):
-            raise BadInput(f"{name} is a {kind} archive, and only zip is read. Unpack the {what} first.")
-    if not data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        return data
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            entry = _only_entry(archive, name, what, suffixes)
-            if entry.flag_bits & 1:
-                raise BadInput(f"{name} is encrypted. Unpack the {what} first.")
-            if entry.file_size > SIZE_LIMIT:
-                raise BadInput(f"{name} unpacks to over {SIZE_LIMIT // MB} MB, larger than any cartridge.")
-            # zipfile bounds its output for these two methods only.
-            if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise BadInput(f"{name} uses an unusual compression method. Unpack the {what} first.")
-            with archive.open(entry) as file:
-                return file.read(entry.file_size + 1)
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OSError):
-        raise BadInput(
-            f"{name} is a damaged or truncated zip. Copy it again, or unpack the {what}."
-        ) from None
-
-
-def _only_entry(archive: zipfile.ZipFile, name: str, what: str, suffixes: tuple[str, ...]) -> zipfile.ZipInfo:
-    if len(archive.infolist()) > ZIP_ENTRY_LIMIT:
-        raise BadInput(f"{name} holds over {ZIP_ENTRY_LIMIT} files. Unpack the {what} that you want.")
-    # macOS adds a "._" twin of each file.
-    files = [
-        entry
-        for entry in archive.infolist()
-        if not entry.filename.endswith("/") and not PurePosixPath(entry.filename).name.startswith("._")
-    ]
-    wanted = [entry for entry in files if entry.filename.lower().endswith(suffixes)]
-    if len(wanted) > 1:
-        names = ", ".join(repr(entry.filename) for entry in wanted[:3])
-        raise BadInput(
-            f"{name} holds {len(wanted)} {what} files, such as {names}. Unpack the one that you want."
-        )
-    if not wanted and len(files) != 1:
-        kinds = f"{suffixes[0]}, {suffixes[1]} or {suffixes[2]}"
-        raise BadInput(f"{name} holds no {kinds} file. Name a {what}, or a zip with one inside.")
-    return (wanted or files)[0]
-
-
-SUFFIXES = (".ips", ".bps", ".ups")
+PATCH_SUFFIXES = (".ips", ".bps", ".ups")
 LARGEST_ROM = 32 * MB
 CHECKSUMS = struct.Struct("<3I")  # BPS and UPS end with the CRCs of the ROM, the result and the patch
 SOURCE_READ, TARGET_READ, SOURCE_COPY, TARGET_COPY = range(4)
@@ -73,6 +17,8 @@ class _Damaged(Exception):
 
 
 class _Reader:
+    """A cursor over a patch's bytes that raises _Damaged if it is read past the end."""
+
     def __init__(self, data: bytes, start: int) -> None:
         self._data, self._at = data, start
 
@@ -91,7 +37,7 @@ class _Reader:
         return int.from_bytes(self.take(length), "big")
 
     def number(self) -> int:
-        """Seven bits a byte, lowest first, until a byte with its top bit set."""
+        """Read a number of seven bits to a byte, lowest first, up to a byte with its top bit set."""
         value = 0
         for shift in range(0, 70, 7):
             byte = self.take(1)[0]
@@ -107,7 +53,10 @@ class _Reader:
 
 
 def apply_patch(rom: bytes, patch: bytes, rom_name: str, patch_name: str) -> bytes:
-    """The content decides the format; the names serve only messages."""
+    """Return the patched ROM. Raise BadInput if the patch is damaged or was made for another ROM.
+
+    The patch's content decides its format. The names are used only in messages.
+    """
     try:
         if patch.startswith(b"PATCH"):
             return _ips(rom, _Reader(patch, 5))
@@ -129,7 +78,7 @@ def _slice(data: bytes | bytearray, start: int, length: int) -> bytes:
 
 def _ips(rom: bytes, records: _Reader) -> bytes:
     result, written = bytearray(rom), 0
-    # The mark is also a possible offset, so it ends the patch only where no record could follow.
+    # "EOF" is also a possible offset, so it ends the patch only where no record could follow.
     while (head := records.take(3)) != b"EOF" or records.left > 3:
         offset, length = int.from_bytes(head, "big"), records.big_endian(2)
         data = records.take(length) if length else records.big_endian(2) * records.take(1)
