@@ -88,15 +88,18 @@ class Playthrough:
 
 def write_run(playthrough: Playthrough, source: str, folder: Path, picture_done: Callable[[], None]) -> None:
     """Write the playthrough as a run in a new folder, and call `picture_done` after each picture."""
-    frames, files = {}, {}
+    frames, pngs = {}, {}
     for turn, path in playthrough.pictures.items():
         screen = _at_native_size(path)
-        frames[turn] = frame_hash(screen)
-        if (name := str(FrameStore(Path(FRAMES)).path(frames[turn]))) not in files:
-            files[name] = encode_png(screen)
+        frames[turn] = frame = frame_hash(screen)
+        pngs[frame] = pngs.get(frame) or encode_png(screen)
         picture_done()
     with closing(LogWriter(folder)) as log:
-        log.create(_manifest(playthrough, source), files, list(_events(playthrough, frames)))
+        log.create(_manifest(playthrough, source), {}, list(_events(playthrough, frames)))
+    # The writer would force each picture to disk, which is slow, and the source still has them all.
+    (folder / FRAMES).mkdir()
+    for frame, png in pngs.items():
+        FrameStore(folder / FRAMES).path(frame).write_bytes(png)
 
 
 def _at_native_size(path: Path) -> Image.Image:

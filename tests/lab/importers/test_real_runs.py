@@ -15,7 +15,7 @@ from tests.lab.importers.real_runs import (
     stalls_without_referee,
 )
 
-pytestmark = pytest.mark.skipif(not real_runs.HAVE_REAL_RUNS, reason=real_runs.WHERE)
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not real_runs.HAVE_REAL_RUNS, reason=real_runs.WHERE)]
 
 
 def test_firered(tmp_path):

@@ -192,3 +192,10 @@ def test_a_cap_does_not_hide_that_recall_is_of_whole_runs(vharness):
     cautions = group_of(vharness, "--outcome", "recall", "--cap", 5)["cautions"]
     assert "caps differ" in cautions[0]
     assert "does not cut it off at turn 5" in cautions[1]
+
+
+def test_transport_settings_do_not_make_another_player(vharness):
+    write_run("a", config__params={"temperature": 0.7})
+    write_run("b", seed=1, config__params={"temperature": "0.7", "stream": True, "timeout": 900})
+    (arm,) = group_of(vharness)["arms"]
+    assert (arm["runs"], arm["params"]) == (2, {"temperature": 0.7})
