@@ -11,6 +11,7 @@ PAGE = Path(__file__).with_name("commands.md")
 
 
 def sections(command: click.Command, name: str, parent: click.Context | None = None) -> Iterator[str]:
+    """Yield a Markdown section with the help of `command`, and one for each of its subcommands."""
     context = click.Context(command, parent, name, terminal_width=100, help_option_names=[])
     yield f"## {context.command_path}\n\n```\n{command.get_help(context)}\n```\n"
     if isinstance(command, click.Group):

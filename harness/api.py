@@ -65,7 +65,7 @@ def run(
     file, changes, code = _given(config, keys)
     settings = load_config(file, changes)
     with _player(settings.model, code) as player:
-        session = new_run(settings, out=_path(out), config_file=file, official=official, player=player)
+        session = new_run(settings, out=_path(out), config_file=file, official=official, code=player)
         return _play(session, monitor, on_event, watch)
 
 
@@ -103,7 +103,7 @@ def resume(
 
     with _player(stored["model"], code) as player:
         session = resume_run(
-            opened, changes, config=settings, config_file=file, on_replay=on_replay, player=player
+            opened, changes, config=settings, config_file=file, on_replay=on_replay, code=player
         )
         return _play(session, monitor, on_event, watch, f"Going on after turn {session.loop.totals.turns}.")
 
@@ -123,8 +123,8 @@ def fork(
 ) -> Run:
     """Play a new run from just after a turn of another, and return it. `handoff` and `notes` name files."""
     from harness.config import load_config
-    from harness.session.fork import fork_run, readable_config
-    from harness.session.players import loading_notices
+    from harness.session.fork import fork_run
+    from harness.session.players import loading_notices, readable_config
     from harness.session.replay import require_replayable
     from harness.userfiles import read_text
 
@@ -147,7 +147,7 @@ def fork(
             out=_path(out),
             fresh=fresh,
             handoff=opening,
-            player=player,
+            code=player,
         )
         continues = (record := session.manifest["parent"]) and record["continues"]
         how = "the conversation continues" if continues else "a new conversation opens"
@@ -335,17 +335,17 @@ def _given(config: File | None, keys: Json) -> tuple[Path | None, Json, _Code | 
 
 
 @contextmanager
-def _player(model: str, code: _Code | None) -> Iterator[Any]:
+def _player(model: str, code: _Code | None) -> Iterator[_Code | None]:
     """Yield the player's code. For a person, that is a backend whose page is served meanwhile."""
-    from harness.session.players import HUMAN, PlayerOverride
+    from harness.session.players import HUMAN
 
     if model != HUMAN:
-        yield PlayerOverride(code)
+        yield code
         return
     from harness.lab.viewer.human import serving
 
     with serving(tell) as make:
-        yield PlayerOverride(lambda setup: make(setup.rules, setup.buttons, setup.check_stop))
+        yield lambda setup: make(setup.rules, setup.buttons, setup.check_stop)
 
 
 def _play(
@@ -379,6 +379,6 @@ def _play(
             listeners.insert(0, hear)
             stop = session.play(tell_all)
         if session.player.kind == "human":
-            getattr(session.backend, "stopped")(str(stop))  # noqa: B009 (only a person's backend has it)
+            getattr(session.caller.backend, "stopped")(str(stop))  # noqa: B009 (only a person's backend has it)
     monitor.stopped(session, stop)
     return Run(session.folder, session.manifest)

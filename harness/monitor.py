@@ -30,7 +30,9 @@ class Monitor:
 
         def hear(event: Event) -> None:
             # A player function never sees its calls' results, so its author is told of a refusal.
-            if event["type"] == "result" and not (event["ok"] or session.hosted or event["name"] in refused):
+            if event["type"] == "result" and not (
+                event["ok"] or session.caller.hosted or event["name"] in refused
+            ):
                 refused.add(event["name"])
                 tell(f"Warning: at turn {event['turn']}, and perhaps later: {event['text']}")
             if event["type"] == "warning" or event["type"] == "notice":

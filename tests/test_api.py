@@ -11,6 +11,7 @@ import numpy
 import pytest
 
 import harness
+from harness.cli.display import LiveStatus
 from harness.lab.export.tables import TABLES, write_tables
 from harness.text import tell_once
 from tests.session.support import REPOSITORY, events, quick, quick_protocol
@@ -135,6 +136,7 @@ def test_tables_are_flat_over_runs_and_folders_and_their_csv_is_inert(vharness, 
         assert next(csv.DictReader(file))["text"] == "'=1"
 
 
+@pytest.mark.slow
 def test_the_readers_give_what_their_commands_print(vharness):
     run = harness.run(max_turns=4, out="logs/r")
     assert harness.score(run, replay=True) == vharness.json("score", "logs/r", "--replay")
@@ -232,3 +234,17 @@ assert not {{"pyboy", "litellm", "pydantic", "harness.session"}} & set(sys.modul
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+def test_a_terminal_gets_a_live_panel_and_a_pipe_gets_lines(monkeypatch, capsys):
+    def show():
+        with LiveStatus() as status:
+            status.update(lambda: "panel", "line")
+            status.say("[bold]\x1b[2Jnews")
+        return capsys.readouterr().err
+
+    assert show() == "line\n[bold]\\x1b[2Jnews\n"
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    shown = show()
+    assert "panel" in shown and "[bold]\\x1b[2Jnews" in shown and "line" not in shown

@@ -80,8 +80,8 @@ def _announce(session: Session) -> None:
     ]
     lines = [
         ("Config", manifest["config_file"] or "none"),
-        ("Player", marked_player(manifest["player"]["name"], session.player_kind)),
-        ("Endpoint", session.endpoint),
+        ("Player", marked_player(manifest["player"]["name"], session.player.kind)),
+        ("Endpoint", session.caller.endpoint),
         ("Game", f"{rom['name']}{patched} ({rom['console']}), seed {config.seed}, {scoring}"),
         ("Protocol", f"{protocol['label']} ({fingerprint}){yardstick}, from {protocol['source']}"),
         ("Prices", prices_in_words(config)),
@@ -98,7 +98,7 @@ def _announce(session: Session) -> None:
 
 def _forecast(session: Session) -> str:
     """Return the expected cost of the turns that are left, in words."""
-    if not session.hosted:
+    if not session.caller.hosted:
         return "free" if session.player.is_free else "unknown"
 
     cap, loop = session.config.max_turns, session.loop

@@ -12,7 +12,7 @@ SECRET = "hook-0123456789abcdefghij"
 
 
 class Channel(ThreadingHTTPServer):
-    """Takes posts on loopback, and answers with `statuses` and then with 204."""
+    """A chat channel on loopback that answers posts with `statuses` and then with 204."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)

@@ -5,7 +5,6 @@ import os
 import shutil
 import subprocess
 import sys
-import sysconfig
 from dataclasses import asdict, field, make_dataclass, replace
 from pathlib import Path
 
@@ -82,7 +81,7 @@ def test_fingerprints_survive_an_added_field_whose_default_is_0(vharness, monkey
     )
     monkeypatch.setattr(protocols, "Rules", added)
     monkeypatch.setattr(prompts, "WORKING", added(**asdict(prompts.WORKING)))
-    monkeypatch.setattr(protocols, "_record", protocols._record.__wrapped__)
+    monkeypatch.setattr(protocols, "_fields_model", protocols._fields_model.__wrapped__)
     assert [load_protocol(name).label for name in frozen()] == list(frozen())
     assert load_protocol(None).label == "blank-page-v1"
     for pause, label in ((0, "bounded-v1"), (1, "unfrozen")):
@@ -139,14 +138,15 @@ def shell(*arguments, cwd=".", status=0, typed="", **variables):
 
 
 def install(source, folder):
-    """The package alone, in a new environment that borrows this one's libraries."""
+    """Install the package in a new environment that borrows this one's libraries, and return its command."""
     shell("uv", "venv", "--quiet", "--python", sys.executable, folder)
     shell("uv", "pip", "install", "--quiet", "--no-deps", "--python", f"{folder}/bin/python", source)
     (site,) = Path(folder).glob("lib/*/site-packages")
-    (site / "libraries.pth").write_text(sysconfig.get_path("purelib"))
+    (site / "libraries.pth").write_text(str(Path(pytest.__file__).parents[1]))
     return str(Path(folder, "bin/vharness").absolute())
 
 
+@pytest.mark.slow
 @pytest.mark.needs("git", "uv")
 def test_freeze_tag_and_install_from_the_tag(vharness, tmp_path):
     clone = tmp_path / "clone"

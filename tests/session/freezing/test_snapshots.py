@@ -63,7 +63,7 @@ def lines_of(message):
 
 
 def transcript(requests):
-    """Every request, each without the messages that it repeats from the one before."""
+    """Return every request, each without the messages that it repeats from the one before."""
     parts, head, before = [], None, []
     for request in requests:
         messages = [lines_of(message) for message in request.messages]
