@@ -1,4 +1,4 @@
-"""None"""
+"""The commands that read runs and print what they find: runs, show, score and stalls."""
 
 import textwrap
 from pathlib import Path
@@ -7,10 +7,21 @@ from typing import Any
 import click
 
 from harness.cli import options
-from harness.errors import BadInput, HarnessError
+from harness.cli.display import cost_so_far, lost_calls, short_buttons
+from harness.errors import BadInput
+from harness.runlog.records import Json
+from harness.runlog.run import LOGS, find_run_folders, find_runs, open_run
+from harness.runlog.stalls import KINDS
+from harness.runlog.summary import Totals, list_runs, summarize
 from harness.text import counted, dollars, duration, marked_player, one_line, printable
 
 HEADS = ("Run", "Player", "Protocol", "Game", "Turns", "Milestones", "Cost", "Status")
+# For each place, `stalls` prints at most this many stalls, and this many lines of the notes.
+RUNS_NAMED, NOTES_LINES = 5, 12
+
+
+def _warn(message: str) -> None:
+    options.tell(f"Warning: {message}")
 
 
 @click.command("runs")
@@ -18,19 +29,12 @@ HEADS = ("Run", "Player", "Protocol", "Game", "Turns", "Milestones", "Cost", "St
 @options.as_json
 def runs_command(folders: tuple[Path, ...], as_json: bool) -> None:
     """List the runs in logs/, or in other folders."""
-    from harness.runlog.run import LOGS, Run, find_run_folders
-    from harness.runlog.summary import summarize
-
     for folder in folders:
         if not folder.is_dir():
             raise BadInput(f"There is no folder {folder}. Name one that holds runs.")
-    runs = []
-    for folder in (run for parent in folders or [LOGS] for run in find_run_folders(parent)):
-        try:
-            runs.append(summarize(Run(folder)))
-        except HarnessError as error:
-            options.tell(f"Warning: {error}")
-            runs.append({"run": str(folder), "status": "damaged", "error": str(error)})
+    runs = list_runs(run for parent in folders or [LOGS] for run in find_run_folders(parent))
+    for damaged in (run for run in runs if "error" in run):
+        _warn(damaged["error"])
     if as_json:
         options.print_json(runs)
     elif runs:
@@ -39,9 +43,7 @@ def runs_command(folders: tuple[Path, ...], as_json: bool) -> None:
         options.tell("There are no runs here yet. `vharness run` makes one.")
 
 
-def _run_row(run: dict[str, Any]) -> list[object]:
-    from harness.cli.display import cost_so_far
-
+def _run_row(run: Json) -> list[object]:
     if run["status"] == "damaged":
         return [run["run"], *[""] * (len(HEADS) - 2), "damaged"]
     return [
@@ -61,24 +63,22 @@ def _run_row(run: dict[str, Any]) -> list[object]:
 @options.as_json
 def show_command(run: str, as_json: bool) -> None:
     """Sum up one run: turns, tokens, cost, milestones and why it stopped."""
-    from harness.api import open_run
-
-    summary = open_run(run).summary()
+    summary = summarize(open_run(run))
     if as_json:
         options.print_json(summary)
     else:
-        click.echo(options.aligned(_lines(summary)))
+        click.echo(options.aligned(_show_lines(summary)))
 
 
-def _lines(run: dict[str, Any]) -> list[tuple[str, object]]:
-    from harness.cli.display import cost_so_far, lost_calls
-    from harness.runlog.summary import Totals
+def _show_lines(run: Json) -> list[tuple[str, object]]:
+    """Return the labels and values that `show` prints for a summary."""
 
     def known(key: str, words: str) -> str:
-        """An imported run's source may not tell."""
+        """Fill in `words` from the summary, or return "unknown" if an imported run lacks that figure."""
         return "unknown" if run[key] is None else words.format_map(run)
 
     def remark(key: str, words: str) -> str:
+        """Fill in `words` from the summary, or return nothing if that figure is zero or unknown."""
         return words.format_map(run) if run[key] else ""
 
     versions = run["versions"]
@@ -87,44 +87,34 @@ def _lines(run: dict[str, Any]) -> list[tuple[str, object]]:
     odd = {"forced": "forced_handoffs", "carried over": "carried_handoffs", "cut": "cut_handoffs"}
     odd_handoffs = ", ".join(f"{run[key]:,} {how}" for how, key in odd.items() if run[key])
     status = f"{run['stop_reason']}: {one_line(run['stop_message'] or '', 600)}"
+    played_for = f" in {duration(run['playing_seconds'])}" if run["playing_seconds"] else ""
+    refused = remark("refused_calls", "; refused calls: {refused_calls:,}")
+    notes = f"{counted(run['notes_versions'], 'rewrite')}, now {counted(run['notes_tokens'], 'token')}"
+    tokens = known("input_tokens", "{input_tokens:,} in")
+    tokens += "" if run["cache_hit_rate"] is None else f" ({run['cache_hit_rate']:.0%} cached)"
+    tokens += "" if run["output_tokens"] is None else f", {run['output_tokens']:,} out"
+    repairs = ", ".join(f"{name} ({counted(n, 'call')})" for name, n in (run["repairs"] or {}).items())
     return [
         ("Run", run["run"]),
         ("Status", status if run["stop_message"] else run["status"]),
         ("Player", marked_player(run["model"] or "unknown", run["player"])),
         ("Served as", one_line(", ".join(run["served_models"] or ())) or None),
         *_setting(run),
-        (
-            "Turns",
-            known("turns", "{turns:,}") + (f" in {duration(s)}" if (s := run["playing_seconds"]) else ""),
-        ),
-        (
-            "Presses",
-            known("presses", "{presses:,}") + remark("refused_calls", "; refused calls: {refused_calls:,}"),
-        ),
+        ("Turns", known("turns", "{turns:,}") + played_for),
+        ("Presses", known("presses", "{presses:,}") + refused),
         ("Handoffs", known("handoffs", "{handoffs:,}") + (f" ({odd_handoffs})" if odd_handoffs else "")),
-        (
-            "Notes",
-            f"{counted(run['notes_versions'], 'rewrite')}, now {counted(run['notes_tokens'], 'token')}",
-        ),
-        (
-            "Tokens",
-            known("input_tokens", "{input_tokens:,} in")
-            + (f" ({run['cache_hit_rate']:.0%} cached)" if run["cache_hit_rate"] is not None else "")
-            + ("" if run["output_tokens"] is None else f", {run['output_tokens']:,} out")
-            + remark("reasoning_tokens", " ({reasoning_tokens:,} of them reasoning)"),
-        ),
+        ("Notes", notes),
+        ("Tokens", tokens + remark("reasoning_tokens", " ({reasoning_tokens:,} of them reasoning)")),
         ("Cost", cost_so_far(run) + lost_calls(Totals.from_summary(run))),
-        (
-            "Repairs",
-            ", ".join(f"{name} ({counted(n, 'call')})" for name, n in (run["repairs"] or {}).items()) or None,
-        ),
+        ("Repairs", repairs or None),
         ("Milestones", _milestones(run)),
         ("Place", run["place"]),
         ("Code", ", ".join(filter(None, [f"vharness {' '.join(filter(None, code))}", versions["emulator"]]))),
     ]
 
 
-def _setting(run: dict[str, Any]) -> list[tuple[str, object]]:
+def _setting(run: Json) -> list[tuple[str, object]]:
+    """Return the lines that say what was played, and under which protocol."""
     if imported := run["imported"]:
         return [("Imported", f"from {imported['source']} ({imported['layout']}), and never pooled")]
     parent = run["parent"]
@@ -139,7 +129,7 @@ def _setting(run: dict[str, Any]) -> list[tuple[str, object]]:
     ]
 
 
-def _milestones(run: dict[str, Any]) -> str:
+def _milestones(run: Json) -> str:
     if not run["scored"]:
         return "unscored"
     reached = ", ".join(f"{name} (turn {turn})" for name, turn in run["milestones"].items()) or "none yet"
@@ -155,18 +145,16 @@ def _milestones(run: dict[str, Any]) -> str:
 @options.same_patch
 @options.gba_core
 @options.as_json
-def score_command(
-    run: str, replay: bool, game: str | None, rom: str | None, as_json: bool, **files: Any
-) -> None:
+def score_command(run: str, as_json: bool, **flags: Any) -> None:
     """List the milestones that a run reached and when, and on Ledger its recall.
 
     Each milestone has its turn, and the presses and cost up to then. --game and --rom imply --replay.
     """
-    from harness.api import score
+    from harness.api import score  # a replay needs an emulator
 
-    card = score(run, replay=replay, game=game, rom=rom, **files)
+    card = score(run, **flags)
     for warning in card["warnings"]:
-        options.tell(f"Warning: {warning}")
+        _warn(warning)
     if as_json:
         options.print_json(card)
         return
@@ -184,7 +172,7 @@ def score_command(
         _print_recall(card["recall"])
 
 
-def _print_recall(recall: dict[str, Any]) -> None:
+def _print_recall(recall: Json) -> None:
     counts = ("questions", "right", "stale", "wrong", "unknown", "unseen", "unreached")
     figures = (*(count.capitalize() for count in counts), "Share", "Chance", "Recall")
     for title, tallies in (("Kind", {**recall["by_kind"], "all": recall}), ("Span", recall["by_span"])):
@@ -200,7 +188,7 @@ def _print_recall(recall: dict[str, Any]) -> None:
         options.print_table((title, *figures), rows, right=figures)
 
 
-def _score_heading(card: dict[str, Any]) -> list[tuple[str, object]]:
+def _score_heading(card: Json) -> list[tuple[str, object]]:
     marks = [
         f"{card['earned']} of {len(card['ladder'])} milestones earned",
         card["inherited"] and f"{len(card['inherited'])} inherited",
@@ -215,12 +203,10 @@ def _score_heading(card: dict[str, Any]) -> list[tuple[str, object]]:
         f"{card['recall']['recall']:.0%} at load {card['load']}, over the {card['recall']['questions']} "
         "questions that outlast a conversation (guessing scores 0%)"
     )
+    game = card["rom"] if card["game"] in (None, card["rom"]) else f"{card['game']} ({card['rom']})"
     return [
         ("Run", card["run"]),
-        (
-            "Game",
-            f"{card['game']} ({card['rom']})" if card["game"] not in (None, card["rom"]) else card["rom"],
-        ),
+        ("Game", game),
         ("Score", ", ".join(mark for mark in marks if mark) if card["scored"] else "unscored"),
         ("Recall", recall),
         *((one_line(name).capitalize(), value) for name, value in card["facts"].items()),
@@ -229,14 +215,10 @@ def _score_heading(card: dict[str, Any]) -> list[tuple[str, object]]:
     ]
 
 
-def _milestone_row(rung: dict[str, Any]) -> tuple[str, ...]:
+def _milestone_row(rung: Json) -> tuple[str, ...]:
     if rung["status"] != "earned":
         return rung["id"], rung["title"], "inherited" if rung["status"] == "inherited" else "-", "", ""
     return rung["id"], rung["title"], f"{rung['turn']:,}", f"{rung['presses']:,}", dollars(rung["cost_usd"])
-
-
-RUNS_NAMED = 5
-NOTES_LINES = 12
 
 
 @click.command("stalls")
@@ -251,16 +233,10 @@ def stalls_command(folders: tuple[Path, ...], top: int, as_json: bool) -> None:
     A stall is a long stretch with few new tiles or, with no referee, little new on screen. Stalls are
     gathered by game, map and tile. Each DIR is a run or holds runs; the default is logs/.
     """
-    from harness.api import run_folders
-    from harness.lab.stalls import cases_in, cluster
-    from harness.runlog.run import LOGS
+    from harness.lab.stalls import stall_places  # it loads the built-in games
 
-    if not folders and not LOGS.is_dir():
-        raise BadInput(f"There are no runs in {LOGS}. Name a run, or a folder that holds runs.")
-    runs = run_folders(folders or [LOGS])
-    places = cluster(
-        case for run in runs for case in cases_in(run, lambda fault: options.tell(f"Warning: {fault}"))
-    )
+    runs = find_runs(folders)
+    places = stall_places(runs, _warn)
     if as_json:
         options.print_json(places)
         return
@@ -270,22 +246,18 @@ def stalls_command(folders: tuple[Path, ...], top: int, as_json: bool) -> None:
     for rank, place in enumerate(places[:top], 1):
         click.echo()
         click.secho(f"{rank}. {_place_heading(place)}", bold=True)
-        click.echo(textwrap.indent(_details(place), "   "))
+        click.echo(textwrap.indent(_place_details(place), "   "))
     if len(places) > top:
         click.echo(f"\nAnd {counted(len(places) - top, 'more place')}: raise --top to see them.")
 
 
-def _place_heading(place: dict[str, Any]) -> str:
-    from harness.runlog.stalls import KINDS
-
+def _place_heading(place: Json) -> str:
     game = place["game"] + ("" if place["seed"] is None else f", seed {place['seed']}")
     tile = f": {place['place']}, map {place['map']} at {place['x']},{place['y']}" if place["map"] else ""
     return one_line(f"{KINDS[place['kind']]}{tile} ({game if place['rom_sha256'] else 'imported'})")
 
 
-def _details(place: dict[str, Any]) -> str:
-    from harness.cli.display import short_buttons
-
+def _place_details(place: Json) -> str:
     stalls, notes = place["stalls"], place["notes"]
     legs = [
         f"{stall['run']}, turns {stall['first_turn']}-{stall['last_turn']}"

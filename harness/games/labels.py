@@ -1,4 +1,4 @@
-"""What was playing, in words for people who have only the shared thing to go by."""
+"""Names a run's player, game and protocol for people who see only a page, a video or a message."""
 
 import re
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import Self
 
 from harness.games.catalogue import GENERATED
 from harness.runlog.records import Manifest, TurnEvent
-from harness.runlog.run import Player
+from harness.runlog.run import Run
 from harness.text import one_line
 
 # The folders before a local model's file name.
@@ -15,18 +15,23 @@ _FOLDERS = re.compile(r"(?:^|(?<=/))(?:/|~/|[A-Za-z]:[/\\])(?:.*[/\\])?")
 
 @dataclass(frozen=True)
 class Labels:
+    """The short texts that say who played what, with no local path in them."""
+
     player: str
     marks: list[str]  # why this is not a model playing from the screen alone; empty if it is
     game: str
     protocol: str
-    ladder: dict[str, str]
+    ladder: dict[str, str]  # each milestone's title, by its id
 
     @classmethod
-    def of(cls, manifest: Manifest) -> Self:
-        player, rom, config = Player.of(manifest), manifest["rom"], manifest["config"]
+    def of(cls, run: Run | Manifest) -> Self:
+        """Return the labels of a run."""
+        run = run if isinstance(run, Run) else Run("", run)
+        manifest, player = run.manifest, run.player
+        rom, config = manifest["rom"], manifest["config"]
         game = "an unknown game" if player.imported else re.split(r"[/\\]", rom["name"])[-1]
         if game in GENERATED:
-            game = f"{GENERATED[game].title}, seed {config['seed']}"
+            game = f"{GENERATED[game].title}, seed {run.world_seed}"
             game += f", load {config['load']}" if config.get("load") else ""
         if "patch" in rom:
             game += f" with {rom['patch']['name']}"
@@ -39,10 +44,5 @@ class Labels:
         )
 
     def milestones(self, turn_event: TurnEvent) -> list[str]:
-        """The titles of those reached in a turn."""
+        """Return the titles of the milestones reached in a turn."""
         return [self.ladder.get(name, name) for name in turn_event.get("referee", {}).get("milestones", ())]
-
-
-def is_unknown(manifest: Manifest, key: str) -> bool:
-    """Whether this key of the summary is one that an imported run's source does not tell."""
-    return "imported" in manifest and key in manifest["imported"]["unknown"]

@@ -9,16 +9,21 @@ from harness.runlog.run import Run
 
 
 def digest(value: object) -> str:
+    """Return the SHA-256 of a JSON value, whatever the order of its keys."""
     text = json.dumps(value, sort_keys=True, separators=(",", ":"))
     return hashlib.sha256(text.encode()).hexdigest()
 
 
 def reply_digest(reply: Mapping[str, object]) -> str:
-    """Lets `verify` see a change to a reply that no later request repeats, such as the last one."""
+    """Return a short hash of a reply event.
+
+    With it, `verify` can see a change to a reply that no later request repeats, such as the last one.
+    """
     return digest({key: reply[key] for key in reply.keys() - {"time", "request", "digest"}})[:16]
 
 
 def frames_named(event: Event) -> list[str]:
+    """Return the hashes of the screenshots that an event refers to."""
     match event["type"]:
         case "turn":
             return [event["frame"]] if event["frame"] else []
@@ -33,7 +38,7 @@ def frames_named(event: Event) -> list[str]:
 
 
 def neutral_request(system: str, tools: list[Json], messages: list[Json], tools_off: bool) -> Json:
-    """All that a model is given and nothing else. A picture stands as its frame's hash and scale."""
+    """Return all that a model is given, in no provider's format. A picture is its frame's hash and scale."""
     plain = [
         {
             **message,
@@ -47,7 +52,7 @@ def neutral_request(system: str, tools: list[Json], messages: list[Json], tools_
 
 
 def notes_by_reference(message: Json, notes: str) -> Json:
-    """A user message as the log holds it: the notebook's text stands once, in its own event."""
+    """Return a user message as the log stores it, with the notebook's version in place of its text."""
 
     def stored(part: Json) -> Json:
         version, start, end = part.get("notes", (None, 0, 0))
@@ -64,7 +69,7 @@ def notes_by_reference(message: Json, notes: str) -> Json:
 
 
 def without_tool_messages(messages: list[Json]) -> list[Json]:
-    """Calls that are written as text stand in the reply, and their results open the next message."""
+    """Return the history for a model that writes its calls as text: results open the next user message."""
     sent: list[Json] = []
     results: list[Json] = []
     for message in messages:
@@ -79,7 +84,11 @@ def without_tool_messages(messages: list[Json]) -> list[Json]:
 
 
 class Conversation:
-    """Feed it events in order, from the start or from just after a handoff (with the notes then)."""
+    """A conversation that is rebuilt from logged events, without agent.py, which a user may have edited.
+
+    Add events in order, from the start of the log, or from a handoff if `notes` is the notebook at that
+    point.
+    """
 
     def __init__(self, manifest: Manifest, notes: str = "") -> None:
         self._manifest = manifest
@@ -88,7 +97,7 @@ class Conversation:
         self._asked: list[Json] = []
 
     def add(self, event: Event) -> Json | None:
-        """For a reply, the request that it answered."""
+        """Take in the next event. If it is a reply, return the request that it answered."""
         match event["type"]:
             case "start":
                 self._history = list(event["state"].get("messages", ()))
@@ -112,7 +121,7 @@ class Conversation:
         return None
 
     def pending(self, tools_off: bool = False) -> Json:
-        """The request of the last prompt, whether or not it was answered."""
+        """Return the request of the last prompt, whether or not it was answered."""
         manifest, messages = self._manifest, self._with_screenshots_kept()
         if manifest["protocol"]["mapping"].get("calls_as_text"):
             messages = without_tool_messages(messages)
@@ -141,7 +150,7 @@ class Conversation:
 
 
 def requests(run: Run, events: Iterable[Event] | None = None) -> Iterator[tuple[ReplyEvent, Json]]:
-    """Each reply event, with the request that it answered."""
+    """Yield each reply event with the request that it answered."""
     conversation = Conversation(run.manifest)
     for event in run.events() if events is None else events:
         if (request := conversation.add(event)) is not None and event["type"] == "reply":

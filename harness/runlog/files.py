@@ -1,4 +1,4 @@
-"""The names in a run folder, and how a file gets there whole."""
+"""Names the files in a run folder, and reads and checks its log one line at a time."""
 
 import json
 import os
@@ -22,27 +22,15 @@ LOCK = ".lock"
 OWN_CARTRIDGE = "cartridge.rom"
 START_STATE = "start.state"
 START_SAVE = "start.battery"
-
-
-def write_whole(path: Path, data: bytes) -> None:
-    """After a crash the file is either complete or absent."""
-    partial = path.with_name(f"{path.name}.part")
-    with partial.open("wb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
-
-
-# Streams events.jsonl.
-
 EVENT_TYPES = {kind: shape for shape in get_args(Event) for kind in get_args(shape.__annotations__["type"])}
+# The text fields that each kind of message part must have.
 _PART_KEYS = {"text": ("text",), "image": ("frame",), "notes": ("before", "after")}
+# The writer puts an event's type first, so a line of an unwanted type can be skipped without parsing it.
 _TYPE_FIRST = re.compile(rb'\{"type":"([a-z]+)",')
 
 
 class Position(NamedTuple):
-    """The end of a line of the log."""
+    """A place in the log, just after a line: that line's number, and the byte offset."""
 
     line: int = 0
     offset: int = 0
@@ -52,6 +40,8 @@ BEGINNING = Position()
 
 
 class DamagedLog(HarnessError):
+    """An error that names the line of a log that cannot be read."""
+
     def __init__(self, path: Path, line: int, problem: str) -> None:
         super().__init__(
             f"{path}, line {line}: {problem}. Restore the file from a copy, "
@@ -60,17 +50,28 @@ class DamagedLog(HarnessError):
         self.line = line
 
 
+def write_whole(path: Path, data: bytes) -> None:
+    """Write a file so that after a crash it is either complete or absent."""
+    partial = path.with_name(f"{path.name}.part")
+    with partial.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    partial.replace(path)
+
+
 def read_events(
     path: Path, after: Position = BEGINNING, types: Container[str] | None = None
 ) -> Iterator[tuple[Position, Event]]:
-    """An unfinished last line is ignored: it is being written, or its writer was killed.
+    """Yield each event after a position, with the position of its end. Raise DamagedLog at a bad line.
 
-    So is an event of a type that only a later release knows. With `types`, other lines are
-    skipped unparsed, which is several times quicker.
+    An unfinished last line is ignored, since it is being written or its writer was killed. So is an event of
+    a type that only a later release knows. With `types`, other lines are skipped unparsed, which is several
+    times quicker.
     """
     number, offset = after
     try:
-        file = path.open("rb")
+        file = path.open("rb", buffering=1 << 16)
     except OSError as error:
         raise HarnessError(f"Cannot read {path}: {error.strerror}.") from None
     with file:
@@ -89,7 +90,7 @@ def read_events(
 
 
 def end_of(path: Path, after: Position) -> Position:
-    """The end of the last whole line, which may hold an event that `read_events` skips."""
+    """Return the end of the last whole line, which may hold an event that `read_events` skips."""
     with path.open("rb") as file:
         file.seek(after.offset)
         whole = [len(line) for line in file if line.endswith(b"\n")]
@@ -108,25 +109,22 @@ def _parse(line: bytes, path: Path, number: int) -> Event:
 
 
 def shape_fault(event: Any) -> str | None:
-    """The first field that is missing or of the wrong type."""
-    if not (isinstance(event["type"], str) and event["type"].isidentifier()):
+    """Return the name of the event's first field that is missing or of the wrong type, if any."""
+    kind = event["type"]
+    if not (isinstance(kind, str) and kind.isidentifier()):
         return "type"
     if "time" not in event:
         return "time"
-    fault = first_fault(EVENT_TYPES[event["type"]], event) if event["type"] in EVENT_TYPES else None
-    return fault or _inner_fault(event)
-
-
-def _inner_fault(event: Json) -> str | None:
-    """In what the types leave open, and readers rely on."""
-    match event:
-        case {"type": "prompt", "message": message} if not _has_whole_parts(message):
-            return "message"
-        case {"type": "start", "state": {"messages": messages}}:
-            whole = all(message["role"] != "user" or _has_whole_parts(message) for message in messages)
-            return None if whole else "state.messages"
-        case {"type": "turn", "referee": {"events": told}}:
-            return None if all(isinstance(one.get("id"), str) for one in told) else "referee.events"
+    if kind in EVENT_TYPES and (fault := first_fault(EVENT_TYPES[kind], event)):
+        return fault
+    # The declared types leave these open, but readers rely on them.
+    if kind == "prompt" and not _has_whole_parts(event["message"]):
+        return "message"
+    if kind == "start":
+        from_user = (message for message in event["state"].get("messages", ()) if message["role"] == "user")
+        return None if all(map(_has_whole_parts, from_user)) else "state.messages"
+    if kind == "turn" and (told := event.get("referee", {}).get("events")):
+        return None if all(isinstance(one.get("id"), str) for one in told) else "referee.events"
     return None
 
 
@@ -138,6 +136,7 @@ def _has_whole_parts(message: Json) -> bool:
 
 
 def first_fault(shape: type, value: object) -> str | None:
+    """Return the path of the first field in which `value` does not fit the type `shape`, if any."""
     try:
         msgspec.convert(value, shape)
     except msgspec.ValidationError as error:
@@ -147,5 +146,5 @@ def first_fault(shape: type, value: object) -> str | None:
 
 
 def seconds(event: Event) -> float:
-    """When it was logged, in seconds since 1970."""
+    """Return the time at which an event was logged, in seconds since 1970."""
     return msgspec.convert(event["time"], datetime).timestamp()

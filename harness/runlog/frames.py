@@ -1,4 +1,4 @@
-"""Screenshots, stored once each under the hash of their pixels."""
+"""Stores screenshots, once each, under the hash of their pixels."""
 
 import hashlib
 import io
@@ -14,23 +14,24 @@ from harness.errors import HarnessError
 from harness.runlog.files import write_whole
 
 RECENT_FRAMES = 128
-MEND = "Delete it, and `vharness resume` rebuilds it. One that a fork inherited is in its parent's folder."
+_FIX = "Delete it, and `vharness resume` rebuilds it. One that a fork inherited is in its parent's folder."
 
 
 def frame_hash(image: Image.Image) -> str:
-    """Over size and RGB pixels, since PNG bytes differ between Pillow builds."""
+    """Return the hash of a picture's size and RGB pixels. PNG bytes would differ between Pillow builds."""
     pixels = (image if image.mode == "RGB" else image.convert("RGB")).tobytes()
     return hashlib.sha256(f"{image.width}x{image.height}:".encode() + pixels).hexdigest()
 
 
 def encode_png(image: Image.Image) -> bytes:
+    """Return the picture as a small, lossless PNG file."""
     buffer = io.BytesIO()
     _with_exact_palette(image).save(buffer, "PNG")
     return buffer.getvalue()
 
 
 def _with_exact_palette(image: Image.Image) -> Image.Image:
-    """Or as it is, where 256 colours are not enough."""
+    """Convert to a lossless palette image, or return the image unchanged if it has over 256 colours."""
     counts = image.getcolors(256) if image.mode == "RGB" else None
     if counts is None:
         return image
@@ -48,7 +49,7 @@ def _with_exact_palette(image: Image.Image) -> Image.Image:
 
 
 class FrameStore:
-    """The loop's album. Until `writable` is set, it only remembers recent frames."""
+    """A run's screenshots. Until `writable` is set, new ones are only kept in memory for a while."""
 
     def __init__(self, folder: Path, *, writable: bool = False) -> None:
         self.folder = folder
@@ -56,11 +57,13 @@ class FrameStore:
         self._recent: OrderedDict[str, Image.Image] = OrderedDict()
 
     def path(self, frame: str) -> Path:
+        """Return where a frame is stored. Raise HarnessError if `frame` is not a hash."""
         if not re.fullmatch(r"[0-9a-f]{64}", frame):
             raise HarnessError(f"{frame[:70]!r} is not the hash of a frame.")
         return self.folder / f"{frame}.png"
 
     def keep(self, image: Image.Image) -> str:
+        """Remember a screenshot, store it if the store is writable, and return its hash."""
         frame = frame_hash(image)
         self._recent[frame] = image
         self._recent.move_to_end(frame)
@@ -72,21 +75,22 @@ class FrameStore:
         return frame
 
     def has(self, frame: str) -> bool:
-        """A crash or a full disk can leave an empty file."""
+        """Return True if the frame is on disk. An empty file, as a crash can leave, does not count."""
         path = self.path(frame)
         return path.exists() and path.stat().st_size > 0
 
     def get(self, frame: str) -> Image.Image:
+        """Return a frame from memory if it is recent, or else from disk."""
         return self._recent[frame] if frame in self._recent else self.load(frame)
 
     def load(self, frame: str) -> Image.Image:
-        """From disk, checked against its name."""
+        """Read a frame from disk. Raise HarnessError if it is missing or does not match its hash."""
         path = self.path(frame)
         try:
             with Image.open(path, formats=["PNG"]) as stored:
                 image = stored.convert("RGB")
         except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
-            raise HarnessError(f"The frame {path} is missing or unreadable. {MEND}") from None
+            raise HarnessError(f"The frame {path} is missing or unreadable. {_FIX}") from None
         if frame_hash(image) != frame:
-            raise HarnessError(f"The frame {path} does not hold the picture that its name stands for. {MEND}")
+            raise HarnessError(f"The frame {path} does not hold the picture that its name stands for. {_FIX}")
         return image

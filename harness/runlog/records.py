@@ -6,10 +6,14 @@ They are plain dicts, as on disk. A key that a later release adds is optional, a
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal, NotRequired, TypedDict
 
-# The type of what the referee logs in a turn.
+Json = dict[str, Any]
+PlayerKind = Literal["model", "scripted", "plug-in", "human"]
+Purpose = Literal["turn", "handoff"]
 
 
 class LoggedMember(TypedDict):
+    """One member of the player's party."""
+
     species: str
     level: int
     hp: int
@@ -17,14 +21,14 @@ class LoggedMember(TypedDict):
 
 
 class Wipe(TypedDict):
-    """The whole party fainted."""
+    """A moment at which the whole party fainted."""
 
     presses: int
     place: str
 
 
 class Fault(TypedDict):
-    """An adapter raised an exception, or returned no reading."""
+    """An exception that a game's adapter raised, or its failure to return a reading."""
 
     error: str
     file: str
@@ -32,7 +36,7 @@ class Fault(TypedDict):
 
 
 class RefereeReport(TypedDict, total=False):
-    """Where the player is, and whatever was new in the turn."""
+    """The referee's account of a turn: where the player is, and whatever was new."""
 
     map: str
     place: str
@@ -40,25 +44,20 @@ class RefereeReport(TypedDict, total=False):
     y: int
     mode: str
     path: list[list[Any]]  # each [map, x, y] stepped on
-    milestones: dict[str, int]  # id to the presses so far
+    milestones: dict[str, int]  # by milestone: the presses made up to it
     inherited: list[str]
     facts: dict[str, str]
     events: list[dict[str, Any]]  # each has `id`, `presses` or `inherited`, and the game's own details
     showing: list[str]
-    party: list[LoggedMember]  # these three are whole, on each turn that changed them
+    party: list[LoggedMember]  # party, bag and money are logged in full whenever they change
     bag: dict[str, int]
     money: int | None
     wipes: list[Wipe]
     faults: list[Fault]  # the session logs these as warnings instead
 
 
-Json = dict[str, Any]
-PlayerKind = Literal["model", "scripted", "plug-in", "human"]
-Purpose = Literal["turn", "handoff"]
-
-
 class StoredConfig(TypedDict):
-    """The keys that readers rely on. The rest are those of `Config`, without secrets."""
+    """The config keys that readers rely on. The rest are those of `Config`, without secrets."""
 
     model: str
     seed: int | None
@@ -76,12 +75,12 @@ if TYPE_CHECKING:
     Tokens = int
     Label = str
     Settings = Json
-else:  # What is checked when a file is read. Plug-ins have logged null and 12.0 as counts.
+else:  # Files are checked against these types when read. Plug-ins have logged null and 12.0 as counts.
     Time, Tokens, Label, Settings = datetime, float | None, str | None, StoredConfig
 
 
 class Receipt(TypedDict, total=False):
-    """What one call used. A missing count is 0; a missing cost is unknown."""
+    """A record of what one call used. A missing count is 0, and a missing cost is unknown."""
 
     input_tokens: Tokens  # cached reads and writes included
     cached_tokens: Tokens
@@ -92,18 +91,20 @@ class Receipt(TypedDict, total=False):
     model: Label  # as the provider reported it
     finish: Label
     error: Label  # why the reply is empty or the request was rejected
-    repairs: list[str]  # what the backend mended so that the request or the reply could pass
-    written_names: list[str]  # the calls' names before that
+    repairs: list[str]  # what the backend had to fix in the request or the reply
+    written_names: list[str]  # the calls' names as the model wrote them, before any repair
 
 
 class LoggedCall(TypedDict):
+    """A tool call, with its arguments as the text that the player wrote."""
+
     id: str
     name: str
     arguments: str
 
 
 class RunningTotals(TypedDict, total=False):
-    """Null where an imported run's log does not say."""
+    """The run's totals after a turn. A figure is null where an imported run's source does not tell it."""
 
     presses: int
     input_tokens: float | None
@@ -113,6 +114,8 @@ class RunningTotals(TypedDict, total=False):
 
 
 class Versions(TypedDict):
+    """The versions of the code that played a run."""
+
     vharness: str
     commit: str | None
     tag: str | None
@@ -129,13 +132,15 @@ class _Event(TypedDict):
 
 
 class _MayBeBilled(_Event, total=False):
-    """A call was served, or may have been, and its reply is not in the log."""
+    """An event that can record a call which may have been billed, although no reply is logged."""
 
     maybe_billed: bool
     estimate_usd: float | None
 
 
 class StartEvent(_Event):
+    """The first event of a log. A fork's `state` is what it inherits."""
+
     type: Literal["start"]
     state: Json
     idle_frames: int
@@ -144,6 +149,8 @@ class StartEvent(_Event):
 
 
 class PromptEvent(_Event):
+    """A user message, which is sent after the first `after` messages of the conversation."""
+
     type: Literal["prompt"]
     purpose: Purpose
     after: int
@@ -151,6 +158,8 @@ class PromptEvent(_Event):
 
 
 class ReplyEvent(_Event):
+    """The player's answer to one call."""
+
     type: Literal["reply"]
     purpose: Purpose
     text: str
@@ -166,24 +175,30 @@ class ReplyEvent(_Event):
 
 
 class ResultEvent(_Event):
+    """The answer to one tool call."""
+
     type: Literal["result"]
     id: str
     name: str
     text: str
     ok: bool
-    tokens: NotRequired[int]  # of a rewrite that was refused for its size
+    tokens: NotRequired[int]  # the size of a rewrite that was refused as too long
     chars: NotRequired[int]
 
 
 class NotesEvent(_Event):
+    """A new version of the notebook."""
+
     type: Literal["notes"]
     version: int
     tokens: int
     text: str
-    source: NotRequired[Literal["user", "parent"]]  # of notes that the player did not write
+    source: NotRequired[Literal["user", "parent"]]  # present if the player did not write these notes
 
 
 class TurnEvent(_Event):
+    """The end of a turn, with its buttons and the screen after them."""
+
     type: Literal["turn"]
     buttons: list[str]
     frame: str | None  # null only in an imported run
@@ -192,7 +207,7 @@ class TurnEvent(_Event):
 
 
 class HandoffEvent(_Event):
-    """The conversation was cleared. The text is empty under a protocol with no handoff."""
+    """A clearing of the conversation. The text is empty under a protocol with no handoff."""
 
     type: Literal["handoff"]
     text: str
@@ -203,33 +218,43 @@ class HandoffEvent(_Event):
 
 
 class HaltEvent(_Event):
+    """The loop's request that the run stop."""
+
     type: Literal["halt"]
     reason: str
 
 
 class WaitEvent(_MayBeBilled):
+    """A failed attempt to reach the model, and the wait before the next."""
+
     type: Literal["wait"]
     seconds: float
     cause: str
     attempt: NotRequired[int]
     status: NotRequired[int | None]
-    last: NotRequired[bool]  # no attempt follows
+    last: NotRequired[bool]  # the retries have run out
 
 
 class WarningEvent(_Event):
+    """A message for the user, which the player never sees."""
+
     type: Literal["warning", "notice"]  # a notice is only shown, never logged
     message: str
 
 
 class ResumeEvent(_MayBeBilled):
+    """The point at which a stopped or killed run went on."""
+
     type: Literal["resume"]
     config: Json  # only what changed
     versions: NotRequired[Versions]
     endpoint: NotRequired[str | None]
-    referee_sha256: NotRequired[str | None]  # of an outside referee that has been edited
+    referee_sha256: NotRequired[str | None]  # the new hash of an outside referee that was edited
 
 
 class StopEvent(_MayBeBilled):
+    """The point at which a run stopped, with the reason."""
+
     type: Literal["stop"]
     reason: str
     message: str
@@ -252,18 +277,24 @@ Event = (
 
 
 class PlayerRecord(TypedDict):
+    """The player of a run."""
+
     name: str
     kind: PlayerKind
     turns_before: int
 
 
 class PatchRecord(TypedDict):
+    """The patch that was applied to the ROM."""
+
     name: str
     sha256: str
     unpatched_sha256: str
 
 
 class RomRecord(TypedDict):
+    """The cartridge that a run played."""
+
     name: str
     title: str
     console: str
@@ -275,6 +306,8 @@ class RomRecord(TypedDict):
 
 
 class GameRecord(TypedDict):
+    """The referee that scored a run, with its ladder of milestones."""
+
     name: str
     version: list[int]  # the referee's, then the adapter's
     verified: bool
@@ -286,12 +319,16 @@ class GameRecord(TypedDict):
 
 
 class StartRecord(TypedDict):
+    """The state of the game at which a run began."""
+
     kind: str
     sha256: NotRequired[str]
-    name: NotRequired[str]  # of a scenario
+    name: NotRequired[str]  # the scenario's name, if the run started from one
 
 
 class ParentRecord(TypedDict):
+    """The run and turn from which a run was forked."""
+
     run: str
     id: str
     turn: int
@@ -300,6 +337,8 @@ class ParentRecord(TypedDict):
 
 
 class ProtocolRecord(TypedDict):
+    """The protocol that a run was played under, with all its rules."""
+
     label: str
     fingerprint: str
     rehearsal: str | None
@@ -309,17 +348,23 @@ class ProtocolRecord(TypedDict):
 
 
 class ImportRecord(TypedDict):
+    """The origin of a run that another harness played."""
+
     source: str
     layout: str
     unknown: list[str]  # the summary's keys that the source does not tell
 
 
 class SuiteLabels(TypedDict, total=False):
+    """The entries that a suite adds to the manifests of its runs."""
+
     suite: Json
     scenario: Json
 
 
 class Manifest(SuiteLabels):
+    """The contents of run.json, which is written once, when the run starts."""
+
     format: int
     id: str
     created: Time | None

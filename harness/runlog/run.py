@@ -6,12 +6,13 @@ import shlex
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self, overload
+from typing import TYPE_CHECKING, Any, Literal, Self, cast, overload
 
 from harness.errors import BadInput, suggest
-from harness.runlog import records
-from harness.runlog.files import EVENT_TYPES, EVENTS, FORMAT, FRAMES, LOCK, MANIFEST, first_fault, read_events
+from harness.runlog import files, records
+from harness.runlog.files import EVENT_TYPES, MANIFEST
 from harness.runlog.records import Event, Manifest, PlayerKind
 from harness.text import player_mark
 
@@ -22,8 +23,10 @@ if TYPE_CHECKING:
 LOGS = Path("logs")
 # What a run means if its config lacks these keys, as the first release's and imported ones do.
 ABSENT_KEYS = {"clock": "stopped", **dict.fromkeys(("rom", "patch", "load", "game", "gba_core", "max_stall"))}
+# Where a built-in game's cartridge holds the seed of its world: the last field of the engine's stamp.
+_SEED_AT, _SEED_BYTES = 0x158, 32
 # What a resume needs in order to get past each kind of stop.
-RESUME_FLAGS = {
+_RESUME_FLAGS = {
     "max_turns": " --max-turns N",
     "max_cost": " --max-cost USD",
     "max_stall": " --max-stall N",
@@ -83,7 +86,7 @@ class Run:
 
     def __init__(self, folder: str | Path, manifest: Manifest | None = None) -> None:
         self.folder = Path(folder)
-        self.log = self.folder / EVENTS
+        self.log = self.folder / files.EVENTS
         self.manifest = manifest or _read_manifest(self.folder / MANIFEST)
         self.player = Player.of(self.manifest)
         # The keys of its summary that an imported run's source does not tell, such as "turns".
@@ -98,6 +101,21 @@ class Run:
     @property
     def name(self) -> str:
         return self.folder.resolve().name
+
+    @cached_property
+    def world_seed(self) -> int | None:
+        """Return the seed of the world that was played.
+
+        That is the config's seed, unless the run began in a built-in game that was already under way. There
+        the config's seed only sets the idle frames, and the stored cartridge holds the world's.
+        """
+        rom, cartridge = self.manifest["rom"], self.folder / files.OWN_CARTRIDGE
+        under_way = self.manifest["start"]["kind"] != "power-on" and rom["identity"] != rom["sha256"]
+        if not (under_way and cartridge.is_file()) or cartridge.is_symlink():
+            return cast(int | None, self.manifest["config"]["seed"])
+        with cartridge.open("rb") as file:
+            file.seek(_SEED_AT)
+            return int.from_bytes(file.read(_SEED_BYTES), "little")
 
     @overload
     def events(self, kind: Literal["start"], /) -> Iterator[records.StartEvent]: ...
@@ -117,7 +135,7 @@ class Run:
         """Yield the logged events in order: all of them, or only those of the given types."""
         if unknown := next((kind for kind in types if kind not in EVENT_TYPES), None):
             raise BadInput(f"There is no event called {unknown}. {suggest(str(unknown), EVENT_TYPES)}")
-        return (event for _, event in read_events(self.log, types=types or None))
+        return (event for _, event in files.read_events(self.log, types=types or None))
 
     def turns_played(self) -> int:
         """Return the number of finished turns in the log."""
@@ -127,7 +145,7 @@ class Run:
         """Return the store of the run's screenshots."""
         from harness.runlog.frames import FrameStore
 
-        return FrameStore(self.folder / FRAMES)
+        return FrameStore(self.folder / files.FRAMES)
 
     def first_config(self) -> dict[str, Any]:
         """Return the config that the run started with, without its secrets."""
@@ -143,7 +161,7 @@ class Run:
     def is_playing(self) -> bool:
         """Return True if a writer holds the run's lock. This creates and changes nothing."""
         try:
-            with (self.folder / LOCK).open("rb") as lock:
+            with (self.folder / files.LOCK).open("rb") as lock:
                 if sys.platform == "win32":
                     lock.read(1)
                 else:
@@ -158,14 +176,14 @@ class Run:
 def _read_manifest(path: Path) -> Manifest:
     try:
         manifest: Manifest = json.loads(path.read_bytes())
-        newer = manifest["format"] > FORMAT
+        newer = manifest["format"] > files.FORMAT
     except OSError as error:
         raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
     except (ValueError, KeyError, TypeError, RecursionError):
         raise BadInput(f"{path} is damaged, or is not a vharness run's. Restore it from a copy.") from None
     if newer:
         raise BadInput(f"{path.parent} was written by a newer vharness. Upgrade to open it.")
-    if fault := first_fault(Manifest, manifest):
+    if fault := files.first_fault(Manifest, manifest):
         raise BadInput(f'{path} is damaged: it has no valid "{fault}". Restore it from a copy.')
     return manifest
 
@@ -205,11 +223,11 @@ def find_run_folders(folder: Path, depth: int = 0) -> list[Path]:
     Hidden folders and folders that cannot be read are passed over.
     """
     found, searched = [], set()
-    for parent, children, files in os.walk(folder, followlinks=True):
+    for parent, children, names in os.walk(folder, followlinks=True):
         real = os.path.realpath(parent)
-        if MANIFEST in files:
+        if MANIFEST in names:
             found.append(Path(parent))
-        go_deeper = MANIFEST not in files and real not in searched  # a link may lead round in a circle
+        go_deeper = MANIFEST not in names and real not in searched  # a link may lead round in a circle
         children[:] = sorted(name for name in children if go_deeper and not name.startswith("."))
         searched.add(real)
     return found
@@ -235,4 +253,4 @@ def command_to_go_on(folder: str, reason: str = "killed", turn: int = 0) -> str 
         return None
     if reason == "emulator_hung":  # a resume would make the same presses
         return f"vharness fork {shlex.quote(folder)} --turn {turn}"
-    return f"vharness resume {shlex.quote(folder)}{RESUME_FLAGS.get(reason, '')}"
+    return f"vharness resume {shlex.quote(folder)}{_RESUME_FLAGS.get(reason, '')}"

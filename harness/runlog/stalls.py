@@ -1,4 +1,9 @@
-"""Stretches in which a run got nowhere. They are read from the log, and the model is never told."""
+"""Finds stalls: the stretches in which a run got nowhere. The player is never told of them.
+
+A counter, the debt, rises with each press that finds nothing new, and falls when the player finds new ground.
+Only a turn that brings it down to zero is progress, so a trickle of new tiles neither hides a stall nor ends
+one.
+"""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -12,62 +17,35 @@ if TYPE_CHECKING:
     from harness.runlog.frames import FrameStore
 
 
-# How much of a screenshot is new, for a game with no referee.
+# A stall lasts both this many idle turns and this many idle presses, since a turn holds 1 to 20 presses.
+MIN_TURNS = 15
+MIN_PRESSES = 50
+# At least this share of its turns are idle. Pages of text show few new blocks, but seldom repeat.
+MIN_IDLE_SHARE = 1 / 8
+# A walk back through known places gets more presses for each tile that it crosses, up to a limit.
+PRESSES_PER_TILE = 2
+MAX_PRESSES = 300
+# In these modes a screen that was not seen before is not idle, although the player stands still.
+EVENTFUL_MODES = ("battle", "text", "menu")
 
-# The size of a step in most games, so that known ground gives known blocks wherever it lies on screen.
+# A stall needs a debt of STALL_DEBT, and the debt never exceeds MOST_DEBT.
+STALL_DEBT, MOST_DEBT = 30, 50
+# With a referee, each press adds 1 to the debt, and each new tile takes this much off.
+TILE_PAYS = 10
+# Without one, each turn adds TURN_COSTS, and each new block of the screen takes 1 off. One screen can take
+# off only so much, since a menu that opens is no discovery.
+TURN_COSTS, SCREEN_PAYS_AT_MOST = 2, 20
+
+# Screens are compared in squares of this many pixels. That is one step in most games, so known ground gives
+# known blocks wherever it lies on the screen.
 BLOCK = 16
 # A blinking arrow, a clock or a passer-by changes no more blocks than this.
 FLICKER = 3
-# What a new screen counts as when its picture is not at hand.
+# A new screen whose picture is missing counts as this many new blocks.
 BLOCKS_IF_UNSEEN = 4
 
-
-class Novelty(NamedTuple):
-    new_blocks: int
-    repeats: bool  # it was seen before, or is all but the same as the last
-
-
-class Screens:
-    def __init__(self, frames: "FrameStore | None") -> None:
-        self._frames = frames
-        self._seen: set[str] = set()
-        self._blocks: set[int] = set()
-        self._last: list[int] = []
-
-    def is_new(self, frame: str) -> bool:
-        """Asking makes it a known one."""
-        known = frame in self._seen
-        self._seen.add(frame)
-        return not known
-
-    def look_at(self, frame: str) -> Novelty:
-        if not self.is_new(frame):
-            return Novelty(0, True)
-        blocks = self._blocks_of(frame)
-        if not blocks:
-            return Novelty(BLOCKS_IF_UNSEEN, False)
-        changed = len(blocks) - sum(map(int.__eq__, blocks, self._last))
-        new = set(blocks) - self._blocks
-        self._blocks |= new
-        self._last = blocks
-        return Novelty(len(new), changed <= FLICKER)
-
-    def _blocks_of(self, frame: str) -> list[int]:
-        if self._frames is None:
-            return []
-        import numpy
-
-        try:
-            pixels = numpy.asarray(self._frames.get(frame).convert("RGB"))
-        except HarnessError:
-            return []
-        rows, columns = pixels.shape[0] // BLOCK, pixels.shape[1] // BLOCK
-        grid = pixels[: rows * BLOCK, : columns * BLOCK].reshape(rows, BLOCK, columns, BLOCK * 3)
-        return [hash(block.tobytes()) for block in grid.swapaxes(1, 2).reshape(-1, BLOCK * BLOCK * 3)]
-
-
-# One stall, and how the turns that it holds are summed up.
-
+# These tell the kinds of stall apart. Going in and out of a door takes this many crossings, with few steps
+# between them. A stall on no more than ONE_SPOT_TILES is on one spot.
 DOOR_CROSSINGS = 4
 STEPS_PER_CROSSING = 8
 ONE_SPOT_TILES = 4
@@ -84,6 +62,8 @@ Spot = tuple[str, int, int]
 
 @dataclass(frozen=True)
 class Stall:
+    """A stretch of turns in which a run made no progress."""
+
     first_turn: int
     last_turn: int
     kind: Kind
@@ -93,8 +73,8 @@ class Stall:
     y: int | None
     ongoing: bool  # the run has not got going again
     presses: int
-    buttons: tuple[str, ...]  # the commonest turn
-    repeats: int  # how many turns were exactly that
+    buttons: tuple[str, ...]  # the sequence that most of its turns pressed
+    repeats: int  # how many turns pressed exactly that
     frame: str  # the screen after a turn that ended at that spot, or nearest to it
 
     @property
@@ -103,10 +83,55 @@ class Stall:
 
     @property
     def title(self) -> str:
+        """Return the kind of stall and its place, in words."""
         return KINDS[self.kind] + (f" in {self.place}" if self.place else "")
 
 
-class Turn(NamedTuple):
+class _Screens:
+    """A memory of the screens that a run has shown, which tells how much of the next one is new."""
+
+    def __init__(self, frames: "FrameStore | None") -> None:
+        self._frames = frames
+        self._seen: set[str] = set()
+        self._blocks: set[int] = set()
+        self._last: list[int] = []
+
+    def see(self, frame: str) -> bool:
+        """Mark a frame as seen, and return True if it was new."""
+        known = frame in self._seen
+        self._seen.add(frame)
+        return not known
+
+    def look_at(self, frame: str) -> tuple[int, bool]:
+        """Return how many of a frame's blocks are new, and whether it all but repeats an earlier screen."""
+        if not self.see(frame):
+            return 0, True
+        blocks = self._blocks_of(frame)
+        if not blocks:
+            return BLOCKS_IF_UNSEEN, False
+        changed = len(blocks) - sum(map(int.__eq__, blocks, self._last))
+        new = set(blocks) - self._blocks
+        self._blocks |= new
+        self._last = blocks
+        return len(new), changed <= FLICKER
+
+    def _blocks_of(self, frame: str) -> list[int]:
+        if self._frames is None:
+            return []
+        import numpy
+
+        try:
+            pixels = numpy.asarray(self._frames.get(frame).convert("RGB"))
+        except HarnessError:
+            return []
+        rows, columns = pixels.shape[0] // BLOCK, pixels.shape[1] // BLOCK
+        grid = pixels[: rows * BLOCK, : columns * BLOCK].reshape(rows, BLOCK, columns, BLOCK * 3)
+        return [hash(block.tobytes()) for block in grid.swapaxes(1, 2).reshape(-1, BLOCK * BLOCK * 3)]
+
+
+class _Move(NamedTuple):
+    """The part of a turn that the detector needs."""
+
     number: int
     buttons: tuple[str, ...]
     frame: str
@@ -114,15 +139,16 @@ class Turn(NamedTuple):
     path: list[Spot]
     end: Spot | None  # None where the game could not be read
     place: str
-    idle: bool  # or a battle or a talk went on
+    idle: bool  # False if the screen moved on, as in a battle or a talk
 
 
 def _distance(one: Spot, other: Spot) -> tuple[bool, int]:
+    """Return a sort key by which any spot on the same map is nearer than one on another map."""
     return one[0] != other[0], abs(one[1] - other[1]) + abs(one[2] - other[2])
 
 
-class Stretch:
-    """The turns since the last progress."""
+class _Stretch:
+    """A tally of the turns since the last progress, which may become a stall."""
 
     def __init__(self, first_turn: int) -> None:
         self.first_turn = self.last_turn = first_turn
@@ -139,7 +165,7 @@ class Stretch:
     def turns(self) -> int:
         return self.last_turn - self.first_turn + 1
 
-    def add(self, turn: Turn) -> None:
+    def add(self, turn: _Move) -> None:
         self.last_turn = turn.number
         self.presses += len(turn.buttons)
         self._sequences[turn.buttons] += 1
@@ -159,6 +185,7 @@ class Stretch:
             self.idle_presses += len(turn.buttons) or 1
 
     def describe(self, *, ongoing: bool) -> Stall:
+        """Return these turns as a stall, with its kind and its place."""
         [(buttons, repeats)] = self._sequences.most_common(1)
         stall = partial(
             Stall,
@@ -183,68 +210,51 @@ class Stretch:
         crossings = sum(sides.values())
         one_door = crossings >= max(DOOR_CROSSINGS, 0.75 * self._arrivals.total())
         if one_door and self._steps <= STEPS_PER_CROSSING * crossings:
-            # The same side wherever a run's turns happened to end, so that runs can be matched.
+            # Always name the same side of the door, so that the stalls of different runs match.
             return "door", min(sides)
         few_tiles = len(self.tiles) <= ONE_SPOT_TILES
         return "stuck" if few_tiles else "backtrack", self._ends.most_common(1)[0][0]
 
 
-# Finds the stretches in which a run met too little that was new.
-#
-# Play runs up a debt, up to a limit, and whatever is new pays it off. A turn that clears it is progress.
-# So a trickle of new tiles neither hides a stall nor ends one.
-
-# Both a number of turns and a number of presses must pass, since a turn holds 1 to 20 presses.
-MIN_TURNS = 15
-MIN_PRESSES = 50
-# Pages of text give few new blocks, but seldom repeat.
-MIN_IDLE_SHARE = 1 / 8
-# A walk back through known places is allowed for by its length, up to a limit.
-PRESSES_PER_TILE = 2
-MAX_PRESSES = 300
-EVENTFUL_MODES = ("battle", "text", "menu")
-
-STALL_DEBT, MOST_DEBT = 30, 50
-# With a referee, a press costs 1.
-TILE_PAYS = 10
-# Without one, a new block pays 1, but one screen only so much: a menu that opens is no discovery.
-TURN_COSTS, SCREEN_PAYS_AT_MOST = 2, 20
-
-
 class StallDetector:
-    """Give it a run's events in order, and its frames, which are read only while no referee reports."""
+    """A finder of stalls, which is given a run's events in order.
+
+    It reads pictures from `frames` only while no referee reports the player's steps.
+    """
 
     def __init__(self, frames: "FrameStore | None" = None) -> None:
-        self._screens = Screens(frames)
+        self._screens = _Screens(frames)
         self._tiles: set[Spot] = set()
         self._shown: set[str] = set()
         self._at: Spot | None = None
         self._ended: list[Stall] = []
-        self._stretch: Stretch | None = None
+        self._stretch: _Stretch | None = None
         self._stalled = False
         self._debt = self._highest_debt = self._presses_without_progress = 0
-        self._recovering: list[Turn] = []  # these join the stretch only if the debt climbs back
+        self._recovering: list[_Move] = []  # turns of falling debt, added only if it rises again
 
     @property
     def ongoing(self) -> Stall | None:
+        """Return the stall that the run is in now, if any."""
         return self._stretch.describe(ongoing=True) if self._stretch and self._stalled else None
 
     @property
     def stalls(self) -> list[Stall]:
-        """In order, with the ongoing one last."""
+        """Return all stalls so far in order, with any ongoing one last."""
         return [*self._ended, *filter(None, [self.ongoing])]
 
     @property
     def stalled_turns(self) -> int:
-        """How long the ongoing stall has lasted, or 0. Cheap enough to ask at every turn."""
+        """Return the length of the ongoing stall, or 0. This is cheap enough to ask at every turn."""
         return self._stretch.turns if self._stretch and self._stalled else 0
 
     @property
     def presses_without_progress(self) -> int:
-        """Since the last turn with anything new at all, battles included."""
+        """Return the presses since the last turn that found anything new, those in battles included."""
         return self._presses_without_progress
 
     def add(self, event: Event) -> None:
+        """Take in the next event. Only turns with a screenshot count."""
         if event["type"] != "turn" or event["frame"] is None:
             return
         turn, paid, cost = self._weigh(event, event["frame"])
@@ -257,13 +267,13 @@ class StallDetector:
         if self._debt >= self._highest_debt:
             self._extend_stretch()
 
-    def _weigh(self, event: TurnEvent, frame: str) -> tuple[Turn, int, int]:
-        """The turn, what it paid and what it cost."""
+    def _weigh(self, event: TurnEvent, frame: str) -> tuple[_Move, int, int]:
+        """Return the turn, how much it takes off the debt, and how much it adds."""
         report, buttons = event.get("referee") or {}, tuple(event["buttons"])
         path: list[Spot] = [(area, x, y) for area, x, y in report.get("path", ())]
         end = (report["map"], report["x"], report["y"]) if "map" in report else None
         if self._tiles or path:
-            eventful = self._screens.is_new(frame) and (not end or report["mode"] in EVENTFUL_MODES)
+            eventful = self._screens.see(frame) and (not end or report["mode"] in EVENTFUL_MODES)
             paid, cost = TILE_PAYS * len(set(path) - self._tiles), 0 if eventful else len(buttons) or 1
             idle = not eventful
         else:
@@ -272,14 +282,14 @@ class StallDetector:
         showing = report.get("showing", ())
         if report.get("milestones") or report.get("events") or not self._shown.issuperset(showing):
             paid = MOST_DEBT + cost
-        turn = Turn(event["turn"], buttons, frame, self._at, path, end, report.get("place", ""), idle)
+        turn = _Move(event["turn"], buttons, frame, self._at, path, end, report.get("place", ""), idle)
         self._shown.update(showing)
         self._tiles.update(path)
         self._at = path[-1] if path else self._at
         return turn, paid, cost
 
     def _extend_stretch(self) -> None:
-        stretch = self._stretch = self._stretch or Stretch(self._recovering[0].number)
+        stretch = self._stretch = self._stretch or _Stretch(self._recovering[0].number)
         for turn in self._recovering:
             stretch.add(turn)
         self._recovering, self._highest_debt = [], self._debt

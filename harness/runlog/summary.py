@@ -1,10 +1,12 @@
 """Adds up a run's log: what it used, what it cost and how far it got."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
+from pathlib import Path
 from typing import Any, Self
 
+from harness.errors import HarnessError
 from harness.runlog.files import BEGINNING, Position, read_events, seconds
 from harness.runlog.records import Event, Json, LoggedMember, Receipt, RunningTotals, StopEvent
 from harness.runlog.run import Run
@@ -263,7 +265,7 @@ class Summary:
             "rom": manifest["rom"]["name"],
             "patch": manifest["rom"]["patch"]["name"] if "patch" in manifest["rom"] else None,
             "game": manifest["game"] and manifest["game"]["name"],
-            "seed": config["seed"],
+            "seed": run.world_seed,
             "start": manifest["start"],
             "parent": manifest["parent"],
             "versions": manifest["versions"],
@@ -297,3 +299,14 @@ def summarize(run: Run) -> Json:
     """Read the run's whole log, and return what `vharness show --json` prints."""
     playing = run.is_playing()  # asked first, or a run that ends meanwhile would look killed
     return Summary.of(run).as_json(playing=playing)
+
+
+def list_runs(folders: Iterable[Path]) -> list[Json]:
+    """Return the summary of each run folder. A damaged run gets only `run`, `status` and `error`."""
+    summaries = []
+    for folder in folders:
+        try:
+            summaries.append(summarize(Run(folder)))
+        except HarnessError as error:
+            summaries.append({"run": str(folder), "status": "damaged", "error": str(error)})
+    return summaries

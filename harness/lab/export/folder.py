@@ -1,40 +1,89 @@
-"""A copy of a run that is fit to commit: the log without local paths, a transcript, notes and tables."""
+"""Writes a run as a folder to publish: a log with no local paths, a transcript, notes and tables."""
 
 import json
 import re
 import shutil
 import textwrap
 from collections.abc import Iterator
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from harness.errors import HarnessError
-from harness.games.labels import is_unknown
 from harness.lab.export.tables import write_tables
-from harness.lab.memory.asking import STORED_FILES
+from harness.lab.memory.store import STORED_FILES
 from harness.lab.notes.history import Version, file_name, require_empty, versions, write_versions
 from harness.runlog.conversation import frames_named, reply_digest
 from harness.runlog.files import EVENTS, FRAMES, MANIFEST, OWN_CARTRIDGE, START_SAVE, START_STATE
 from harness.runlog.records import Event, Json, Manifest
 from harness.runlog.run import Run
-from harness.runlog.summary import summarize
+from harness.runlog.summary import Summary, summarize
+from harness.runlog.turns import turns
 from harness.runlog.writer import now
 from harness.text import counted, dollars, one_line, printable
 
-# Takes local paths out of what an export holds.
-
-# The folders of a path within other text. Their names may hold a few spaces; a URL is left alone.
+# Matches the folders of a path within other text. Their names may hold a few spaces; a URL is left alone.
 FOLDERS = re.compile(
     r"""(?:(?<![\w/\\.~\]])(?:file://|~\w*|\.\.?|[A-Za-z]:(?!//))?|(?<=\w/))
     (?:/(?!/)|\\{1,4})(?:[^\s/\\"]+(?:(?<![.,:;])\ (?![~.]|\w+:)[^\s/\\"]+){0,4}[/\\]+)+""",
     re.X,
 )
 ABSOLUTE = re.compile(r"(script:)?(?:[A-Za-z]:[/\\]|/|\\\\)")
+NOTES, TABLES = "notes", "tables"
+# Code hosts stop rendering Markdown at about 500 kB, and browsers slow down under many pictures.
+PAGE_BYTES, PAGE_TURNS = 400_000, 200
+WRAP_AT = 110
+# The stop that an export shows for a run that was still playing.
+EXPORTED = {"reason": "exported", "message": "Copied while the run was being played."}
+
+
+def export_folder(run: Run, folder: Path) -> None:
+    """Write the copy into `folder`, which must be new or empty, and is left so if this fails."""
+    require_empty(folder)
+    existed = folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        _copy_run(run, folder)
+        # The rest is made from the copy, which neither grows meanwhile nor holds a local path.
+        copy = Run(folder)
+        write_versions(versions(copy), folder / NOTES)
+        _write_transcript(copy, run.name)
+        write_tables(copy, folder / TABLES, run.name)
+    except BaseException:
+        for path in list(folder.iterdir()) if existed else [folder]:
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+        raise
+
+
+def _copy_run(run: Run, folder: Path) -> None:
+    playing, scrubber, summary = run.is_playing(), Scrubber(run), Summary(run)
+    manifest = scrubber.manifest(run.manifest)
+    frames: set[str] = set()
+    with (folder / EVENTS).open("wb") as log:
+        for _, event in summary.read_on():
+            log.write(_json_line(scrubber.event(event), separators=(",", ":")))
+            frames.update(frames_named(event))
+        if playing and not summary.stop:  # without a stop, the copy would look like a killed run
+            log.write(_json_line({"type": "stop", "turn": summary.totals.turns, "time": now(), **EXPORTED}))
+
+    if frames:
+        (folder / FRAMES).mkdir()
+    for path in map(run.frames().path, frames):
+        if not path.is_file():
+            raise HarnessError(f"The frame {path} is missing, so a copy would not verify. Restore it first.")
+        shutil.copyfile(path, folder / FRAMES / path.name)
+    started_from = [name for name in (OWN_CARTRIDGE, START_STATE, START_SAVE) if name in manifest["files"]]
+    for name in started_from + [name for name in STORED_FILES if (run.folder / name).is_file()]:
+        shutil.copyfile(run.folder / name, folder / name)
+    (folder / ".gitattributes").write_bytes(b"# Hashes depend on these exact bytes.\n* -text\n")
+    (folder / MANIFEST).write_bytes(_json_line(manifest, indent=2))
+
+
+def _json_line(value: Json, **layout: Any) -> bytes:
+    return f"{json.dumps(value, ensure_ascii=False, **layout)}\n".encode(errors="backslashreplace")
 
 
 class Scrubber:
-    """Cuts each local path down to its last name."""
+    """A filter that cuts each local path down to its last name."""
 
     def __init__(self, run: Run) -> None:
         self._known: dict[str, str] = {}
@@ -42,7 +91,7 @@ class Scrubber:
             self.setting(str(path))
 
     def setting(self, value: Any) -> Any:
-        """Here a path stands alone, so it is found whatever it holds, and is then known in messages too."""
+        """Scrub a config value, in which a path stands alone, and remember each path for `text` to find."""
         if isinstance(value, dict):
             return {key: self.setting(inner) for key, inner in value.items()}
         if isinstance(value, list):
@@ -55,6 +104,7 @@ class Scrubber:
         return self.text(value)
 
     def text(self, value: Any) -> Any:
+        """Scrub the paths within a message. A value that is not text is returned as it is."""
         if not isinstance(value, str):
             return value
         for path in sorted(self._known, key=len, reverse=True):
@@ -62,6 +112,7 @@ class Scrubber:
         return FOLDERS.sub("", value)
 
     def manifest(self, manifest: Manifest) -> Json:
+        """Return the manifest without local paths."""
         source = re.sub(r".*[/\\]", "", manifest["protocol"]["source"])
         self.setting(manifest["config_file"])
         return {
@@ -75,7 +126,7 @@ class Scrubber:
         }
 
     def event(self, event: Event) -> Json:
-        """What the model wrote or was shown stays as it is: every request's hash depends on it."""
+        """Scrub an event, except for what the model wrote or was shown, on which request hashes depend."""
         match event["type"]:
             case "resume":
                 return {**event, "config": self.setting(event["config"])}
@@ -89,31 +140,24 @@ class Scrubber:
         return dict(event)
 
 
-# A run as Markdown pages, in which a model's text stays text.
-
-NOTES = "notes"
-# Code hosts stop rendering Markdown at about 500 kB, and browsers slow down under many pictures.
-PAGE_BYTES, PAGE_TURNS = 400_000, 200
-WRAP_AT = 110
-
-
-def write_transcript(run: Run, name: str) -> None:
+def _write_transcript(run: Run, name: str) -> None:
+    """Write the run into its own folder as Markdown pages, in which a model's text stays text."""
     summary = summarize(run)
-    page, turns, blocks = 1, 0, list(_heading(run, name, summary))
+    page, on_page, blocks = 1, 0, list(_heading(run, name, summary))
 
     def write() -> None:
         (run.folder / _page_name(page)).write_bytes("\n\n".join(blocks).encode() + b"\n")
 
-    for turn, events in groupby(run.events(), key=lambda event: event["turn"]):
-        told = "\n\n".join(block for event in events for block in _told(event, run))
+    for turn in turns(run):
+        told = "\n\n".join(block for event in turn.events for block in _blocks_for(event, run))
         if not told:
             continue
-        if turns >= PAGE_TURNS or (turns and len("".join([*blocks, told]).encode()) > PAGE_BYTES):
-            blocks.append(f"[Next page, from turn {turn:,}]({_page_name(page + 1)})")
+        if on_page >= PAGE_TURNS or (on_page and len("".join([*blocks, told]).encode()) > PAGE_BYTES):
+            blocks.append(f"[Next page, from turn {turn.number:,}]({_page_name(page + 1)})")
             write()
-            page, turns, blocks = page + 1, 0, [f"# {_code(name)}", f"[Previous page]({_page_name(page)})"]
-        blocks += [f"## Turn {turn:,}" if turn else "## Before the first turn", told]
-        turns += bool(turn)
+            page, on_page, blocks = page + 1, 0, [f"# {_code(name)}", f"[Previous page]({_page_name(page)})"]
+        blocks += [f"## Turn {turn.number:,}" if turn.number else "## Before the first turn", told]
+        on_page += bool(turn.number)
     if summary["last_frame"]:
         blocks += ["## The last screen", _picture(summary["last_frame"], run)]
     write()
@@ -128,7 +172,7 @@ def _heading(run: Run, name: str, summary: Json) -> Iterator[str]:
     marks = "".join(f" ({mark})" for mark in run.player.marks)
     game = f"{_code(rom['name'])}, SHA-256 {_code(rom['sha256'])}, seed {summary['seed']}"
     protocol = run.manifest["protocol"]
-    turns = "an unknown number of turns" if summary["turns"] is None else counted(summary["turns"], "turn")
+    length = "an unknown number of turns" if summary["turns"] is None else counted(summary["turns"], "turn")
     reached = ", ".join(f"{_code(name)} (turn {turn:,})" for name, turn in summary["milestones"].items())
     facts = {
         "Player": _code(run.player.name) + marks,
@@ -136,22 +180,22 @@ def _heading(run: Run, name: str, summary: Json) -> Iterator[str]:
         and f"{_code(protocol['label'])}, fingerprint {_code(protocol['fingerprint'][:12])}",
         "Game": rom["sha256"] and game,
         "Forked from": parent and f"{_code(parent['run'])}, after turn {parent['turn']:,}",
-        "Played": f"{turns}, stopped by {_code(summary['stop_reason'])}",
+        "Played": f"{length}, stopped by {_code(summary['stop_reason'])}",
         "Cost": dollars(summary["cost_usd"]),
         "Notes": counted(summary["notes_versions"], "version"),
         "Milestones": (reached or "none") if summary["scored"] else "unscored",
     }
     yield f"# {_code(name)}"
     yield "\n".join(f"- **{label}:** {fact}" for label, fact in facts.items() if fact)
-    check = "vharness verify ." + (
-        "" if rom["stored"] else " --rom FILE" + " --patch FILE" * ("patch" in rom)
-    )
     if not run.player.imported:
+        files = "" if rom["stored"] else " --rom FILE" + " --patch FILE" * ("patch" in rom)
+        check = f"vharness verify .{files}"
         yield f"Each turn shows the screen that the player saw, then its reply. `{check}` replays it all."
         yield from _folded("System prompt", run.manifest["system"])
 
 
-def _told(event: Event, run: Run) -> Iterator[str]:
+def _blocks_for(event: Event, run: Run) -> Iterator[str]:
+    """Yield the Markdown blocks that show one event."""
     match event["type"]:
         case "prompt" if event["purpose"] == "turn":
             yield from (_picture(frame, run) for frame in frames_named(event))
@@ -170,7 +214,7 @@ def _told(event: Event, run: Run) -> Iterator[str]:
             yield f"**Notes**, {link}{given}, {counted(event['tokens'], 'token')}"
             yield from _folded("The notebook", event["text"])
         case "turn":
-            if not is_unknown(run.manifest, "turns"):
+            if "turns" not in run.unknown:
                 yield f"**Pressed** {_code(' '.join(event['buttons'])) if event['buttons'] else 'nothing'}"
             for name in event.get("referee", {}).get("milestones", ()):
                 yield f"**Milestone** {_code(name)}, which the player is not told"
@@ -190,18 +234,19 @@ def _picture(frame: str, run: Run) -> str:
 
 
 def _ticks(text: str, least: int) -> str:
-    """More backticks in a row than the text has, so that it cannot close them."""
+    """Return a longer row of backticks than any in the text, so that the text cannot close it."""
     return "`" * max([least, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
 
 
 def _code(text: str) -> str:
+    """Return the text as inline code, on one line."""
     line = one_line(text, 1000)
     ticks, gap = _ticks(line, 1), " " * ("`" in line or not line)
     return f"{ticks}{gap}{line}{gap}{ticks}"
 
 
 def _fenced(text: str) -> str:
-    """Long lines are wrapped, since a code block would only scroll."""
+    """Return the text as a code block. Long lines are wrapped, since a code block would only scroll."""
     lines = printable(text.replace("\r\n", "\n")).split("\n")
     body = "\n".join(textwrap.fill(line, WRAP_AT) if len(line) > WRAP_AT else line for line in lines)
     fence = _ticks(body, 3)
@@ -209,60 +254,5 @@ def _fenced(text: str) -> str:
 
 
 def _folded(title: str, text: str) -> tuple[str, ...]:
+    """Return the blocks of a section that starts folded."""
     return f"<details><summary>{title}</summary>", _fenced(text), "</details>"
-
-
-TABLES = "tables"
-
-
-def export_folder(run: Run, folder: Path) -> None:
-    """`folder` must be new or empty, and is left so if this fails."""
-    require_empty(folder)
-    existed = folder.exists()
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        _copy_run(run, folder)
-        # From the copy, which neither grows meanwhile nor holds a path.
-        copy = Run(folder)
-        write_versions(versions(copy), folder / NOTES)
-        write_transcript(copy, run.name)
-        write_tables(copy, folder / TABLES, run.name)
-    except BaseException:
-        for path in list(folder.iterdir()) if existed else [folder]:
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
-        raise
-
-
-def _copy_run(run: Run, folder: Path) -> None:
-    playing, scrubber = run.is_playing(), Scrubber(run)
-    manifest = scrubber.manifest(run.manifest)
-    frames: set[str] = set()
-    with (folder / EVENTS).open("wb") as log:
-        turns, stopped = 0, False
-        for event in run.events():
-            log.write(_json_line(scrubber.event(event), separators=(",", ":")))
-            frames.update(frames_named(event))
-            turns = event["turn"] if event["type"] == "turn" else turns
-            stopped = event["type"] == "stop"
-        if playing and not stopped:  # or else the copy would pass for a killed run
-            stop = {"type": "stop", "turn": turns, "time": now(), "reason": "exported"}
-            log.write(_json_line(stop | {"message": "Copied while the run was being played."}))
-
-    if frames:
-        (folder / FRAMES).mkdir()
-    for path in map(run.frames().path, frames):
-        if not path.is_file():
-            raise HarnessError(f"The frame {path} is missing, so a copy would not verify. Restore it first.")
-        shutil.copyfile(path, folder / FRAMES / path.name)
-    for name in (OWN_CARTRIDGE, START_STATE, START_SAVE):
-        if name in manifest["files"]:
-            shutil.copyfile(run.folder / name, folder / name)
-    for name in STORED_FILES:
-        if (run.folder / name).is_file():
-            shutil.copyfile(run.folder / name, folder / name)
-    (folder / ".gitattributes").write_bytes(b"# Hashes depend on these exact bytes.\n* -text\n")
-    (folder / MANIFEST).write_bytes(_json_line(manifest, indent=2))
-
-
-def _json_line(value: Json, **layout: Any) -> bytes:
-    return f"{json.dumps(value, ensure_ascii=False, **layout)}\n".encode(errors="backslashreplace")

@@ -1,4 +1,4 @@
-"""One picture of a video: the screen, the turn's words and buttons beside it, and a label below."""
+"""Draws one picture of a video: the screen, the turn's words and buttons beside it, and a label below."""
 
 import re
 from collections.abc import Iterator
@@ -10,16 +10,19 @@ from pathlib import Path
 import matplotlib
 from PIL import Image, ImageDraw, ImageFont
 
-from harness.errors import BadInput
 from harness.games.labels import Labels
-from harness.runlog.conversation import frames_named
-from harness.runlog.run import Run
-from harness.text import counted, dollars, one_line
+from harness.text import dollars, one_line
 
-# Draws text in whichever font has each character, which Pillow does not do by itself.
+BACKGROUND, KEY = "#12151c", "#2e3646"
+INK, QUIET, ACCENT, GOOD, WARN = "#e8eaf0", "#98a1b3", "#82a9ff", "#62d392", "#f2c261"
+ARROWS = {"up": "↑", "down": "↓", "left": "←", "right": "→"}
+# These sizes are in the console's pixels, before scaling.
+MARGIN, PANEL_WIDTH, FOOTER_HEIGHT = 6, 150, 18
+KEY_ROWS = 2
+MOST_CHARACTERS = 1000
 
 Font = ImageFont.FreeTypeFont
-# File names, the best first.
+# The file names of system fonts to try for a character that DejaVu lacks, the best first.
 FALLBACKS = (
     r"NotoSans(CJK|SC)\w*(-Regular|-VF|\[wght\])?|SourceHanSans\w*(-Regular)?",
     r"PingFang|Hiragino Sans GB|STHeiti Light|msyh|wqy-\w+|DroidSansFallback\w*|simsun",
@@ -33,12 +36,12 @@ SHADES = [round(level / 51) * 51 for level in range(256)]
 
 
 def _bundled_font(name: str) -> Path:
-    """Matplotlib carries DejaVu, so Latin, Greek and Cyrillic text looks the same on every system."""
+    """Return a font that matplotlib carries, so that Latin, Greek and Cyrillic look the same everywhere."""
     return Path(matplotlib.get_data_path(), "fonts", "ttf", name)
 
 
 def _system_fonts() -> list[Path]:
-    """Not from matplotlib's cached list, which would miss a font installed after our warning."""
+    """Return the fallback fonts that are installed now. Matplotlib's cached list would miss a new one."""
     from matplotlib.font_manager import findSystemFonts
 
     paths = sorted(map(Path, findSystemFonts()))
@@ -46,7 +49,7 @@ def _system_fonts() -> list[Path]:
 
 
 def _open(path: Path, size: int) -> Font | None:
-    """Of a collection, the face for simplified Chinese if there is one."""
+    """Open a font file, or return None. From a collection, prefer the face for simplified Chinese."""
     first = None
     for index in count():
         try:
@@ -64,7 +67,10 @@ def _has(font: Font, character: str) -> bool:
 
 
 class FontStack:
-    """One size and weight. `missing` gathers the characters that no font has."""
+    """A set of fonts of one size and weight, which draws each character in the first font that has it.
+
+    Pillow does not do that by itself. `missing` gathers the characters that no font has.
+    """
 
     def __init__(self, size: int, *, bold: bool = False) -> None:
         self.size, self.line_height = size, round(size * 1.4)
@@ -75,10 +81,11 @@ class FontStack:
         self._font_for = cache(self._find_font)
 
     def width(self, text: str) -> float:
+        """Return the width of the text in pixels."""
         return sum(font.getlength(part) for font, part in self._parts(text))
 
     def wrap(self, text: str, width: float, most_lines: int) -> list[str]:
-        """What does not fit ends in an ellipsis."""
+        """Break text into lines no wider than `width`. If it needs too many, the last ends in an ellipsis."""
         lines = [""]
         for piece in PIECE.findall(text):
             for part in [piece] if self.width(piece.rstrip()) <= width else piece:
@@ -93,6 +100,7 @@ class FontStack:
         return lines
 
     def draw(self, image: Image.Image, left: float, top: float, line: str, colour: str) -> None:
+        """Draw one line of text onto the image."""
         mask = Image.new("L", (round(self.width(line)) + self.size, self.line_height))
         pen, x = ImageDraw.Draw(mask), 0.0
         for font, part in self._parts(line):
@@ -113,72 +121,22 @@ class FontStack:
         return self._main
 
 
-# A run as a series of turns, each with all that an export shows of it.
-
-
 @dataclass
-class Turn:
+class Caption:
+    """All that a video shows of one turn besides the game's screen."""
+
     number: int
-    seen: str = ""  # the frame that the player was shown
-    after: str = ""
     words: str = ""
     reasoning: str = ""
     buttons: list[str] = field(default_factory=list)
-    place: str = ""  # where `seen` was taken
-    place_after: str = ""
+    place: str = ""  # where the turn began
     milestones: list[str] = field(default_factory=list)
-    cost: float | None = None  # of the run so far
+    cost: float | None = None  # the run's cost so far
+    seen: str | None = None  # the frame that the player was shown
 
 
-def choose_turns(run: Run, written: str | None) -> range:
-    """A-B, A-, -B or one number; everything if not given. An end beyond the run's is the run's."""
-    parts = re.fullmatch(r"([0-9]{0,12})(-?)([0-9]{0,12})", "-" if written is None else written.strip())
-    if not parts or not parts[0] or (parts[3] and not parts[2]):
-        raise BadInput(f"--turns {written} is not a range. Write 40-60, 40- or 40.")
-    played = max((event["turn"] for event in run.events("turn")), default=0)
-    if not played:
-        raise BadInput(f"{run.folder} has no finished turn to export yet.")
-    first = int(parts[1] or 1)
-    last = int(parts[3] or played) if parts[2] else first
-    if first > played:
-        raise BadInput(f"{run.folder} has only {counted(played, 'turn')}. Choose --turns within 1-{played}.")
-    if not 1 <= first <= last:
-        raise BadInput(f"--turns {written} holds no turn. They count from 1, and the earlier comes first.")
-    return range(first, min(last, played) + 1)
-
-
-def read_turns(run: Run, wanted: range) -> Iterator[Turn]:
-    labels, turn = Labels.of(run.manifest), Turn(1)
-    for event in run.events("prompt", "reply", "turn"):
-        match event["type"]:
-            case "prompt" if event["purpose"] == "turn":
-                frames = iter(frames_named(event))
-                turn.seen = next(frames, "")
-            case "reply" if event["purpose"] == "turn":
-                turn.words, turn.reasoning = event["text"], event["reasoning"]
-            case "turn":
-                turn.place_after = event.get("referee", {}).get("place", "")
-                if turn.number in wanted:
-                    turn.after, turn.buttons = event["frame"] or "", event["buttons"]
-                    turn.seen = turn.seen or turn.after
-                    turn.milestones, turn.cost = labels.milestones(event), event["totals"].get("cost_usd")
-                    yield turn
-                if turn.number >= wanted[-1]:
-                    return
-                turn = Turn(event["turn"] + 1, place=turn.place_after)
-
-
-BACKGROUND, KEY = "#12151c", "#2e3646"
-INK, QUIET, ACCENT, GOOD, WARN = "#e8eaf0", "#98a1b3", "#82a9ff", "#62d392", "#f2c261"
-ARROWS = {"up": "↑", "down": "↓", "left": "←", "right": "→"}
-# In the console's pixels.
-MARGIN, PANEL_WIDTH, FOOTER_HEIGHT = 6, 150, 18
-KEY_ROWS = 2
-MOST_CHARACTERS = 1000
-
-
-class Layout:
-    """Call `begin` for each turn, and then `picture` for each moment of it."""
+class VideoLayout:
+    """The painter of a video's pictures. Call `begin` for each turn, then `picture` for each moment of it."""
 
     def __init__(self, labels: Labels, screen_size: tuple[int, int], scale: int, speed: float) -> None:
         self._scale, self._margin = scale, MARGIN * scale
@@ -193,14 +151,16 @@ class Layout:
         self._turn_top = self._margin + self._bold.line_height + len(labels.marks) * self._small.line_height
         self._blank = self._backdrop(labels, speed)
         self._words = self._blank
-        self._turn = Turn(0)
+        self._turn = Caption(0)
         self._panel: tuple[int | None, Image.Image] | None = None
 
     @property
     def missing_characters(self) -> set[str]:
+        """Return the characters drawn so far that no font has."""
         return self._bold.missing | self._body.missing | self._small.missing
 
-    def begin(self, turn: Turn) -> None:
+    def begin(self, turn: Caption) -> None:
+        """Draw the words of the next turn."""
         self._turn, self._panel = turn, None
         self._words = image = self._blank.copy()
         top = self._turn_top
@@ -215,7 +175,7 @@ class Layout:
             top += self._body.line_height
 
     def picture(self, screen: Image.Image, pressing: int | None) -> Image.Image:
-        """`pressing` counts the turn's buttons from 0, and is None once the turn is over."""
+        """Return one picture. `pressing` is the index of the button being pressed, or None after the last."""
         if self._panel is None or self._panel[0] != pressing:
             self._panel = (pressing, self._words.copy())
             self._draw_keys(self._panel[1], pressing)
@@ -227,6 +187,7 @@ class Layout:
         return image
 
     def _backdrop(self, labels: Labels, speed: float) -> Image.Image:
+        """Draw what stays the same in every picture."""
         image = Image.new("RGB", self.size, BACKGROUND)
         self._line(image, self._bold, self._margin - self._scale, labels.player, INK)
         for row, mark in enumerate(labels.marks):
@@ -242,7 +203,7 @@ class Layout:
         font.draw(image, self._left, top, line, colour)
 
     def _draw_keys(self, image: Image.Image, pressing: int | None) -> None:
-        """Where they fill more rows than there are, the rows follow the button being pressed."""
+        """Draw the turn's buttons. If they do not all fit, scroll to the row of the one being pressed."""
         gap, height = 2 * self._scale, self._key_height
         keys, row, x, done, active_row = [], 0, 0, 0, None
         for button, same in groupby(self._turn.buttons):

@@ -1,4 +1,4 @@
-"""Runs as flat tables: lists of dicts whose values are scalars. None is unknown, and never 0."""
+"""Gives runs as flat tables: lists of dicts whose values are scalars. An unknown value is None, never 0."""
 
 import csv
 import io
@@ -10,7 +10,10 @@ from harness.lab.notes.history import without_stand_ins, writings_in
 from harness.runlog.records import Json
 from harness.runlog.run import Run
 from harness.runlog.summary import TOKEN_COUNTS, summarize
+from harness.runlog.turns import turns
 from harness.text import inert_cell
+
+RUNNING_TOTALS = ("presses", "input_tokens", "output_tokens", "cost_usd")
 
 
 def _runs(run: Run) -> Iterator[Json]:
@@ -31,27 +34,18 @@ def _runs(run: Run) -> Iterator[Json]:
 
 
 def _turns(run: Run) -> Iterator[Json]:
-    conversation, version, tokens = 1, 0, 0
-    for event in run.events("turn", "notes", "handoff"):
-        if event["type"] == "handoff":
-            conversation += 1
-        elif event["type"] == "notes":
-            version, tokens = event["version"], event["tokens"]
-        elif event["type"] == "turn":
-            report, totals = event.get("referee", {}), event["totals"]
+    for turn in turns(run, "notes", "handoff"):
+        if end := turn.end:
             yield {
-                "turn": event["turn"],
-                "time": event["time"],
-                "conversation": conversation,
-                "buttons": " ".join(event["buttons"]),
-                "frame": event["frame"],
-                "notes_version": version,
-                "notes_tokens": tokens,
-                **{key: report.get(key) for key in ("map", "place", "x", "y", "mode")},
-                **{
-                    f"total_{key}": totals.get(key)
-                    for key in ("presses", "input_tokens", "output_tokens", "cost_usd")
-                },
+                "turn": turn.number,
+                "time": end["time"],
+                "conversation": turn.conversation,
+                "buttons": " ".join(end["buttons"]),
+                "frame": end["frame"],
+                "notes_version": turn.notes["version"] if turn.notes else 0,
+                "notes_tokens": turn.notes["tokens"] if turn.notes else 0,
+                **{key: end.get("referee", {}).get(key) for key in ("map", "place", "x", "y", "mode")},
+                **{f"total_{key}": end["totals"].get(key) for key in RUNNING_TOTALS},
             }
 
 
@@ -75,16 +69,10 @@ def _calls(run: Run) -> Iterator[Json]:
 
 def _notes(run: Run) -> Iterator[Json]:
     for event in run.events("notes"):
-        size = {
-            "tokens": event["tokens"],
+        yield {
+            **{key: event.get(key) for key in ("turn", "time", "version", "tokens")},
             "chars": len(event["text"]),
             "source": event.get("source", "player"),
-        }
-        yield {
-            "turn": event["turn"],
-            "time": event["time"],
-            "version": event["version"],
-            **size,
             "text": event["text"],
         }
 
@@ -120,6 +108,7 @@ TABLES: dict[str, Callable[[Run], Iterator[Json]]] = {
 
 
 def rows_of(name: str, runs: Iterable[Run]) -> list[Json]:
+    """Return the rows of one table over these runs. Raise BadInput if there is no such table."""
     if name not in TABLES:
         raise BadInput(f"There is no table called {name}. {suggest(str(name), TABLES)}")
     return [
@@ -130,6 +119,7 @@ def rows_of(name: str, runs: Iterable[Run]) -> list[Json]:
 
 
 def csv_text(rows: list[Json], first_heads: Iterable[str] = ("run",)) -> str:
+    """Return rows as CSV, in which no cell can run as a formula. `first_heads` are the leading columns."""
     text = io.StringIO()
     writer = csv.DictWriter(text, list(dict.fromkeys([*first_heads, *(key for row in rows for key in row)])))
     writer.writeheader()
@@ -137,10 +127,13 @@ def csv_text(rows: list[Json], first_heads: Iterable[str] = ("run",)) -> str:
     return text.getvalue()
 
 
+def write_csv(rows: list[Json], path: Path) -> None:
+    """Write rows as a CSV file. It starts with a byte-order mark, or Excel would not read it as UTF-8."""
+    path.write_bytes(csv_text(rows).encode("utf-8-sig", "backslashreplace"))
+
+
 def write_tables(run: Run, folder: Path, name: str | None = None) -> None:
-    """NAME.csv for each table. The `run` column holds `name`, or the run's, and never a local path."""
+    """Write NAME.csv for each table. The `run` column holds `name` or the run's name, and never a path."""
     folder.mkdir(exist_ok=True)
     for table in TABLES:
-        rows = [row | {"run": name or run.name} for row in rows_of(table, [run])]
-        # With a byte-order mark, or Excel would not read it as UTF-8.
-        (folder / f"{table}.csv").write_bytes(csv_text(rows).encode("utf-8-sig", "backslashreplace"))
+        write_csv([row | {"run": name or run.name} for row in rows_of(table, [run])], folder / f"{table}.csv")

@@ -1,40 +1,37 @@
-"""Films a range of turns: replayed in the emulator, or for an imported run from its screenshots."""
+"""Films a range of turns as a GIF or an MP4, by replaying them, or from an imported run's screenshots."""
 
-import contextlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
+from itertools import takewhile
 from pathlib import Path
-from typing import Protocol
+from typing import Any
 
 from PIL import GifImagePlugin, Image, ImageChops
 
 from harness.errors import BadInput, HarnessError
 from harness.games.labels import Labels
-from harness.lab.export.layout import Layout, Turn, read_turns
+from harness.lab.export.layout import Caption, VideoLayout
+from harness.runlog.conversation import frames_named
 from harness.runlog.run import Run
+from harness.runlog.turns import turns
 from harness.session.replay import Replay
 
-# Writers that take a video one picture at a time, and hold no more than two.
-
+CONSOLE_RATE = 60  # frames a second
+# A turn stays up long enough to be read. These times are in seconds at speed 1.
+SHORTEST_TURN, LONGEST_READING, CHARACTERS_A_SECOND = 1.0, 8.0, 20
+MILESTONE_PAUSE = 2.0
+# The last picture stays this many seconds at any speed, so that a looping video has a visible end.
+LAST_PAUSE = 1.5
 FFMPEG_FAILED = "ffmpeg could not write the video, and says why above. Check that the disk has room."
 
-
-class Encoder(Protocol):
-    rate: int  # pictures a second
-
-    def add(self, picture: Image.Image, ticks: int) -> None: ...
-
-    def finish(self) -> None: ...
-
-    def close(self) -> None:
-        """Called last, whether or not it was finished."""
+Screen = Callable[[], Image.Image]
 
 
 class Gif:
-    """Pillow's own `save` gathers every picture first, so this writes its blocks as they come."""
+    """A GIF file that is written one picture at a time. Pillow's own `save` would hold them all in memory."""
 
-    rate = 20
+    rate, usual_scale = 20, 2  # pictures a second, and the enlargement unless one is chosen
     LONGEST_DELAY_MS = 600_000
 
     def __init__(self, path: Path, size: tuple[int, int]) -> None:
@@ -45,6 +42,7 @@ class Gif:
         self._ticks = 0
 
     def add(self, picture: Image.Image, ticks: int) -> None:
+        """Add a picture that stays up for this many ticks of `rate`."""
         if self._shown and (changed := ImageChops.difference(self._shown, picture).getbbox()):
             self._write_shown()
             self._box, self._ticks = changed, 0
@@ -52,14 +50,16 @@ class Gif:
         self._ticks += ticks
 
     def finish(self) -> None:
+        """Write the end of the file."""
         self._write_shown()
         self._file.write(b";")
 
     def close(self) -> None:
+        """Close the file, whether or not it was finished."""
         self._file.close()
 
     def _write_shown(self) -> None:
-        """Only the part that differs from the picture before, with a palette of its own."""
+        """Write the part of the picture that differs from the one before, with a palette of its own."""
         assert self._shown
         part = self._shown.crop(self._box)
         colours = part.getcolors(256)
@@ -74,7 +74,9 @@ class Gif:
 
 
 class Mp4:
-    rate = 30
+    """An MP4 file that ffmpeg writes one picture at a time. It has the same methods as `Gif`."""
+
+    rate, usual_scale = 30, 4
 
     def __init__(self, path: Path, size: tuple[int, int]) -> None:
         try:
@@ -109,7 +111,7 @@ class Mp4:
             raise HarnessError(FFMPEG_FAILED) from None
 
     def finish(self) -> None:
-        """imageio ignores ffmpeg's exit status, so this reads back the index, which is written last."""
+        """End the file, and read its index back as a check, since imageio ignores ffmpeg's exit status."""
         self.close()
         try:
             with closing(self._read_frames(self._path)) as written:
@@ -121,35 +123,26 @@ class Mp4:
         self._ffmpeg.close()
 
 
-CONSOLE_RATE = 60
-# A turn lasts long enough to read, in seconds at speed 1.
-SHORTEST_TURN, LONGEST_READING, CHARACTERS_A_SECOND = 1.0, 8.0, 20
-MILESTONE_PAUSE = 2.0
-# In seconds at any speed, so that a loop has a visible end.
-LAST_PAUSE = 1.5
-Screen = Callable[[], Image.Image]
-
-
 class _Recorder:
-    """Keeps the film's clock, and takes a picture whenever that passes a tick of the encoder."""
+    """A clock for the video, which takes a picture whenever it passes a tick of the encoder."""
 
-    def __init__(self, layout: Layout, encoder: Encoder, speed: float) -> None:
+    def __init__(self, layout: VideoLayout, encoder: Gif | Mp4, speed: float) -> None:
         self._layout, self._encoder, self._speed = layout, encoder, speed
         self._seconds = self._turn_began = 0.0
         self.ticks = 0
 
-    def begin(self, turn: Turn) -> None:
+    def begin(self, turn: Caption) -> None:
         self._layout.begin(turn)
         self._turn_began = self._seconds
 
     def press(self, screen: Screen, frames: int, pressing: int) -> None:
+        """Film this many console frames of the button at index `pressing`."""
         self.hold(screen, frames / CONSOLE_RATE / self._speed, pressing)
 
-    def end(self, screen: Screen, turn: Turn) -> None:
-        reading = min(
-            SHORTEST_TURN + len(turn.words or turn.reasoning) / CHARACTERS_A_SECOND, LONGEST_READING
-        )
-        left = reading / self._speed - (self._seconds - self._turn_began)
+    def end(self, screen: Screen, turn: Caption) -> None:
+        """Hold the turn's last screen until its words can have been read."""
+        reading = SHORTEST_TURN + len(turn.words or turn.reasoning) / CHARACTERS_A_SECOND
+        left = min(reading, LONGEST_READING) / self._speed - (self._seconds - self._turn_began)
         self.hold(screen, max(left, MILESTONE_PAUSE / self._speed if turn.milestones else 0))
 
     def hold(self, screen: Screen, seconds: float, pressing: int | None = None) -> None:
@@ -160,14 +153,15 @@ class _Recorder:
 
 
 class _Replayed:
-    """Shows the moments between the logged screenshots too. Each turn is checked against the log."""
+    """A source of screens that replays and checks each turn, and so has the moments between screenshots."""
 
-    def __init__(self, replay: Replay, wanted: range) -> None:
+    def __init__(self, run: Run, wanted: range, rom: str | None = None, **moved_files: Any) -> None:
+        replay = Replay.for_reading(run, rom, **moved_files)
         self._loop, self.screen, self.close = replay.loop, replay.loop.console.screen, replay.loop.close
         replay.skip_to_checkpoint(before_turn=wanted[0])
         self._events = (logged for logged, _ in replay)
 
-    def play(self, turn: Turn, recorder: _Recorder) -> None:
+    def play(self, turn: Caption, recorder: _Recorder) -> None:
         self._play_to("reply", turn.number)
         loop, frames = self._loop, self._loop.pad.frames
 
@@ -185,48 +179,58 @@ class _Replayed:
 
 
 class _Slides:
-    """Shows the screen that the player saw in each turn, or the one before where that is missing."""
+    """A source of screens that shows what the player saw in each turn, or else the last screen known."""
 
     def __init__(self, run: Run, wanted: range) -> None:
         self._store = run.frames()
-        self._frame = next((turn.seen for turn in read_turns(run, wanted) if turn.seen), "")
+        self._frame = next((turn.seen for turn in _captions(run, wanted) if turn.seen), "")
         if not self._frame:
             raise BadInput("These turns were imported without pictures. Export an .html page or a folder.")
 
     def screen(self) -> Image.Image:
         return self._store.load(self._frame)
 
-    def play(self, turn: Turn, recorder: _Recorder) -> None:
+    def play(self, turn: Caption, recorder: _Recorder) -> None:
         self._frame = turn.seen or self._frame
 
     def close(self) -> None:
         pass
 
 
+def _captions(run: Run, wanted: range) -> Iterator[Caption]:
+    labels, place = Labels.of(run), ""
+    for turn in takewhile(lambda turn: turn.number <= wanted[-1], turns(run, "prompt", "reply")):
+        if not (end := turn.end):
+            continue
+        if turn.number in wanted:
+            said = (reply["text"], reply["reasoning"]) if (reply := turn.reply) else ("", "")
+            seen = [*(frames_named(turn.prompt) if turn.prompt else ()), end["frame"]][0]
+            cost = end["totals"].get("cost_usd")
+            yield Caption(turn.number, *said, end["buttons"], place, labels.milestones(end), cost, seen)
+        place = end.get("referee", {}).get("place", "")
+
+
 def write_video(
     run: Run,
     wanted: range,
-    open_encoder: Callable[[Path, tuple[int, int]], Encoder],
     path: Path,
-    *,
-    rom: str | None,
-    speed: float,
-    scale: int,
+    suffix: str,
     tell: Callable[[str], None],
-    gba_core: Path | None,
-    patch: Path | None,
+    speed: float = 2.0,
+    scale: int | None = None,
+    **moved_files: Any,
 ) -> float:
-    """Returns its length in seconds."""
-    game = (
-        _Slides(run, wanted)
-        if run.player.imported
-        else _Replayed(Replay.for_reading(run, rom, gba_core=gba_core, patch=patch), wanted)
-    )
-    with contextlib.closing(game):
-        layout = Layout(Labels.of(run.manifest), game.screen().size, scale, speed)
-        with contextlib.closing(open_encoder(path, layout.size)) as encoder:
+    """Write the wanted turns to `path` as a .gif or an .mp4, and return the video's length in seconds.
+
+    `moved_files` may say where the run's `rom`, `patch` and `gba_core` are now.
+    """
+    kind = Gif if suffix == ".gif" else Mp4
+    game = _Slides(run, wanted) if run.player.imported else _Replayed(run, wanted, **moved_files)
+    with closing(game):
+        layout = VideoLayout(Labels.of(run), game.screen().size, scale or kind.usual_scale, speed)
+        with closing(kind(path, layout.size)) as encoder:
             recorder = _Recorder(layout, encoder, speed)
-            for done, turn in enumerate(read_turns(run, wanted), 1):
+            for done, turn in enumerate(_captions(run, wanted), 1):
                 recorder.begin(turn)
                 game.play(turn, recorder)
                 recorder.end(game.screen, turn)

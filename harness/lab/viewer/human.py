@@ -1,4 +1,4 @@
-"""A person as the player, through a page on 127.0.0.1 that shows each request and takes the reply."""
+"""Lets a person be the player, through a page on 127.0.0.1 that shows each request and takes the reply."""
 
 import io
 import json
@@ -21,11 +21,9 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from harness.backends.text_calls import as_sent
-from harness.lab.viewer.web import HOST, guarded_app, in_a_thread, json_response, server_for
+from harness.lab.viewer.web import HOST, guarded_app, in_a_thread, json_response
 from harness.loop import TOKEN, Call, Json, Part, Reply, Request, Rules
 from harness.runlog.conversation import neutral_request
-
-# The routes of the person's page, which answer only the tab that holds the key.
 
 LONGEST_HOLD_SECONDS = 10
 MAX_MOVE_BYTES = 1_000_000
@@ -36,9 +34,9 @@ NOT_THIS_TAB = (
 
 
 class Move(BaseModel, extra="forbid", strict=True):
-    """The loop judges it, as it would a model's."""
+    """A person's answer to one request. The loop checks its buttons and notes, as it would a model's."""
 
-    number: int  # of the request that it answers
+    number: int  # the number of the request that it answers
     buttons: list[str] = []
     notes: str | None = None
     text: str = ""
@@ -46,7 +44,7 @@ class Move(BaseModel, extra="forbid", strict=True):
 
 
 class Mailbox:
-    """Passes each request from the run's thread to the server's, and one move back."""
+    """A meeting point that passes each request from the run's thread to the server's, and one move back."""
 
     def __init__(self) -> None:
         self.key = secrets.token_urlsafe()
@@ -58,7 +56,7 @@ class Mailbox:
         self._move: Move | None = None
 
     def claim(self) -> str | None:
-        """The key in the printed address works once, and is swapped for one that only its tab knows."""
+        """Swap the key in the printed address for one that only the first tab knows. Later calls get None."""
         with self._changed:
             if self._claimed:
                 return None
@@ -66,22 +64,25 @@ class Mailbox:
             return self.key
 
     def ask(self, view: Json, pictures: dict[str, bytes]) -> None:
+        """Show a new request to the page."""
         with self._changed:
             self._view, self.pictures = view | {"number": self._view["number"] + 1}, pictures
             self._changed.notify_all()
 
     def close(self, message: str) -> None:
+        """Tell the page that the run has stopped. The first message given is the one shown."""
         with self._changed:
             self._view = {"number": 0, "stopped": self._view.get("stopped", message)}
             self._changed.notify_all()
 
     def view_after(self, number: str) -> Json:
+        """Wait a while for a request other than the one with this number, and return the current one."""
         with self._changed:
             self._changed.wait_for(lambda: str(self._view["number"]) != number, LONGEST_HOLD_SECONDS)
             return self._view
 
     def give_move(self, move: Move) -> bool:
-        """False if its request has been answered already."""
+        """Hand a move to the run. Return False if its request has been answered already."""
         with self._changed:
             if not self._answered < move.number == self._view["number"]:
                 return False
@@ -90,12 +91,15 @@ class Mailbox:
             return True
 
     def take_move(self, timeout: float) -> Move | None:
+        """Return the person's move, or None if none comes in time."""
         with self._changed:
             move, self._move = self._changed.wait_for(lambda: self._move, timeout), None
             return move
 
 
-def make_app(mailbox: Mailbox) -> Starlette:
+def _make_app(mailbox: Mailbox) -> Starlette:
+    """Return the app behind the person's page, which answers only the tab that holds the key."""
+
     def claim(query: QueryParams, body: bytes) -> Response:
         key = mailbox.claim()
         return json_response({"key": key}) if key else _refusal(NOT_THIS_TAB, 403)
@@ -141,11 +145,11 @@ def _refusal(message: str, status: int) -> Response:
     return json_response({"error": message}, status)
 
 
-# A request as the person's page is given it: all that a model would get, and nothing else of the run.
+def _request_view(request: Request, rules: Rules, buttons: Sequence[str]) -> Json:
+    """Return a request as the page gets it: all that a model would get, and nothing else of the run.
 
-
-def request_view(request: Request, rules: Rules, buttons: Sequence[str]) -> Json:
-    """Beside the request itself stand only the pieces of it that get a panel, and what may be answered."""
+    The notebook and the handoff are repeated for their own panels, and `may` says which answers are allowed.
+    """
     is_turn = request.purpose == "turn"
     writes_handoff = not is_turn and rules.handoff_written
     has_notes_tool = any(tool["name"] == "update_notes" for tool in request.tools)
@@ -169,8 +173,8 @@ def request_view(request: Request, rules: Rules, buttons: Sequence[str]) -> Json
     }
 
 
-def pictures_of(request: Request, encoded: Mapping[str, bytes]) -> dict[str, bytes]:
-    """As PNG, by frame. Those of the request before are not encoded again."""
+def _pictures_of(request: Request, encoded: Mapping[str, bytes]) -> dict[str, bytes]:
+    """Return the request's pictures as PNG files, by frame, reusing those that are in `encoded`."""
 
     def encode(part: Part) -> bytes:
         png = io.BytesIO()
@@ -186,17 +190,17 @@ def _parts(request: Request) -> Iterator[Part]:
 
 
 def _handoff(part: Part, rules: Rules) -> str | None:
-    """What the first part of a conversation quotes, if it is a handoff."""
+    """Return the handoff that the first part of a conversation quotes, or None if it quotes none."""
     before, _, after = map(rules.say, rules.handoff_text.partition("{handoff}"))
     text: str = part.get("text", "")
     return text.removeprefix(before).removesuffix(after) if before and text.startswith(before) else None
 
 
-# Waits for a person's move, and makes it the reply that a model might have given.
-
-
 class HumanBackend:
-    """`check` is called while the person thinks, and raises Stop when the run must end."""
+    """A backend that waits for a person's move, and turns it into the reply that a model might give.
+
+    `check` is called while the person thinks, and raises Stop when the run must end.
+    """
 
     def __init__(
         self,
@@ -213,23 +217,26 @@ class HumanBackend:
 
     def reply(self, request: Request) -> Reply:
         mailbox = self._mailbox
-        mailbox.ask(request_view(request, self._rules, self._buttons), pictures_of(request, mailbox.pictures))
+        mailbox.ask(
+            _request_view(request, self._rules, self._buttons), _pictures_of(request, mailbox.pictures)
+        )
         if not self._serving:
             self._open_page()
         while not (move := mailbox.take_move(timeout=0.1)):
             self._check()
         calls = _calls(move, request.turn)
-        # Or else going on from a warning, with nothing to keep, would pass for an empty reply.
+        # Going on from the warning of a clearing, with no rewrite, must not look like an empty reply.
         is_warning = request.purpose == "handoff" and not self._rules.handoff_written
         text = move.text or ("Nothing to add." if is_warning and not calls else "")
         return Reply(text, calls, receipt={"cost_usd": 0.0})
 
     def stopped(self, message: str) -> None:
+        """Show on the person's page why the run has stopped."""
         self._mailbox.close(message)
 
     def _open_page(self) -> None:
-        server, listener = server_for(make_app(self._mailbox)), socket.create_server((HOST, 0))
-        url = f"{self._stack.enter_context(in_a_thread(server, listener))}human.html#{self._mailbox.key}"
+        served = in_a_thread(_make_app(self._mailbox), socket.create_server((HOST, 0)))
+        url = f"{self._stack.enter_context(served)}human.html#{self._mailbox.key}"
         self._stack.callback(self.stopped, "The run has stopped.")
         self._serving = True
         self._tell(f"Play at {url} in one tab. Ctrl-C here stops the run, and `vharness resume` goes on.")
@@ -254,6 +261,6 @@ MakeBackend = Callable[[Rules, Sequence[str], Callable[[], None]], HumanBackend]
 
 @contextmanager
 def serving(tell: Callable[[str], None]) -> Iterator[MakeBackend]:
-    """Yields what makes the backend. Its page is served from the first request until this is left."""
+    """Yield a function that makes the backend, whose page is served until the block ends."""
     with ExitStack() as stack:
         yield partial(HumanBackend, stack, tell)

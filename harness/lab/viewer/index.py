@@ -1,47 +1,30 @@
-"""Where things are in one run's log. It reads each byte once, and parses next to none of them."""
+"""Keeps track of the runs that the viewer may show, and of where each turn lies in their logs."""
 
 import math
 import os
-import re
 import threading
 import time
-from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from typing import NamedTuple, cast
-
-from pydantic_core import from_json
 
 from harness.errors import HarnessError
 from harness.runlog.files import BEGINNING, EVENTS, LOCK, MANIFEST, DamagedLog, Position, read_events
 from harness.runlog.records import Event, HandoffEvent, NotesEvent, TurnEvent
 from harness.runlog.run import Run, find_run_folders
 from harness.runlog.stalls import Stall, StallDetector
-from harness.runlog.summary import Score, Totals
+from harness.runlog.summary import Summary
 from harness.text import printable
 
-# What a file of the wrong shape can raise, wherever it is read.
-FAULTS = (
-    HarnessError,
-    OSError,
-    LookupError,
-    TypeError,
-    ValueError,
-    AttributeError,
-    RecursionError,
-    OverflowError,
-)
-_PASSED_OVER = (b'{"type":"prompt",', b'{"type":"result",')
-_HEAD = re.compile(rb'\{"type":"(reply|turn|notes|handoff)","turn":(\d+),')
-# A model's words cannot imitate these, since quotes within a string are escaped.
-_RECEIPT, _COST = b'"receipt":{', re.compile(rb'"cost_usd": ?(null|[-+.0-9eE]+)')
-_REASONING = re.compile(rb'"reasoning_tokens": ?([0-9]+)')
+# The errors that a file of the wrong shape can cause, wherever it is read.
+_WRONG_SHAPE = (LookupError, TypeError, ValueError, AttributeError, RecursionError, OverflowError)
+FAULTS = (HarnessError, OSError, *_WRONG_SHAPE)
 
 
 def own_file(folder: Path, *parts: str) -> Path:
-    """A plain file within the folder: a link that leads out of it is refused, and so is a pipe."""
+    """Return the path of a plain file in a run. Raise HarnessError for a pipe, or a link that leads out."""
     path = folder.joinpath(*parts)
     if not path.is_file():
         raise HarnessError(f"{path} is missing.")
@@ -51,98 +34,107 @@ def own_file(folder: Path, *parts: str) -> Path:
 
 
 def describe_fault(error: Exception) -> str:
+    """Return what to tell the user about one of the FAULTS."""
     if isinstance(error, HarnessError):
         return str(error)
     return f"This run's files are damaged ({type(error).__name__}: {error}). Restore them from a copy."
 
 
 class Mark(NamedTuple):
+    """The turn of a rewrite or a handoff, and the position to read its event from."""
+
     turn: int
     start: Position
 
 
 class RunIndex:
-    """Its lists only grow, so they can be read while another thread calls `refresh`."""
+    """One run's summary, and the positions of its turns, rewrites and handoffs in its log.
+
+    Its lists only grow, so they can be read while another thread calls `refresh`.
+    """
 
     def __init__(self, name: str, folder: Path) -> None:
         self.name, self.run = name, Run(folder)
+        self.summary = Summary(self.run)
+        self.figures = self.summary.as_json(playing=False)  # as of the last refresh
         self.end = BEGINNING
+        self.turn_starts = [BEGINNING]  # where to read each turn event from; turn 0 is the start event
         self.rewrites: list[Mark] = []
         self.handoffs: list[Mark] = []
-        self.score = Score()
-        self.bill = Totals()  # only its costs, reasoning tokens, repairs and unanswered calls are whole
-        self.config = dict(self.run.manifest["config"])
         self.damage: str | None = None
         self.playing = False
-        self._last_start = BEGINNING
-        # Where each turn event starts. Turn 0 stands for the start event.
-        self._turn_lines, self._turn_offsets = array("q", [0]), array("q", [0])
         self._detector, self._turns_detected = StallDetector(self.run.frames()), 0
         self._reading, self._detecting = threading.Lock(), threading.Lock()
 
     @property
     def turns(self) -> int:
-        return len(self._turn_offsets) - 1
+        return len(self.turn_starts) - 1
 
     def refresh(self) -> None:
+        """Read whatever has been logged since the last call. Reading ends for good at any damage."""
         with self._reading:
-            # First, or it might look killed.
+            # Asked first, or a run that ends meanwhile would look killed. Opening a pipe would hang.
             playing = (self.run.folder / LOCK).is_file() and self.run.is_playing()
-            if not self.damage:
-                try:
+            try:
+                if not self.damage:
                     self._read_on()
-                except FAULTS as error:
-                    self.damage = describe_fault(error)
-            self.playing = playing
+            except FAULTS as error:
+                self.damage = describe_fault(error)
+            self.playing, self.figures = playing, self.summary.as_json(playing=playing)
 
-    def turn_start(self, turn: int) -> Position:
-        return Position(self._turn_lines[turn], self._turn_offsets[turn])
+    def _read_on(self) -> None:
+        for start, event in self.summary.read_on():
+            match event["type"]:
+                case "turn" if event["turn"] != len(self.turn_starts):
+                    problem = f"turn {event['turn']} follows turn {self.turns}"
+                    raise DamagedLog(self.run.log, self.summary.position.line, problem)
+                case "turn":
+                    self.turn_starts.append(start)
+                case "notes":
+                    self.rewrites.append(Mark(event["turn"], start))
+                case "handoff":
+                    self.handoffs.append(Mark(event["turn"], start))
+            self.end = self.summary.position
 
     def event_at(self, start: Position) -> Event:
+        """Return the first event after a position."""
         for _, event in read_events(self.run.log, start):
             return event
         raise HarnessError(f"{self.run.log} has been cut short.")
 
     def turn_event(self, turn: int) -> TurnEvent:
-        return cast(TurnEvent, self.event_at(self.turn_start(turn)))
+        return cast(TurnEvent, self.event_at(self.turn_starts[turn]))
 
     def notes(self, place: int) -> NotesEvent:
+        """Return the notes event at this index of `rewrites`."""
         return cast(NotesEvent, self.event_at(self.rewrites[place].start))
 
     def handoff(self, place: int) -> HandoffEvent:
+        """Return the handoff event at this index of `handoffs`."""
         return cast(HandoffEvent, self.event_at(self.handoffs[place].start))
 
-    def last_event(self) -> Event | None:
-        return self.event_at(self._last_start) if self.end.offset else None
-
-    def events(self, start: Position, stop: Position) -> Iterator[tuple[Position, Event]]:
-        """Those that lie between, each with its end."""
-        if start >= stop:
-            return
-        for end, event in read_events(self.run.log, start):
-            if end <= stop:
-                yield end, event
-            if end >= stop:
+    def events(self, start: Position, last_turn: int) -> Iterator[Event]:
+        """Yield the events from `start` up to the end of the turn after `last_turn`, or of the log."""
+        stop = self.turn_starts[last_turn + 1] if last_turn < self.turns else self.end
+        for end, event in read_events(self.run.log, start) if start < stop else ():
+            yield event
+            if end >= stop:  # the next line may be damaged
                 return
 
     def turn_events(self, after: int) -> Iterator[TurnEvent]:
-        with self.run.log.open("rb") as file:
-            for turn in range(after + 1, self.turns + 1):
-                file.seek(self._turn_offsets[turn])
-                try:
-                    event = from_json(file.readline())
-                except ValueError:  # the slower parser accepts more, and names the line if it does not
-                    event = self.turn_event(turn)
-                yield event
+        """Yield the turn event of each turn after this one."""
+        if (wanted := self.turns - after) > 0:
+            for _, event in islice(read_events(self.run.log, self.turn_starts[after + 1], ("turn",)), wanted):
+                yield cast(TurnEvent, event)
 
     def stalls(self) -> list[Stall]:
-        """This alone needs every turn parsed, so a page asks for it last."""
+        """Return all stalls so far. This may read every screenshot, so a page asks for it last."""
         while not self.look_for_stalls(time.monotonic() + 0.1):
-            pass
-        return list(self._detector.stalls)
+            continue  # the lock is free between tries, so other requests need not wait for the whole log
+        return self._detector.stalls
 
     def look_for_stalls(self, deadline: float) -> bool:
-        """Whether it came to the last turn in time."""
+        """Give the stall detector more turns, and return True if it reached the last before the deadline."""
         with self._detecting:
             for event in self.turn_events(self._turns_detected):
                 self._detector.add(event)
@@ -151,98 +143,30 @@ class RunIndex:
                     return self._turns_detected == self.turns
         return True
 
-    def _read_on(self) -> None:
-        number, offset = self.end
-        last_line, last_offset = self._last_start
-        try:
-            with self.run.log.open("rb", buffering=1 << 18) as file:
-                file.seek(offset)
-                for line in file:
-                    if not line.endswith(b"\n"):
-                        break
-                    skimmed = line.startswith(_PASSED_OVER) or self._skim(line, number, offset)
-                    if skimmed or self._parse(Position(number, offset), len(line)):
-                        last_line, last_offset = number, offset
-                    number, offset = number + 1, offset + len(line)
-        finally:
-            self.end, self._last_start = Position(number, offset), Position(last_line, last_offset)
-
-    def _skim(self, line: bytes, number: int, offset: int) -> bool:
-        """False if the line must be parsed whole."""
-        head = _HEAD.match(line)
-        if head is None or not line.endswith(b"}\n"):
-            return False
-        kind = head[1]
-        if kind == b"turn":
-            first_reading = not self.score.scored and b'"referee"' in line
-            if first_reading or b'"milestones"' in line or b'"inherited"' in line:
-                return False
-            self._add_turn(int(head[2]), number, offset)
-        elif kind == b"reply":
-            receipt = line[line.rfind(_RECEIPT) :]
-            if not (cost := _COST.search(receipt)) or b'"repairs"' in receipt:
-                return False
-            if cost[1] == b"null":
-                self.bill.unpriced_calls += 1
-            else:
-                self.bill.known_cost_usd += (paid := float(cost[1]))
-                self.bill.dearest_call_usd = max(self.bill.dearest_call_usd, paid)
-            if reasoning := _REASONING.search(receipt):
-                self.bill.reasoning_tokens += int(reasoning[1])
-        else:
-            marks = self.rewrites if kind == b"notes" else self.handoffs
-            marks.append(Mark(int(head[2]), Position(number, offset)))
-        return True
-
-    def _parse(self, start: Position, length: int) -> bool:
-        """False for an event that only a later release knows."""
-        for _, event in self.events(start, Position(start.line + 1, start.offset + length)):
-            self._add(event, start)
-            return True
-        return False
-
-    def _add(self, event: Event, start: Position) -> None:
-        self.score.add(event)
-        self.bill.add(event)
-        match event["type"]:
-            case "turn":
-                self._add_turn(event["turn"], *start)
-            case "notes":
-                self.rewrites.append(Mark(event["turn"], start))
-            case "handoff":
-                self.handoffs.append(Mark(event["turn"], start))
-            case "resume":
-                self.config |= event["config"]
-
-    def _add_turn(self, turn: int, number: int, offset: int) -> None:
-        if turn != len(self._turn_offsets):
-            raise DamagedLog(self.run.log, number + 1, f"turn {turn} follows turn {self.turns}")
-        self._turn_lines.append(number)
-        self._turn_offsets.append(offset)
-
-
-# The runs that may be shown. A request names one of them, and never a path.
-
 
 class NoSuchRun(HarnessError):
-    pass
+    """An error for a request that names a run which is not being served."""
+
 
 
 def name_of(folder: Path) -> str:
+    """Return the name that the viewer gives to a run when it serves that folder itself."""
     return printable(Path(os.path.normpath(folder.absolute())).name)
 
 
 class Library:
+    """The runs under the folders being served. A request gives a run's name here, and never a path."""
+
     def __init__(self, roots: Sequence[Path]) -> None:
         self.roots = [root.absolute() for root in roots]
-        self._names: dict[Path, str] = {}  # kept for good, so that a link never comes to mean another run
+        self._names: dict[Path, str] = {}  # never forgotten, so that no name passes to another run
         self._folders: dict[str, Path] = {}
         self._indexes: dict[str, tuple[int, RunIndex]] = {}
         self._last_asked = -math.inf
         self._lock = threading.Lock()
 
     def scan(self) -> list[str]:
-        """The names of the runs that are there now."""
+        """Look through the folders again, and return the names of the runs that are there now."""
         found = [(root, folder) for root in self.roots for folder in find_run_folders(root)]
         with self._lock:
             self._folders = {self._name(root, folder): folder for root, folder in found}
@@ -250,15 +174,19 @@ class Library:
             return list(self._folders)
 
     def folder(self, name: str) -> Path:
+        """Return the folder of the run with this name. Raise NoSuchRun if there is none."""
         if name not in self._folders:
             self.scan()
-        folder = self._folders.get(name)
-        if folder is None:
+        if (folder := self._folders.get(name)) is None:
             raise NoSuchRun(f"There is no run called {name} here yet.")
         return folder
 
     def name_now(self, name: str, run_id: str | None) -> str:
-        """What a link's run is called here. Names depend on the folders served, and copies share an id."""
+        """Return this viewer's name for the run that a link gives by name and id.
+
+        Names depend on which folders are served, so the id decides. Copies share an id, so the name breaks a
+        tie.
+        """
         if not run_id or self._has_id(name, run_id):
             return name
         for other in sorted(self.scan(), key=lambda other: other != name):
@@ -267,10 +195,11 @@ class Library:
         raise NoSuchRun(f"The run that this link calls {name} is not in the folders that this viewer shows.")
 
     def is_open(self, name: str) -> bool:
+        """Return True if the run's log has been read before."""
         return name in self._indexes
 
     def open(self, name: str) -> RunIndex:
-        """Up to date with its log."""
+        """Return the run's index, brought up to date with its log."""
         self._last_asked = time.monotonic()
         folder = self.folder(name)
         written = own_file(folder, MANIFEST).stat().st_mtime_ns
@@ -285,6 +214,7 @@ class Library:
         return index
 
     def followed_within(self, seconds: float) -> bool:
+        """Return True if a page has asked for a run in the last so many seconds."""
         return time.monotonic() - self._last_asked < seconds
 
     def _has_id(self, name: str, run_id: str) -> bool:
@@ -304,5 +234,8 @@ class Library:
 
 
 def _was_cut(index: RunIndex, size: int) -> bool:
-    """The size is taken again, as another thread may have read on since."""
+    """Return True if the log is shorter than what was read of it.
+
+    The size is taken a second time, since another thread may have read on after `size` was measured.
+    """
     return size < index.end.offset and index.run.log.stat().st_size < index.end.offset

@@ -1,4 +1,4 @@
-"""Puts the app on a port of 127.0.0.1, in this thread or in one of its own."""
+"""Serves the viewer on 127.0.0.1, in this thread or in the background. It only reads run folders."""
 
 import asyncio
 import re
@@ -10,7 +10,6 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlencode
 
-import uvicorn
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import QueryParams
@@ -20,38 +19,68 @@ from starlette.routing import Route
 
 from harness.errors import BadInput
 from harness.lab.viewer import views
-from harness.lab.viewer.index import FAULTS, Library, NoSuchRun, RunIndex, describe_fault, own_file
-from harness.lab.viewer.web import HOST, guarded_app, in_a_thread, json_response, server_for
-from harness.lab.viewer.world import Worlds
-from harness.runlog.files import FRAMES
+from harness.lab.viewer.index import FAULTS, Library, NoSuchRun, RunIndex, describe_fault, name_of, own_file
+from harness.lab.viewer.web import HOST, address, guarded_app, in_a_thread, json_response, server_for
+from harness.lab.viewer.world import WorldMaps
+from harness.runlog.files import FRAMES, MANIFEST
 
-# The live viewer: a page on 127.0.0.1 that only reads run folders.
-
-
-@contextmanager
-def watching(folder: Path) -> Iterator[str | None]:
-    """Serves one run in the background, even before its folder exists, and yields the URL of its page.
-
-    A viewer that cannot start must not cost the run, so that yields None.
-    """
-    with ExitStack() as stack:
-        page = None
-        with suppress(Exception):
-            from harness.lab.viewer.index import name_of
-
-            url = stack.enter_context(in_background([folder], port=None))
-            page = f"{url}#run?{urlencode({'name': name_of(folder)})}"
-        yield page
-
-
-# The viewer's routes.
-
+USUAL_PORT = 8642
+# A viewer that ends with its run stays up this long, so that an open page can fetch the last turn.
+LINGER_SECONDS = 1.0
 # A browser opens six connections to one server, and its other tabs need some of them.
 MOST_HELD_REQUESTS = 4
 
 
-def make_app(library: Library) -> Starlette:
-    worlds = Worlds(library)
+def serve(roots: Sequence[Path], port: int | None, on_ready: Callable[[str], None]) -> None:
+    """Serve the runs in these folders until Ctrl-C. `on_ready` is given the address to open."""
+    with _listen(port) as listener, suppress(KeyboardInterrupt):
+        is_one_run = len(roots) == 1 and (roots[0] / MANIFEST).is_file()
+        on_ready(address(listener) + _page_of(roots[0]) * is_one_run)
+        server_for(_make_app(Library(roots))).run([listener])
+
+
+@contextmanager
+def in_background(roots: Sequence[Path], port: int | None = 0) -> Iterator[str]:
+    """Serve the runs in these folders from another thread, and yield the viewer's address."""
+    library = Library(roots)
+    with in_a_thread(_make_app(library), _listen(port)) as url:
+        yield url
+        if library.followed_within(LINGER_SECONDS):
+            with suppress(KeyboardInterrupt):
+                time.sleep(LINGER_SECONDS)
+
+
+@contextmanager
+def watching(folder: Path) -> Iterator[str | None]:
+    """Serve one run in the background, even before its folder exists, and yield the address of its page.
+
+    If the viewer cannot start, yield None, since that must not stop the run.
+    """
+    with ExitStack() as stack:
+        page = None
+        with suppress(Exception):
+            page = stack.enter_context(in_background([folder], port=None)) + _page_of(folder)
+        yield page
+
+
+def _page_of(folder: Path) -> str:
+    return f"#run?{urlencode({'name': name_of(folder)})}"
+
+
+def _listen(port: int | None) -> socket.socket:
+    """Open a port. With none given, take the usual one, so that links keep working, or else any free one."""
+    if port is None:
+        with suppress(BadInput):
+            return _listen(USUAL_PORT)
+    try:
+        return socket.create_server((HOST, port or 0))
+    except OSError as error:
+        cause = (error.strerror or str(error)).partition(" (")[0]
+        raise BadInput(f"Cannot serve on port {port}: {cause}. Choose another --port.") from None
+
+
+def _make_app(library: Library) -> Starlette:
+    worlds = WorldMaps(library)
 
     def name(query: QueryParams, prefix: str = "") -> str:
         return library.name_now(query.get(f"{prefix}run", ""), query.get(f"{prefix}id"))
@@ -59,14 +88,15 @@ def make_app(library: Library) -> Starlette:
     def run(query: QueryParams) -> RunIndex:
         return library.open(name(query))
 
-    def moment(query: QueryParams, prefix: str = "") -> tuple[RunIndex, int, int | None]:
+    def turn_asked(query: QueryParams, prefix: str = "") -> tuple[RunIndex, int, int | None]:
+        """Return the run, the turn and the version of the notes that a query names."""
         index = library.open(name(query, prefix))
         version = _number(query, f"{prefix}version") if f"{prefix}version" in query else None
         return index, min(_number(query, f"{prefix}turn"), index.turns), version
 
     def notes_diff(query: QueryParams) -> object:
-        sides = (moment(query, side) for side in ("old_", "new_"))
-        return views.cached_diff(*(views.notes_at(index, turn, 0, v)["text"] for index, turn, v in sides))
+        sides = (turn_asked(query, side) for side in ("old_", "new_"))
+        return views.cached_diff(*(views.notes_at(*side)["text"] for side in sides))
 
     def frame(query: QueryParams) -> Response:
         if not re.fullmatch(r"[0-9a-f]{64}", wanted := query.get("frame", "")):
@@ -78,27 +108,27 @@ def make_app(library: Library) -> Starlette:
         return Response(worlds.picture(query.get("rom", ""), query.get("map", "")), media_type="image/png")
 
     def ending(query: QueryParams) -> object:
+        """Return the run's overview and last turn once it has ended, and False until then."""
         whole = views.overview(index := run(query), 0, 0)
         return whole["status"] != "playing" and {"run": whole, "turn": views.turn_view(index, index.turns)}
 
     def viewer(request: Request) -> Response:
-        port = request.scope["server"][1]
-        return json_response(
-            {"command": f"vharness view {shlex.join(map(str, library.roots))} --port {port}"}
-        )
+        """Answer with the command that starts this viewer again, for the page to show when it is gone."""
+        folders, port = shlex.join(map(str, library.roots)), request.scope["server"][1]
+        return json_response({"command": f"vharness view {folders} --port {port}"})
+
+    def known(query: QueryParams, notes_key: str) -> tuple[RunIndex, int, int]:
+        """Return the run that a query names, and how many rewrites and handoffs the page has already."""
+        return run(query), _number(query, notes_key), _number(query, "handoffs")
 
     answers: dict[str, Callable[[QueryParams], object]] = {
         "runs": lambda query: {"roots": list(map(str, library.roots)), "runs": views.listing(library)},
-        "run": lambda query: views.overview(
-            run(query), _number(query, "rewrites"), _number(query, "handoffs")
-        ),
+        "run": lambda query: views.overview(*known(query, "rewrites")),
         "stalls": lambda query: views.stalls(run(query)),
-        "turn": lambda query: views.turn_view(*moment(query)),
-        "sent": lambda query: views.calls_of(*moment(query)[:2]),
+        "turn": lambda query: views.turn_view(*turn_asked(query)),
+        "sent": lambda query: views.attempts_of(*turn_asked(query)[:2]),
         "memory": lambda query: views.memory_view(run(query)),
-        "writings": lambda query: views.writings(
-            run(query), _number(query, "notes"), _number(query, "handoffs")
-        ),
+        "writings": lambda query: views.search_texts(*known(query, "notes")),
         "diff": notes_diff,
         "frame": frame,
         "world": lambda query: worlds.view(query.get("rom", "")),
@@ -110,6 +140,8 @@ def make_app(library: Library) -> Starlette:
 
 
 def _endpoint(answer: Callable[[QueryParams], object]) -> Callable[[Request], Response]:
+    """Make an endpoint that sends `answer`'s value, or the reason why there is none."""
+
     def respond(request: Request) -> Response:
         try:
             value = answer(request.query_params)
@@ -121,7 +153,7 @@ def _endpoint(answer: Callable[[QueryParams], object]) -> Callable[[Request], Re
 
 
 def _held(answer: Callable[[QueryParams], object]) -> Callable[[Request], Awaitable[Response]]:
-    """Keeps a request open until there is an answer."""
+    """Make an endpoint that keeps each request open until `answer` has a value."""
     places = asyncio.Semaphore(MOST_HELD_REQUESTS)
 
     async def respond(request: Request) -> Response:
@@ -148,34 +180,3 @@ def _number(query: QueryParams, name: str) -> int:
     if not re.fullmatch(r"[0-9]{1,15}", text := query.get(name, "0")):
         raise BadInput(f"{name} must be a whole number.")
     return int(text)
-
-
-USUAL_PORT = 8642
-# Long enough for an open page to fetch the last turn of a run that has just ended.
-LINGER_SECONDS = 1.0
-
-
-def listen(port: int | None) -> socket.socket:
-    """Without a port, the usual one, so that links keep working; or any, if that is taken."""
-    if port is None:
-        with suppress(BadInput):
-            return listen(USUAL_PORT)
-    try:
-        return socket.create_server((HOST, port or 0))
-    except OSError as error:
-        cause = (error.strerror or str(error)).partition(" (")[0]
-        raise BadInput(f"Cannot serve on port {port}: {cause}. Choose another --port.") from None
-
-
-def make_server(library: Library) -> uvicorn.Server:
-    return server_for(make_app(library))
-
-
-@contextmanager
-def in_background(roots: Sequence[Path], port: int | None = 0) -> Iterator[str]:
-    library = Library(roots)
-    with in_a_thread(make_server(library), listen(port)) as url:
-        yield url
-        if library.followed_within(LINGER_SECONDS):
-            with suppress(KeyboardInterrupt):
-                time.sleep(LINGER_SECONDS)

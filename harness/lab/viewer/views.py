@@ -1,56 +1,143 @@
-"""A run as a whole, and the list of them, as the page is given them."""
+"""Builds the JSON that the viewer's pages show: of one turn, of one run, and of the list of runs."""
 
 import json
 import time
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import lru_cache
 from operator import attrgetter
 from typing import Literal
 
-from harness.games.labels import Labels, is_unknown
+from harness.games.labels import Labels
 from harness.games.ledger.recall import recall_of
 from harness.lab.memory.facts import fact_lives
 from harness.lab.memory.probes import probe_results
 from harness.lab.notes.diff import word_diff
 from harness.lab.notes.trace import trace_losses
-from harness.lab.viewer.index import FAULTS, Library, Mark, RunIndex, describe_fault
+from harness.lab.viewer.index import FAULTS, Library, RunIndex, describe_fault
 from harness.runlog.conversation import Conversation, digest, frames_named
-from harness.runlog.files import BEGINNING, FRAMES, Position
+from harness.runlog.files import BEGINNING, FRAMES
 from harness.runlog.records import Event, Json, PromptEvent, ReplyEvent
 from harness.runlog.run import Run, command_to_go_on
-from harness.runlog.summary import awaits_reply
+from harness.runlog.turns import with_turn_numbers
 
-# Each attempt to reach the model in a turn: what was sent, and what came back.
-
-Outcome = Literal["answered", "empty", "rejected", "failed", "stopped", "killed", "pending"]
-# These can come between a prompt and its sending. Any other stop there is the provider's answer.
+# A request that has taken this long opens no further run, and leaves the rest to the next request.
+READING_SECONDS = 0.4
+# How many turns before the one on show are listed in short.
+EARLIER_TURNS = 6
+# These stops can come between a prompt and its sending. Any other stop there came from the provider.
 STOPS_BEFORE_SENDING = (
     *("max_turns", "max_cost", "max_total_cost", "max_minutes", "cost_unknown", "goal", "max_stall"),
     *("interrupted", "disk_full", "script_ended", "watchdog", "scenario_failed", "exported"),
 )
+# The keys that a card takes from the run's summary as they are.
+FROM_SUMMARY = (
+    *("official", "verified", "start", "seed", "parent", "created", "max_turns", "scored", "inherited"),
+    *("max_cost", "cost_usd", "known_cost_usd", "repairs", "unanswered_calls"),
+)
+
+Outcome = Literal["answered", "empty", "rejected", "failed", "stopped", "killed", "pending"]
+cached_diff = lru_cache(maxsize=64)(word_diff)
+_turn = attrgetter("turn")
 
 
-def calls_of(index: RunIndex, turn: int) -> list[Json]:
-    """Retries and the handoff after the turn included. The last turn also has whatever was sent since."""
+def turn_view(index: RunIndex, turn: int, version: int | None = None) -> Json:
+    """Return a turn with the few turns before it, and the notebook and handoff that stood after it."""
+    handoffs = bisect_right(index.handoffs, turn, key=_turn)
+    return own_events(index, turn) | {
+        "earlier": list(_earlier(index, turn)),
+        "notes": notes_at(index, turn, version),
+        "handoff": index.handoff(handoffs - 1) if handoffs else _inherited_handoff(index),
+    }
+
+
+def own_events(index: RunIndex, turn: int) -> Json:
+    """Return a turn's events and the screen after it. The last turn also has all that was logged since.
+
+    A version of the notes that was replaced within the turn comes with its diff.
+    """
+    last = index.turns
+    events: list[Json] = [
+        {key: value for key, value in event.items() if key not in ("native", "state")}
+        for number, event in with_turn_numbers(index.events(index.turn_starts[max(turn - 1, 0)], turn))
+        if min(number, last) == turn
+    ]
+    rewrites = [event for event in events if event["type"] == "notes" and event["turn"] == turn]
+    for place, event in enumerate(rewrites[:-1], bisect_left(index.rewrites, turn, key=_turn)):
+        event["diff"] = changed_notes(index, place)["diff"]
+    return {"turn": turn, "frame": _frame_after(index, turn), "events": events}
+
+
+def _frame_after(index: RunIndex, turn: int) -> str | None:
+    """Return the screen after a turn. For turn 0, that is the first screen that the player saw."""
+    if turn:
+        return index.turn_event(turn)["frame"]
+    prompts = (event for event in index.events(BEGINNING, 0) if event["type"] == "prompt")
+    return next((frame for prompt in prompts for frame in frames_named(prompt)), None)
+
+
+def _earlier(index: RunIndex, turn: int) -> Iterator[Json]:
+    """Yield the words, buttons and screen of the few turns before this one."""
+    words = ""
+    for event in index.events(index.turn_starts[max(turn - 1 - EARLIER_TURNS, 0)], turn - 1):
+        if event["type"] == "reply":
+            words = (event["text"].strip() or event["reasoning"])[:240]
+        elif event["type"] == "turn" and event["turn"] >= turn - EARLIER_TURNS:
+            number, buttons = event["turn"], event["buttons"]
+            yield {"turn": number, "words": words, "buttons": buttons, "frame": event["frame"]}
+
+
+def notes_at(index: RunIndex, turn: int, version: int | None = None) -> Json:
+    """Return the notebook after a turn. If the turn rewrote it several times, `version` may pick one."""
+    place = bisect_right(index.rewrites, turn, key=_turn) - 1
+    if place < 0:
+        return {"text": "", "version": 0, "tokens": 0, "turn": None, "diff": []}
+    replaced = range(bisect_left(index.rewrites, turn, key=_turn), place)
+    return changed_notes(index, next((n for n in replaced if index.notes(n)["version"] == version), place))
+
+
+def changed_notes(index: RunIndex, place: int) -> Json:
+    """Return a version of the notes with its diff. Notes that the run was given show no change."""
+    notes = index.notes(place)
+    before = index.notes(place - 1)["text"] if place else "" if notes["turn"] else notes["text"]
+    return {**notes, "place": place, "diff": cached_diff(before, notes["text"])}
+
+
+def handoffs_from(index: RunIndex, known: int) -> Iterator[Json]:
+    """Yield every handoff after the first `known`. One that a fork began with counts, at turn 0."""
+    inherited = _inherited_handoff(index)
+    if inherited and not known:
+        yield inherited
+    for place in range(max(known - bool(inherited), 0), len(index.handoffs)):
+        yield dict(index.handoff(place))
+
+
+def _inherited_handoff(index: RunIndex) -> Json | None:
+    start = index.event_at(BEGINNING) if index.end.offset else None
+    text = start and start["type"] == "start" and start["state"].get("handoff")
+    return {"turn": 0, "text": text} if text else None
+
+
+def attempts_of(index: RunIndex, turn: int) -> list[Json]:
+    """Return each attempt to reach the model in a turn, with what was sent and what came back.
+
+    Retries and the handoff after the turn are included. The last turn also has whatever was sent since.
+    """
     if index.run.player.imported:
         return []
-    start = index.turn_start(max(turn - 1, 0))
-    stop = index.turn_start(turn + 1) if turn < index.turns else index.end
-    handoffs = bisect_left(index.handoffs, start, key=attrgetter("start"))
+    handoffs = bisect_left(index.handoffs, index.turn_starts[max(turn - 1, 0)], key=attrgetter("start"))
     opening = index.handoffs[handoffs - 1].start if handoffs else BEGINNING
     rewrites = bisect_left(index.rewrites, opening, key=attrgetter("start"))
     conversation = Conversation(index.run.manifest, index.notes(rewrites - 1)["text"] if rewrites else "")
-    events = (event for _, event in index.events(opening, stop))
-    unfinished: Outcome = "pending" if index.playing else "killed"
-    attempts = _attempts(conversation, events, unfinished)
+    attempts = _attempts(conversation, index.events(opening, turn), "pending" if index.playing else "killed")
     return [attempt for attempt in attempts if min(attempt["turn"], index.turns) == turn]
 
 
 def _attempts(conversation: Conversation, events: Iterator[Event], unfinished: Outcome) -> Iterator[Json]:
-    asked: PromptEvent | None = None  # until it has its answer
+    """Yield an attempt for each reply, and for each request that was sent and got none."""
+    asked: PromptEvent | None = None  # the prompt that is waiting for an answer
     tools_off = in_flight = gave_up = False
 
     def unanswered(outcome: Outcome, cause: str | None = None) -> Json:
@@ -86,17 +173,11 @@ def _attempts(conversation: Conversation, events: Iterator[Event], unfinished: O
 
 def _answered(reply: ReplyEvent, request: Json) -> Json:
     said = {"text": reply["text"], "reasoning": reply["reasoning"], "calls": reply["calls"]}
-    outcome = (
-        "rejected"
-        if reply["rejected"]
-        else "answered"
-        if reply["text"].strip() or reply["calls"]
-        else "empty"
-    )
+    has_content = reply["text"].strip() or reply["calls"]
     return {
         "turn": reply["turn"],
         "purpose": reply["purpose"],
-        "outcome": outcome,
+        "outcome": "rejected" if reply["rejected"] else "answered" if has_content else "empty",
         "cause": reply["receipt"].get("error"),
         "request": request,
         "answered": True,
@@ -106,119 +187,11 @@ def _answered(reply: ReplyEvent, request: Json) -> Json:
     }
 
 
-# One turn of a run: what was seen, said and done, and the memory after it.
-
-EARLIER_TURNS = 6
-NO_NOTES = {"text": "", "version": 0, "tokens": 0, "turn": None}
-cached_diff = lru_cache(maxsize=64)(word_diff)
-
-
-def events_of(index: RunIndex, turn: int) -> list[tuple[Position, Event]]:
-    """With the handoff or stop that followed it. The last turn also has whatever has happened since."""
-    last = index.turns
-    stop = index.turn_start(turn + 1) if turn < last else index.end
-    own, under_way = [], turn - 1
-    for end, event in index.events(index.turn_start(max(turn - 1, 0)), stop):
-        if event["type"] == "prompt":
-            under_way = event["turn"]
-        # A wait is logged under the last finished turn, but belongs to the call that it delays.
-        owner = under_way if event["type"] == "wait" else event["turn"]
-        if min(owner, last) == turn:
-            own.append((end, event))
-    return own
-
-
-def frame_after(index: RunIndex, turn: int) -> str | None:
-    if turn:
-        return index.turn_event(turn)["frame"]
-    before_the_first = index.events(BEGINNING, index.turn_start(1) if index.turns else index.end)
-    prompts = (event for _, event in before_the_first if event["type"] == "prompt")
-    return next((frame for prompt in prompts for frame in frames_named(prompt)), None)
-
-
-def notes_at(index: RunIndex, turn: int, back: int = 0, version: int | None = None) -> Json:
-    """The notebook after that turn, or so many versions earlier. `version` picks among the turn's own."""
-    place = _marks_until(index.rewrites, turn) - 1
-    if version is not None:
-        own = range(bisect_left(index.rewrites, turn, key=_turn), place)
-        place = next((each for each in own if index.notes(each)["version"] == version), place)
-    return changed_notes(index, place - back) if place >= back else NO_NOTES | {"diff": []}
-
-
-def changed_notes(index: RunIndex, place: int) -> Json:
-    """One version, with what it changed. Notes that the run was given changed nothing."""
-    notes = index.notes(place)
-    before = index.notes(place - 1)["text"] if place else "" if notes["turn"] else notes["text"]
-    return {**notes, "place": place, "diff": cached_diff(before, notes["text"])}
-
-
-def handoffs_from(index: RunIndex, known: int) -> Iterator[Json]:
-    """Every handoff but the first so many. One that a fork began with counts as of turn 0."""
-    inherited = _inherited_handoff(index)
-    if inherited and not known:
-        yield inherited
-    for place in range(max(known - bool(inherited), 0), len(index.handoffs)):
-        yield dict(index.handoff(place))
-
-
-def turn_view(index: RunIndex, turn: int, version: int | None = None) -> Json:
-    handoffs = _marks_until(index.handoffs, turn)
-    return own_events(index, turn) | {
-        "earlier": list(_earlier(index, turn)),
-        "notes": notes_at(index, turn, version=version),
-        "handoff": index.handoff(handoffs - 1) if handoffs else _inherited_handoff(index),
-    }
-
-
-def own_events(index: RunIndex, turn: int) -> Json:
-    """A version that the same turn replaced comes with what it changed."""
-    events = [_without_signatures(event) for _, event in events_of(index, turn)]
-    rewrites = [event for event in events if event["type"] == "notes" and event["turn"] == turn]
-    for place, event in enumerate(rewrites[:-1], bisect_left(index.rewrites, turn, key=_turn)):
-        event["diff"] = changed_notes(index, place)["diff"]
-    return {"turn": turn, "frame": frame_after(index, turn), "events": events}
-
-
-def _inherited_handoff(index: RunIndex) -> Json | None:
-    start = index.event_at(BEGINNING) if index.end.offset else None
-    text = start and start["type"] == "start" and start["state"].get("handoff")
-    return {"turn": 0, "text": text} if text else None
-
-
-def _earlier(index: RunIndex, turn: int) -> Iterator[Json]:
-    if turn < 2:
-        return
-    words = ""
-    start = index.turn_start(max(turn - 1 - EARLIER_TURNS, 0))
-    for _, event in index.events(start, index.turn_start(turn)):
-        if event["type"] == "reply":
-            words = (event["text"].strip() or event["reasoning"])[:240]
-        elif event["type"] == "turn" and event["turn"] >= turn - EARLIER_TURNS:
-            yield {
-                "turn": event["turn"],
-                "words": words,
-                "buttons": event["buttons"],
-                "frame": event["frame"],
-            }
-
-
-def _without_signatures(event: Event) -> Json:
-    return {key: value for key, value in event.items() if key not in ("native", "state")}
-
-
-def _marks_until(marks: list[Mark], turn: int) -> int:
-    return bisect_right(marks, turn, key=_turn)
-
-
-def _turn(mark: Mark) -> int:
-    return mark.turn
-
-
-# What became of a run's memory. Each part reads the whole log, so a page asks for these last.
-
-
 def memory_view(index: RunIndex) -> Json:
-    """A damaged run's is left out, since its readers would stop at the damage. The latest probes count."""
+    """Return the facts, losses and false beliefs of a run, the last from its latest probes.
+
+    This reads the whole log, so a page asks for it last, and a damaged run gets none.
+    """
     if index.damage:
         return {"facts": [], "findings": [], "beliefs": [], "unread": True}
     readers = probe_results(index.run)
@@ -226,56 +199,57 @@ def memory_view(index: RunIndex) -> Json:
     return _read_from_log(index, index.end.offset) | probes
 
 
-def writings(index: RunIndex, notes_known: int, handoffs_known: int) -> Json:
-    """The versions and handoffs that the page does not have yet, for its search."""
+def search_texts(index: RunIndex, notes_known: int, handoffs_known: int) -> Json:
+    """Return the notes and handoffs that the page's search does not have yet."""
     notes = [index.notes(place) for place in range(notes_known, len(index.rewrites))]
     return {"notes": notes, "handoffs": list(handoffs_from(index, handoffs_known))}
 
 
 @lru_cache(maxsize=4)
 def _read_from_log(index: RunIndex, revision: int) -> Json:
-    turns = index.turns  # first, since the log may grow meanwhile
+    """Return the facts and losses of a run. `revision` is only there to renew the cache as the log grows."""
+    turns = index.turns  # taken first, since the log may grow meanwhile
     facts = [asdict(life) for life in fact_lives(index.run)]
     return {"turns": turns, "facts": facts, "findings": trace_losses(index.run)["findings"]}
 
 
-# A request that has this much behind it opens no further run: the next one will.
-READING_SECONDS = 0.4
-
-
 def card(index: RunIndex) -> Json:
-    return _identity(index) | _state(index) | _progress(index) | _bill(index)
-
-
-def _identity(index: RunIndex) -> Json:
-    manifest, player = index.run.manifest, index.run.player
-    protocol, rom, labels = manifest["protocol"], manifest["rom"], Labels.of(manifest)
+    """Return what the list of runs and the head of a run's page show of a run."""
+    run, figures, turns, labels = index.run, index.figures, index.turns, Labels.of(index.run)
+    manifest, player, reached = run.manifest, run.player, figures["milestones"] or {}
+    protocol, rom = manifest["protocol"], manifest["rom"]
     return {
+        **{key: figures[key] for key in FROM_SUMMARY},
+        **_state(index),
         "name": index.name,
         "id": manifest["id"],
         "player": {"name": player.name, "kind": player.kind, "marks": player.marks},
         "protocol": {
             "label": protocol["label"],
-            "fingerprint": protocol["fingerprint"],
-            "yardstick": protocol["yardstick"],
+            **{key: figures[key] for key in ("fingerprint", "yardstick")},
         },
-        "official": manifest["official"],
         "imported": player.imported,
         "game": labels.game,
         "rom": {"name": rom["name"], "sha256": rom["sha256"], "identity": rom["identity"]},
-        "verified": bool(manifest["game"] and manifest["game"]["verified"]),
         "ladder": labels.ladder,
-        "start": manifest["start"],
         "emulator": manifest["versions"]["emulator"],
-        "seed": index.config["seed"],
-        "parent": manifest["parent"],
-        "created": None if is_unknown(index.run.manifest, "created") else manifest["created"],
+        "first_turn": 0,
+        "turns": turns,
+        "only_notes": "turns" in run.unknown,  # each turn is only a version of the notes
+        "frame": figures["last_frame"] or _frame_after(index, max(turns - 1, 0)),
+        "place": index.turn_event(turns).get("referee", {}).get("place") if turns else None,
+        "milestones": reached,
+        "recall": _recall(run) if "last_question" in reached and not index.damage else None,
+        "stalls_known": not player.imported or any(run.folder.glob(f"{FRAMES}/*.png")),
+        "reasoning_tokens": figures["reasoning_tokens"] or None,
+        "unanswered_usd": figures["unanswered_usd"] or None,
     }
 
 
 def _state(index: RunIndex) -> Json:
-    last = index.last_event()
-    stop = last if last and last["type"] == "stop" else None
+    """Return whether the run is playing, and if not, why and how to go on."""
+    stop, last = index.summary.stop, index.summary.last_event
+    # A run that has logged its stop may hold its lock a moment longer.
     status = "damaged" if index.damage else "stopped" if stop else "playing" if index.playing else "killed"
     can_resume = status in ("stopped", "killed") and not index.run.player.imported
     why = (stop["reason"], stop["turn"]) if stop else ()
@@ -284,56 +258,20 @@ def _state(index: RunIndex) -> Json:
         "error": index.damage,
         "stop": stop,
         "wait": last if last and last["type"] == "wait" and index.playing else None,
-        "mend": command_to_go_on(str(index.run.folder), *why) if can_resume else None,
+        "go_on": command_to_go_on(str(index.run.folder), *why) if can_resume else None,
         "revision": index.end.offset,
-    }
-
-
-def _progress(index: RunIndex) -> Json:
-    turns = index.turns
-    return {
-        "first_turn": 0,
-        "turns": turns,
-        "only_notes": is_unknown(index.run.manifest, "turns"),  # each turn is only a version of the notes
-        "max_turns": index.config["max_turns"],
-        "frame": frame_after(index, turns) or frame_after(index, max(turns - 1, 0)),
-        "place": index.turn_event(turns).get("referee", {}).get("place") if turns else None,
-        "scored": index.score.scored,
-        "milestones": {name: when["turn"] for name, when in list(index.score.reached.items())},
-        "recall": _recall(index.run) if "last_question" in index.score.reached and not index.damage else None,
-        "inherited": index.score.inherited,
-        "stalls_known": not index.run.player.imported or any(index.run.folder.glob(f"{FRAMES}/*.png")),
     }
 
 
 @lru_cache(maxsize=4096)
 def _recall(run: Run) -> float | None:
-    """Ledger's milestones count answers, right or wrong. This is settled by the last of them."""
+    """Return the recall of a run that has answered Ledger's last question, after which it cannot change."""
     recall = recall_of(run)
     return recall["recall"] if recall else None
 
 
-def _bill(index: RunIndex) -> Json:
-    manifest, bill, last = index.run.manifest, index.bill, index.last_event()
-    if (
-        last
-        and not (index.playing or index.run.player.is_free)
-        and awaits_reply(last, last["type"] == "wait")
-    ):
-        bill = replace(bill, unanswered_calls=bill.unanswered_calls + 1)  # killed with a call in flight
-    return {
-        "max_cost": index.config["max_cost"],
-        "cost_usd": None if is_unknown(manifest, "cost_usd") else bill.cost_usd,
-        "known_cost_usd": bill.known_cost_usd,
-        "reasoning_tokens": bill.reasoning_tokens or None,
-        "repairs": dict(bill.repairs),
-        "unanswered_calls": None if is_unknown(manifest, "unanswered_calls") else bill.unanswered_calls,
-        "unanswered_usd": bill.unanswered_usd or None,
-    }
-
-
 def overview(index: RunIndex, rewrites_known: int, handoffs_known: int) -> Json:
-    """The card, and the marks that the page does not have yet."""
+    """Return the run's card, with the turns of the rewrites and handoffs that the page does not have yet."""
     return card(index) | {
         "rewrites": [mark.turn for mark in index.rewrites[rewrites_known:]],
         "handoffs": [mark.turn for mark in index.handoffs[handoffs_known:]],
@@ -341,12 +279,13 @@ def overview(index: RunIndex, rewrites_known: int, handoffs_known: int) -> Json:
 
 
 def stalls(index: RunIndex) -> list[Json]:
+    """Return the run's stalls, as the timeline and the maps mark them."""
     keys = ("first_turn", "last_turn", "title", "ongoing", "map", "x", "y")
     return [{key: getattr(stall, key) for key in keys} for stall in index.stalls()]
 
 
 def listing(library: Library) -> list[Json]:
-    """What takes too long is left for a later request: first the runs' stalls, and then whole runs."""
+    """Return a card for every run. Stalls, and then whole runs, wait for a later request if time runs out."""
     deadline = time.monotonic() + READING_SECONDS
     cards: dict[str, Json] = {}
     indexes = []
@@ -355,7 +294,7 @@ def listing(library: Library) -> list[Json]:
         if time.monotonic() < deadline or library.is_open(name):
             with _or_damaged(cards[name]):
                 index = library.open(name)
-                json.dumps(whole := card(index), allow_nan=False)  # or no browser could read the list
+                json.dumps(whole := card(index), allow_nan=False)  # one NaN would make the list unreadable
                 cards[name] |= whole
                 indexes.append(index)
     for index in indexes:
@@ -368,6 +307,7 @@ def listing(library: Library) -> list[Json]:
 
 @contextmanager
 def _or_damaged(card: Json) -> Iterator[None]:
+    """Mark the card as damaged if the block fails, so that one bad run does not break the list."""
     try:
         yield
     except FAULTS as error:

@@ -1,4 +1,4 @@
-"""What the viewer's server and the human player's have in common: guards, and a thread to run in."""
+"""Holds what the viewer's server and the human player's share: their guards, and a thread to run in."""
 
 import json
 import mimetypes
@@ -36,9 +36,9 @@ HEADERS = {
 
 
 def guarded_app(routes: Sequence[BaseRoute]) -> Starlette:
-    """These routes, and then the pages' files."""
+    """Return an app with these routes and the pages' files, which answers only under this machine's name."""
     mimetypes.add_type("text/javascript", ".js")  # some Windows registries say otherwise
-    # A foreign Host is a page elsewhere that has pointed its own name at this machine.
+    # Another Host header means that some web site has pointed its own name at this machine.
     hosts = Middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"], www_redirect=False)
     return Starlette(
         routes=[*routes, Mount("/", StaticFiles(directory=STATIC, html=True))],
@@ -47,15 +47,17 @@ def guarded_app(routes: Sequence[BaseRoute]) -> Starlette:
 
 
 def json_response(value: object, status: int = 200) -> Response:
-    # In ASCII, which also carries the lone surrogates that UTF-8 cannot.
+    # The JSON is ASCII, since UTF-8 cannot carry the lone surrogates that a log may hold.
     return Response(json.dumps(value, separators=(",", ":")), status, media_type="application/json")
 
 
 def address(listener: socket.socket) -> str:
+    """Return the URL of the server on this socket."""
     return f"http://{HOST}:{listener.getsockname()[1]}/"
 
 
 def server_for(app: ASGIApp) -> uvicorn.Server:
+    """Return a server for the app that prints nothing and shuts down quickly."""
     config = uvicorn.Config(
         app,
         log_config=None,
@@ -69,16 +71,16 @@ def server_for(app: ASGIApp) -> uvicorn.Server:
 
 
 @contextmanager
-def in_a_thread(server: uvicorn.Server, listener: socket.socket) -> Iterator[str]:
-    """Yields its address."""
+def in_a_thread(app: ASGIApp, listener: socket.socket) -> Iterator[str]:
+    """Serve the app from another thread, and yield its address."""
 
     def serve() -> None:
-        if sys.platform != "win32":  # or a signal might land here, and not wake a waiting main thread
+        if sys.platform != "win32":  # a signal that landed here would not wake a waiting main thread
             signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGHUP})
         with listener, suppress(Exception):
             server.run([listener])
 
-    url = address(listener)
+    server, url = server_for(app), address(listener)
     thread = threading.Thread(target=serve, name="viewer", daemon=True)
     thread.start()
     try:
@@ -89,6 +91,8 @@ def in_a_thread(server: uvicorn.Server, listener: socket.socket) -> Iterator[str
 
 
 def _with_headers(app: ASGIApp) -> ASGIApp:
+    """Wrap the app so that every response has the security headers."""
+
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":

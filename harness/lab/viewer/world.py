@@ -1,4 +1,4 @@
-"""Maps stitched from the screenshots of runs on one ROM, with the trail of each run."""
+"""Stitches maps from the screenshots of runs on one ROM, and draws the trail of each run on them."""
 
 import io
 import operator
@@ -24,8 +24,8 @@ TILE = 16
 MAP_LIMIT = 256
 # A hop down a ledge covers two tiles. Anything longer is a warp.
 LONGEST_STEP = 2
-# Each sighting of a tile is a vote, which is how people who walk about drop out of the picture.
-# These count for less: the player, the head of a tall sprite, and the dark of a cave or a fade.
+# Each sighting of a tile is a vote for its look, so people who walk about drop out of the picture.
+# These sightings weigh less: under the player, in the dark of a cave or a fade, and behind the player's head.
 UNDER_PLAYER, BLANK, ABOVE_PLAYER = 1e-3, 1e-6, 0.3
 
 Tile = tuple[int, int]
@@ -34,18 +34,19 @@ Spot = tuple[str, int, int]
 
 
 class Chart:
-    """One map."""
+    """One map of a game: how each tile looks, and the steps that each run took on it."""
 
     def __init__(self, place: str, first: Tile) -> None:
         self.place = place
         self.box = (*first, first[0] + 1, first[1] + 1)  # left, top, right and bottom, in tiles
         self.trails: dict[str, set[Step]] = defaultdict(set)
-        self.painted = self.walked = 0  # each rises whenever the picture, or a trail, may have changed
+        self.painted = self.walked = 0  # revision numbers of the picture and of the trails
         self.viewpoints: set[Tile] = set()
         self._votes: dict[Tile, dict[bytes, float]] = defaultdict(dict)
         self._looks: dict[bytes, bytes] = {}  # a game has few different tiles, so each is kept once
 
     def paint(self, screen: Image.Image, player: Tile, player_at: Sequence[int]) -> None:
+        """Add a vote for each tile of a screenshot that was taken with the player on the tile `player`."""
         self.viewpoints.add(player)
         self.painted += 1
         for (right, down), pixels in _tiles(screen, player_at):
@@ -60,6 +61,7 @@ class Chart:
                 self._cover(tile)
 
     def walk(self, run: str, start: Tile, end: Tile) -> None:
+        """Add one step to a run's trail."""
         first, second = sorted((start, end))
         if (step := (*first, *second)) not in self.trails[run]:
             self.trails[run].add(step)
@@ -67,7 +69,7 @@ class Chart:
             self._cover(end)
 
     def picture(self) -> Image.Image:
-        """Transparent where no screenshot has shown the map."""
+        """Return the map, which is transparent where no screenshot has shown it."""
         left, top, right, bottom = self.box
         picture = Image.new("RGBA", ((right - left) * TILE, (bottom - top) * TILE))
         chosen = {tile: max(votes, key=votes.__getitem__) for tile, votes in self._votes.items()}
@@ -84,7 +86,9 @@ class Chart:
         self.box = min(left, x), min(top, y), max(right, x + 1), max(bottom, y + 1)
 
 
-class World:
+class StitchedWorld:
+    """The maps of one ROM, and where each run now is on them."""
+
     def __init__(self) -> None:
         self.charts: dict[str, Chart] = {}  # in the order in which they were first reached
         self.positions: dict[str, Spot] = {}
@@ -92,7 +96,7 @@ class World:
     def add(
         self, run: str, event: TurnEvent, player_at: Sequence[int], load_frame: Callable[[str], Image.Image]
     ) -> None:
-        """Takes each run's turn events in order."""
+        """Add a run's next turn: its steps, and its screen if that shows the map from a new tile."""
         report = event.get("referee", {})
         for name, x, y in report.get("path", ()):
             self._step(run, (name, x, y))
@@ -107,7 +111,7 @@ class World:
                 chart.paint(load_frame(event["frame"]), player, player_at)
 
     def forget(self, run: str) -> None:
-        """Its trail goes. What it showed of the maps stays."""
+        """Remove a run's trail, but keep what its screenshots added to the maps."""
         self.positions.pop(run, None)
         for chart in self.charts.values():
             chart.walked += bool(chart.trails.pop(run, None))
@@ -128,7 +132,7 @@ class World:
 
 
 def _most_alike(look: bytes, neighbours: list[bytes]) -> bytes:
-    """The ground under the player, guessed from what shows around the sprite."""
+    """Guess the ground under the player: the neighbour that best matches the pixels around the sprite."""
     return max(neighbours, key=lambda neighbour: sum(map(operator.eq, look, neighbour)), default=look)
 
 
@@ -137,7 +141,7 @@ def _plausible(tile: Tile) -> bool:
 
 
 def _tiles(screen: Image.Image, player_at: Sequence[int]) -> Iterator[tuple[Tile, bytes]]:
-    """Each whole tile on the screen, by its distance from the player's."""
+    """Yield each whole tile on the screen, with its distance from the player's tile."""
     player_x, player_y = player_at
     for top in range(player_y % TILE, screen.height - TILE + 1, TILE):
         for left in range(player_x % TILE, screen.width - TILE + 1, TILE):
@@ -145,18 +149,17 @@ def _tiles(screen: Image.Image, player_at: Sequence[int]) -> Iterator[tuple[Tile
             yield ((left - player_x) // TILE, (top - player_y) // TILE), pixels
 
 
-# Keeps a World for each ROM up to date with its runs.
+class WorldMaps:
+    """The stitched maps of each ROM in a library, kept up to date with its runs."""
 
-
-class Worlds:
     def __init__(self, library: Library) -> None:
         self._library = library
-        self._worlds: dict[str, World] = defaultdict(World)
+        self._worlds: dict[str, StitchedWorld] = defaultdict(StitchedWorld)
         self._turns_added: WeakKeyDictionary[RunIndex, int] = WeakKeyDictionary()
         self._lock = threading.Lock()
 
     def view(self, rom: str) -> Json:
-        """As far as it can be read in a moment. While `reading` is true, ask again."""
+        """Return a ROM's maps and runs, as far as they can be read in a moment. If `reading`, ask again."""
         runs = self._scored_runs(rom)
         if not runs:
             raise HarnessError("No scored run has played that ROM.")
@@ -166,26 +169,22 @@ class Worlds:
             share = READING_SECONDS / max(behind, 1)  # so that one long run does not hold up the rest
             reading, marks = False, {}
             for index in runs:
-                with suppress(*FAULTS):  # what a damaged run gave so far stays
+                with suppress(*FAULTS):  # a damaged run keeps what it has added so far
                     reading |= not self._catch_up(world, index, time.monotonic() + share)
                     marks[index.name] = {"at": world.positions.get(index.name), "stalls": stalls(index)}
             maps = [
-                {
-                    "id": name,
-                    "place": chart.place,
-                    "box": chart.box,
-                    "painted": chart.painted,
-                    "walked": chart.walked,
-                }
+                {"id": name} | {key: getattr(chart, key) for key in ("place", "box", "painted", "walked")}
                 for name, chart in world.charts.items()
             ]
         return {"reading": reading, "maps": maps, "runs": marks}
 
     def trails(self, rom: str, name: str) -> Json:
+        """Return each run's steps on one map."""
         with self._lock:
             return {run: list(steps) for run, steps in self._chart(rom, name).trails.items()}
 
     def picture(self, rom: str, name: str) -> bytes:
+        """Return one map as a PNG file."""
         with self._lock:
             picture = self._chart(rom, name).picture()
         png = io.BytesIO()
@@ -203,15 +202,16 @@ class Worlds:
             with suppress(*FAULTS):
                 index = self._library.open(name)
                 manifest = index.run.manifest
-                if index.score.scored and manifest["game"] and manifest["rom"]["sha256"] == rom:
+                if index.figures["scored"] and manifest["game"] and manifest["rom"]["sha256"] == rom:
                     runs.append(index)
         return runs
 
-    def _catch_up(self, world: World, index: RunIndex, deadline: float) -> bool:
+    def _catch_up(self, world: StitchedWorld, index: RunIndex, deadline: float) -> bool:
+        """Add the run's new turns to the maps, and return True if all were added before the deadline."""
         if index not in self._turns_added:  # its folder may have held another run before
             world.forget(index.name)
         game = index.run.manifest["game"]
-        assert game  # or it would not be scored
+        assert game  # only scored runs get here
         for event in index.turn_events(self._turns_added.setdefault(index, 0)):
             self._turns_added[index] += 1
             world.add(index.name, event, game["player_at"], partial(_load_frame, index))

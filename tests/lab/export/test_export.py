@@ -13,7 +13,7 @@ from harness.games.labels import Labels
 from harness.lab.export import layout
 from harness.lab.export.video import Mp4
 from harness.runlog.frames import frame_hash
-from harness.runlog.run import open_run
+from harness.runlog.run import Run, open_run
 from tests.lab.viewer.runs import play_script
 from tests.runlog.logs import MANIFEST
 
@@ -88,15 +88,13 @@ def test_words_stay_inside_their_box(words):
 
 
 def test_labels_mark_a_yardstick_and_hold_no_folder():
-    labels = Labels.of(
-        MANIFEST
-        | {
-            "player": {"name": "openai//home/me/models/small.gguf", "kind": "model"},
-            "protocol": {"label": "assisted-v1", "yardstick": "assisted"},
-        }
-    )
+    assisted = {
+        "player": {"name": "openai//home/me/models/small.gguf", "kind": "model"},
+        "protocol": {"label": "assisted-v1", "yardstick": "assisted"},
+    }
+    labels, plain = Labels.of(Run("run", MANIFEST | assisted)), Labels.of(Run("run", MANIFEST))
     assert (labels.player, labels.marks) == ("openai/small.gguf", ["yardstick, reads game memory"])
-    assert (Labels.of(MANIFEST).player, Labels.of(MANIFEST).marks) == ("some/model", [])
+    assert (plain.player, plain.marks) == ("some/model", [])
 
 
 def test_a_file_is_replaced_only_when_asked_and_only_by_a_whole_one(vharness, played):
@@ -121,6 +119,23 @@ def test_a_name_without_an_ending_is_a_folder(vharness, played):
     assert vharness.json("show", "copy-1.5")["turns"] == 5
     with Path("copy-1.5/tables/notes.csv").open(encoding="utf-8-sig", newline="") as table:
         assert [(row["run"], row["version"]) for row in csv.DictReader(table)] == [("run", "1"), ("run", "2")]
+
+
+def test_a_turn_with_a_retry_and_a_stop_in_it_has_one_heading(vharness, played):
+    log = shutil.copytree(played, Path("retried")) / "events.jsonl"
+    events = [json.loads(line) for line in log.read_text().splitlines()]
+    at = next(n for n, event in enumerate(events) if (event["type"], event["turn"]) == ("reply", 2))
+    earlier = {"turn": 1, "time": events[at]["time"]}
+    events[at:at] = [
+        {"type": "wait", **earlier, "seconds": 1, "cause": "Overloaded."},
+        {"type": "stop", **earlier, "reason": "interrupted", "message": "Interrupted."},
+        {"type": "resume", **earlier, "config": {}},
+    ]
+    log.write_text("".join(json.dumps(event) + "\n" for event in events))
+    vharness("export", "retried", "copy")
+    lines = Path("copy/transcript.md").read_text().splitlines()
+    assert [line for line in lines if line.startswith("## Turn")] == [f"## Turn {n}" for n in range(1, 6)]
+    assert "**Resumed.**" in lines
 
 
 def test_a_patched_game_is_named_so_and_its_patch_can_have_moved(vharness, played):

@@ -121,7 +121,7 @@ def test_a_search_finds_either_memory_and_leads_to_the_turn(show, eventful):
     expect(found.filter(has_text="Fact 50.")).to_contain_text("gone at turn 2")
 
 
-def test_a_killed_run_has_its_mend_and_its_whole_bill(show, eventful, tmp_path):
+def test_a_killed_run_has_its_command_to_go_on_and_its_whole_bill(show, eventful, tmp_path):
     def price(event):
         if event["type"] == "reply":
             used = {"input_tokens": 90, "output_tokens": 9, "reasoning_tokens": 5, "cost_usd": 0.25}
@@ -133,7 +133,7 @@ def test_a_killed_run_has_its_mend_and_its_whole_bill(show, eventful, tmp_path):
     cut_log(killed, '{"type":"prompt"')
     page = show(killed, "turn=1")
     expect(page.locator(".run-head .tag.bad")).to_have_text("killed")
-    expect(page.locator(".mend")).to_have_text(re.compile("vharness resume .*killed$"))
+    expect(page.locator(".go-on")).to_have_text(re.compile("vharness resume .*killed$"))
     expect(page.locator(".bill")).to_have_text(
         re.compile(r"1 unanswered call, about \$0.25.*30 reasoning.*tool name")
     )

@@ -40,7 +40,7 @@ def test_a_run_is_summed_up_as_show_does(api, logs):
 
 def test_a_hung_emulator_is_not_to_be_resumed(api, logs):
     edit_events(logs / "walk", lambda event: event["type"] == "stop" and event.update(reason="emulator_hung"))
-    assert api("run", run="walk")["mend"] == f"vharness fork {logs / 'walk'} --turn 8"
+    assert api("run", run="walk")["go_on"] == f"vharness fork {logs / 'walk'} --turn 8"
 
 
 def test_a_turn_has_its_words_its_notes_and_the_handoff_after_it(api):
@@ -132,6 +132,23 @@ def test_the_rest_of_the_bill_is_as_show_gives_it(api, logs):
         == [summary[key] for key in keys]
         == [4.625, 63, {"tool_name": 1}, 1, 0.875]
     )
+
+
+def test_a_call_cut_off_just_after_a_resume_is_counted_as_show_counts_it(vharness, api, logs):
+    edit_manifest(logs / "walk", "player", kind="model")
+    cut_log(logs / "walk", '{"type":"prompt"')
+    for event, lost in (("stop", 0), ("resume", 1)):
+        fields = {
+            "turn": 7,
+            "time": "2030-01-01T00:00:00Z",
+            "reason": "max_cost",
+            "message": "",
+            "config": {},
+        }
+        with (logs / "walk" / "events.jsonl").open("a") as log:
+            log.write(json.dumps({"type": event, **fields}) + "\n")
+        assert vharness.json("show", logs / "walk")["unanswered_calls"] == lost
+        assert api("run", run="walk")["unanswered_calls"] == lost
 
 
 def test_an_event_from_a_later_release_is_passed_over(api, logs):

@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 
 from harness.errors import HarnessError
-from harness.lab.viewer.world import World
+from harness.lab.viewer.world import StitchedWorld
 
 RED = (255, 0, 0)
 LAND = Image.frombytes("RGB", (30 * 16, 30 * 16), random.Random(0).randbytes(30 * 16 * 30 * 16 * 3))
@@ -28,7 +28,7 @@ def shows(chart, land):
 
 @pytest.mark.parametrize(("size", "player_at"), [((160, 144), (64, 64)), ((240, 160), (112, 72))])
 def test_screens_join_up_without_the_player_or_passers_by(size, player_at):
-    world = World()
+    world = StitchedWorld()
     for x in range(10, 16):
         visit(world, x, 10, size=size, player_at=player_at, stranger=(12, 12) if x == 10 else None)
     assert world.charts["town"].box[2] - world.charts["town"].box[0] == size[0] // 16 + 5
@@ -36,7 +36,7 @@ def test_screens_join_up_without_the_player_or_passers_by(size, player_at):
 
 
 def test_ground_that_was_only_seen_under_the_player_is_taken_from_beside_it():
-    world, lawn = World(), Image.new("RGB", LAND.size, "green")
+    world, lawn = StitchedWorld(), Image.new("RGB", LAND.size, "green")
     for x in range(0, lawn.width, 16):
         lawn.paste("white", (x, 0, x + 1, lawn.height))
     visit(world, 10, 10, land=lawn)
@@ -47,7 +47,7 @@ def test_battles_darkness_and_lost_frames_paint_nothing():
     def lost(frame):
         raise HarnessError("missing")
 
-    world = World()
+    world = StitchedWorld()
     visit(world, 10, 10, land=LAND.rotate(90), mode="battle")
     world.add(
         "a",
@@ -63,7 +63,7 @@ def test_battles_darkness_and_lost_frames_paint_nothing():
 
 
 def test_trails_follow_steps_and_hops_but_not_warps_or_misreadings():
-    world = World()
+    world = StitchedWorld()
     path = [
         ["town", 5, 5],
         ["town", 5, 6],

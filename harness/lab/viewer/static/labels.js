@@ -41,12 +41,12 @@ export const repairs = (kinds) => `repaired in transit: ${kinds.join(", ").repla
 /** What the cost alone does not tell. */
 export function bill(run) {
   const estimate = run.unanswered_usd && `, about ${dollars(run.unanswered_usd)},`;
-  const mended = Object.entries(run.repairs).map(([kind, count]) => `${kind} ×${number(count)}`);
+  const repaired = Object.entries(run.repairs).map(([kind, count]) => `${kind} ×${number(count)}`);
   const parts = [
     run.unanswered_calls &&
       `${counted(run.unanswered_calls, "unanswered call")}${estimate ?? ""} may be billed too`,
     run.reasoning_tokens && counted(run.reasoning_tokens, "reasoning token"),
-    mended.length && repairs(mended),
+    repaired.length && repairs(repaired),
   ].filter(Boolean);
   return parts.length > 0 && h("p.muted.bill", parts.join(" · "));
 }
@@ -57,13 +57,13 @@ export function receiptLine(receipts) {
   const priced = receipts.every((each) => each.cost_usd != null);
   if (priced && !sum("input_tokens") && !sum("cost_usd")) return "";
   const part = (key, word) => (sum(key) ? ` (${number(sum(key))} ${word})` : "");
-  const mended = [...new Set(receipts.flatMap((each) => each.repairs ?? []))];
+  const repaired = [...new Set(receipts.flatMap((each) => each.repairs ?? []))];
   return [
     receipts.length > 1 && counted(receipts.length, "call"),
     sum("input_tokens") && `${number(sum("input_tokens"))} tokens in${part("cached_tokens", "cached")}`,
     sum("output_tokens") && `${number(sum("output_tokens"))} out${part("reasoning_tokens", "reasoning")}`,
     priced ? dollars(sum("cost_usd")) : "cost unknown",
-    mended.length && repairs(mended),
+    repaired.length && repairs(repaired),
   ]
     .filter(Boolean)
     .join(" · ");
@@ -93,7 +93,7 @@ export function status(run) {
   );
 }
 
-export const mend = (run) => run.mend && h("p.muted.mend", "To go on: ", h("code", run.mend));
+export const goOn = (run) => run.go_on && h("p.muted.go-on", "To go on: ", h("code", run.go_on));
 
 /** Why a run is not playing just now, and what to do about it. */
 export function state(run) {
@@ -101,7 +101,7 @@ export function state(run) {
     run.status === "killed" && "Its process ended with no stop in the log. Every finished turn is kept.";
   const waiting = run.wait && `Waiting to try again: ${run.wait.cause}`;
   const why = run.error ?? run.stop?.message ?? (killed || waiting);
-  return why && h("div.tags.state", h(run.error ? "p.error" : "p.prose", why), mend(run));
+  return why && h("div.tags.state", h(run.error ? "p.error" : "p.prose", why), goOn(run));
 }
 
 export function notesCaption(notes) {

@@ -10,7 +10,7 @@ import {
   counted,
   inOrder,
   ladderBar,
-  mend,
+  goOn,
   number,
   played,
   player,
@@ -33,7 +33,7 @@ function stalls(run) {
 const COLUMNS = {
   Run: { draw: (run) => h("a", { href: runLink(run) }, run.name) },
   State: {
-    draw: (run) => [status(run), run.error && h("p.error", run.error), run.status === "killed" && mend(run)],
+    draw: (run) => [status(run), run.error && h("p.error", run.error), run.status === "killed" && goOn(run)],
   },
   Player: { draw: player },
   Game: { draw: (run) => [h("span", run.game), run.place && h("p.muted", run.place)] },
