@@ -1,1 +1,1 @@
-"""Each figure in docs/performance.md, beside its baseline: `python -m benchmarks`."""
+"""Measures each figure in docs/performance.md beside its baseline. Run `python -m benchmarks`."""

@@ -13,6 +13,7 @@ PARTS = ("overhead", "breakdown", "bill", "long", "many", "viewer", "probes")
 
 
 def measure(part: str, folder: Path, gba_rom: str) -> Iterator[Figure]:
+    """Yield the figures of one part, playing its runs in `folder`."""
     if part == "overhead":
         yield from overhead.figures(folder, gba_rom)
     elif part == "bill":
@@ -22,9 +23,8 @@ def measure(part: str, folder: Path, gba_rom: str) -> Iterator[Figure]:
         seconds = viewer.seconds_to_open()["whole_page"]
         yield Figure("The viewer opens 50,000 turns", f"{seconds:.2f} s", "", "2 s", seconds < 2)
     else:
-        yield from {"breakdown": breakdown, "long": long_run, "many": many_runs, "probes": probes}[
-            part
-        ].figures(folder)
+        module = {"breakdown": breakdown, "long": long_run, "many": many_runs, "probes": probes}[part]
+        yield from module.figures(folder)
 
 
 @click.command()

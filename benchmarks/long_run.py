@@ -1,4 +1,4 @@
-"""A run of 20,000 turns: whether it slows or grows, and how soon the commands answer."""
+"""Measures whether a run of 20,000 turns slows or grows, and how soon the commands answer."""
 
 import subprocess
 import sys
@@ -19,6 +19,7 @@ QUIET: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVN
 
 
 def figures(folder: Path) -> Iterator[Figure]:
+    """Play the long run, and yield its late speed and memory and the time to resume it."""
     run = folder / "long"
     memory = _play(run)
     ended = {event["turn"]: seconds(event) for event in Run(run).events("turn")}
@@ -36,7 +37,7 @@ def figures(folder: Path) -> Iterator[Figure]:
 
 
 def reader_figures(run: Path) -> Iterator[Figure]:
-    """`run` has 2,000 turns."""
+    """Yield how long the reading commands take on `run`, which has 2,000 turns."""
     python = _median_seconds(sys.executable, "-c", "pass")
     commands: dict[str, list[str | Path]] = {
         "--help": ["--help"],
@@ -48,7 +49,7 @@ def reader_figures(run: Path) -> Iterator[Figure]:
 
 
 def _play(run: Path) -> dict[int, float]:
-    """The process's resident megabytes at the two turns."""
+    """Play the long run, and return the process's resident megabytes at the early and the late turn."""
     player = Player(single_presses())
     memory: dict[int, float] = {}
 
@@ -67,6 +68,7 @@ def _play(run: Path) -> dict[int, float]:
 
 
 def _to_first_request(*arguments: str | Path) -> float:
+    """Return the seconds from starting a command to its first request, at which it is killed."""
     arrivals = []
 
     def answer(seen: Any) -> None:
@@ -90,6 +92,7 @@ def _median_seconds(*command: str | Path) -> float:
 
 
 def _longer(name: str, measured: float, baseline: float, at_most: float) -> Figure:
+    """Return a figure whose target is at most so many seconds over its baseline."""
     more = measured - baseline
     return Figure(
         name,

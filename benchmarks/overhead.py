@@ -1,4 +1,4 @@
-"""What the harness adds to a turn, to a replay and to the disk."""
+"""Measures what the harness adds to a turn, to a replay and to the disk."""
 
 import time
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ GBA_TURNS = 61
 
 
 class Round(NamedTuple):
-    """Seconds."""
+    """The seconds that one workload took in the harness, and in its libraries alone."""
 
     play: float
     verify: float
@@ -30,6 +30,7 @@ class Round(NamedTuple):
 
 
 def figures(folder: Path, gba_rom: str) -> Iterator[Figure]:
+    """Yield the time and the bytes that a turn costs, beside the bare emulator and litellm."""
     workloads = {
         "Errand": ("errand", solver_turns()),
         "Errand, one press a turn": ("errand", single_presses()[:SINGLE_PRESS_TURNS]),
@@ -53,6 +54,7 @@ def figures(folder: Path, gba_rom: str) -> Iterator[Figure]:
 
 
 def _round(folder: Path, rom: str, turns: Turns) -> Round:
+    """Play and verify a workload once, and time the same work without the harness."""
     install_client.cache_clear()
     with serving(Player(turns), keep=True) as served:
         with new_run(Config(model=MODEL, rom=rom, max_turns=len(turns)), out=folder) as session:

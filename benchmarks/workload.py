@@ -1,4 +1,4 @@
-"""What the benchmarks play: the solver's presses, served by an instant server that bills as Kimi does."""
+"""Provides what the benchmarks play: the solver's presses, served by an instant server that bills as Kimi does."""
 
 import json
 import os
@@ -29,6 +29,8 @@ Turns = list[list[str]]
 
 @dataclass(frozen=True)
 class Figure:
+    """A row of the table. `holds` is None where there is no target."""
+
     name: str
     measured: str
     baseline: str
@@ -37,6 +39,7 @@ class Figure:
 
 
 def ratio(name: str, measured: float, baseline: float, unit: str, at_most: float | None) -> Figure:
+    """Return a figure whose target is at most so many times its baseline."""
     times = measured / baseline
     shown = f"{measured:,.1f} {unit}, {times:.2f} times"
     target, holds = (f"{at_most} times", times <= at_most) if at_most else ("none", None)
@@ -45,7 +48,7 @@ def ratio(name: str, measured: float, baseline: float, unit: str, at_most: float
 
 @cache
 def solver_turns() -> Turns:
-    """Seed 0, up to the last door: the badge would end the run."""
+    """Return the solver's presses on seed 0, turn by turn. They stop before the badge, which ends a run."""
     with TemporaryDirectory() as folder:
         with new_run(Config(goal="password_given"), out=Path(folder)) as session:
             session.play()
@@ -53,16 +56,17 @@ def solver_turns() -> Turns:
 
 
 def single_presses() -> Turns:
-    """The same presses, one a turn, which leaves the emulator the least work to hide the harness behind."""
+    """Return the same presses, one a turn, where the harness's share of the time is greatest."""
     return [[button] for turn in solver_turns() for button in turn]
 
 
 def prose(seed: int, characters: int) -> str:
+    """Return seeded filler text of this length."""
     return " ".join(random.Random(seed).choices(WORDS, k=characters))[:characters]
 
 
 class Player:
-    """Plays `turns` over and over. The server counts four characters as a token."""
+    """A server script that plays `turns` over and over. The server counts four characters as a token."""
 
     def __init__(self, turns: Turns) -> None:
         self._turns, self.played = turns, 0
@@ -80,12 +84,15 @@ class Player:
 
 @dataclass
 class Served:
+    """A running server, and the time that has been spent inside it."""
+
     server: Any
     seconds: float = 0.0  # spent inside the server, which a figure leaves out on both sides
 
 
 @contextmanager
 def serving(script: Any, *, keep: bool = False) -> Iterator[Served]:
+    """Serve `script` as Kimi on loopback, and exit afterwards if the server refused any request."""
     with Server("moonshot", script, keep=keep) as server:
         os.environ.update(server.env)
         served, respond = Served(server), server.respond

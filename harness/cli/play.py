@@ -1,15 +1,17 @@
-"""None"""
+"""The commands that play one run or replay it: run, resume, fork, verify and check."""
 
 import sys
+from collections.abc import Callable
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import click
 
+import harness
 from harness.cli import options
 from harness.errors import BadInput, HarnessError
-from harness.text import counted, dollars, duration, one_line
+from harness.runlog.records import Json
+from harness.text import counted, dollars, duration, one_line, tell
 
 
 @click.command("run")
@@ -37,17 +39,12 @@ from harness.text import counted, dollars, duration, one_line
 @options.out
 @click.option("--official", is_flag=True, help="Refuse anything that an official replication may not have.")
 @options.watch
-def run_command(config_name: str | None, out: Path | None, official: bool, watch: bool, **flags: Any) -> None:
+def run_command(config_name: str | None, **flags: Any) -> None:
     """Play a new run.
 
     Flags override the config's keys. With neither, a scripted solver plays the built-in game.
     """
-    from harness.api import run
-    from harness.cli.display import Terminal
-
-    terminal = Terminal(confirm_errand=True)
-    run(config_name, out=out, official=official, watch=watch, monitor=terminal, **flags)
-    sys.exit(terminal.exit_status)
+    _play(harness.run, config_name, confirm_errand=True, **flags)
 
 
 @click.command("resume")
@@ -59,17 +56,12 @@ def run_command(config_name: str | None, out: Path | None, official: bool, watch
 @options.same_patch
 @click.option("--config", "config_name", metavar="FILE", help="Gives secrets, an endpoint or prices again.")
 @options.watch
-def resume_command(run: str, config_name: str | None, watch: bool, **flags: Any) -> None:
+def resume_command(run: str, config_name: str | None, **flags: Any) -> None:
     """Go on with a run that stopped, for whatever reason.
 
     No logged reply is requested again. Caps are totals, and `none` removes one.
     """
-    from harness.api import resume
-    from harness.cli.display import Terminal
-
-    terminal = Terminal()
-    resume(run, config_name, watch=watch, monitor=terminal, **flags)
-    sys.exit(terminal.exit_status)
+    _play(harness.resume, run, config_name, **flags)
 
 
 @click.command("fork")
@@ -90,25 +82,23 @@ def resume_command(run: str, config_name: str | None, watch: bool, **flags: Any)
 @options.same_patch
 @options.out
 @options.watch
-def fork_command(
-    run: str,
-    turn: int,
-    config_name: str | None,
-    out: Path | None,
-    watch: bool,
-    fresh: bool,
-    **flags: Any,
-) -> None:
+def fork_command(run: str, turn: int, config_name: str | None, **flags: Any) -> None:
     """Start a new run from a turn of another.
 
     With the same model and protocol the conversation continues, old notes and all. Otherwise, or with
     --fresh, a new one opens from the last handoff and the notes. Turns, cost and caps count from the fork.
     """
-    from harness.api import fork
-    from harness.cli.display import Terminal
+    _play(harness.fork, run, turn, config_name, **flags)
 
-    terminal = Terminal()
-    fork(run, turn, config_name, out=out, fresh=fresh, watch=watch, monitor=terminal, **flags)
+
+def _play(
+    command: Callable[..., object], *arguments: object, confirm_errand: bool = False, **keys: Any
+) -> None:
+    """Call a function of the API with a terminal display, and exit with the status of the run's stop."""
+    from harness.cli.terminal import Terminal  # it loads the loop, which `--help` does not need
+
+    terminal = Terminal(confirm_errand=confirm_errand)
+    command(*arguments, monitor=terminal, **keys)
     sys.exit(terminal.exit_status)
 
 
@@ -118,21 +108,18 @@ def fork_command(
 @options.same_patch
 @options.gba_core
 @options.as_json
-def verify_command(
-    run: str, rom: str | None, gba_core: Path | None, as_json: bool, patch: str | None
-) -> None:
+def verify_command(run: str, as_json: bool, **files: Any) -> None:
     """Replay a run, and compare it with its log.
 
     Rebuilds every request and frame from the start, and calls no model. Exits 1 at the first difference.
     """
-    from harness.api import verify
 
     def on_turn(turn: int) -> None:
         if turn % 500 == 0:
-            options.tell(f"{turn:,} turns agree so far.")
+            tell(f"{turn:,} turns agree so far.")
 
     try:
-        result = verify(run, rom=rom, patch=patch, gba_core=gba_core, on_turn=on_turn)
+        result = harness.verify(run, on_turn=on_turn, **files)
     except HarnessError as error:
         if isinstance(error, BadInput) or not as_json:
             raise
@@ -143,12 +130,9 @@ def verify_command(
         options.print_json({"verified": True, **asdict(result)})
         return
     for remark in result.remarks:
-        options.tell(remark)
+        tell(remark)
     checked = f"{counted(result.turns, 'turn')}, {counted(result.requests, 'request')}"
     click.echo(f"Verified: {checked} and {counted(result.frames, 'frame')} agree with the log.")
-
-
-Json = dict[str, Any]
 
 
 @click.command("check")
@@ -162,15 +146,13 @@ Json = dict[str, Any]
     "--sheet", type=options.PATH, metavar="FILE", help="Where the contact sheet goes. Default: logs/."
 )
 @options.as_json
-def check_command(config_name: str | None, sheet: Path | None, as_json: bool, **flags: Any) -> None:
+def check_command(config_name: str | None, as_json: bool, **flags: Any) -> None:
     """Try the model and the cartridge before a long run.
 
     A model gets two turns, for about a cent. A cartridge gets a few dozen presses, drawn on a contact
     sheet, and needs no key.
     """
-    from harness.api import check
-
-    report = check(config_name, sheet=sheet, **flags)
+    report = harness.check(config_name, **flags)
     if as_json:
         options.print_json(report)
     else:
@@ -180,21 +162,18 @@ def check_command(config_name: str | None, sheet: Path | None, as_json: bool, **
 
 
 def _model_lines(report: Json) -> list[tuple[str, object]]:
+    """Return the labelled lines that show the check of a model."""
     served = f", as {one_line(report['served_model'])}" if report["served_model"] else ""
     lines: list[tuple[str, object]] = [
         ("Model", report["name"]),
         ("Key and endpoint", f"work{served}" if report["answers"] else "NO ANSWER"),
     ]
     if ahead := report["forecast"]:
-        did = (
-            f"pressed {' '.join(report['pressed'])}"
-            if report["pressed"]
-            else f"said: {one_line(report['words'])}"
-        )
+        pressed = " ".join(report["pressed"])
+        did = f"pressed {pressed}" if pressed else f"said: {one_line(report['words'])}"
         blind = f"NO: the picture said to press {' '.join(report['wanted'])}, and it {did}"
-        bill = (
-            f"about {dollars(ahead['cached_usd'])} ({dollars(ahead['uncached_usd'])} if the cache never hits)"
-        )
+        cached, uncached = dollars(ahead["cached_usd"]), dollars(ahead["uncached_usd"])
+        bill = f"about {cached} ({uncached} if the cache never hits)"
         if ahead["cached_usd"] is None:
             bill = "an unknown cost (set `prices` in the config)"
         lines += [
@@ -211,6 +190,7 @@ def _model_lines(report: Json) -> list[tuple[str, object]]:
 
 
 def _cartridge_lines(report: Json) -> list[tuple[str, object]]:
+    """Return the labelled lines that show the check of a cartridge."""
     played = f"{report['presses']} gave {report['different_screens']} different screens"
     last = next(filter(None, reversed(report["readings"])), None)
     reading = "none: no game was under way yet. Try a --config with a state or a save."

@@ -1,8 +1,9 @@
-"""Our state file: an emulator's state, with what it belongs to. Checkpoints are such files."""
+"""State files, which hold an emulator's state and name its ROM, and the checkpoints made of them."""
 
 import hashlib
 import io
 import json
+import math
 import zipfile
 import zlib
 from dataclasses import dataclass
@@ -17,25 +18,28 @@ MAX_STATE_BYTES = 32_000_000
 
 @dataclass(frozen=True)
 class StateFile:
+    """An emulator's state, with a record of what it belongs to."""
+
     about: dict[str, Any]  # rom_sha256, rom_name and emulator; a checkpoint adds the rest of the run
     console: bytes
 
     def pack(self) -> bytes:
+        """Return the bytes of the file, which is a zip archive."""
         buffer = io.BytesIO()
         with zipfile.ZipFile(buffer, "w") as archive:
-            for name, data in (
-                ("about.json", json.dumps(self.about).encode()),
-                ("console.bin", self.console),
-            ):
+            files = {"about.json": json.dumps(self.about).encode(), "console.bin": self.console}
+            for name, data in files.items():  # a bare ZipInfo has a fixed date, so the bytes repeat
                 archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
         return buffer.getvalue()
 
 
 def is_state_file(data: bytes) -> bool:
+    """Return True if the data begins as our state files do, and not as a plain emulator state."""
     return data.startswith(b"PK\x03\x04")
 
 
 def unpack_state(data: bytes, name: str) -> StateFile:
+    """Read a state file, or raise BadInput with its `name` if it is damaged."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(entry.file_size for entry in archive.infolist()) <= MAX_STATE_BYTES:
@@ -48,7 +52,10 @@ def unpack_state(data: bytes, name: str) -> StateFile:
 
 
 class Checkpoints:
-    """A cache. Each holds the hash of the log up to its moment, and counts only while that agrees."""
+    """A cache of moments from which a replay can start.
+
+    Each checkpoint holds the hash of the log up to its moment, and is used only while that still agrees.
+    """
 
     def __init__(self, run_folder: Path) -> None:
         self._folder = run_folder / CHECKPOINTS
@@ -56,29 +63,31 @@ class Checkpoints:
         self._hasher, self._hashed = hashlib.sha256(), 0
 
     def save(self, turn: int, position: Position, state: StateFile) -> None:
+        """Store the state at `turn`, which the log reaches at `position`."""
         about = state.about | {"position": position, "log_sha256": self._log_hash(position.offset)}
         self._folder.mkdir(exist_ok=True)
         write_whole(self._folder / f"turn-{turn:07}.state", StateFile(about, state.console).pack())
 
     def latest(self, before_turn: int | None = None) -> tuple[Position, StateFile | None]:
-        log_is_suspect_from = None
+        """Return a late checkpoint that agrees with the log, and its position there, or (BEGINNING, None)."""
+        search_below = math.inf
         for path in sorted(self._folder.glob("turn-[0-9]*.state"), reverse=True):
             try:
                 state = unpack_state(path.read_bytes(), path.name)
                 position = Position(*state.about["position"])
-                if before_turn is not None and state.about["state"]["turn"] >= before_turn:
-                    continue
-                # Halving the search keeps an early change in a long log from costing a pass per checkpoint.
-                if log_is_suspect_from is not None and position.offset > log_is_suspect_from:
+                too_late = before_turn is not None and state.about["state"]["turn"] >= before_turn
+                if too_late or position.offset > search_below:
                     continue
                 if self._log_hash(position.offset) == state.about["log_sha256"]:
                     return position, state
-                log_is_suspect_from = position.offset // 2
+                # Without halving, an early change in a long log would cost a pass over it per checkpoint.
+                search_below = position.offset // 2
             except (BadInput, OSError, KeyError, TypeError):
                 continue
         return BEGINNING, None
 
     def _log_hash(self, offset: int) -> str:
+        """Return the hash of the log up to `offset`, reading on from the last call where it can."""
         if offset < self._hashed:
             self._hasher, self._hashed = hashlib.sha256(), 0
         with self._log.open("rb") as log:

@@ -1,4 +1,4 @@
-"""The one writer of a run folder."""
+"""Writes a run folder, so that no crash or full disk loses a reply that was paid for."""
 
 import contextlib
 import errno
@@ -18,20 +18,22 @@ from harness.runlog.records import Event, Manifest
 
 # Room for the longest reply and a checkpoint, so that no call is paid for that cannot be stored.
 SPARE_BYTES = 8_000_000
-# Given up to store a reply if something else fills the disk, or a quota, while it is on its way.
+# This file is deleted to make room for a reply, if the disk or a quota fills while the reply is on its way.
 RESERVE, RESERVE_BYTES = ".reserve", 256_000
 NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-# A folder that holds this and no manifest was cut short while being set up, before anything was spent.
+# A folder that holds this file and no manifest was cut short while being set up, before anything was spent.
 UNFINISHED = ".starting"
-# Forced to disk: money was spent on these, or they say why a run stopped. A replay rebuilds the rest.
+# These events are forced to disk, since they cost money or say why a run stopped. A replay rebuilds the rest.
 DURABLE = {"reply", "stop"}
 
 
 def now() -> str:
+    """Return the time as a log stores it."""
     return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
 def refuse_used_folder(folder: Path) -> None:
+    """Raise BadInput unless the folder is new, empty, or left from a start that was cut short."""
     if (folder / MANIFEST).exists():
         raise BadInput(f"{folder} already holds a run. Choose another --out, or `vharness resume` it.")
     if folder.exists() and not folder.is_dir():
@@ -44,13 +46,12 @@ def refuse_used_folder(folder: Path) -> None:
 
 
 class LogWriter:
-    """Holds the folder's lock from the start. Call `create` or `reopen` before `append`."""
+    """The only writer of a run folder. It locks the folder at once; call `create` or `reopen` next."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.position = BEGINNING
-        self._file: int | None = None
-        # A reader that asks whether the run is live holds the lock for an instant.
+        self.folder, self.position = folder, BEGINNING
+        self._file = -1  # the log's descriptor, while it is open
+        # A reader that asks whether the run is live holds the lock for an instant, hence the timeout.
         self._lock = FileLock(folder / LOCK, timeout=0.5, thread_local=False)
         try:
             folder.mkdir(parents=True, exist_ok=True)
@@ -61,6 +62,7 @@ class LogWriter:
             raise BadInput(f"Cannot write to {folder}: {error.strerror}.") from None
 
     def create(self, manifest: Manifest, files: Mapping[str, bytes], opening: Sequence[Event]) -> None:
+        """Write a new run's files and opening events, and then the manifest, which makes it a run."""
         refuse_used_folder(self.folder)
         (self.folder / UNFINISHED).touch()
         for name, data in files.items():
@@ -71,16 +73,17 @@ class LogWriter:
         (self.folder / UNFINISHED).unlink()
 
     def reopen(self, end: Position, opening: Sequence[Event] = ()) -> None:
-        """Whatever follows `end` is a line that a killed writer left unfinished."""
+        """Open the log, drop any unfinished line after `end`, and append the `opening` events."""
         flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
         self._file = os.open(self.folder / EVENTS, flags, 0o666)
         os.ftruncate(self._file, end.offset)
         self.position = end
         for event in opening:
-            self.append(event)
+            self.append(event, sync=False)
+        os.fsync(self._file)
 
-    def append(self, event: Event) -> Event:
-        assert self._file is not None
+    def append(self, event: Event, *, sync: bool = True) -> Event:
+        """Add an event to the log, and return it with its time. Only with `sync` is it forced to disk."""
         stamped = cast(Event, {"type": event["type"], "turn": event["turn"], "time": now(), **event})
         line = _encode(json.dumps(stamped, ensure_ascii=False, separators=(",", ":")))
         try:
@@ -90,13 +93,12 @@ class LogWriter:
                 raise
             (self.folder / RESERVE).unlink(missing_ok=True)
             self._write(line)
-        if event["type"] in DURABLE:
+        if sync and event["type"] in DURABLE:
             os.fsync(self._file)
         return stamped
 
     def _write(self, line: bytes) -> None:
-        """The whole line, or none of it."""
-        assert self._file is not None
+        """Write the whole line, or none of it."""
         try:
             unwritten = line
             while unwritten:
@@ -108,24 +110,24 @@ class LogWriter:
         self.position = Position(self.position.line + 1, self.position.offset + len(line))
 
     def is_in_place(self) -> bool:
-        """Whether the folder's log is still the file that this writes to."""
-        assert self._file is not None
+        """Return True if the folder's log is still the file that is being written."""
         try:
             return os.path.samestat(os.fstat(self._file), (self.folder / EVENTS).stat())
         except OSError:
             return False
 
     def require_space(self) -> None:
-        """Call it before paying for a reply."""
+        """Raise OSError if the disk may have no room for a reply. Call it before paying for one."""
         if shutil.disk_usage(self.folder).free < SPARE_BYTES:
             raise OSError(errno.ENOSPC, "The disk is nearly full")
         if not (self.folder / RESERVE).exists():
             (self.folder / RESERVE).write_bytes(os.urandom(RESERVE_BYTES))
 
     def close(self) -> None:
-        if self._file is not None:
+        """Close the log, delete the reserve and release the lock."""
+        if self._file >= 0:
             os.close(self._file)
-            self._file = None
+            self._file = -1
             with contextlib.suppress(OSError):
                 (self.folder / RESERVE).unlink()
         self._lock.release()

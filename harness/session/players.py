@@ -22,10 +22,10 @@ from harness.secrets import HIDDEN, Secrets
 
 PLUG_INS = "vharness.backends"
 BUILT_IN = {
-    "random": "harness.backends.simple:make_random_player",
+    "random": "harness.backends.simple:RandomPlayer",
     "script": "harness.backends.simple:make_script_player",
-    "solver": "harness.backends.solver.backend:make",
-    "scribe": "harness.backends.scribe:make",
+    "solver": "harness.backends.solver.backend:Solver",
+    "scribe": "harness.backends.scribe:Scribe",
     "explorer": "harness.yardsticks.explorer.player:make",
 }
 HUMAN = "human"

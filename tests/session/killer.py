@@ -1,6 +1,6 @@
 """Resumes a run again and again, and kills it with SIGKILL at a seeded, random line of its work.
 
-Each life is a fork of this process, which spares it the imports and holds no emulator.
+Each attempt is a fork of this process, which has done the imports and holds no emulator.
 """
 
 import os
@@ -13,12 +13,12 @@ import harness.consoles.gba  # noqa: F401
 from harness.runlog.run import open_run
 from harness.session.resume import resume_run
 
-# About three turns' worth, with a handoff and its checkpoint.
+# About three turns run this many lines, counting a handoff and its checkpoint.
 MOST_LINES = 900
-WATCHED = ("agent.py", "writer.py", "files.py", "frames.py", "states.py", "live.py")
+WATCHED = ("agent.py", "writer.py", "files.py", "frames.py", "states.py", "playing.py")
 
 
-def live(folder, lines_left):
+def play_until_killed(folder, lines_left):
     def count(frame, event, _):
         nonlocal lines_left
         if not frame.f_code.co_filename.endswith(WATCHED):
@@ -40,7 +40,7 @@ def main(folder, kills):
         log = open_run(folder).log
         before = log.read_bytes().rpartition(b"\n")[0]
         if (child := os.fork()) == 0:
-            live(folder, lines)
+            play_until_killed(folder, lines)
             os._exit(0)
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         assert log.read_bytes().startswith(before)

@@ -1,4 +1,4 @@
-"""What the tests of the loop and the run folder share."""
+"""Holds the helpers that the tests of the loop and the run folder share."""
 
 import json
 import sys
@@ -19,15 +19,17 @@ def write_yaml(name, **values):
 
 
 def quick_protocol(name="quick.yaml", **changes):
-    """Short conversations, and few frames a press."""
+    """Write a protocol with short conversations and few frames a press, and return its name."""
     return write_yaml(name, **{"extends": "blank-page-v1", "handoff_every": 3, "fixed_wait": 8, **changes})
 
 
 def quick(**changes):
+    """Return the flags for a cheap run on the test card."""
     return ["--rom", "testcard-gb", "--protocol", quick_protocol(**changes)]
 
 
 def script(*lines, name="turns.jsonl"):
+    """Write a script of replies, and return the flags that play it."""
     Path(name).write_text("".join(json.dumps(line) + "\n" for line in lines), encoding="utf-8")
     return ["--model", f"script:{name}"]
 
@@ -37,11 +39,12 @@ def events(run, *types):
 
 
 def sent(run):
+    """Return each request of a run, as rebuilt from its log."""
     return [request for _, request in requests(open_run(run))]
 
 
 def story(run):
-    """Every event of the loop, without the clock."""
+    """Return every event of the loop, without its time."""
     kinds = ("prompt", "reply", "result", "notes", "turn", "handoff")
     return [{key: value for key, value in event.items() if key != "time"} for event in events(run, *kinds)]
 
@@ -51,7 +54,7 @@ def texts(message):
 
 
 def edit_log(run, wanted, change):
-    """Applies `change` to the first event that has the `wanted` fields, and returns its line number."""
+    """Apply `change` to the first event that has the `wanted` fields, and return its line number."""
     log = Path(run) / "events.jsonl"
     lines = log.read_bytes().splitlines(keepends=True)
     number = next(i for i, line in enumerate(lines) if wanted.items() <= json.loads(line).items())

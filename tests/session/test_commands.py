@@ -6,7 +6,9 @@ import pty
 import random
 import subprocess
 import sys
+from datetime import datetime
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from PIL import Image
@@ -95,6 +97,13 @@ def test_the_live_panel_shows_a_models_text_as_text(vharness):
 def test_a_terminal_is_asked_before_money_goes_on_the_default_game(vharness, kimi):
     status, shown = at_a_terminal("run", "--config", "kimi-k3.yaml", typed=b"n\n")
     assert (status, kimi.count) == (1, 0) and "No ROM was named" in shown and not Path("logs").exists()
+
+
+def test_runs_that_start_in_the_same_second_get_folders_of_their_own(vharness, monkeypatch):
+    monkeypatch.setattr("harness.session.start.datetime", SimpleNamespace(now=lambda: datetime(2027, 1, 2)))
+    for _ in range(2):
+        vharness("run", "--model", "random", *quick(), "--max-turns", 1)
+    assert len(list(Path("logs").glob("20270102-000000-random-*/run.json"))) == 2
 
 
 def test_one_damaged_run_does_not_hide_the_others(vharness):

@@ -125,7 +125,7 @@ def test_resume_rebuilds_a_picture_that_a_yardstick_drew(vharness):
 
 
 def priced(kimi):
-    """A call costs ten cents."""
+    """Make each call cost ten cents."""
     write_yaml("c.yaml", **kimi.config, prices={"input": 100, "output": 0}, max_wait=60)
     return ["--config", "c.yaml", *quick(handoff_every=30), "--out", "r"]
 

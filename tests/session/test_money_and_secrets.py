@@ -109,6 +109,17 @@ def test_a_config_given_to_resume_moves_the_endpoint_but_not_the_cap(vharness, k
     assert (vharness.json("show", "r")["max_cost"], other.count) == (0.04, 1)
 
 
+def test_resume_takes_a_raised_timeout_but_no_other_player(vharness, kimi):
+    def config(**params):
+        return ["--config", write_yaml("c.yaml", model=kimi.model, params=params)]
+
+    vharness("run", *config(timeout=5, max_tokens=900), *quick(), "--max-turns", 1, "--out", "r")
+    refused = vharness("resume", "r", *config(timeout=600, max_tokens=901), "--max-turns", 2, status=2)
+    assert "other params" in refused.stderr and kimi.count == 1
+    vharness("resume", "r", *config(timeout=600, max_tokens=900), "--max-turns", 2)
+    assert events("r", "resume")[-1]["config"]["params"]["timeout"] == 600 and kimi.count == 2
+
+
 def test_one_models_prices_are_not_used_for_another(vharness, kimi):
     config = write_yaml("c.yaml", model="moonshot/kimi-k2.6", prices={"input": 0.1, "output": 0.1})
     vharness("run", "--config", config, "--model", kimi.model, *quick(), "--max-turns", 1, "--out", "r")

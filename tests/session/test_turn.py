@@ -145,7 +145,7 @@ def test_whole_turns_are_dropped_until_the_handoff_fits(vharness, kimi):
 
 
 def impatient():
-    """Takes a 400 at its word, with no wait for it to pass."""
+    """Treat a 400 as final, with no wait for it to pass."""
     return "--config", write_yaml("impatient.yaml", model="moonshot/kimi-k3", max_wait=0)
 
 
