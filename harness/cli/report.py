@@ -1,0 +1,103 @@
+"""Defines `vharness report`, and prints a report. A suite ends by printing one too."""
+
+import shutil
+import sys
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from harness.cli import options
+from harness.cli.options import print_json, print_table
+from harness.lab.reports import tables
+from harness.lab.reports.report import make_report
+from harness.runlog.records import Json
+from harness.text import printable, tell
+
+
+@click.command("report")
+@click.argument("folders", nargs=-1, required=True, type=options.PATH, metavar="DIR...")
+@click.option("--milestone", metavar="ID", help="Compare on this. Default: the suite's, or the runs' goal.")
+@click.option(
+    "--outcome", metavar="NAME", help="turns, milestones, dollars, recall or survival. Default: the suite's."
+)
+@click.option(
+    "--baseline", metavar="ARM", help="Test only each other arm against this model, protocol or setting."
+)
+@click.option(
+    "--cap",
+    type=click.IntRange(min=1),
+    metavar="TURNS",
+    help="Compare at this cap, and set shorter runs apart. Default: the lowest of their caps.",
+)
+@click.option(
+    "--out",
+    type=options.PATH,
+    metavar="DIR",
+    help="For the page and the CSV. Default: DIR/report or ./report.",
+)
+@options.as_json
+def report_command(folders: tuple[Path, ...], out: Path | None, **choices: Any) -> None:
+    """Compare runs: tables here, and a page with plots and CSV in a folder.
+
+    DIR is a suite's folder, any folder of runs, or a run. With --json, only --out writes files.
+    """
+    report_on(folders, out and out.expanduser(), **choices)
+
+
+def report_on(folders: Sequence[Path], out: Path | None, *, as_json: bool = False, **choices: Any) -> None:
+    """Print the report on these folders, and write its files. `choices` are passed to `make_report`."""
+    report = make_report(folders, **choices)
+    (print_json if as_json else _print_report)(report)
+    if out or not as_json:
+        from harness.lab.reports.page import PAGE, default_folder, write_report
+
+        out = out or default_folder(folders)
+        write_report(report, out)
+        tell(f"Plots: {out / PAGE}, with CSV files beside it.")
+
+
+def _say(text: str, *, bold: bool = False) -> None:
+    text = printable(text)
+    if sys.stdout.isatty():
+        text = textwrap.fill(text, min(shutil.get_terminal_size().columns, 110), break_on_hyphens=False)
+    click.secho(text, bold=bold or None)
+
+
+def _print_report(report: Json) -> None:
+    groups = report["groups"]
+    for group in groups:
+        _say((f"{group['number']}. " if len(groups) > 1 else "") + group["title"], bold=True)
+        for line in group["not_pooled"]:
+            _say(line)
+        if group["arms"]:
+            _print_group(group)
+        else:
+            _say(tables.NO_RUNS)
+        click.echo()
+    if report["apart"]:
+        _say("Listed apart, and counted in no figure", bold=True)
+        print_table(*tables.apart_table(report))
+        click.echo()
+    if arms := [arm for group in groups for arm in group["arms"]]:
+        _say(tables.KEY + ("" if all(arm["vision_only_model"] for arm in arms) else f" {tables.MARKS}"))
+
+
+def _print_group(group: Json) -> None:
+    _say(tables.conditions(group))
+    click.echo()
+    print_table(*tables.milestone_table(group))
+    for title, table in tables.further_tables(group).items():
+        click.echo()
+        _say(title, bold=True)
+        print_table(*table)
+    click.echo()
+    _say(tables.measure(group), bold=True)
+    print_table(*tables.arm_table(group))
+    for comparison in group["comparisons"]:
+        click.echo()
+        _say(" ".join([comparison["words"], *comparison["cautions"]]))
+    for line in group["cautions"]:
+        _say(f"Note: {line}")
