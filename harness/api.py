@@ -10,7 +10,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from harness.errors import BadInput, Stop, suggest
+from harness.errors import BadInput, suggest
 from harness.runlog import run as runlog
 from harness.runlog.records import Event, Json
 from harness.runlog.summary import summarize
@@ -28,6 +28,12 @@ _Code = Callable[..., Any]  # a player given as a function or a class
 
 _RESUME_KEYS = ("max_turns", "max_cost", "max_stall", "rom", "patch")
 _TELL_EVERY = 500  # turns of a replay
+# How a model's answers to questions are reported, where a command would draw a progress bar.
+_ASKING: Json = {
+    "tell": tell,
+    "progress": lambda done, total, spent: None,
+    "on_stop": lambda stop: tell(f"Stopped ({stop.reason}): {stop}"),
+}
 
 
 class Run(runlog.Run):
@@ -225,33 +231,44 @@ def score(
     return card | par_of(opened, backend.par, tell)
 
 
-def memory(
-    *runs: Runs,
-    probe: File | None = None,
-    max_cost: float | str | None = None,
-    dry_run: bool = False,
-    progress: Callable[[int, int, float], None] = lambda done, total, spent: None,
-    on_stop: Callable[[Stop], None] = lambda stop: tell(f"Stopped ({stop.reason}): {stop}"),
-) -> Json:
+def stalls(*runs: Runs) -> list[Json]:
+    """Return the places at which runs got stuck, as `vharness stalls --json` prints them."""
+    from harness.lab.stalls import stall_places
+
+    return stall_places(runlog.find_runs(_paths(runs)), lambda message: tell(f"Warning: {message}"))
+
+
+def trace_notes(run: File, text: str | None = None, **options: Any) -> Json:
+    """Return what a run's memory lost, or the history of `text`, as `vharness notes trace --json` prints it.
+
+    The options are `top`, `reader` and `max_cost`.
+    """
+    from harness.lab import audit
+
+    return audit.trace_notes(Path(run), text, **_ASKING | options)
+
+
+def memory(*runs: Runs, **options: Any) -> Json:
     """Check runs' notes against the truth, and return what `vharness memory --json` prints.
 
-    `probe` is the config of a model to question about them.
+    The options are `probe`, which is the config of a model to question, `max_cost` and `dry_run`.
     """
-    from harness.lab.memory.report import memory_report
+    from harness.lab.audit import check_memory
 
-    if probe is None and (max_cost is not None or dry_run):
-        raise BadInput("--max-cost and --dry-run go with --probe CONFIG. Without it, nothing is paid for.")
-    opened = [Run(folder) for folder in run_folders(runs)] if runs else []
-    reader = stop = None
-    if probe is not None:
-        from harness.lab.memory.asking import reader_config
-        from harness.lab.memory.probes import probe_runs
+    return check_memory(_paths(runs), **_ASKING | options)
 
-        config = reader_config(Path(probe), max_cost)
-        reader, stop = probe_runs(opened, config, tell=tell, progress=progress, dry_run=dry_run)
-    if stop:
-        on_stop(stop)
-    return memory_report(opened, reader) | {"stop_reason": stop and stop.reason}
+
+# Sharing runs.
+
+
+def export(run: File, target: File, **options: Any) -> Path:
+    """Write a run as the kind of file or folder that `target` names, and return its path.
+
+    The options are those of `vharness export`, such as `turns` and `force`.
+    """
+    from harness.lab.export import targets
+
+    return targets.export(run, target, tell, **options).path
 
 
 def import_runs(source: File, out: File, *, file: File | None = None) -> list[Run]:
@@ -301,10 +318,6 @@ def report(
     if out is not None:
         write_report(made, Path(out).expanduser())
     return made
-
-
-def run_folders(names: Iterable[Runs]) -> list[Path]:
-    return runlog.find_runs(_paths(names))
 
 
 def _path(name: File | None) -> Path | None:

@@ -89,9 +89,3 @@ def lost_calls(totals: Totals) -> str:
     usd = totals.unanswered_usd
     estimate = f", counted towards the cap as {dollars(usd)}" if usd else ""
     return f", and {counted(totals.unanswered_calls, 'unanswered call')} that may have been billed{estimate}"
-
-
-def __getattr__(name: str) -> Any:
-    if name != "Terminal":
-        raise AttributeError(name)
-    return __import__("harness.cli.terminal", fromlist=[name]).Terminal
