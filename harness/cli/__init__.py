@@ -25,7 +25,7 @@ COMMANDS = {
     "import": ("share", "Make a run folder from somebody else's run, or from its notes."),
     "memory": ("memory", "Check a run's notebook and handoffs against the truth."),
     "protocol": ("protocol", "List, compare, freeze, tag and verify protocols."),
-    "report": ("suites", "Compare runs, in tables and on a page with plots."),
+    "report": ("report", "Compare runs, in tables and on a page with plots."),
     "score": ("read", "List the milestones that a run reached, and when."),
     "stalls": ("read", "Find where runs got stuck."),
     "suite": ("suites", "Play every model under every protocol on every seed, and report."),

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from harness.errors import BadInput
-from harness.lab.importers.run_folder import Call, Playthrough, Rewrite
+from harness.lab.importers.run_folder import ImportedReply, Playthrough, Rewrite
 from harness.runlog.records import Receipt
 from harness.text import one_line
 from harness.userfiles import read_text
@@ -141,14 +141,14 @@ class _Game:
     """
 
     model: str | None = None
-    calls: list[Call] = field(default_factory=list)
-    pictured: list[Call] = field(default_factory=list)  # the call that saw picture 1, picture 2, ...
-    _open: Call | None = None
+    calls: list[ImportedReply] = field(default_factory=list)
+    pictured: list[ImportedReply] = field(default_factory=list)  # the call that saw picture 1, picture 2, ...
+    _open: ImportedReply | None = None
     _handing_off: bool = False
     _actions: int = 0  # press entries, as the source counts them
     _saved: bool = True  # nothing has been played since the source last closed in good order
 
-    def turns(self) -> list[Call]:
+    def turns(self) -> list[ImportedReply]:
         return [call for call in self.calls if call.used and call.purpose == "turn"]
 
     def add(self, entry: _LogEntry) -> None:
@@ -179,8 +179,12 @@ class _Game:
             case _:
                 self._say(call if call and (metered or not call.acted) else self._begin(entry), entry)
 
-    def _begin(self, entry: _LogEntry) -> Call:
-        call = Call(entry.time, "handoff", used=False) if self._handing_off else Call(entry.time)
+    def _begin(self, entry: _LogEntry) -> ImportedReply:
+        call = (
+            ImportedReply(entry.time, "handoff", used=False)
+            if self._handing_off
+            else ImportedReply(entry.time)
+        )
         self.calls.append(call)
         self.pictured += [call] * call.used
         self._open, self._saved = call, False
@@ -210,7 +214,7 @@ class _Game:
             while not self._saved and self.pictured and (unsaved > 0 or not self.pictured[-1].used):
                 unsaved -= self.pictured.pop().buttons is not None
 
-    def _say(self, call: Call, entry: _LogEntry) -> None:
+    def _say(self, call: ImportedReply, entry: _LogEntry) -> None:
         self.model = entry.tag.removesuffix(THINKING)
         if entry.tag.endswith(THINKING):
             call.reasoning = f"{call.reasoning}\n\n{entry.text}".strip()

@@ -45,7 +45,7 @@ class Rewrite(NamedTuple):
 
 
 @dataclass(eq=False)
-class Call:
+class ImportedReply:
     """One reply of the model and what it did. None stands for what the source does not say."""
 
     time: str
@@ -71,13 +71,15 @@ class Playthrough:
 
     layout: SourceLayout
     model: str | None
-    calls: list[Call]
+    calls: list[ImportedReply]
     pictures: dict[int, Path] = field(default_factory=dict)  # what the model saw at each turn
 
     @classmethod
     def of_notes(cls, layout: SourceLayout, rewrites: list[Rewrite]) -> "Playthrough":
         """Return a playthrough of which only the notes are known. Each version stands for one turn."""
-        calls = [Call(time, rewrites=[Rewrite(time, text.removesuffix("\n"))]) for time, text in rewrites]
+        calls = [
+            ImportedReply(time, rewrites=[Rewrite(time, text.removesuffix("\n"))]) for time, text in rewrites
+        ]
         return cls(layout, None, calls)
 
     @property
@@ -88,7 +90,8 @@ class Playthrough:
 
 def write_run(playthrough: Playthrough, source: str, folder: Path, picture_done: Callable[[], None]) -> None:
     """Write the playthrough as a run in a new folder, and call `picture_done` after each picture."""
-    frames, pngs = {}, {}
+    frames: dict[int, str] = {}
+    pngs: dict[str, bytes] = {}
     for turn, path in playthrough.pictures.items():
         screen = _at_native_size(path)
         frames[turn] = frame = frame_hash(screen)
@@ -144,12 +147,12 @@ def _event(kind: str, turn: int, time: str, **fields: object) -> Event:
     return cast(Event, {"type": kind, "turn": turn, "time": time, **fields})
 
 
-def _exchange(call: Call, turn: int, frame: str | None) -> Iterator[Event]:
+def _exchange(call: ImportedReply, turn: int, frame: str | None) -> Iterator[Event]:
     """Yield a call's prompt, reply and warnings. Of the prompt, only the picture is known."""
     shown = [{"type": "image", "frame": frame, "scale": 1}] if frame and call.purpose == "turn" else []
     message = {"role": "user", "content": shown}
     yield _event("prompt", turn, call.time, purpose=call.purpose, after=0, message=message)
-    said = {"text": call.text, "calls": [], "reasoning": call.reasoning, "native": {}, "rejected": None}
+    said: Json = {"text": call.text, "calls": [], "reasoning": call.reasoning, "native": {}, "rejected": None}
     receipt = call.receipt or {"cost_usd": None}
     yield _event("reply", turn, call.time, purpose=call.purpose, **said, receipt=receipt)
     for warning in call.warnings:

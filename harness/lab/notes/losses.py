@@ -201,7 +201,7 @@ def _sameness(old: Statement, new: Statement, weights: Weights) -> float:
     )
 
 
-class _Case(NamedTuple):
+class _Evidence(NamedTuple):
     """The evidence that one record of a deed had ended a goal that is now set again."""
 
     evidence: float
@@ -263,7 +263,7 @@ def _case(
     retired: dict[str, list[IndexedStatement]],
     in_use: Terms,
     weights: Weights,
-) -> _Case | None:
+) -> _Evidence | None:
     """Weigh the words that a new goal shares with a record, and with the goals that the record ended."""
     subject = frozenset(
         term for term in record.statement.terms & set(retired) if _ended(retired[term], record)
@@ -275,7 +275,7 @@ def _case(
     same_goal = max(weights.likeness(new.terms, old.statement.terms) for old in earlier)
     same_subject = max(weights.share(terms, subject) for terms in (new.terms, record.statement.terms))
     evidence = math.sqrt(same_goal * same_subject) * (STILL_IN_USE if rarest in in_use else 1)
-    return _Case(evidence, record, max(old.left_at for old in earlier))
+    return _Evidence(evidence, record, max(old.left_at for old in earlier))
 
 
 def _ended(goals: list[IndexedStatement], record: IndexedStatement) -> bool:
