@@ -31,6 +31,7 @@ __all__ = [
     "Setup",
     "Stop",
     "check",
+    "export",
     "fork",
     "import_runs",
     "memory",
@@ -39,8 +40,10 @@ __all__ = [
     "resume",
     "run",
     "score",
+    "stalls",
     "suite",
     "table",
+    "trace_notes",
     "verify",
     "whatif",
 ]
