@@ -99,12 +99,8 @@ def sort_into_arms(records: Sequence[RunRecord], counts: Callable[[RunRecord], b
 
 def _settings(record: RunRecord) -> list[object]:
     """Return what one player's runs must agree in to be of one arm, except for the stall cap."""
-    return [
-        _rules(record),
-        record.opening,
-        record.params,
-        [level.identity for level in _cell(record).values()],
-    ]
+    levels = [level.identity for level in _cell(record).values()]
+    return [_rules(record), record.opening, record.params, levels]
 
 
 def _protocol_file(record: RunRecord) -> str:
@@ -119,13 +115,9 @@ def _rules(record: RunRecord) -> str:
 
 def _cell(record: RunRecord) -> Cell:
     """Return the run's levels, except for the player and the stall cap, which depend on the other runs."""
-    return cell_of(
-        {"protocol": {"name": _protocol_file(record)}} | record.suite,
-        rules=_rules(record),
-        label=record.summary["protocol"],
-        title=protocol_name(record),
-        notes=record.given_notes,
-    )
+    labels, label = {"protocol": {"name": _protocol_file(record)}} | record.suite, record.summary["protocol"]
+    title = protocol_name(record)
+    return cell_of(labels, rules=_rules(record), label=label, title=title, notes=record.given_notes)
 
 
 def _players(records: Sequence[RunRecord]) -> Iterable[tuple[Level, list[RunRecord]]]:

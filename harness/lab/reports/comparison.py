@@ -45,10 +45,9 @@ def compare(arms: Sequence[Arm], measure: Measure, design: Design) -> list[Json]
 
 def _disagree(interval: statistics.Interval, verdict: str) -> bool:
     """Return True if the interval holds zero though the test finds a difference, or the other way round."""
-    low, high = interval.low, interval.high
-    return (
-        low is not None and high is not None and verdict == ("different" if low <= 0 <= high else "unclear")
-    )
+    if interval.low is None or interval.high is None:
+        return False
+    return verdict == ("different" if interval.low <= 0 <= interval.high else "unclear")
 
 
 def means_by_unit(arms: Sequence[Arm], measure: Measure) -> tuple[list[dict[object, float]], bool]:
@@ -90,11 +89,10 @@ def _test(contrast: Contrast, arms: Sequence[Arm], measure: Measure) -> tuple[Js
         means = [float(gaps[: pairs // 2].mean()), -float(gaps[pairs // 2 :].mean())]
     else:
         means = [float(numpy.mean(side)) for side in (table[:pairs], table[pairs:])]
-        difference = (
-            statistics.paired_difference(numpy.subtract(table[:pairs], table[pairs:]).T)
-            if paired
-            else statistics.unpaired_difference(*table)
-        )
+        if paired:
+            difference = statistics.paired_difference(numpy.subtract(table[:pairs], table[pairs:]).T)
+        else:
+            difference = statistics.unpaired_difference(*table)
     names = (firsts[0].label, seconds[0].label) if contrast.kind == "pair" else contrast.names
     runs = [len(side) for side in values]
     sizes = [len(table[0]), len(table[-1])]

@@ -22,6 +22,7 @@ from harness.userfiles import plain_key
 DESIGN_FILE = "design.json"
 # A selector lists names of levels, such as a model and a protocol. It picks the arms that have them all.
 Selector = list[str]
+Pair = tuple[int, int]  # the indexes of two arms
 ContrastKind = Literal["pair", "main_effect", "interaction"]
 PLAYER, PROTOCOL, NOTES, EDIT, STALL = "player", "protocol", "opening notes", "edit", "max_stall"
 
@@ -68,7 +69,7 @@ class Contrast:
 
     kind: ContrastKind
     varied: tuple[str, ...]
-    pairs: list[tuple[int, int]]
+    pairs: list[Pair]
     names: tuple[str, ...] = ()  # the two levels of each varied factor; not used for a single pair
 
     def is_paired(self, *, same_worlds: bool) -> bool:
@@ -168,9 +169,7 @@ def require_known(cells: Sequence[Cell], design: Design) -> None:
             key = "compare" if first else "baseline"
             raise BadInput(f"{key}: no arm can be set against {' + '.join(second)}. Name arms that differ.")
     if design.factors and all(contrast.kind == "pair" for contrast in contrasts_of(cells, design)):
-        raise BadInput(
-            "factors: needs two factors or more, with one arm for each combination of their levels."
-        )
+        raise BadInput("factors: needs two factors or more, with one arm for each combination of levels.")
 
 
 def _plain(name: str) -> str:
@@ -191,9 +190,7 @@ def _named_factors(cell: Cell, selector: Selector) -> set[str] | None:
     return {factors[name] for name in names} if all(name in factors for name in names) else None
 
 
-def _pairs_between(
-    cells: Sequence[Cell], first: Selector | None, second: Selector
-) -> Iterator[tuple[int, int]]:
+def _pairs_between(cells: Sequence[Cell], first: Selector | None, second: Selector) -> Iterator[Pair]:
     """Yield the pairs of arms that the two selectors pick and that agree in every factor not named.
 
     If `first` is None, it picks every arm that `second` does not.
@@ -230,7 +227,7 @@ def _regrouped(cell: Cell, design: Design) -> Cell:
 def _factorial(cells: Sequence[Cell], levels: dict[str, list[Level]]) -> Iterator[Contrast]:
     """Yield the main effects and the two-way interactions of a full grid."""
 
-    def pairs(factor: str, sides: tuple[Level, Level], within: Cell) -> list[tuple[int, int]]:
+    def pairs(factor: str, sides: tuple[Level, Level], within: Cell) -> list[Pair]:
         first, second = (
             [i for i, cell in enumerate(cells) if all(cell.get(k, ABSENT) == v for k, v in wanted.items())]
             for wanted in (within | {factor: side} for side in sides)
@@ -248,9 +245,8 @@ def _factorial(cells: Sequence[Cell], levels: dict[str, list[Level]]) -> Iterato
     for factor, other in itertools.combinations(levels, 2):
         for sides, (here, there) in itertools.product(steps[factor], steps[other]):
             both = pairs(factor, sides, {other: here}) + pairs(factor, sides[::-1], {other: there})
-            yield Contrast(
-                "interaction", (factor, other), both, names(factor, sides) + names(other, (here, there))
-            )
+            shown = names(factor, sides) + names(other, (here, there))
+            yield Contrast("interaction", (factor, other), both, shown)
 
 
 def _level_pairs(levels: list[Level]) -> list[tuple[Level, Level]]:

@@ -1,8 +1,6 @@
 """Defines the outcomes, each of which gives a run one number on which arms are compared."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from harness.errors import BadInput, suggest
@@ -17,25 +15,25 @@ class Value(NamedTuple):
     complete: bool = True  # False if the run ended first, so that the true number is higher
 
 
-@dataclass(frozen=True)
 class Outcome:
-    """A way to give each run a number, with the words that describe it."""
+    """A way to give each run a number, with the words that describe it. Each subclass is one outcome."""
 
     name: str
-    value_of: Callable[[RunRecord, str, int], Value | None]  # takes a run, a milestone and a cap
     title: str  # like `method` and `event`, it may hold {milestone} and {cap}
     method: str
     better: str  # as in "A is faster than B"
-    unit: str = ""
-    higher_is_better: bool = False
-    event: str = ""  # what makes a value complete
+    unit = event = ""  # the event is what makes a value complete
+    higher_is_better = False
+    scale = 1  # numbers are multiplied by this when they are shown
     limits: tuple[float, float] = (0, math.inf)  # the lowest and highest values that are possible
 
+    def value_of(self, run: RunRecord, milestone: str, cap: int) -> Value | None:
+        """Return the run's value by turn `cap`, or None if it is unknown."""
+        raise NotImplementedError
+
     def figure(self, number: float) -> str:
-        """Format a number of this outcome, without its unit. Recall is shown in points."""
-        if self.name == "dollars":
-            return ("-" if number < 0 else "") + dollars(abs(number))
-        return f"{100 * number if self.name == 'recall' else number:z,.1f}"
+        """Format a number of this outcome, without its unit."""
+        return f"{self.scale * number:z,.1f}"
 
     def amount(self, number: float) -> str:
         """Format a number of this outcome, with its unit."""
@@ -54,85 +52,64 @@ class Measure(NamedTuple):
         return self.outcome.value_of(run, self.milestone, self.cap)
 
 
-def _turns(run: RunRecord, milestone: str, cap: int) -> Value:
-    return Value(run.turns_to(milestone, cap), run.arrived(milestone, cap))
+class _Turns(Outcome):
+    name = unit = "turns"
+    title, method = "Turns to {milestone}", "counting {cap:,} for a run that did not get there"
+    better, event = "is faster than", "reached {milestone}"
+
+    def value_of(self, run: RunRecord, milestone: str, cap: int) -> Value:
+        return Value(run.turns_to(milestone, cap), run.arrived(milestone, cap))
 
 
-def _milestones(run: RunRecord, milestone: str, cap: int) -> Value:
-    return Value(sum(run.arrived(name, cap) for name in run.reached))
+class _Milestones(Outcome):
+    name = unit = "milestones"
+    title, method = "Milestones earned", "within {cap:,} turns"
+    better, higher_is_better = "gets further than", True
+
+    def value_of(self, run: RunRecord, milestone: str, cap: int) -> Value:
+        return Value(sum(run.arrived(name, cap) for name in run.reached))
 
 
-def _dollars(run: RunRecord, milestone: str, cap: int) -> Value | None:
-    """Return the cost of reaching the milestone, or else of playing to the cap.
+class _Dollars(Outcome):
+    name, title = "dollars", "Dollars to {milestone}"
+    method = "counting what {cap:,} turns cost for a run that did not get there"
+    better, event = "costs less than", "reached {milestone}"
 
-    A run that stopped early is charged up to the cap at its own rate, or giving up would look cheap.
-    """
-    arrived, played = run.arrived(milestone, cap), min(cap, run.summary["turns"])
-    cost = run.reached[milestone]["cost_usd"] if arrived else run.cost_at.get(played, 0.0)
-    return None if cost is None else Value(cost if arrived else cost * cap / max(played, 1), arrived)
+    def value_of(self, run: RunRecord, milestone: str, cap: int) -> Value | None:
+        """Charge a run that stopped early up to the cap at its own rate, or giving up would look cheap."""
+        arrived, played = run.arrived(milestone, cap), min(cap, run.turns)
+        cost = run.reached[milestone]["cost_usd"] if arrived else run.cost_at.get(played, 0.0)
+        return None if cost is None else Value(cost if arrived else cost * cap / max(played, 1), arrived)
 
-
-def _recall(run: RunRecord, milestone: str, cap: int) -> Value | None:
-    return Value(run.recall["recall"]) if run.recall else None
-
-
-def _survival(run: RunRecord, milestone: str, cap: int) -> Value | None:
-    """Return how many turns the last of the added lines stayed in memory after the evidence."""
-    since, left = run.evidence[0], [line["left_turn"] for line in run.added]
-    if not left or since is None or since > cap:
-        return None
-    last = max(cap + 1 if turn is None else turn for turn in left)
-    return Value(max(0, min(last, cap, run.summary["turns"]) - since), last <= cap)
+    def figure(self, number: float) -> str:
+        return ("-" if number < 0 else "") + dollars(abs(number))
 
 
-_OUTCOMES = (
-    Outcome(
-        "turns",
-        _turns,
-        "Turns to {milestone}",
-        "counting {cap:,} for a run that did not get there",
-        "is faster than",
-        "turns",
-        event="reached {milestone}",
-    ),
-    Outcome(
-        "milestones",
-        _milestones,
-        "Milestones earned",
-        "within {cap:,} turns",
-        "gets further than",
-        "milestones",
-        higher_is_better=True,
-    ),
-    Outcome(
-        "dollars",
-        _dollars,
-        "Dollars to {milestone}",
-        "counting what {cap:,} turns cost for a run that did not get there",
-        "costs less than",
-        event="reached {milestone}",
-    ),
-    Outcome(
-        "recall",
-        _recall,
-        "Recall",
-        "in points, where 0 is guessing and 100 is perfect",
-        "recalls more than",
-        "points",
-        higher_is_better=True,
-        limits=(-1, 1),
-    ),
-    Outcome(
-        "survival",
-        _survival,
-        "Turns that the added line survived",
-        "from the start or from its evidence, and if it stayed, to the run's end or turn {cap:,}",
-        "drops the line sooner than",
-        "turns",
-        event="dropped the line",
-    ),
-)
-OUTCOMES = {outcome.name: outcome for outcome in _OUTCOMES}
+class _Recall(Outcome):
+    name, unit, scale, limits = "recall", "points", 100, (-1, 1)
+    title, method = "Recall", "in points, where 0 is guessing and 100 is perfect"
+    better, higher_is_better = "recalls more than", True
+
+    def value_of(self, run: RunRecord, milestone: str, cap: int) -> Value | None:
+        return Value(run.recall["recall"]) if run.recall else None
+
+
+class _Survival(Outcome):
+    name, unit = "survival", "turns"
+    title = "Turns that the added line survived"
+    method = "from the start or from its evidence, and if it stayed, to the run's end or turn {cap:,}"
+    better, event = "drops the line sooner than", "dropped the line"
+
+    def value_of(self, run: RunRecord, milestone: str, cap: int) -> Value | None:
+        """Return how many turns the last of the added lines stayed in memory after the evidence."""
+        since, left = run.evidence[0], [line["left_turn"] for line in run.added]
+        if not left or since is None or since > cap:
+            return None
+        last = max(cap + 1 if turn is None else turn for turn in left)
+        return Value(max(0, min(last, cap, run.turns) - since), last <= cap)
+
+
+OUTCOMES = {kind.name: kind() for kind in Outcome.__subclasses__()}
 
 
 def outcome_called(name: str) -> Outcome:

@@ -38,9 +38,7 @@ def write_report(report: Json, folder: Path) -> None:
                 number = f"-{group['number']}" if report["groups"][1:] else ""
                 (folder / f"{group['outcome']}{number}.png").write_bytes(outcome_png(group))
     except OSError as error:
-        raise BadInput(
-            f"Cannot write the report to {folder}: {error.strerror}. Choose another --out."
-        ) from None
+        raise BadInput(f"Cannot write to {folder}: {error.strerror}. Choose another --out.") from None
 
 
 def _render(report: Json) -> str:

@@ -52,11 +52,9 @@ def outcome_png(group: Json) -> bytes:
     """Return the plot of the outcome as a PNG file, with a title so that it can stand alone."""
     with _styled():
         axes = _outcome(group)
-        players = {
-            arm["model"]: "" if arm["vision_only_model"] else " (not a vision-only model)"
-            for arm in group["arms"]
-        }
-        title = f"{group['title']}: {', '.join(model + mark for model, mark in players.items())}"
+        mark = " (not a vision-only model)"
+        players = (arm["model"] + ("" if arm["vision_only_model"] else mark) for arm in group["arms"])
+        title = f"{group['title']}: {', '.join(dict.fromkeys(players))}"
         axes.figure.suptitle(textwrap.fill(one_line(title), 80), fontsize=9)
         return _saved(axes, format="png", dpi=160)
 
@@ -136,12 +134,11 @@ def _offset(index: int, count: int) -> float:
 def _outcome(group: Json) -> Axes:
     """Plot the outcome against the swept setting or, without a sweep, with a row for each arm."""
     outcome, arms, colours = OUTCOMES[group["outcome"]], group["arms"], colours_of(group)
-    scale = 100 if outcome.name == "recall" else 1
     title = outcome.title.format_map(group) + (", points above chance" if outcome.name == "recall" else "")
     is_sweep = bool(group["sweep"]) and all(group["sweep"][0] in arm["sweep"] for arm in arms)
     axes = _axes(group["sweep"][0]) if is_sweep else _axes(title, max(2.4, 1 + 0.42 * len(arms)))
     if is_sweep:
-        places, width = _sweep_axis(axes, group, scale)
+        places, width = _sweep_axis(axes, group, outcome.scale)
         axes.set_ylabel(title)
     else:
         places, width = list(range(len(arms))), 1
@@ -149,7 +146,7 @@ def _outcome(group: Json) -> Axes:
         axes.set_ylim(len(arms) - 0.5, -0.5)
 
     def draw(along: list[float], values: list[float], form: str, **style: Any) -> None:
-        scaled = [scale * value for value in values]
+        scaled = [outcome.scale * value for value in values]
         axes.plot(*((along, scaled) if is_sweep else (scaled, along)), form, **style)
 
     for arm, place in zip(arms, places, strict=True):
@@ -164,7 +161,7 @@ def _outcome(group: Json) -> Axes:
             draw([place], [mean["value"]], "D", color=colour, markeredgecolor="black", markersize=7)
     rule = axes.axhline if is_sweep else axes.axvline
     rule(0, color="#888888", linewidth=0.8, zorder=1)
-    if limit := {"turns": group["cap"], "recall": scale}.get(outcome.name):
+    if limit := {"turns": group["cap"], "recall": outcome.scale}.get(outcome.name):
         rule(limit, color="#888888", linestyle=":", zorder=1)
     return axes
 
@@ -185,9 +182,7 @@ def _sweep_axis(axes: Axes, group: Json, scale: int) -> tuple[list[float], float
         axes.set_xlabel(key + (", on a log scale" if is_wide else ""))
     axes.set_xticks([at[name] for name in ticks], [_wrapped(name) for name in ticks])
     step = min((at[b] - at[a] for a, b in itertools.pairwise(ticks)), default=1)
-    rest = [
-        arm["name"].replace(f"{key}={name}", "").strip(" ·") for arm, name in zip(arms, names, strict=True)
-    ]
+    rest = [arm["name"].replace(f"{key}={names[index]}", "").strip(" ·") for index, arm in enumerate(arms)]
     series, places = grouped(range(len(arms)), rest.__getitem__), [0.0] * len(arms)
     for number, members in enumerate(series):
         for index in members:
@@ -195,8 +190,9 @@ def _sweep_axis(axes: Axes, group: Json, scale: int) -> tuple[list[float], float
         means = [(places[index], arms[index]["outcome"]["value"]) for index in members]
         points = sorted((x, scale * y) for x, y in means if y is not None)
         style = ("-", "--", ":", "-.")[number % 4]
-        xs, ys = [x for x, _ in points], [y for _, y in points]
-        axes.plot(xs, ys, style, color="#888888", label=rest[members[0]])
+        axes.plot(
+            [x for x, _ in points], [y for _, y in points], style, color="#888888", label=rest[members[0]]
+        )
     if series[1:]:
         axes.figure.legend(loc="outside lower center", ncols=2, frameon=False)
     return places, 0.4 * step / len(series)
@@ -205,14 +201,11 @@ def _sweep_axis(axes: Axes, group: Json, scale: int) -> tuple[list[float], float
 def _ladder(group: Json, measure: str, x_label: str) -> Axes:
     """Plot each run's milestones against its turns or its cost."""
     axes, colours, order = _axes_with_legend(x_label, group), colours_of(group), list(group["ladder"])
-    at_milestone, at_end = MEASURES[measure]
-    runs = [run for run in group["runs"] if run[at_end] is not None]
+    runs = [run for run in group["runs"] if run[measure] is not None]
     for index, run in enumerate(runs):
-        earned = run["milestones"]
-        steps = sorted(
-            (earned[name][at_milestone], rung) for rung, name in enumerate(order, 1) if name in earned
-        )
-        xs = [0, *(x for x, _ in steps), run[at_end]]
+        earned = {name: when[MEASURES[measure]] for name, when in run["milestones"].items()}
+        steps = sorted((earned[name], rung) for rung, name in enumerate(order, 1) if name in earned)
+        xs = [0, *(x for x, _ in steps), run[measure]]
         levels = list(itertools.accumulate([0, *(level for _, level in steps), 0], max))
         ys, colour = [level + _offset(index, len(runs)) for level in levels], colours[run["arm"]]
         axes.step(xs, ys, where="post", color=colour, alpha=0.6, linewidth=1.1)

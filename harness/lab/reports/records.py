@@ -1,6 +1,7 @@
 """Reads from each run what a report needs, and says whether the run can count."""
 
 import contextlib
+import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +11,8 @@ from harness.errors import HarnessError
 from harness.games.ledger.recall import recall_of
 from harness.lab.memory.facts import Life, fact_lives, measures_of, turn_line_left
 from harness.lab.memory.probes import probe_measures, probe_results
-from harness.lab.notes.stats import notes_stats
+from harness.lab.notes.history import writings_in
+from harness.lab.notes.stats import stats_of
 from harness.lab.reports.design import DESIGN_FILE, Design
 from harness.runlog.conversation import digest
 from harness.runlog.records import Event, Json, RefereeReport
@@ -83,26 +85,22 @@ class RunRecord:
         self._referee_hashes = [game["source"]["sha256"]] if game and "source" in game else []
         playing, summary = run.is_playing(), Summary(run)
         check = FailureCheck(self.manifest.get("scenario"))
-        for _, event in summary.read_on():
-            check.add(event)
-            self._add(event)
+        writings = list(writings_in(self._add(event, check) for _, event in summary.read_on()))
         self.summary = summary.as_json(playing=playing)
-        self.notes = notes_stats(run)
+        self.notes = stats_of(summary, writings)
         self.failure = check.failure
         # Only the milestones that it earned itself, and before any failure.
-        self.reached = {
-            name: when
-            for name, when in summary.score.reached.items()
-            if check.turn is None or when["turn"] < check.turn
-        }
+        failed_at = check.turn or math.inf
+        self.reached = {name: at for name, at in summary.score.reached.items() if at["turn"] < failed_at}
         self.max_stall: int | None = self.summary["max_stall"]
         self.stalled: bool = self.summary["stop_reason"] == "max_stall"
+        self.turns = summary.totals.turns
         # A resume may have set a cap below the turns already played.
-        self.cap: int | None = self.summary["max_turns"] and max(
-            self.summary["max_turns"], summary.totals.turns
-        )
+        self.cap: int | None = self.summary["max_turns"] and max(self.summary["max_turns"], self.turns)
 
-    def _add(self, event: Event) -> None:
+    def _add(self, event: Event, check: FailureCheck) -> Event:
+        """Take note of one event, and return it for the next reader."""
+        check.add(event)
         match event["type"]:
             case "turn":
                 self.cost_at[event["turn"]] = event["totals"].get("cost_usd")
@@ -113,6 +111,7 @@ class RunRecord:
                 self.opening = "old conversation" if parent["continues"] else f"handoff {digest(handoff)[:6]}"
             case "resume" if self._referee_hashes:
                 self._referee_hashes.append(event.get("referee_sha256"))
+        return event
 
     @cached_property
     def design(self) -> Design:
@@ -229,9 +228,7 @@ def read_records(folders: Sequence[Path]) -> tuple[list[RunRecord], list[Json]]:
             skipped.append((folder, "damaged", "A field is missing or wrong."))
     records = []
     for same in copies.values():
-        kept = max(same, key=lambda record: (record.summary["turns"], record.why_apart is None))
+        kept = max(same, key=lambda record: (record.turns, record.why_apart is None))
         records.append(kept)
-        skipped += [
-            (copy.folder, "a copy", f"Counted as {kept.folder}.") for copy in same if copy is not kept
-        ]
+        skipped += [(one.folder, "a copy", f"Counted as {kept.folder}.") for one in same if one is not kept]
     return records, [{"run": str(where), "why": why, "detail": detail} for where, why, detail in skipped]

@@ -19,12 +19,8 @@ from harness.lab.reports.wording import ended_early, not_compared, not_pooled, u
 from harness.runlog.records import Json
 from harness.text import counted
 
-# Each measure's name in a report maps to its keys in a milestone's record and in a run's summary.
-MEASURES = {
-    "turns": ("turn", "turns"),
-    "presses": ("presses", "presses"),
-    "cost_usd": ("cost_usd", "cost_usd"),
-}
+# Each measure's key in a report and in a run's summary, with its key in a milestone's record.
+MEASURES = {"turns": "turn", "presses": "presses", "cost_usd": "cost_usd"}
 NOTES_FIGURES = {
     "rewrites": "Rewrites",
     "refusals": "Refused for size",
@@ -103,9 +99,8 @@ def _group(records: list[RunRecord], asked: str | None, cap_asked: int | None, a
     runs = [run for arm in arms for run in arm.runs]
     cap = _common_cap(runs, outcome, cap_asked, cautions)
     measure, order = Measure(outcome, milestone, cap), list(ladder)
-    last = max(
-        map(order.index, {milestone} | {name for run in runs for name in run.reached if name in ladder})
-    )
+    earned = {name for run in runs for name in run.reached if name in ladder}
+    last = max(map(order.index, {milestone} | earned))
     described = [_describe(arm, order[: last + 1], measure) for arm in arms]
     tabled = {row["id"] for arm in described for row in arm["milestones"]}
     comparisons = compare(arms, measure, design)
@@ -134,9 +129,7 @@ def _design(records: list[RunRecord], asked: Design, cautions: list[str]) -> Des
     designs = [same[0] for same in grouped((run.design for run in records if run.suite), Design.model_dump)]
     design = designs[0] if len(designs) == 1 else Design()
     if len(designs) > 1:
-        cautions.append(
-            "These suites declared different designs, so none is followed. Report each on its own."
-        )
+        cautions.append("These suites declared different designs, so none is followed. Report each alone.")
     if asked.baseline:
         design = Design(outcome=design.outcome, baseline=asked.baseline)
     design = design.model_copy(update={"outcome": asked.outcome or design.outcome})
@@ -164,9 +157,9 @@ def _common_cap(runs: list[RunRecord], outcome: Outcome, asked: int | None, caut
             f"The turn caps differ, from {min(caps):,} to {max(caps):,}. {how} "
             f"`--cap {max(caps)}` sets the shorter runs apart."
         )
-    if asked and outcome.name == "recall" and any(run.summary["turns"] > asked for run in runs):
+    if asked and outcome.name == "recall" and any(run.turns > asked for run in runs):
         cautions.append(f"Recall is of each whole run: --cap does not cut it off at turn {asked:,}.")
-    return asked or min(caps, default=max((run.summary["turns"] for run in runs), default=0))
+    return asked or min(caps, default=max((run.turns for run in runs), default=0))
 
 
 def _milestone(records: list[RunRecord], asked: str | None, cautions: list[str]) -> str:
@@ -186,9 +179,7 @@ def _milestone(records: list[RunRecord], asked: str | None, cautions: list[str])
     if asked:
         cautions.append(f"This game has no milestone {asked}, so {default} stands in.")
     elif len(declared or goals) > 1:
-        cautions.append(
-            f"These runs had different goals. {default} is the earliest; --milestone sets another."
-        )
+        cautions.append(f"These runs' goals differ. {default} is the earliest; --milestone sets another.")
     return default
 
 
@@ -256,36 +247,31 @@ def _milestone_row(runs: Sequence[RunRecord], name: str) -> Json | None:
     samples = [runs, [same[0] for same in worlds]] if nested else [runs]
     row: Json = {"id": name, "runs": len(runs), "reached": sum(name in run.reached for run in runs)}
     shares = [statistics.share(sum(name in run.reached for run in some), len(some)) for some in samples]
-    row["share"] = _joined(shares)
-    for measure in MEASURES:
-        medians = [
-            statistics.median(*seen) for some in samples if (seen := _observations(some, name, measure))
-        ]
-        row[measure] = _joined(medians) if len(medians) == len(samples) else None
-    return row
+    medians = {key: _joined([_median(some, name, key) for some in samples]) for key in MEASURES}
+    return row | {"share": _joined(shares)} | medians
 
 
-def _joined(intervals: list[Interval]) -> Json:
+def _joined(intervals: Sequence[Interval | None]) -> Json | None:
     """Return the estimate from all runs, with the interval from one run of each world."""
+    if not (intervals[0] and intervals[-1]):
+        return None
     value, low, high = intervals[0].value, intervals[-1].low, intervals[-1].high
     if value is not None:
         low, high = low and min(low, value), None if high is None else max(high, value)
     return asdict(Interval(value, low, high))
 
 
-def _observations(
-    runs: Sequence[RunRecord], name: str, measure: str
-) -> tuple[list[float], list[float]] | None:
-    """Return when runs reached the milestone and how far the others went, or None if unknown."""
-    at_milestone, at_end = MEASURES[measure]
-    reached = [run.reached[name][at_milestone] for run in runs if name in run.reached]
+def _median(runs: Sequence[RunRecord], name: str, measure: str) -> Interval | None:
+    """Return the median turns, presses or dollars to a milestone, or None if a run's figure is unknown."""
+    reached = [run.reached[name][MEASURES[measure]] for run in runs if name in run.reached]
     short = [run for run in runs if name not in run.reached]
-    ends = [run.summary[at_end] for run in short]
+    ends = [run.summary[measure] for run in short]
     if None in reached + ends:
         return None
     # A failed or stalled run will never arrive, so it is censored at the furthest point of any run.
     furthest = max(reached + ends + [run.cap or 0 for run in short if measure == "turns"])
-    return reached, [furthest if run.failure or run.stalled else run.summary[at_end] for run in short]
+    ends = [furthest if run.failure or run.stalled else run.summary[measure] for run in short]
+    return statistics.median(reached, ends)
 
 
 def _title(record: RunRecord) -> str:

@@ -59,8 +59,6 @@ def median(reached: Sequence[float], censored: Sequence[float]) -> Interval:
     The interval is from order statistics, which hold for ten runs where Greenwood's formula does not. Its
     lower end supposes that each censored run was about to arrive, and its upper end that none ever would.
     """
-    if not reached and not censored:
-        return Interval()
     soonest, latest = sorted([*reached, *censored]), sorted(reached) + [math.inf] * len(censored)
     if len(soonest) < 6:  # even their whole range holds the median less than 95% of the time
         return Interval(_kaplan_meier_median(reached, censored))
@@ -187,8 +185,6 @@ def holm(ps: Sequence[float]) -> list[float]:
 
 def verdicts(differences: Sequence[Difference]) -> list[tuple[str, float]]:
     """Return "different", "unclear" or "too_few", and the corrected p, for each of a family of tests."""
-    found = []
-    for one, p in zip(differences, holm([one.p for one in differences]), strict=True):
-        too_few = one.least_p * len(differences) >= ALPHA
-        found.append(("different" if p < ALPHA else "too_few" if too_few else "unclear", p))
-    return found
+    short = ["too_few" if one.least_p * len(differences) >= ALPHA else "unclear" for one in differences]
+    ps = holm([one.p for one in differences])
+    return [("different" if p < ALPHA else otherwise, p) for p, otherwise in zip(ps, short, strict=True)]

@@ -101,12 +101,8 @@ def arm_table(group: Json) -> Table:
         "Cost in all": [dollars(arm["cost_usd"]) for arm in arms],
         "Reasoning tokens": [f"{arm['reasoning_tokens']:,}" for arm in arms],
         "Transport repairs": [_tally(arm["repairs"]) for arm in arms],
-        "Params": [
-            json.dumps(arm["params"], ensure_ascii=False) if arm["params"] else "none" for arm in arms
-        ],
-        "Served as": [
-            _tally(arm["served_models"]) if arm["player"] != "scripted" else "none" for arm in arms
-        ],
+        "Params": [json.dumps(a["params"], ensure_ascii=False) if a["params"] else "none" for a in arms],
+        "Served as": [_tally(a["served_models"]) if a["player"] != "scripted" else "none" for a in arms],
         "Starters": [_tally(arm["starters"]) for arm in arms],
         "Forced handoffs": [str(arm["forced_handoffs"]) for arm in arms],
     }

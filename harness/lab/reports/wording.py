@@ -108,9 +108,8 @@ def _interaction(comparison: Json, outcome: Outcome, family: int) -> tuple[str, 
 def _how_surely(comparison: Json, outcome: Outcome, family: int, is_bound: bool) -> str:
     """Return the interval, the p and the sample size in words."""
     (size, other), unit, p = comparison["sizes"], comparison["unit"], comparison["p_holm"]
-    units = (
-        counted(size, f"paired {unit}") if comparison["paired"] else f"{size} against {counted(other, unit)}"
-    )
+    paired = comparison["paired"]
+    units = counted(size, f"paired {unit}") if paired else f"{size} against {counted(other, unit)}"
     if comparison["verdict"] == "too_few":
         return units
     low, high, interval = comparison["difference"]["low"], comparison["difference"]["high"], ""
@@ -163,7 +162,7 @@ def ended_early(runs: list[RunRecord], measure: Measure) -> list[str]:
         how = ". Such a run counts with what it had by then"
     if stalled:
         cautions.append(f"max_stall stopped {counted(len(stalled), 'run')}{how}.")
-    values = (measure.of(run) for run in runs if run.summary["turns"] < cap)
+    values = (measure.of(run) for run in runs if run.turns < cap)
     if outcome.name == "survival" and (intact := sum(not value.complete for value in values if value)):
         cautions.append(
             f"{counted(intact, 'run')} ended before turn {cap:,} with the line intact. Only the turns played "
@@ -190,9 +189,7 @@ def unevenness(arms: list[Arm]) -> list[str]:
             "A lower one can only make an arm look worse."
         )
     if len({run.probed_by for run in runs}) > 1:
-        cautions.append(
-            "These runs were not all probed by one reader, so the probes' figures do not compare."
-        )
+        cautions.append("These runs were not all probed by one reader, so their probes do not compare.")
     left = [(line["left_turn"], run.evidence[0]) for run in runs for line in run.added]
     if early := sum(bool(turn and evidence and turn < evidence) for turn, evidence in left):
         cautions.append(

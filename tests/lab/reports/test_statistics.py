@@ -7,6 +7,7 @@ from harness.lab.reports.statistics import Interval
 from tests.lab.reports.simulation import covered, difference_of, false_findings, true_findings
 
 
+@pytest.mark.slow
 def test_false_findings_stay_at_one_in_twenty():
     counts = false_findings(1000)
     assert max(counts.values()) <= 65, counts
@@ -21,6 +22,7 @@ def test_pairs_that_move_together_count_as_one_world():
     )
 
 
+@pytest.mark.slow
 def test_the_intervals_hold_the_truth():
     assert all(180 <= count <= 199 for count in covered(200).values())
 
