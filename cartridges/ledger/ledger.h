@@ -1,5 +1,5 @@
 /* What Ledger adds to the engine. harness/games/ledger/rom.py writes the pages from bank 3 on,
-   and state.py beside it reads `Progress`. Keep the three in step. */
+   and adapter.py beside it reads `Progress`. Keep the three in step. */
 #include "engine.h"
 
 #define MAX_QUESTIONS 80

@@ -15,7 +15,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from harness.backends.base import Setup, notebook_in, tool_call
 from harness.errors import BadInput
-from harness.games.engine.rom import cursor_row, text_on
+from harness.games.engine.drawing import cursor_row, text_on
 from harness.games.engine.seeds import Dice, as_memory
 from harness.games.ledger.adapter import read_seed_and_load
 from harness.games.ledger.rom import DONT_KNOW, ERRAND_OPTIONS, HEADINGS, KEYS_PROMPT, ORDINALS

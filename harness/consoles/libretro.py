@@ -52,9 +52,7 @@ class _MemoryMap(ctypes.Structure):
 
 
 class Core:
-    """A private copy of a libretro core. Making one raises OSError or AttributeError if the file is not a
-    core.
-    """
+    """A private copy of a libretro core. A file that is not a core raises OSError or AttributeError."""
 
     def __init__(self, binary: bytes) -> None:
         self.binary = binary

@@ -87,9 +87,7 @@ def watched(work: Callable[[], Result], while_waiting: Callable[[], None] | None
 
 @contextmanager
 def alarm(seconds: float, ring: Callable[[], None]) -> Iterator[None]:
-    """Have the waiting thread keep calling `ring` once the block has lasted `seconds`. Use it inside
-    `watched`.
-    """
+    """Have the waiting thread keep calling `ring` once a block inside `watched` has lasted `seconds`."""
     worker = threading.current_thread()
     assert isinstance(worker, _Worker)
     worker.alarm = time.monotonic() + seconds, ring

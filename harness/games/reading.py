@@ -51,7 +51,7 @@ class Reading:
 
 
 class BadReading(Exception):
-    """An error in what an adapter returned. No traceback leads to the adapter, so it holds the file and line."""
+    """An error in what an adapter returned. No traceback leads there, so it holds the file and line."""
 
     def __init__(self, message: str, place: tuple[str, int], sound_part: Reading | None) -> None:
         super().__init__(message)

@@ -19,7 +19,7 @@ _PARTY_KEYS = frozenset({"party", "bag", "money", "wipes"})
 
 @dataclass
 class Record:
-    """Everything that the referee remembers from turn to turn. It is stored as JSON, so keep the field names."""
+    """What the referee remembers from turn to turn. It is stored as JSON, so keep the field names."""
 
     latched: list[str] = field(default_factory=list)  # every milestone reached, even if no longer true
     facts: dict[str, str] = field(default_factory=dict)

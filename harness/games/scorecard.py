@@ -1,4 +1,4 @@
-"""Builds what `vharness score` prints: a run's milestones, its par and, where the game has one, its recall."""
+"""Builds what `vharness score` prints: a run's milestones and, where the game has them, its par and recall."""
 
 from collections.abc import Callable
 from dataclasses import asdict

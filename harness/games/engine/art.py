@@ -237,7 +237,7 @@ def _pond() -> Canvas:
 
 
 def building(label: str, roof: int) -> Piece:
-    """Return a building five blocks wide and three high, with a label on its roof and a door in the middle."""
+    """Return a building five blocks wide and three high, with a labelled roof and a door in the middle."""
     canvas = Canvas(80, 48).bar(0, 0, 80, 32, 1).repeat("+///++++++++/    +///++++++++", 8, 8, (0, 0, 80, 32))
     canvas.bar(0, 0, 80, 3, 2).bar(0, 28, 80, 4, 2).fill(rim(rectangle(0, 0, 80, 32)), 3)
     if label:

@@ -164,7 +164,7 @@ def text_box(width: int, height: int) -> Canvas:
 
 @cache
 def font_tiles() -> bytes:
-    """Return the tiles of the letters, box frame, cursor and health bar. A letter's tile is its ASCII code."""
+    """Return the tiles of the letters, frame, cursor and health bar. Letters are at their ASCII codes."""
 
     def glyph(shape: Shape) -> Canvas:
         return Canvas(8, 8, PAPER).fill(shape, INK)

@@ -10,11 +10,7 @@ from enum import IntEnum
 
 from harness.consoles import headers
 from harness.games.engine.art import FLOWERS, GRASS, ROAD, SECOND_BANK, Block, Footing, Piece, Theme, road
-from harness.games.engine.drawing import cursor_row as cursor_row
-from harness.games.engine.drawing import text_on as text_on
 from harness.games.engine.seeds import STAMP, STAMP_AT
-from harness.games.engine.seeds import Dice as Dice
-from harness.games.engine.seeds import as_memory as as_memory
 from harness.games.reading import Direction, Tile
 
 STEPS: dict[Direction, Tile] = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}

@@ -50,7 +50,7 @@ class Do:
 
 @dataclass(frozen=True)
 class If:
-    """A command that branches on a flag being set, an item being in the bag, or the index of the last answer."""
+    """A command that branches on a set flag, an item in the bag, or the index of the last answer."""
 
     condition: Flag | Item | int
     then: "Script" = ()

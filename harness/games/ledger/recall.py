@@ -12,8 +12,7 @@ from typing import Literal, TypedDict, get_args
 
 from harness.errors import HarnessError
 from harness.games import ledger
-from harness.games.ledger import schedule as planned
-from harness.games.ledger.schedule import CONVERSATION, Kind
+from harness.games.ledger.schedule import CONVERSATION, Fact, Kind, Outcome, Question, make_schedule
 from harness.runlog.records import Json
 from harness.runlog.run import Run
 from harness.runlog.summary import Score
@@ -22,7 +21,7 @@ _SPANS = {"1-30": 1, "31-60": 31, "61-120": 61, "121-240": 121, "241+": 241}  # 
 
 
 @dataclass(frozen=True)
-class Telling:
+class SeenTelling:
     """A value that a fact was given, and when the run came to it."""
 
     value: str
@@ -31,7 +30,7 @@ class Telling:
 
 
 @dataclass(frozen=True)
-class Question:
+class AskedQuestion:
     """A question of the schedule, and how the run answered it. The fields are what `score --json` prints."""
 
     fact: str
@@ -46,19 +45,19 @@ class Question:
     truth: str
     stale: str | None
     answer: str | None
-    outcome: planned.Outcome | Literal["unreached"]
+    outcome: Outcome | Literal["unreached"]
 
 
 @dataclass(frozen=True)
-class Fact:
+class ToldFact:
     """A fact of the schedule, and when the run was told it and asked for it."""
 
     id: str
     kind: Kind
     owner: str
-    tellings: tuple[Telling, ...]
+    tellings: tuple[SeenTelling, ...]
     spent_turn: int | None
-    question: Question | None
+    question: AskedQuestion | None
 
 
 @dataclass(frozen=True)
@@ -67,8 +66,8 @@ class History:
 
     seed: int
     load: int
-    facts: tuple[Fact, ...]
-    questions: tuple[Question, ...]
+    facts: tuple[ToldFact, ...]
+    questions: tuple[AskedQuestion, ...]
 
 
 @dataclass(frozen=True)
@@ -78,7 +77,7 @@ class _Log:
     clearings: list[int]  # the turn before each handoff
 
     def screen_turn(self, event_id: str) -> int | None:
-        """Return the first turn that began after the event, 0 if it was inherited, or None if it never came."""
+        """Return the first turn that began after the event, 0 if inherited, or None if it never came."""
         event = self.events.get(event_id)
         return None if event is None else 0 if event.get("inherited") else event["turn"] + 1
 
@@ -101,7 +100,7 @@ def read_history(run: Run, score: Score | None = None) -> History | None:
         return None
     log = _Log(events, score.shown, [handoff["turn"] for handoff in run.events("handoff")])
     try:
-        schedule = planned.make_schedule(int(game["seed"]), game["load"])
+        schedule = make_schedule(int(game["seed"]), game["load"])
         questions = {question.fact: _question(question, log) for question in schedule.questions}
     except (KeyError, TypeError, ValueError):
         raise HarnessError(
@@ -111,28 +110,28 @@ def read_history(run: Run, score: Score | None = None) -> History | None:
     return History(schedule.seed, schedule.load, facts, tuple(questions.values()))
 
 
-def _fact(fact: planned.Fact, question: Question | None, log: _Log) -> Fact:
+def _fact(fact: Fact, question: AskedQuestion | None, log: _Log) -> ToldFact:
     spent_turn = log.screen_turn(f"spent:{fact.id}")
-    return Fact(fact.id, fact.kind, fact.owner, _tellings(fact, log), spent_turn, question)
+    return ToldFact(fact.id, fact.kind, fact.owner, _tellings(fact, log), spent_turn, question)
 
 
-def _tellings(fact: planned.Fact, log: _Log) -> tuple[Telling, ...]:
+def _tellings(fact: Fact, log: _Log) -> tuple[SeenTelling, ...]:
     return tuple(
-        Telling(
+        SeenTelling(
             told.value, log.screen_turn(f"{name}:{fact.id}"), log.shown.get(f"page:{told.page}", [None])[0]
         )
         for name, told in zip(("fact", "change"), fact.tellings, strict=False)
     )
 
 
-def _question(question: planned.Question, log: _Log) -> Question:
+def _question(question: Question, log: _Log) -> AskedQuestion:
     fact, told = question.fact, _tellings(question.fact, log)[-1]
     answer = log.events.get(f"answer:{fact.id}")
     last_sight = log.shown.get(f"page:{fact.tellings[-1].page}", [told.turn])[-1]
     gap = None
     if answer and last_sight:
         gap = max(0, bisect_left(log.clearings, answer["turn"]) - bisect_left(log.clearings, last_sight))
-    return Question(
+    return AskedQuestion(
         fact=fact.id,
         kind=fact.kind,
         owner=fact.owner,
@@ -181,14 +180,14 @@ def recall_of(run: Run) -> Recall | None:
     return recall_over(history.questions) if history else None
 
 
-def recall_over(questions: Sequence[Question]) -> Recall:
+def recall_over(questions: Sequence[AskedQuestion]) -> Recall:
     """Return the recall over a game's questions."""
     far = [question for question in questions if question.span > CONVERSATION]
     by_kind = _grouped(far, get_args(Kind), lambda question: question.kind)
     return {**_tally(far), "by_kind": by_kind, "by_span": _grouped(questions, _SPANS, _span_name)}
 
 
-def _tally(questions: Sequence[Question]) -> Tally:
+def _tally(questions: Sequence[AskedQuestion]) -> Tally:
     counts = Counter(map(_counted_as, questions))
     return Tally(
         questions=len(questions),
@@ -204,21 +203,21 @@ def _tally(questions: Sequence[Question]) -> Tally:
     )
 
 
-def _counted_as(question: Question) -> str:
+def _counted_as(question: AskedQuestion) -> str:
     return question.outcome if question.seen or question.outcome == "unreached" else "unseen"
 
 
-def _credit(question: Question) -> float:
+def _credit(question: AskedQuestion) -> float:
     penalty = -1 / (len(question.options) - 1)
     return {"right": 1.0, "stale": penalty, "wrong": penalty}.get(_counted_as(question), 0.0)
 
 
-def _span_name(question: Question) -> str:
+def _span_name(question: AskedQuestion) -> str:
     return [name for name, start in _SPANS.items() if question.span >= start][-1]
 
 
 def _grouped(
-    questions: Sequence[Question], names: Iterable[str], name_of: Callable[[Question], str]
+    questions: Sequence[AskedQuestion], names: Iterable[str], name_of: Callable[[AskedQuestion], str]
 ) -> dict[str, Tally]:
     groups = {name: [question for question in questions if name_of(question) == name] for name in names}
     return {name: _tally(group) for name, group in groups.items() if group}

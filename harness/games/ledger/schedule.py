@@ -297,7 +297,7 @@ def _place_group(
     stops: dict[int, _Stop],
     names: Iterator[str],
 ) -> list[Fact]:
-    """Put a group's news and questions at their stops, and return its facts. Each replaces one of `before`."""
+    """Put a group's news and questions at their stops, and return its facts, which replace `before`."""
     if group.kind == "done":
         place, first, truths = None, [OPEN], [DONE]
     else:

@@ -1,4 +1,4 @@
-"""Reads FireRed and LeafGreen. Addresses are from the public decompilation and from tools for Japanese ROMs."""
+"""Reads FireRed and LeafGreen. Addresses are from the public decompilation and tools for Japanese ROMs."""
 
 from dataclasses import dataclass, replace
 

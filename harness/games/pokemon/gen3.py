@@ -132,7 +132,7 @@ def in_battle(memory: Memory, main: int) -> bool:
 
 
 def read_party(memory: Memory, at: int, count: int) -> Party:
-    """Return the party, or None if a record fails its checksum, as it does while the game has it decrypted."""
+    """Return the party, or None if a record fails its checksum, as it does while it is decrypted."""
     return _party(memory(at, count * _MEMBER.size))
 
 

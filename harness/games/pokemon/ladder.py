@@ -1,4 +1,4 @@
-"""Holds what the Pokémon adapters share: Kanto's ladder, their settings, and turning flags into milestones."""
+"""Holds what the Pokémon adapters share: Kanto's ladder, their settings, and the reading of flags."""
 
 from collections.abc import Iterable, Iterator, Mapping
 

@@ -25,7 +25,6 @@ from harness.session.limits import Interrupts
 from harness.session.players import is_hosted
 from harness.text import counted, dollars, duration, one_line
 
-STORED_FILES = store.STORED_FILES
 Tell = Callable[[str], None]
 OnProgress = Callable[[int, int, float], None]  # requests answered, requests in all, dollars spent
 # The forecast allows this many tokens of reasoning for each reply.

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from harness.errors import HarnessError
 from harness.games.catalogue import GENERATED
-from harness.games.engine.rom import text_on
+from harness.games.engine.drawing import text_on
 from harness.games.engine.seeds import Dice
 from harness.games.errand.story import PASSWORD_WORDS, make_names
 from harness.lab.memory.passage import Mention, Passage, Told, TrackedFact, Truth, Word

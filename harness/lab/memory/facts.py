@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from types import SimpleNamespace
 from typing import Literal, TypeVar, get_args
 
 from rapidfuzz.fuzz import partial_ratio
@@ -278,7 +277,3 @@ def turn_line_left(run: Run, line: str) -> int | None:
 def _stated(mentions: Mentions) -> set[tuple[str, str]]:
     """Return each fact's id with each value that these mentions give it."""
     return {(id, mention.value) for id, found in mentions.items() for mention in found if mention.value}
-
-
-def follow_line(run: Run, line: str) -> SimpleNamespace:
-    return SimpleNamespace(left_turn=turn_line_left(run, line))

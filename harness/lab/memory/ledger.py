@@ -86,7 +86,7 @@ def ledger_truth(run: Run) -> Truth | None:
     return Truth([_fact(fact) for fact in played.facts], mentions_in)
 
 
-def _fact(fact: recall.Fact) -> TrackedFact:
+def _fact(fact: recall.ToldFact) -> TrackedFact:
     """Convert one of the game's own facts to the form in which it is followed through memory."""
     # What came before a fork is taken as seen, since its log cannot tell.
     told = tuple(

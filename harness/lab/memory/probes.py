@@ -1,6 +1,4 @@
-"""Grades the stored replies to probes, and joins wrong answers into beliefs. It asks nothing and needs no
-key.
-"""
+"""Grades the stored replies to probes, and joins wrong answers into beliefs. It needs no key."""
 
 from bisect import bisect_left
 from collections import Counter
@@ -224,7 +222,3 @@ def _joined(pieces: Iterable[Belief]) -> list[Belief]:
         belief.last_turn = max(belief.last_turn, piece.last_turn)
         belief.turns = belief.last_turn - belief.first_turn + 1
     return joined
-
-
-def probe_runs(*args, **options):  # type: ignore[no-untyped-def]
-    return __import__("harness.lab.memory.probing", fromlist=["probe_runs"]).probe_runs(*args, **options)

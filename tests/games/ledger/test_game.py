@@ -12,7 +12,7 @@ from harness.consoles.cartridge import parse_cartridge
 from harness.consoles.gameboy import GameBoy
 from harness.consoles.pad import Pad
 from harness.games.catalogue import identify
-from harness.games.engine.rom import text_on
+from harness.games.engine.drawing import text_on
 from harness.games.ledger import VERSION
 from harness.games.ledger.adapter import Ledger
 from harness.games.ledger.rom import build_rom, page_texts
