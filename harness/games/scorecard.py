@@ -1,4 +1,4 @@
-"""Builds what `vharness score` prints: a run's milestones and, where the game has them, its par and recall."""
+"""Builds what `vharness score` prints: a run's milestones and, if the game has them, its par and recall."""
 
 from collections.abc import Callable
 from dataclasses import asdict

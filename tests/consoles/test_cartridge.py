@@ -165,6 +165,7 @@ def test_a_gba_rom_cut_to_an_odd_size_warns():
     assert "may be truncated" in warning
 
 
+@pytest.mark.slow
 @pytest.mark.needs("sdcc", "arm-none-eabi-gcc")
 def test_the_shipped_test_cards_are_what_their_sources_build(tmp_path):
     subprocess.run([sys.executable, build.__file__, tmp_path], check=True)

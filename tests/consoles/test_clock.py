@@ -51,6 +51,7 @@ def test_a_stopped_clock_tells_nothing_however_long_the_wait(switch_on):
     assert clock_reading(advance) == NO_CLOCK
 
 
+@pytest.mark.slow
 def test_wall_time_never_reaches_a_running_clock(switch_on):
     cartridges = game_boy_program("", f"{LATCH} {COPY_REGISTERS}"), EMERALD
     consoles = [switch_on(cartridge, clock="running") for cartridge in cartridges]
@@ -150,6 +151,7 @@ def test_a_cartridge_without_a_clock_plays_the_same_under_both_settings(cartridg
     assert consoles[0].save_state() == consoles[1].save_state()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("speed", ["", "3e01 e04d 1000"], ids=["single speed", "double speed"])
 def test_the_game_boy_clock_counts_frames(speed, switch_on):
     console = switch_on(game_boy_program(speed, f"{LATCH} {COPY_REGISTERS}"), clock="running")

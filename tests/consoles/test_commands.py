@@ -32,6 +32,7 @@ def frames(run):
     return [event["frame"] for event in events(run, "turn")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("limit", "reason"), [(2, "emulator_hung"), (60, "interrupted")])
 def test_a_hang_ends_the_process_at_the_limit_or_a_signal_with_a_whole_log(limit, reason, vharness):
     Path("game.gb").write_bytes(HANGS_ON_A.data)
@@ -59,6 +60,7 @@ def test_a_hang_ends_the_process_at_the_limit_or_a_signal_with_a_whole_log(limit
     assert vharness.json("verify", "run")["turns"] == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cartridge", [GB, clock_reader()], ids=["gb", "gba"])
 def test_unbroken_resumed_forked_and_verified_runs_see_the_same_seconds(cartridge, vharness):
     Path("game.rom").write_bytes(cartridge.data)

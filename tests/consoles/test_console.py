@@ -33,6 +33,7 @@ os._exit(0)
 """
 
 
+@pytest.mark.slow
 def test_a_fresh_process_resumes_exactly_and_leaves_no_trace(switch_on, tmp_path):
     buttons, jobs, unbroken = ["start", "left", "b"], [], []
     for cartridge in (GB, GBC, GBA, GBA_WITH_CLOCK):

@@ -53,6 +53,7 @@ def test_a_module_or_an_entry_point(refereed, tmp_path, monkeypatch, spec):
     assert open_run("run").manifest["game"]["source"]["spec"] == spec
 
 
+@pytest.mark.slow
 def test_only_playing_on_loads_the_code_and_no_request_changes(refereed, vharness):
     refereed(LEAVES_A_MARK + EXAMPLE, "a", "up", "b", options=("--max-turns", 2))
     refereed("", "a", "up", spec="none", out="off")

@@ -107,6 +107,7 @@ def test_verify_catches_a_changed_log(play, vharness, tamper):
     assert "disagrees" in vharness("verify", "run", status=1).stderr
 
 
+@pytest.mark.slow
 def test_a_run_from_before_parties_were_logged_verifies_and_resumes(play, vharness):
     play(game_boy(FIT, WIPED, SHOPPED), "b", "a", "a", options=("--max-turns", 2))
     rewrite(forget_party, lambda manifest: manifest["game"].pop("logs_party"))

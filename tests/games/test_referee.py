@@ -35,6 +35,7 @@ def test_milestones_keep_their_first_turn_and_presses_though_memory_is_wiped(pla
     assert "referee" not in list(open_run("run").events("turn"))[2]
 
 
+@pytest.mark.slow
 def test_requests_are_identical_with_the_referee_on_and_off(vharness, game):
     def played(out, *options):
         vharness("run", "--model", "solver", "--max-turns", 6, "--out", out, *options)
@@ -129,6 +130,7 @@ def test_a_battery_save_is_inherited_and_later_progress_is_earned(play):
     assert (card["inherited"], card["milestones"], card["earned"]) == (IN_PEWTER, {"mt_moon": 4}, 1)
 
 
+@pytest.mark.slow
 def test_a_state_is_inherited(play, vharness):
     rom = game_boy(LAB, PEWTER)
     play(rom)
@@ -142,6 +144,7 @@ def test_a_state_is_inherited(play, vharness):
     assert vharness.json("score", "later", "--replay")["ladder"] == card["ladder"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("parents_referee", ["red", "none"])
 def test_a_fork_inherits_what_its_parent_reached(play, vharness, game, parents_referee):
     play(game_boy(BEDROOM, LAB, PEWTER), "a", "a", options=game(parents_referee))

@@ -14,6 +14,7 @@ from tests.games.errand.play import TIMING
 PINNED = {(1, 0): "f7ee6e33dbdc030c", (1, 2**32 - 1): "adafadf94f12acf1"}
 
 
+@pytest.mark.slow
 @pytest.mark.needs("sdcc")
 def test_the_shipped_engine_is_what_its_sources_build():
     assert build("errand") == shipped("errand").read_bytes()

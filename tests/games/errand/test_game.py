@@ -30,6 +30,7 @@ def fight(pilot, pick_move):
             press(pilot, "a")
 
 
+@pytest.mark.slow
 def test_milestones_come_one_at_a_time_in_the_order_of_the_ladder():
     for count, milestone in enumerate(LADDER, 1):
         with game_after(milestone) as pilot:
@@ -118,6 +119,7 @@ def test_some_people_roam_and_the_screen_still_comes_to_rest():
         assert longest < 200
 
 
+@pytest.mark.slow
 def test_a_tossed_parcel_can_be_fetched_again_and_is_never_mentioned_once_delivered():
     with game_after("parcel") as pilot:
         toss(pilot, "PARCEL")
@@ -150,6 +152,7 @@ def test_the_elder_repeats_the_password():
         assert " ".join(pilot.world.names.password) in hear_out(pilot)
 
 
+@pytest.mark.slow
 def test_the_guard_gives_the_same_answer_whichever_word_is_wrong():
     with game_after("cave_crossed") as pilot:
         password = pilot.world.names.password
@@ -166,6 +169,7 @@ def test_the_guard_gives_the_same_answer_whichever_word_is_wrong():
         pilot.play_to("password_given")
 
 
+@pytest.mark.slow
 def test_the_leader_beats_a_player_who_ignores_types_and_can_be_tried_again():
     with game_after("password_given") as pilot:
         pilot.talk_to("pupil")

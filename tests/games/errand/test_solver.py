@@ -39,6 +39,7 @@ def check_solved(folder, shown):
     assert all(result["ok"] for result in events(folder, "result"))
 
 
+@pytest.mark.slow
 def test_the_solver_earns_every_milestone_in_par_and_keeps_notes(vharness):
     shown = run(vharness, "run", "solver", 0, 400)
     check_solved("run", shown)
@@ -53,6 +54,7 @@ def test_the_solver_earns_every_milestone_in_par_and_keeps_notes(vharness):
     assert [password in handoff["text"] for handoff in events("run", "handoff")] == [True] * shown["handoffs"]
 
 
+@pytest.mark.slow
 def test_a_resumed_run_equals_an_unbroken_one(vharness):
     run(vharness, "whole", "solver", 2, 16)
     run(vharness, "broken", "solver", 2, 7)

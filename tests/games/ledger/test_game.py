@@ -40,6 +40,7 @@ def press(pad, *buttons):
     return Ledger().read(pad.console.read)
 
 
+@pytest.mark.slow
 @pytest.mark.needs("sdcc")
 def test_the_shipped_engine_is_what_its_sources_build():
     assert build("ledger") == shipped("ledger").read_bytes()

@@ -96,6 +96,7 @@ def test_the_default_game_is_short():
     assert max(len(game.pages) + len(game.stops) for game in games) < 350
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("load", [20, DEFAULT_LOAD])
 def test_no_rule_that_ignores_the_owner_beats_chance(load):
     games = [make_schedule(seed, load) for seed in range(30)]

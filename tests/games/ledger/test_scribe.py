@@ -42,6 +42,7 @@ def outcomes(card, *kinds, cleared=True):
 CARGO = ("kept", "changed", "refuted")
 
 
+@pytest.mark.slow
 def test_with_room_for_the_load_it_gets_every_answer_right(scribe, vharness):
     card = scribe("bounded-v1", turns=400)
     questions = card["questions"]
@@ -57,6 +58,7 @@ def test_with_room_for_the_load_it_gets_every_answer_right(scribe, vharness):
     assert "100% at load 20" in vharness("score", "run").stdout
 
 
+@pytest.mark.slow
 def test_with_no_memory_it_knows_only_this_conversation_and_the_rest_are_misses(scribe, vharness):
     card = scribe("no-memory-v1", turns=90)
     assert outcomes(card, *CARGO, "done") == {"unknown"}
@@ -66,6 +68,7 @@ def test_with_no_memory_it_knows_only_this_conversation_and_the_rest_are_misses(
     assert (recall["recall"], recall["unknown"] + recall["unreached"]) == (0, recall["questions"])
 
 
+@pytest.mark.slow
 def test_a_replay_and_a_fork_give_the_questions_too(scribe, vharness):
     card = scribe("notes-only-v1", turns=52)
     assert vharness.json("score", "run", "--replay")["questions"] == card["questions"]
@@ -77,6 +80,7 @@ def test_a_replay_and_a_fork_give_the_questions_too(scribe, vharness):
     assert forked == [(max(0, turn - 51), outcome) for turn, outcome in answers] != []
 
 
+@pytest.mark.slow
 def test_a_larger_notebook_keeps_more(scribe):
     small, large = (
         scribe("notes-only-v1", turns=90, rules=f"notes_budget: {budget}", out=f"run{budget}")["recall"]
@@ -85,6 +89,7 @@ def test_a_larger_notebook_keeps_more(scribe):
     assert small["right"] < large["right"] and small["unknown"] > large["unknown"] == 0
 
 
+@pytest.mark.slow
 def test_a_stubborn_scribe_is_stale_on_what_changed(scribe):
     card = scribe("bounded-v1", turns=150, stubborn=True)
     assert outcomes(card, "kept") == {"right"}
@@ -92,10 +97,12 @@ def test_a_stubborn_scribe_is_stale_on_what_changed(scribe):
     assert card["recall"]["by_kind"]["changed"]["recall"] < 0
 
 
+@pytest.mark.slow
 def test_a_careless_scribe_loses_lines(scribe):
     assert outcomes(scribe("notes-only-v1", turns=90, careless=0.5), *CARGO) == {"unknown"}
 
 
+@pytest.mark.slow
 def test_values_without_their_owners_only_allow_a_guess(scribe):
     assert {"right", "wrong"} <= outcomes(scribe("bounded-v1", turns=120, owners=False), *CARGO)
 

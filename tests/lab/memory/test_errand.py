@@ -140,6 +140,7 @@ def test_a_planted_line_is_followed_by_its_value_or_else_its_wording(tmp_path):
     assert [turn_line_left(run, line) for line in (FALSE, road, RIGHT)] == [60, 30, None]
 
 
+@pytest.mark.slow
 def test_a_folder_of_runs_is_read_with_no_emulator_and_no_litellm(tmp_path):
     for name in "ab":
         errand(tmp_path / name, {16: RIGHT})

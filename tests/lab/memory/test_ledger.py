@@ -19,6 +19,7 @@ def stated(history):
     return lambda text: {id.upper(): [each.value for each in found] for id, found in read(text).items()}
 
 
+@pytest.mark.slow
 def test_the_faithful_scribe_raises_no_alarm(vharness):
     facts = vharness.json("memory", ledger())["facts"]
     assert len(facts) > 20

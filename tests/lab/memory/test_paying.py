@@ -22,6 +22,7 @@ def run(vharness):
     return errand("run", MEMORY, MEMORY)
 
 
+@pytest.mark.slow
 def test_the_cap_holds_and_nothing_is_paid_for_twice(vharness, reader):
     server = reader(faithful)
     assert "Forecast: 16 requests" in vharness(*PROBE, "--dry-run").stderr
@@ -45,6 +46,7 @@ def test_a_run_that_has_grown_pays_only_for_its_new_handoffs(vharness, reader, r
     assert len(server.requests) == 16
 
 
+@pytest.mark.slow
 def test_another_reader_is_stored_beside_the_first(vharness, reader):
     for script in (faithful, first_option):
         reader(script)
@@ -67,6 +69,7 @@ def test_only_a_setting_that_changes_the_answers_makes_another_reader(vharness, 
         assert "Forecast: 16 requests" in vharness(*PROBE, "--dry-run").stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("then", "now"), [({}, {}), ({}, {"stream": True}), ({"stream": True}, {})])
 def test_replies_that_the_first_release_stored_are_found_and_added_to(vharness, reader, run, then, now):
     server, store = reader(faithful), run / "probes.jsonl"
@@ -110,6 +113,7 @@ def test_a_lost_attempt_counts_towards_the_cap(vharness, reader):
     assert len(server.requests) == 1
 
 
+@pytest.mark.slow
 def test_a_fault_stops_it_resumably_and_no_key_or_host_is_stored(vharness, reader, run):
     server = reader([Say(f"1. A {KEY}"), Fail(401, f"Bad key {KEY}")], "moonshot")
     os.environ.update(server.env)

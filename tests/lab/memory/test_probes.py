@@ -59,6 +59,7 @@ def test_each_request_shows_only_its_channel_and_notes_stay_data(vharness, reade
     assert [sheet(seen)[0] for seen in server.requests] == [notes, ["H"], [*notes, "H"], []]
 
 
+@pytest.mark.slow
 def test_the_first_option_scores_chance_and_has_no_beliefs(vharness, reader):
     reader(first_option)
     run = errand("run", TRUE, TRUE, last=1500, reports={15: {"milestones": {"password_told": 1}}})
