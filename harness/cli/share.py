@@ -6,25 +6,28 @@ Each imports its work when it is called, since those libraries are slow to load.
 import sys
 import threading
 import webbrowser
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
 from harness.cli import options
+from harness.cli.display import LiveStatus
 from harness.runlog.run import LOGS, find_folder
 from harness.runlog.summary import summarize
 from harness.text import counted, dollars, duration, printable
 
 
+def show_count(status: LiveStatus, verb: str, done: int, total: int) -> None:
+    """Show how much of a job is done, as in "Imported 3 of 8."."""
+    line = f"{verb} {done:,} of {total:,}."
+    status.update(lambda: line, line)
+
+
 @click.command("view")
 @click.argument("places", nargs=-1, metavar="[RUN|DIR]...")
-@click.option(
-    "--port",
-    type=click.IntRange(0, 65535),
-    metavar="N",
-    help="Default: 8642, or any free one if that is taken.",
-)
+@click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="Default: 8642, or any free one.")
 @click.option("--no-open", is_flag=True, help="Only print the address; do not open a browser.")
 def view_command(places: tuple[str, ...], port: int | None, no_open: bool) -> None:
     """Watch runs in a browser, live or afterwards.
@@ -47,12 +50,8 @@ def view_command(places: tuple[str, ...], port: int | None, no_open: bool) -> No
 @click.argument("run")
 @click.argument("target", metavar="DIR|FILE.html|FILE.gif|FILE.mp4|TABLE.csv")
 @click.option("--turns", metavar="A-B", help="Only these turns, both included. Also A- or A.")
-@click.option(
-    "--speed", type=click.FloatRange(0.25, 64), metavar="X", help="Times the game's own speed. Default: 2."
-)
-@click.option(
-    "--scale", type=click.IntRange(2, 6), metavar="N", help="Enlargement. Default: 2 for a GIF, 4 for an MP4."
-)
+@click.option("--speed", type=float, metavar="X", help="Times the game's own speed: 0.25 to 64. Default: 2.")
+@click.option("--scale", type=int, metavar="N", help="Enlargement: 2 to 6. Default: 2, or 4 for an MP4.")
 @options.same_rom
 @options.same_patch
 @options.gba_core
@@ -87,18 +86,10 @@ def import_command(source: Path, out: Path, file: Path | None, as_json: bool) ->
     with one version of the notes in each, or with --file a git repository. A log with several fresh
     starts becomes several runs under DIR.
     """
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
     from harness.lab.importers.sources import import_runs
 
-    console = Console(stderr=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("Importing", total=None)
-        runs = import_runs(
-            source, out, file=file, progress=lambda done, total: bar.update(task, completed=done, total=total)
-        )
+    with LiveStatus(plain_every=5) as status:
+        runs = import_runs(source, out, file=file, progress=partial(show_count, status, "Imported"))
     summaries = [summarize(run) for run in runs]
     if as_json:
         options.print_json(summaries)

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 from harness.config import Config, validate
 from harness.consoles.cartridge import builtin_cartridge
-from harness.lab.export import folder as transcript_module
+from harness.lab.export import transcript as transcript_module
 from harness.runlog.conversation import digest
 from harness.runlog.run import Run
 from harness.session.start import new_run
