@@ -35,56 +35,69 @@ record of these turns. Keep it brief. Answer in text, without calling a tool."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rules:
-    """The words and numbers of a protocol.
+class BaseRules:
+    """The words and numbers that every protocol sets, with their working values."""
 
-    A new field needs a default that keeps the old behaviour, so that no fingerprint changes.
-    """
-
-    system_prompt: str
-    summary_prompt: str
+    system_prompt: str = SYSTEM_PROMPT
+    summary_prompt: str = SUMMARY_PROMPT
 
     # What a turn shows.
-    handoff_text: str
-    notes_text: str
-    notes_empty_text: str
-    screen_text: str
-    screen_dropped_text: str
-    notes_shown: Literal["every_turn", "on_change", "never"]  # "never" also removes the tool
-    screenshots_kept: int | None  # None keeps all; a number edits history, which defeats caching
-    image_scale: int
+    handoff_text: str = "Your handoff from the previous conversation:\n<handoff>\n{handoff}\n</handoff>\n"
+    notes_text: str = "Your notebook:\n<notebook>\n{notes}\n</notebook>\n"
+    notes_empty_text: str = "Your notebook is empty.\n"
+    screen_text: str = "The screen now:"
+    screen_dropped_text: str = "(This screenshot is no longer shown.)"
+    notes_shown: Literal["every_turn", "on_change", "never"] = "every_turn"  # "never" also removes the tool
+    screenshots_kept: int | None = None  # None keeps all; a number edits history, which defeats caching
+    image_scale: int = 3
 
     # The tools and their results.
-    press_description: str
-    press_argument: str
-    notes_description: str
-    notes_argument: str
-    pressed_result: str
-    notes_result: str
-    unknown_tool_error: str
-    arguments_error: str
-    buttons_type_error: str
-    unknown_button_error: str
-    too_many_buttons_error: str
-    notes_type_error: str
-    notes_size_error: str
+    press_description: str = "Press buttons on the console, one after another."
+    press_argument: str = "The buttons to press, in order. At most {max_buttons} in a turn."
+    notes_description: str = "Replace the whole notebook with new text."
+    notes_argument: str = "The complete new text of the notebook."
+    pressed_result: str = "Pressed: {pressed}."
+    notes_result: str = "Notebook replaced."
+    unknown_tool_error: str = "Nothing was done. There is no tool called {tool}. You can call: {tools}."
+    arguments_error: str = (
+        'Nothing was done. The arguments must be a complete JSON object with one key, "{key}".'
+    )
+    buttons_type_error: str = 'Nothing was pressed. "buttons" must be a list of one or more button names.'
+    unknown_button_error: str = "Nothing was pressed. {button} is not a button. The buttons are: {buttons}."
+    too_many_buttons_error: str = (
+        "Nothing was pressed by this call. It would bring this turn to {count} buttons, "
+        "and the limit is {max_buttons}."
+    )
+    notes_type_error: str = 'The notebook is unchanged. "notes" must be a string.'
+    notes_size_error: str = (
+        "The notebook is unchanged. This text is about {size} tokens long, "
+        "and there is room for about {notes_budget}."
+    )
 
     # Limits.
-    max_buttons: int
-    notes_budget: int  # what the model is told
-    notes_limit: int  # what is enforced; models cannot count tokens exactly
-    handoff_every: int
-    empty_retries: int
-    idle_limit: int
+    max_buttons: int = 20
+    notes_budget: int = 1000  # what the model is told
+    notes_limit: int = notes_budget * 5 // 4  # what is enforced; models cannot count tokens exactly
+    handoff_every: int = 30
+    empty_retries: int = 2
+    idle_limit: int = 10
 
     # Button timing, in frames.
-    boot_frames: int
-    hold_frames: int
-    wait_frames: int
-    look_every: int
-    rest_frames: int
-    settle_limit: int
-    fixed_wait: int | None  # None waits for the screen to come to rest
+    boot_frames: int = 120
+    hold_frames: int = 12
+    wait_frames: int = 60
+    look_every: int = 4
+    rest_frames: int = 16
+    settle_limit: int = 600
+    fixed_wait: int | None = None  # None waits for the screen to come to rest
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules(BaseRules):
+    """A whole protocol, with the rules that are off unless it switches them on.
+
+    Switch one on in WORKING, below. Frozen protocols rely on these defaults, so they never change.
+    """
 
     # The last request before the conversation is cleared, whose words are summary_prompt.
     handoff_screen: bool = False  # True: that request also shows the notebook and the screen
@@ -112,48 +125,6 @@ class Rules:
 
 
 WORKING = Rules(
-    system_prompt=SYSTEM_PROMPT,
-    summary_prompt=SUMMARY_PROMPT,
-    handoff_text="Your handoff from the previous conversation:\n<handoff>\n{handoff}\n</handoff>\n",
-    notes_text="Your notebook:\n<notebook>\n{notes}\n</notebook>\n",
-    notes_empty_text="Your notebook is empty.\n",
-    screen_text="The screen now:",
-    screen_dropped_text="(This screenshot is no longer shown.)",
-    notes_shown="every_turn",
-    screenshots_kept=None,
-    image_scale=3,
-    press_description="Press buttons on the console, one after another.",
-    press_argument="The buttons to press, in order. At most {max_buttons} in a turn.",
-    notes_description="Replace the whole notebook with new text.",
-    notes_argument="The complete new text of the notebook.",
-    pressed_result="Pressed: {pressed}.",
-    notes_result="Notebook replaced.",
-    unknown_tool_error="Nothing was done. There is no tool called {tool}. You can call: {tools}.",
-    arguments_error='Nothing was done. The arguments must be a complete JSON object with one key, "{key}".',
-    buttons_type_error='Nothing was pressed. "buttons" must be a list of one or more button names.',
-    unknown_button_error="Nothing was pressed. {button} is not a button. The buttons are: {buttons}.",
-    too_many_buttons_error=(
-        "Nothing was pressed by this call. It would bring this turn to {count} buttons, "
-        "and the limit is {max_buttons}."
-    ),
-    notes_type_error='The notebook is unchanged. "notes" must be a string.',
-    notes_size_error=(
-        "The notebook is unchanged. This text is about {size} tokens long, "
-        "and there is room for about {notes_budget}."
-    ),
-    max_buttons=20,
-    notes_budget=1000,
-    notes_limit=1250,
-    handoff_every=30,
-    empty_retries=2,
-    idle_limit=10,
-    boot_frames=120,
-    hold_frames=12,
-    wait_frames=60,
-    look_every=4,
-    rest_frames=16,
-    settle_limit=600,
-    fixed_wait=None,
     # These are part of a protocol only when it switches their rule on.
     handoff_size_error="That handoff is about {size} tokens long, and there is room for about "
     "{handoff_budget}. Write it again, shorter. If it is still too long, its end will be cut off.",

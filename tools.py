@@ -217,9 +217,14 @@ class VisionKit:
         notes = self.only_argument(arguments, "notes")
         if not isinstance(notes, str):
             raise Refused(self.say(self.rules.notes_type_error))
+        self.store_notes(state, notes, self.rules.notes_limit)
+        return Result(self.say(self.rules.notes_result))
+
+    def store_notes(self, state: State, notes: str, limit: int) -> int:
+        """Make `notes` the new notebook and return its size, or raise Refused if that is over `limit`."""
         size = count_tokens(notes)
-        if size > self.rules.notes_limit:
+        if size > limit:
             raise Refused(self.say(self.rules.notes_size_error, size=size), tokens=size, chars=len(notes))
         state.notes = notes
         state.notes_version += 1
-        return Result(self.say(self.rules.notes_result))
+        return size

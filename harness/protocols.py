@@ -16,7 +16,7 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 from harness.bundled import PROTOCOLS, ROOT
 from harness.config import Config, Whole, names_a_file, validate
 from harness.errors import BadInput, suggest
-from harness.loop import Rules, prompts
+from harness.loop import Album, BaseRules, Game, Rules, VisionKit, prompts
 from harness.userfiles import Settings, read_settings, user_path
 
 Fields = dict[str, Any]  # a protocol's values, by the name of the field in Rules
@@ -95,6 +95,10 @@ class Protocol:
         """Return the kind of player that reads game memory, or None for vision-only play."""
         return str(self.mapping["yardstick"]["kind"]) if "yardstick" in self.mapping else None
 
+    def vision_kit(self, game: Game, album: Album) -> VisionKit:
+        """Return the vision-only kit that plays `game` under this protocol."""
+        return VisionKit(self.rules, game, album)
+
 
 def limit_for(budget: int) -> int:
     """Return the limit to enforce when a model is told of `budget` tokens."""
@@ -152,7 +156,7 @@ def protocol_from(
         base = load_protocol(str(parent).strip(), path.parent, _extending)
     if base:
         values = _extended(base.mapping, values)
-    elif missing := [f.name for f in fields(Rules) if f.default is MISSING and f.name not in values]:
+    elif missing := [field.name for field in fields(BaseRules) if field.name not in values]:
         raise BadInput(f"{path} does not set {missing[0]}. Begin it with `extends: blank-page-v1`.")
     return Protocol(_checked(values, written), str(path))
 
@@ -174,7 +178,8 @@ def differences(old: Protocol, new: Protocol) -> dict[str, tuple[Any, Any]]:
 
 
 def _defaults() -> Fields:
-    return {field.name: field.default for field in fields(Rules) if field.default is not MISSING}
+    """Return the default of each optional field, which no fingerprint includes."""
+    return {field.name: field.default for field in fields(Rules)[len(fields(BaseRules)) :]}
 
 
 def _extended(base: Fields, changes: Fields) -> Fields:
@@ -203,7 +208,7 @@ def _fields_model() -> type[BaseModel]:
         number: Any = Annotated[Whole, Field(ge=0 if field.default == 0 else low, le=high)]
         text: Any = Annotated[str, Field(min_length=0 if field.default == "" else 1)]
         kind = {int: number, int | None: number | None, str: text}.get(hints[field.name], hints[field.name])
-        definitions[field.name] = (kind, ... if field.default is MISSING else field.default)
+        definitions[field.name] = (kind, field.default)
     return create_model("Protocol", __config__=ConfigDict(extra="forbid"), **definitions)
 
 

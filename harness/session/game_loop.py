@@ -15,7 +15,7 @@ from harness.consoles.pad import Pad, timing_of
 from harness.errors import BadInput
 from harness.games.catalogue import KnownGame
 from harness.games.referee import Record, Referee
-from harness.loop import Kit, Reply, Request, State, VisionKit, play
+from harness.loop import Reply, Request, State, play
 from harness.protocols import Protocol
 from harness.runlog.conversation import notes_by_reference, reply_digest
 from harness.runlog.frames import FrameStore
@@ -54,16 +54,11 @@ class GameLoop:
         self.warnings = list(filter(None, [*cartridge.warnings, self.console.clock_warning]))
         self.pad = Pad(self.console, timing_of(rules), self._look)
         self.referee = Referee(adapter, self.console.read, Record(), self._presses) if adapter else None
-        self.kit: Kit = VisionKit(rules, self.pad, frames)
-        if protocol.yardstick:
-            access = Access(
-                rules, protocol.mapping["yardstick"], self.pad, frames, adapter, self.console.read
-            )
-            try:
-                self.kit = make_kit(access)
-            except BadInput:
-                self.close()
-                raise
+        try:
+            self.kit = make_kit(Access(protocol, self.pad, frames, adapter, self.console.read))
+        except BadInput:
+            self.close()
+            raise
         # The system prompt and the tools, as a model is sent them.
         self.system = system_as_sent(rules, self.kit.system)
         self.tools = [] if rules.calls_as_text else self.kit.tools

@@ -20,7 +20,7 @@ from harness.consoles.base import Memory
 from harness.consoles.pad import Pad, timing_of
 from harness.errors import BadInput
 from harness.games.reading import Direction, Ground, Member, Mode, Reading, Tile
-from harness.loop import Call, Game, Kit, Reply, Request, Rules, State, VisionKit, play
+from harness.loop import Call, Game, Reply, Request, Rules, State, play
 from harness.protocols import Protocol, frozen, load_protocol
 from harness.runlog.frames import FrameStore, frame_hash
 from harness.yardsticks.kits import Access, make_kit
@@ -334,20 +334,15 @@ class _CannedModel:
         return as_heard(self._rules, next(self._replies[request.purpose]), request)
 
 
-def _kit(protocol: Protocol, pad: Pad, console: _ToyConsole) -> Kit:
-    album = FrameStore(Path())
-    if not protocol.yardstick:
-        return VisionKit(protocol.rules, pad, album)
-    world = _ToyWorld(pad)
-    return make_kit(Access(protocol.rules, protocol.mapping["yardstick"], world, album, world, console.read))
-
-
 def rehearse(protocol: Protocol) -> str:
     """Play the canned conversation under `protocol`, and return the hash of its requests and presses."""
     rules, console = protocol.rules, _ToyConsole()
     pad, model = Pad(console, timing_of(rules)), _CannedModel(protocol)
     pad.power_on(3)
-    kit = _kit(protocol, pad, console)
+    world = _ToyWorld(pad)
+    kit = make_kit(
+        Access(protocol, world if protocol.yardstick else pad, FrameStore(Path()), world, console.read)
+    )
     last_turn = model.script_length + min(rules.handoff_every, LONGEST_CONVERSATION)
     for event in play(rules, State(), model, kit):
         if event["type"] == "halt":

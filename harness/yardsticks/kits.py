@@ -1,27 +1,34 @@
-"""Builds the kit that a protocol's `yardstick` mapping asks for."""
+"""Builds the kit that a protocol asks for: the vision-only one, or one that also reads game memory."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pkgutil import resolve_name
+from typing import TypeVar
 
+from pydantic import BaseModel
+
+from harness.config import validate
 from harness.consoles.base import Memory
 from harness.errors import BadInput, suggest
 from harness.games.catalogue import OutsideAdapter
 from harness.games.reading import Adapter
-from harness.loop import Album, Game, Json, Kit, Rules
+from harness.loop import Album, Game, Json, Kit
+from harness.protocols import Protocol
 
 # Each is imported only when it is asked for, so a vision-only run never loads one.
 KITS = {
     "assisted": "harness.yardsticks.assisted.kit:AssistedKit",
     "explorer": "harness.yardsticks.explorer.kit:ExplorerKit",
 }
+GAMES = ("errand", "red", "blue")  # those whose referees read enough for a yardstick
+_Settings = TypeVar("_Settings", bound=BaseModel)
 
 
 @dataclass(frozen=True)
 class Access:
     """Everything that a yardstick's kit may use: what the vision-only kit gets, and the game's memory."""
 
-    rules: Rules
-    settings: Json
+    protocol: Protocol
     game: Game
     album: Album
     adapter: Adapter | None
@@ -29,11 +36,25 @@ class Access:
 
 
 def make_kit(access: Access) -> Kit:
-    """Return the kit of the kind that the settings name. Raise BadInput if it cannot play this game."""
-    kind = access.settings["kind"]
+    """Return the kit that the protocol names. Raise BadInput if it cannot play this game."""
+    if not (kind := access.protocol.yardstick):
+        return access.protocol.vision_kit(access.game, access.album)
     if kind not in KITS:
         raise BadInput(f"There is no yardstick called {kind}. {suggest(kind, KITS)}")
     if isinstance(access.adapter, OutsideAdapter):  # nobody could verify requests that hold its readings
-        raise BadInput(f"The {kind} yardstick reads memory only with our own referees. Remove the key game.")
+        raise BadInput(f"The {kind} protocol reads memory only with our own referees. Remove the key game.")
     kit: Kit = resolve_name(KITS[kind])(access)
     return kit
+
+
+def read_settings(model: type[_Settings], mapping: Json, required: Mapping[str, list[str]]) -> _Settings:
+    """Return a checked `yardstick` mapping. `required` has the placeholders that each text must hold."""
+    try:
+        settings = validate(model, mapping)
+        for key, names in required.items():
+            if missing := [name for name in names if name not in mapping[key]]:
+                raise BadInput(f"{key} must hold {missing[0]}, or the player would never see it.")
+    except BadInput as error:
+        fix = f" Begin the file with `extends: {mapping['kind']}-v1`." * str(error).endswith("is missing.")
+        raise BadInput(f"In the protocol's yardstick, {error}{fix}") from None
+    return settings

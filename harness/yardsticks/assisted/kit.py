@@ -8,14 +8,13 @@ from dataclasses import dataclass, replace
 
 from harness.errors import BadInput
 from harness.games.reading import Reading
-from harness.loop import Json, Part, Refused, Result, State, VisionKit, parse_json, schema, text_part
-from harness.yardsticks.assisted.knowledge import KnowledgeBase
-from harness.yardsticks.assisted.navigation import GameView, Walk, WalkLimits
+from harness.loop import Part, Refused, Result, State, VisionKit, count_tokens, schema, text_part
+from harness.notebooks import Sections, object_in
+from harness.yardsticks.assisted.navigation import GameView, Walk
 from harness.yardsticks.assisted.overlay import draw_overlay
-from harness.yardsticks.assisted.settings import read_settings
-from harness.yardsticks.kits import Access
+from harness.yardsticks.assisted.settings import REQUIRED_NAMES, settings_with_words
+from harness.yardsticks.kits import GAMES, Access, read_settings
 
-GAMES = ("errand", "red", "blue")
 BADGE = re.compile(r"badge\d?")
 
 
@@ -69,7 +68,12 @@ class AssistedKit(VisionKit):
     """A kit that can add a tile overlay, a reading of memory, a pathfinder and a knowledge base."""
 
     def __init__(self, access: Access) -> None:
-        rules, adapter, settings = access.rules, access.adapter, read_settings(access.settings)
+        rules, adapter, self.words = (
+            access.protocol.rules,
+            access.adapter,
+            access.protocol.mapping["yardstick"],
+        )
+        settings = read_settings(settings_with_words(), self.words, REQUIRED_NAMES)
         if adapter is None or adapter.name not in GAMES:
             reason = "this run has no referee to read the game's memory"
             if adapter:
@@ -79,27 +83,36 @@ class AssistedKit(VisionKit):
                 "Use one of those, or a vision-only protocol such as blank-page-v1."
             )
         self.adapter, self.memory, self.settings = adapter, access.memory, settings
-        self.knowledge: KnowledgeBase | None = None
+        self.knowledge: Sections | None = None
         if settings.knowledge_base and rules.notes_shown != "never":
+            self.knowledge = Sections(rules, self.words)
             rules = replace(
-                rules, notes_text=settings.knowledge_text, notes_empty_text=settings.knowledge_empty_text
+                rules,
+                notes_text=self.words["knowledge_text"],
+                notes_empty_text=self.words["knowledge_empty_text"],
+                notes_size_error=self.knowledge.say("knowledge_size_error"),
             )
-            self.knowledge = KnowledgeBase(rules, settings)
         super().__init__(rules, access.game, access.album)
         # navigate_to is of no use to a model that is never told a coordinate.
         self.tells_position = settings.navigate and not (settings.overlay or settings.reading)
         self.system = self._system_prompt()
 
         if self.knowledge:
-            self.tools = [tool for tool in self.tools if tool["name"] != "update_notes"]
-            self.tools.append(self.knowledge.tool())
+            self.tools[1:] = self.knowledge.tools
             del self.handlers["update_notes"]
             self.handlers["update_knowledge_base"] = self.update_knowledge_base
         if settings.navigate:
-            x = {"type": "integer", "description": self.say(settings.navigate_x_argument)}
-            y = {"type": "integer", "description": self.say(settings.navigate_y_argument)}
-            self.tools.append(schema("navigate_to", self.say(settings.navigate_description), x=x, y=y))
+            x = {"type": "integer", "description": self._word("navigate_x_argument")}
+            y = {"type": "integer", "description": self._word("navigate_y_argument")}
+            self.tools.append(schema("navigate_to", self._word("navigate_description"), x=x, y=y))
             self.handlers["navigate_to"] = self.navigate_to
+
+    def _word(self, key: str, **values: object) -> str:
+        """Return the protocol's text called `key`, with `values` filled in."""
+        return self.say(self.words[key], **values)
+
+    def _listed(self, entries: list[str]) -> str:
+        return str(self.words["list_separator"].join(entries) or self.words["empty_list_text"])
 
     def _system_prompt(self) -> str:
         settings = self.settings
@@ -114,7 +127,7 @@ class AssistedKit(VisionKit):
             "game_facts_help": settings.game_facts,
             "nicknames_help": settings.nicknames,
         }
-        parts = {name: self.say(getattr(settings, name)) if on else "" for name, on in applies.items()}
+        parts = {name: self._word(name) if on else "" for name, on in applies.items()}
         return re.sub(r"\n{3,}", "\n\n", self.say(self.rules.system_prompt, **parts)).strip()
 
     def look(self) -> GameView:
@@ -126,40 +139,40 @@ class AssistedKit(VisionKit):
     def observe(self, state: State) -> list[Part]:
         """Return the turn's message: the vision-only one, followed by each aid that is on."""
         view = self.look()
-        parts = super().observe(self.knowledge.as_shown(state) if self.knowledge else state)
+        # Notes from a user or a parent run are shown as sections at once, but stored so only when changed.
+        notes = self.knowledge.join(self._sections(state)) if self.knowledge else state.notes
+        parts = super().observe(replace(state, notes=notes))
         if self.settings.overlay:
             parts += self._overlay(view)
         remarks = [self._reading(view.reading), *self._reminders(state, view.reading)]
         return [*parts, *(text_part(remark) for remark in remarks if remark)]
 
     def _overlay(self, view: GameView) -> list[Part]:
-        settings = self.settings
         if not (view.reading and view.terrain):
-            return [text_part(self.say(settings.no_overlay_text))]
+            return [text_part(self._word("no_overlay_text"))]
         picture = draw_overlay(self.game.screen(), view.reading, view.terrain, self.adapter.player_at)
-        image = self.image_part(picture) | {"scale": settings.overlay_scale}
-        return [text_part(self.say(settings.overlay_text)), image]
+        image = self.image_part(picture) | {"scale": self.settings.overlay_scale}
+        return [text_part(self._word("overlay_text")), image]
 
     def _reading(self, now: Reading | None) -> str:
-        words = self.settings
         if self.tells_position and now:
-            return self.say(words.position_text, x=now.x, y=now.y)
-        if not words.reading:
+            return self._word("position_text", x=now.x, y=now.y)
+        if not self.settings.reading:
             return ""
         if now is None:
-            return self.say(words.no_reading_text)
+            return self._word("no_reading_text")
         party = [
-            self.say(words.member_text, species=one.species, level=one.level, hp=one.hp, max_hp=one.max_hp)
+            self._word("member_text", species=one.species, level=one.level, hp=one.hp, max_hp=one.max_hp)
             for one in now.party
         ]
-        bag = [self.say(words.item_text, item=item, count=count) for item, count in now.bag]
-        return self.say(
-            words.reading_text,
+        bag = [self._word("item_text", item=item, count=count) for item, count in now.bag]
+        return self._word(
+            "reading_text",
             place=now.place,
             x=now.x,
             y=now.y,
-            party=words.listed(party),
-            bag=words.listed(bag),
+            party=self._listed(party),
+            bag=self._listed(bag),
             badges=sum(1 for milestone in now.milestones if BADGE.fullmatch(milestone)),
         )
 
@@ -169,52 +182,51 @@ class AssistedKit(VisionKit):
         tally.keep(state)
         due = []
         if settings.stuck_reminder and _is_due(tally.still, settings.stuck_turns):
-            due.append(self.say(settings.stuck_text, turns=tally.still))
+            due.append(self._word("stuck_text", turns=tally.still))
         reminds_to_edit = self.knowledge and settings.knowledge_reminder
         if reminds_to_edit and _is_due(tally.unedited, settings.knowledge_turns):
-            due.append(self.say(settings.knowledge_unused_text, turns=tally.unedited))
+            due.append(self._word("knowledge_unused_text", turns=tally.unedited))
         return due
+
+    def _sections(self, state: State) -> dict[str, str]:
+        """Return the sections. The state keeps them apart, since the text of one may hold a heading."""
+        assert self.knowledge
+        kept = dict(state.kit.get("sections", ()))
+        return kept if self.knowledge.join(kept) == state.notes else self.knowledge.split(state.notes)
 
     def update_knowledge_base(self, state: State, arguments: str) -> Result:
         """Handle a call that adds, edits or deletes a section, and start its reminder's count again."""
         assert self.knowledge
-        result = self.knowledge.update(state, _object_in(arguments))
+        sections = self._sections(state)
+        # Adding headings can put given notes over the limit. The model must still be able to shrink them.
+        limit = max(self.rules.notes_limit, count_tokens(self.knowledge.join(sections)))
+        result, name = self.knowledge.change(sections, object_in(arguments))
+        size = self.store_notes(state, self.knowledge.join(sections), limit)
+        state.kit["sections"] = [list(pair) for pair in sections.items()]
         replace(ReminderCounts.of(state), unedited=0).keep(state)
-        return result
+        return Result(self.knowledge.say(result, section=name, size=size))
 
     def navigate_to(self, state: State, arguments: str) -> Result:
         """Walk towards the tile asked for, and tell the model how the walk ended.
 
         A well-formed call is valid even if it leads nowhere, as a press against a wall is.
         """
-        settings, asked = self.settings, _object_in(arguments)
+        asked = object_in(arguments)
         x, y = _whole(asked.get("x")), _whole(asked.get("y"))
         if x is None or y is None or len(asked) != 2:
-            raise Refused(self.say(settings.navigate_arguments_error))
+            raise Refused(self._word("navigate_arguments_error"))
 
         def press(button: str) -> None:
             state.pressed.append(button)
             self.game.press(button)
 
-        presses_left = self.rules.max_buttons - len(state.pressed)
-        limits = WalkLimits(
-            presses_left, settings.navigate_tries, settings.navigate_barriers, settings.navigate_waits
-        )
-        walk = Walk(self.look, press, limits)
+        walk = Walk(self.look, press, self.rules.max_buttons - len(state.pressed), self.settings)
         outcome = walk.to((x, y))
         tiles = {"x": x, "y": y, "here_x": walk.here[0], "here_y": walk.here[1]}
-        told = self.say(getattr(settings, f"outcome_{outcome}"), **tiles)
-        template = settings.navigate_result if walk.pressed else settings.navigate_unmoved_result
-        text = self.say(template, outcome=told, pressed=", ".join(walk.pressed))
+        told = self._word(f"outcome_{outcome}", **tiles)
+        key = "navigate_result" if walk.pressed else "navigate_unmoved_result"
+        text = self._word(key, outcome=told, pressed=", ".join(walk.pressed))
         return Result(text, details={"outcome": outcome})
-
-
-def _object_in(arguments: str) -> Json:
-    """Return the JSON object in a call's arguments, or an empty one if there is none."""
-    value = parse_json(arguments)
-    if isinstance(value, str):  # some models encode the JSON twice
-        value = parse_json(value)
-    return value if isinstance(value, dict) else {}
 
 
 def _whole(value: object) -> int | None:

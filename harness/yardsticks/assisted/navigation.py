@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from harness.games.reading import Direction, Ground, Reading, Tile
+from harness.yardsticks.assisted.settings import AssistedSettings
 
 WalkOutcome = Literal[
     "arrived", "not_free", "off_screen", "wall", "ledge", "occupied", "people_in_way", "no_route",
@@ -24,16 +25,6 @@ class GameView:
 
     reading: Reading | None
     terrain: Mapping[Tile, Ground]
-
-
-@dataclass(frozen=True)
-class WalkLimits:
-    """The most that one walk may use of presses, tries of a step, blocked steps and waits for a scene."""
-
-    presses: int
-    tries: int
-    barriers: int
-    waits: int
 
 
 class SeenTiles:
@@ -77,11 +68,15 @@ class Walk:
     """One walk to a tile. `here` is the player's last known tile, and `pressed` lists its presses."""
 
     def __init__(
-        self, look: Callable[[], GameView], press: Callable[[str], None], limits: WalkLimits
+        self,
+        look: Callable[[], GameView],
+        press: Callable[[str], None],
+        presses: int,
+        limits: AssistedSettings,
     ) -> None:
         self.here: Tile = (0, 0)
         self.pressed: list[str] = []
-        self._look, self._press_button, self._limits = look, press, limits
+        self._look, self._press_button, self._most_presses, self._limits = look, press, presses, limits
         self._seen = SeenTiles()
         self._failures: Counter[tuple[Tile, Direction]] = Counter()
 
@@ -94,12 +89,14 @@ class Walk:
         if self.here != target and (fault := self._fault_of(target)):
             return fault
         while self.here != target:
-            if len(self._seen.barriers) >= self._limits.barriers:  # or it would try a whole cliff's edge
+            if (
+                len(self._seen.barriers) >= self._limits.navigate_barriers
+            ):  # or it would try a whole cliff's edge
                 return "barrier"
             step = self._seen.first_step(self.here, target)
             if step is None:
                 return self._why_no_route(target)
-            if len(self.pressed) >= self._limits.presses:
+            if len(self.pressed) >= self._most_presses:
                 return "out_of_presses"
             if interruption := self._take(step, start_map):
                 return interruption
@@ -125,7 +122,7 @@ class Walk:
         """Take one step, and return what interrupted the walk, if anything did."""
         (direction, landing), origin = step, self.here
         view = self._press(direction)
-        for _ in range(min(self._limits.waits, self._limits.presses - len(self.pressed))):
+        for _ in range(min(self._limits.navigate_waits, self._most_presses - len(self.pressed))):
             if view.reading and view.reading.mode != "busy":
                 break
             view = self._press("wait")
@@ -139,7 +136,7 @@ class Walk:
             return "new_map"
         if self.here == origin:  # the first failure may have been a turn on the spot, or a passer-by
             self._failures[origin, direction] += 1
-            if self._failures[origin, direction] >= self._limits.tries:
+            if self._failures[origin, direction] >= self._limits.navigate_tries:
                 self._seen.barriers.add((origin, direction))
         return None if self.here in (origin, landing) else "displaced"
 

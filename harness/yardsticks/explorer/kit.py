@@ -5,13 +5,10 @@ This is apart from the player, which must import nothing that knows a game's wor
 
 from pydantic import BaseModel, ConfigDict
 
-from harness.config import validate
 from harness.errors import BadInput
 from harness.loop import Part, State, VisionKit, text_part
 from harness.yardsticks.explorer.player import describe
-from harness.yardsticks.kits import Access
-
-GAMES = ("errand", "red", "blue")
+from harness.yardsticks.kits import GAMES, Access, read_settings
 
 
 class ExplorerSettings(BaseModel):
@@ -28,7 +25,7 @@ class ExplorerKit(VisionKit):
     """The vision-only kit, with a reading of game memory after each screenshot. It never shows terrain."""
 
     def __init__(self, access: Access) -> None:
-        super().__init__(access.rules, access.game, access.album)
+        super().__init__(access.protocol.rules, access.game, access.album)
         adapter, self._memory = access.adapter, access.memory
         if adapter is None or adapter.name not in GAMES:
             found = f"this game is {adapter.name}" if adapter else "this game has no referee"
@@ -37,12 +34,8 @@ class ExplorerKit(VisionKit):
                 f"Errand and the English Red and Blue, and {found}. Choose one of those, or another player."
             )
         self._read = adapter.read
-        try:
-            self._settings = validate(ExplorerSettings, access.settings)
-        except BadInput as error:
-            raise BadInput(f"In the protocol's yardstick: {error}") from None
-        if "{reading}" not in self._settings.reading_text:
-            raise BadInput("The yardstick's reading_text must hold {reading}, or the player would be blind.")
+        settings = access.protocol.mapping["yardstick"]
+        self._settings = read_settings(ExplorerSettings, settings, {"reading_text": ["{reading}"]})
         self.tools[0]["parameters"]["properties"]["buttons"]["maxItems"] = self.rules.max_buttons
 
     def observe(self, state: State) -> list[Part]:

@@ -1,6 +1,7 @@
 """Helps tests call the assisted kit and read what a run showed."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 from harness.games.errand.adapter import Errand
@@ -16,8 +17,9 @@ WAKE_UP = ["start", "a", "a", "a", "a", "b", "b"]
 
 
 def kit_for(game, memory, adapter=None, **changes):
-    settings = ASSISTED.mapping["yardstick"] | changes
-    return make_kit(Access(ASSISTED.rules, settings, game, FrameStore(Path()), adapter or Errand(), memory))
+    mapping = ASSISTED.mapping | {"yardstick": ASSISTED.mapping["yardstick"] | changes}
+    changed = replace(ASSISTED, mapping=mapping)
+    return make_kit(Access(changed, game, FrameStore(Path()), adapter or Errand(), memory))
 
 
 def call(kit, name, state=None, **arguments):
