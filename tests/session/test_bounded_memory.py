@@ -74,6 +74,7 @@ def test_a_last_rewrite_that_is_refused_gets_one_more_try_and_no_button_is_press
         ("notes-only-v1", [Say(calls=[notes("町" * 2000)]), Say(calls=[notes("Fits.")])]),
     ],
 )
+@pytest.mark.slow
 def test_a_run_that_is_cut_off_anywhere_in_a_clearing_resumes_the_same(vharness, kimi, protocol, answers):
     play(vharness, kimi, protocol, *answers, STEP)
     whole, log = story("r"), Path("r/events.jsonl")

@@ -51,6 +51,7 @@ def test_the_protocols_differ_only_in_their_notes_rule(vharness, name, keys):
         (pad.Watch, "_is_blank", lambda self: False),
     ],
 )
+@pytest.mark.slow
 def test_a_changed_loop_fails_verify_and_official(vharness, monkeypatch, target, name, value):
     monkeypatch.setattr(target, name, value)
     assert "no longer plays" in vharness("protocol", "verify", "blank-page-v1", status=1).stdout
@@ -67,6 +68,7 @@ def test_a_changed_loop_fails_verify_and_official(vharness, monkeypatch, target,
         ("blank-page-text-v1", text_calls, "without_tool_messages", list),
     ],
 )
+@pytest.mark.slow
 def test_the_newer_paths_are_pinned_by_their_own_protocols_alone(
     vharness, monkeypatch, protocol, target, name, value
 ):
@@ -119,6 +121,7 @@ def test_a_shown_protocol_reads_back_with_its_frozen_name(vharness):
     assert vharness.json("show", "r")["protocol"] == "checklist-v1"
 
 
+@pytest.mark.slow
 def test_an_official_run_is_marked_and_its_fork_is_not(vharness, kimi):
     flags = ["--rom", "testcard-gb", "--protocol", "blank-page-v1", "--max-turns", 1]
     vharness("run", "--config", "kimi-k3", *flags, "--official", "--out", "r")
@@ -205,6 +208,7 @@ def test_freeze_tag_and_install_from_the_tag(vharness, tmp_path):
     assert "edited after it was frozen" in protocol("verify", "mine-v1", status=1)
 
 
+@pytest.mark.slow
 def test_a_run_under_an_edited_loop_is_not_passed_off_as_frozen(vharness, monkeypatch):
     flags = ["--model", "random", "--protocol", "blank-page-v1", "--max-turns", 2]
     vharness("run", *flags, "--out", "logs/plain")

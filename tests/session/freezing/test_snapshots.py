@@ -80,6 +80,7 @@ def transcript(requests):
 
 
 @pytest.mark.parametrize("name", [*PROTOCOLS, *LATER_PROTOCOLS])
+@pytest.mark.slow
 def test_what_the_model_sees(vharness, kimi, snapshot, name):
     opening = IN_TEXT if "text" in name else ANSWERS[0]
     answers = [opening, Fail(413), *LATER_PROTOCOLS[name], opening] if name in LATER_PROTOCOLS else ANSWERS

@@ -91,6 +91,7 @@ def test_a_battle_interrupts():
         assert walker.go(5, 39) == ("not_free", [])
 
 
+@pytest.mark.slow
 def test_text_interrupts():
     with game_after("rival") as pilot:
         hills = pilot.world.areas["foothills"]

@@ -34,6 +34,7 @@ def last_request(vharness, options):
 
 
 @pytest.mark.parametrize("aid", SIGNS)
+@pytest.mark.slow
 def test_an_aid_that_is_off_is_neither_given_nor_mentioned(vharness, aid):
     request = last_request(vharness, protocol(**{aid: False}))
     for other, signs in SIGNS.items():
@@ -118,11 +119,13 @@ def test_the_rehearsal_ends_a_walk_in_every_way(monkeypatch):
         (kit, "_is_due", lambda turns, interval: False),
     ],
 )
+@pytest.mark.slow
 def test_verify_catches_a_changed_kit(vharness, monkeypatch, module, name, value):
     monkeypatch.setattr(module, name, value)
     assert "the assisted kit" in vharness("protocol", "verify", "assisted-v1", status=1).stdout
 
 
+@pytest.mark.slow
 def test_the_suite_takes_away_every_aid_that_errand_can_use(vharness):
     whole, removed = ASSISTED.mapping["yardstick"], []
     planned = vharness("suite", "aids", "--model", "random", "--seeds", 1, "--dry-run").stdout

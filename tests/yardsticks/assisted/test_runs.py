@@ -4,6 +4,8 @@ import json
 import shutil
 from pathlib import Path
 
+import pytest
+
 from harness.protocols import frozen
 from harness.runlog.run import open_run
 from tests.servers import Call, Fail, Say, press
@@ -24,6 +26,7 @@ def reminded(run, words):
     return [turn for turn, text in enumerate(shown(run), 1) if words in text]
 
 
+@pytest.mark.slow
 def test_what_the_model_sees(vharness, kimi, snapshot):
     answers = [
         Say(calls=[press(*WAKE_UP)]),
@@ -47,6 +50,7 @@ def test_what_the_model_sees(vharness, kimi, snapshot):
     vharness("verify", "r")
 
 
+@pytest.mark.slow
 def test_reminders_come_at_each_interval(vharness):
     play(vharness, *LINES, options=protocol(**SHORT))
     assert reminded("r", "same spot") == [6, 9]
@@ -65,6 +69,7 @@ def test_a_rejected_request_is_not_counted_as_a_turn(vharness, kimi):
     assert told == [5]
 
 
+@pytest.mark.slow
 def test_resume_fork_and_verify_hold(vharness):
     options = protocol({"handoff_every": 4}, **SHORT)
     play(vharness, *LINES, options=options, out="whole")

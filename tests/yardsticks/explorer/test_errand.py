@@ -3,6 +3,8 @@
 from collections import Counter
 from contextlib import closing
 
+import pytest
+
 from harness.consoles import open_console
 from harness.consoles.cartridge import parse_cartridge
 from harness.games.errand.adapter import Errand
@@ -26,6 +28,7 @@ def press(console, button):
         console.run(TYPING_FRAMES)
 
 
+@pytest.mark.slow
 def test_it_wins_the_badge_without_pushing_at_people_or_losing_the_parcel():
     memory, pushes, parcels = ExplorerMemory(), Counter(), []
     with closing(open_console(parse_cartridge(build_rom(2), "errand"))) as console:

@@ -24,6 +24,7 @@ def steps(folder):
     return [(event["buttons"], event["frame"]) for event in open_run(folder).events("turn")]
 
 
+@pytest.mark.slow
 def test_a_run_is_labelled_and_each_reply_follows_from_its_request(vharness, monkeypatch):
     monkeypatch.delattr(Errand, "terrain")
     vharness(*RUN, "--seed", 3, "--max-turns", 155)
@@ -38,6 +39,7 @@ def test_a_run_is_labelled_and_each_reply_follows_from_its_request(vharness, mon
         assert asdict(Explorer(0).reply(request)).items() <= event.items()
 
 
+@pytest.mark.slow
 def test_a_resumed_or_forked_run_plays_as_an_unbroken_one(vharness):
     vharness("run", "--model", "explorer", "--out", "whole", "--max-turns", 64)
     vharness(*RUN, "--max-turns", 55)
