@@ -1,4 +1,4 @@
-"""The commands that read runs and print what they find: runs, show, score and stalls."""
+"""Defines the commands that read runs and print what they find: runs, show, score and stalls."""
 
 import textwrap
 from pathlib import Path

@@ -188,24 +188,21 @@ def _read_manifest(path: Path) -> Manifest:
     return manifest
 
 
-def _places(name: str | os.PathLike[str]) -> tuple[Path, Path]:
-    """Return the paths that a name may mean: itself, and the same under logs/."""
+def _folders_with(name: str | os.PathLike[str], file: str = "") -> list[Path]:
+    """Return the folders that a name may mean, itself and the same under logs/, if they hold `file`."""
     given = Path(name).expanduser()
-    return given, LOGS / given
-
-
-def _holds_run(folder: Path) -> bool:
-    return os.path.isfile(folder / MANIFEST)  # noqa: PTH113 (Path.is_file raises for an overlong name)
+    # The methods of Path raise an error for an overlong name.
+    return [folder for folder in (given, LOGS / given) if os.path.exists(f"{folder}/{file}")]  # noqa: PTH110
 
 
 def is_run(name: str | os.PathLike[str]) -> bool:
     """Return True if `name` is a run's folder, or a run's name under logs/."""
-    return any(map(_holds_run, _places(name)))
+    return bool(_folders_with(name, MANIFEST))
 
 
 def open_run(name: str | os.PathLike[str]) -> Run:
     """Open a run by its folder or by its name under logs/. Raise BadInput if there is none."""
-    for folder in filter(_holds_run, _places(name)):
+    for folder in _folders_with(name, MANIFEST):
         return Run(folder)
     nearby = [path.parent.name for path in LOGS.glob(f"*/{MANIFEST}")]
     hint = suggest(Path(name).name, nearby) if 0 < len(nearby) <= 5 else "`vharness runs` lists them."
@@ -214,10 +211,10 @@ def open_run(name: str | os.PathLike[str]) -> Run:
 
 def find_folder(name: str | os.PathLike[str]) -> Path:
     """Return the folder with this path, or with this name under logs/. Raise BadInput if there is none."""
-    return next(filter(os.path.isdir, _places(name)), None) or open_run(name).folder
+    return next(iter(_folders_with(name)), None) or open_run(name).folder
 
 
-def find_run_folders(folder: Path, depth: int = 0) -> list[Path]:
+def find_run_folders(folder: Path) -> list[Path]:
     """Return the folder itself if it is a run, or else the runs at any depth beneath it, sorted by path.
 
     Hidden folders and folders that cannot be read are passed over.

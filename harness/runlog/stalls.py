@@ -116,10 +116,10 @@ class _Screens:
         return len(new), changed <= FLICKER
 
     def _blocks_of(self, frame: str) -> list[int]:
-        if self._frames is None:
-            return []
         import numpy
 
+        if self._frames is None:
+            return []
         try:
             pixels = numpy.asarray(self._frames.get(frame).convert("RGB"))
         except HarnessError:
@@ -187,15 +187,8 @@ class _Stretch:
     def describe(self, *, ongoing: bool) -> Stall:
         """Return these turns as a stall, with its kind and its place."""
         [(buttons, repeats)] = self._sequences.most_common(1)
-        stall = partial(
-            Stall,
-            self.first_turn,
-            self.last_turn,
-            ongoing=ongoing,
-            presses=self.presses,
-            buttons=buttons,
-            repeats=repeats,
-        )
+        known = partial(Stall, ongoing=ongoing, presses=self.presses, buttons=buttons, repeats=repeats)
+        stall = partial(known, self.first_turn, self.last_turn)
         if self._screens.total() > self._ends.total():
             return stall("screen", None, None, None, None, frame=self._screens.most_common(1)[0][0])
         kind, spot = self._kind_and_spot()
@@ -230,7 +223,8 @@ class StallDetector:
         self._ended: list[Stall] = []
         self._stretch: _Stretch | None = None
         self._stalled = False
-        self._debt = self._highest_debt = self._presses_without_progress = 0
+        self._debt = self._highest_debt = 0
+        self.presses_without_progress = 0  # since the last turn that found anything new, battles included
         self._recovering: list[_Move] = []  # turns of falling debt, added only if it rises again
 
     @property
@@ -248,17 +242,12 @@ class StallDetector:
         """Return the length of the ongoing stall, or 0. This is cheap enough to ask at every turn."""
         return self._stretch.turns if self._stretch and self._stalled else 0
 
-    @property
-    def presses_without_progress(self) -> int:
-        """Return the presses since the last turn that found anything new, those in battles included."""
-        return self._presses_without_progress
-
     def add(self, event: Event) -> None:
         """Take in the next event. Only turns with a screenshot count."""
         if event["type"] != "turn" or event["frame"] is None:
             return
         turn, paid, cost = self._weigh(event, event["frame"])
-        self._presses_without_progress = 0 if paid else self._presses_without_progress + len(turn.buttons)
+        self.presses_without_progress = 0 if paid else self.presses_without_progress + len(turn.buttons)
         self._debt = min(self._debt + cost - paid, MOST_DEBT)
         if paid and self._debt <= 0:
             self._start_afresh()

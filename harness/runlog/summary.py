@@ -237,16 +237,12 @@ class Summary:
         before, self._clock = self._clock, seconds(event)
         self._playing_seconds += self._clock - before
 
-    @property
-    def call_was_cut_off(self) -> bool:
-        """Return True if the log ends with a paid call in flight and no stop, as after a kill."""
-        return self._call_is_due and not (self.stop or self.run.player.is_free)
-
     def as_json(self, *, playing: bool) -> Json:
         """Return what `vharness show --json` prints. Figures that an imported run lacks are None."""
         run, config, stop, score, totals = self.run, self.config, self.stop, self.score, self.totals
         manifest = run.manifest
-        if self.call_was_cut_off and not playing:  # the log will say so only after a resume
+        # A kill may have cut off a paid call, which the log will say only after a resume.
+        if self._call_is_due and not (playing or stop or run.player.is_free):
             totals = replace(totals, unanswered_calls=totals.unanswered_calls + 1)
         summary = {
             "run": str(run.folder),

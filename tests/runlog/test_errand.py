@@ -3,6 +3,7 @@
 import shlex
 from pathlib import Path
 
+import pytest
 from PIL import Image
 
 from harness.backends.solver.pilot import Pilot
@@ -13,6 +14,8 @@ from harness.runlog.run import open_run
 from harness.runlog.stalls import StallDetector
 from tests.games.errand.play import TIMING
 from tests.runlog.acts import DOORMAT_NOTES, write_script
+
+pytestmark = pytest.mark.slow
 
 
 def test_three_acted_stalls_are_found_at_their_turns_and_the_fork_replays_one(vharness):

@@ -91,7 +91,7 @@ def _excerpt(run: Run, wanted: range) -> tuple[Json, list[str]]:
     notes = [views.changed_notes(index, each["place"]) | {"place": n} for n, each in enumerate(rewrites)]
     if notes and notes[0]["turn"] not in wanted:  # what it replaced lies outside these turns
         notes[0]["diff"] = [("same", notes[0]["text"])]
-    handoffs = _in_force(list(views.handoffs_from(index, 0)), wanted)
+    handoffs = _in_force(list(map(index.handoff, range(len(index.handoffs)))), wanted)
     data = {
         "run": _overview(index, wanted, scrubber)
         | {"rewrites": [each["turn"] for each in notes], "handoffs": [each["turn"] for each in handoffs]},

@@ -1,6 +1,5 @@
 """Lets a person be the player, through a page on 127.0.0.1 that shows each request and takes the reply."""
 
-import io
 import json
 import os
 import secrets
@@ -8,14 +7,13 @@ import socket
 import sys
 import threading
 import webbrowser
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 
 from pydantic import BaseModel, ValidationError
 from starlette.applications import Starlette
-from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import QueryParams
+from starlette.exceptions import HTTPException
 from starlette.requests import Request as HttpRequest
 from starlette.responses import Response
 from starlette.routing import Route
@@ -24,6 +22,7 @@ from harness.backends.text_calls import as_sent
 from harness.lab.viewer.web import HOST, guarded_app, in_a_thread, json_response
 from harness.loop import TOKEN, Call, Json, Part, Reply, Request, Rules
 from harness.runlog.conversation import neutral_request
+from harness.runlog.frames import encode_png
 
 LONGEST_HOLD_SECONDS = 10
 MAX_MOVE_BYTES = 1_000_000
@@ -55,11 +54,11 @@ class Mailbox:
         self._answered = 0
         self._move: Move | None = None
 
-    def claim(self) -> str | None:
-        """Swap the key in the printed address for one that only the first tab knows. Later calls get None."""
+    def claim(self) -> str:
+        """Swap the key in the printed address for one that only the first tab knows. This works once."""
         with self._changed:
             if self._claimed:
-                return None
+                raise HTTPException(403, NOT_THIS_TAB)
             self._claimed, self.key = True, secrets.token_urlsafe()
             return self.key
 
@@ -81,14 +80,13 @@ class Mailbox:
             self._changed.wait_for(lambda: str(self._view["number"]) != number, LONGEST_HOLD_SECONDS)
             return self._view
 
-    def give_move(self, move: Move) -> bool:
-        """Hand a move to the run. Return False if its request has been answered already."""
+    def give_move(self, move: Move) -> None:
+        """Hand a move to the run, or refuse it if its request has been answered already."""
         with self._changed:
             if not self._answered < move.number == self._view["number"]:
-                return False
+                raise HTTPException(409, "That request has been answered already.")
             self._move, self._answered = move, move.number
             self._changed.notify_all()
-            return True
 
     def take_move(self, timeout: float) -> Move | None:
         """Return the person's move, or None if none comes in time."""
@@ -100,49 +98,38 @@ class Mailbox:
 def _make_app(mailbox: Mailbox) -> Starlette:
     """Return the app behind the person's page, which answers only the tab that holds the key."""
 
-    def claim(query: QueryParams, body: bytes) -> Response:
-        key = mailbox.claim()
-        return json_response({"key": key}) if key else _refusal(NOT_THIS_TAB, 403)
+    def require_key(asked: HttpRequest) -> None:
+        if not secrets.compare_digest(asked.query_params.get("key", "").encode(), mailbox.key.encode()):
+            raise HTTPException(403, NOT_THIS_TAB)
 
-    def request(query: QueryParams, body: bytes) -> Response:
-        return json_response(mailbox.view_after(query.get("after", "")))
+    def claim(asked: HttpRequest) -> Response:
+        require_key(asked)
+        return json_response({"key": mailbox.claim()})
 
-    def frame(query: QueryParams, body: bytes) -> Response:
-        png = mailbox.pictures.get(query.get("frame", ""))
-        if png is None:
-            return _refusal("The request holds no such picture.", 404)
-        return Response(png, media_type="image/png", headers={"Cache-Control": "private, max-age=600"})
+    def request(asked: HttpRequest) -> Response:
+        require_key(asked)
+        return json_response(mailbox.view_after(asked.query_params.get("after", "")))
 
-    def move(query: QueryParams, body: bytes) -> Response:
+    def frame(asked: HttpRequest) -> Response:
+        require_key(asked)
+        if (png := mailbox.pictures.get(asked.query_params.get("frame", ""))) is None:
+            raise HTTPException(404, "The request holds no such picture.")
+        return Response(png, media_type="image/png")
+
+    async def move(asked: HttpRequest) -> Response:
+        require_key(asked)
         try:
-            taken = mailbox.give_move(Move.model_validate_json(body))
+            mailbox.give_move(Move.model_validate_json(await asked.body()))
         except ValidationError as error:
-            return _refusal(f"That is not a move: {error.errors()[0]['msg']}.", 400)
-        return json_response({}) if taken else _refusal("That request has been answered already.", 409)
+            raise HTTPException(400, f"That is not a move: {error.errors()[0]['msg']}.") from None
+        return json_response({})
 
-    def keyed(
-        answer: Callable[[QueryParams, bytes], Response],
-    ) -> Callable[[HttpRequest], Awaitable[Response]]:
-        async def respond(asked: HttpRequest) -> Response:
-            if not secrets.compare_digest(asked.query_params.get("key", "").encode(), mailbox.key.encode()):
-                return _refusal(NOT_THIS_TAB, 403)
-            body = bytearray()
-            async for chunk in asked.stream():
-                body += chunk
-                if len(body) > MAX_MOVE_BYTES:
-                    return _refusal(f"A move may be {MAX_MOVE_BYTES:,} bytes at most. Shorten the text.", 413)
-            return await run_in_threadpool(answer, asked.query_params, bytes(body))
-
-        return respond
-
-    methods = {claim: "POST", request: "GET", frame: "GET", move: "POST"}
     return guarded_app(
-        [Route(f"/api/{each.__name__}", keyed(each), methods=[how]) for each, how in methods.items()]
+        [
+            Route(f"/api/{each.__name__}", each, methods=[method], max_body_size=MAX_MOVE_BYTES)
+            for each, method in ((claim, "POST"), (request, "GET"), (frame, "GET"), (move, "POST"))
+        ]
     )
-
-
-def _refusal(message: str, status: int) -> Response:
-    return json_response({"error": message}, status)
 
 
 def _request_view(request: Request, rules: Rules, buttons: Sequence[str]) -> Json:
@@ -175,14 +162,8 @@ def _request_view(request: Request, rules: Rules, buttons: Sequence[str]) -> Jso
 
 def _pictures_of(request: Request, encoded: Mapping[str, bytes]) -> dict[str, bytes]:
     """Return the request's pictures as PNG files, by frame, reusing those that are in `encoded`."""
-
-    def encode(part: Part) -> bytes:
-        png = io.BytesIO()
-        request.picture(part).save(png, "PNG", compress_level=1)
-        return png.getvalue()
-
     images = (part for part in _parts(request) if part["type"] == "image")
-    return {part["frame"]: encoded.get(part["frame"]) or encode(part) for part in images}
+    return {part["frame"]: encoded.get(part["frame"]) or encode_png(request.picture(part)) for part in images}
 
 
 def _parts(request: Request) -> Iterator[Part]:

@@ -12,7 +12,7 @@ from typing import NamedTuple, cast
 
 from harness.errors import HarnessError
 from harness.runlog.files import BEGINNING, EVENTS, LOCK, MANIFEST, DamagedLog, Position, read_events
-from harness.runlog.records import Event, HandoffEvent, NotesEvent, TurnEvent
+from harness.runlog.records import Event, Json, NotesEvent, TurnEvent
 from harness.runlog.run import Run, find_run_folders
 from harness.runlog.stalls import Stall, StallDetector
 from harness.runlog.summary import Summary
@@ -62,13 +62,17 @@ class RunIndex:
         self.rewrites: list[Mark] = []
         self.handoffs: list[Mark] = []
         self.damage: str | None = None
-        self.playing = False
         self._detector, self._turns_detected = StallDetector(self.run.frames()), 0
         self._reading, self._detecting = threading.Lock(), threading.Lock()
 
     @property
     def turns(self) -> int:
         return len(self.turn_starts) - 1
+
+    @property
+    def status(self) -> str:
+        # A run that has logged its stop may hold its lock a moment longer.
+        return "damaged" if self.damage else "stopped" if self.summary.stop else self.figures["status"]
 
     def refresh(self) -> None:
         """Read whatever has been logged since the last call. Reading ends for good at any damage."""
@@ -80,7 +84,7 @@ class RunIndex:
                     self._read_on()
             except FAULTS as error:
                 self.damage = describe_fault(error)
-            self.playing, self.figures = playing, self.summary.as_json(playing=playing)
+            self.figures = self.summary.as_json(playing=playing)
 
     def _read_on(self) -> None:
         for start, event in self.summary.read_on():
@@ -92,7 +96,7 @@ class RunIndex:
                     self.turn_starts.append(start)
                 case "notes":
                     self.rewrites.append(Mark(event["turn"], start))
-                case "handoff":
+                case "handoff" | "start" if _handoff_of(event):
                     self.handoffs.append(Mark(event["turn"], start))
             self.end = self.summary.position
 
@@ -109,9 +113,9 @@ class RunIndex:
         """Return the notes event at this index of `rewrites`."""
         return cast(NotesEvent, self.event_at(self.rewrites[place].start))
 
-    def handoff(self, place: int) -> HandoffEvent:
-        """Return the handoff event at this index of `handoffs`."""
-        return cast(HandoffEvent, self.event_at(self.handoffs[place].start))
+    def handoff(self, place: int) -> Json:
+        """Return the handoff at this index of `handoffs`."""
+        return _handoff_of(self.event_at(self.handoffs[place].start))
 
     def events(self, start: Position, last_turn: int) -> Iterator[Event]:
         """Yield the events from `start` up to the end of the turn after `last_turn`, or of the log."""
@@ -144,9 +148,15 @@ class RunIndex:
         return True
 
 
+def _handoff_of(event: Event) -> Json:
+    """Return a handoff event as it is, or from a start event any handoff that a fork began with."""
+    if event["type"] != "start":
+        return dict(event)
+    return {"turn": 0, "text": text} if (text := event["state"].get("handoff")) else {}
+
+
 class NoSuchRun(HarnessError):
     """An error for a request that names a run which is not being served."""
-
 
 
 def name_of(folder: Path) -> str:

@@ -1,26 +1,28 @@
-"""Serves the viewer on 127.0.0.1, in this thread or in the background. It only reads run folders."""
+"""Serves the viewer on 127.0.0.1, until Ctrl-C or beside a run. It only reads run folders."""
 
 import asyncio
 import re
 import shlex
 import socket
 import time
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlencode
 
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import QueryParams
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
 from harness.errors import BadInput
 from harness.lab.viewer import views
-from harness.lab.viewer.index import FAULTS, Library, NoSuchRun, RunIndex, describe_fault, name_of, own_file
-from harness.lab.viewer.web import HOST, address, guarded_app, in_a_thread, json_response, server_for
+from harness.lab.viewer.index import Library, RunIndex, name_of, own_file
+from harness.lab.viewer.web import HOST, guarded_app, in_a_thread, json_response
 from harness.lab.viewer.world import WorldMaps
 from harness.runlog.files import FRAMES, MANIFEST
 
@@ -33,10 +35,11 @@ MOST_HELD_REQUESTS = 4
 
 def serve(roots: Sequence[Path], port: int | None, on_ready: Callable[[str], None]) -> None:
     """Serve the runs in these folders until Ctrl-C. `on_ready` is given the address to open."""
-    with _listen(port) as listener, suppress(KeyboardInterrupt):
+    with in_a_thread(_make_app(Library(roots)), _listen(port)) as url, suppress(KeyboardInterrupt):
         is_one_run = len(roots) == 1 and (roots[0] / MANIFEST).is_file()
-        on_ready(address(listener) + _page_of(roots[0]) * is_one_run)
-        server_for(_make_app(Library(roots))).run([listener])
+        on_ready(url + _page_of(roots[0]) * is_one_run)
+        while True:
+            time.sleep(3600)
 
 
 @contextmanager
@@ -80,7 +83,7 @@ def _listen(port: int | None) -> socket.socket:
 
 
 def _make_app(library: Library) -> Starlette:
-    worlds = WorldMaps(library)
+    worlds, held = WorldMaps(library), asyncio.Semaphore(MOST_HELD_REQUESTS)
 
     def name(query: QueryParams, prefix: str = "") -> str:
         return library.name_now(query.get(f"{prefix}run", ""), query.get(f"{prefix}id"))
@@ -98,19 +101,23 @@ def _make_app(library: Library) -> Starlette:
         sides = (turn_asked(query, side) for side in ("old_", "new_"))
         return views.cached_diff(*(views.notes_at(*side)["text"] for side in sides))
 
-    def frame(query: QueryParams) -> Response:
+    def frame(query: QueryParams) -> bytes:
         if not re.fullmatch(r"[0-9a-f]{64}", wanted := query.get("frame", "")):
             raise BadInput("That is not the hash of a frame.")
-        png = own_file(library.folder(name(query)), FRAMES, f"{wanted}.png").read_bytes()
-        return Response(png, media_type="image/png", headers={"Cache-Control": "private, max-age=86400"})
+        return own_file(library.folder(name(query)), FRAMES, f"{wanted}.png").read_bytes()
 
-    def map_picture(query: QueryParams) -> Response:
-        return Response(worlds.picture(query.get("rom", ""), query.get("map", "")), media_type="image/png")
-
-    def ending(query: QueryParams) -> object:
-        """Return the run's overview and last turn once it has ended, and False until then."""
-        whole = views.overview(index := run(query), 0, 0)
-        return whole["status"] != "playing" and {"run": whole, "turn": views.turn_view(index, index.turns)}
+    async def ending(request: Request) -> Response:
+        """Hold the request open until the run has ended, and answer with its overview and last turn."""
+        if held.locked():
+            raise HTTPException(429, "Too many pages are waiting.")
+        async with held:
+            while (index := await run_in_threadpool(run, request.query_params)).status == "playing":
+                if await request.is_disconnected():
+                    break
+                await asyncio.sleep(0.25)
+        return json_response(
+            {"run": views.overview(index, 0, 0), "turn": views.turn_view(index, index.turns)}
+        )
 
     def viewer(request: Request) -> Response:
         """Answer with the command that starts this viewer again, for the page to show when it is gone."""
@@ -133,47 +140,16 @@ def _make_app(library: Library) -> Starlette:
         "frame": frame,
         "world": lambda query: worlds.view(query.get("rom", "")),
         "trails": lambda query: worlds.trails(query.get("rom", ""), query.get("map", "")),
-        "map": map_picture,
+        "map": lambda query: worlds.picture(query.get("rom", ""), query.get("map", "")),
     }
-    routes = [Route(f"/api/{route}", _endpoint(answer)) for route, answer in answers.items()]
-    return guarded_app([*routes, Route("/api/ending", _held(ending)), Route("/api/viewer", viewer)])
+    routes = [Route(f"/api/{route}", partial(_respond, answer)) for route, answer in answers.items()]
+    return guarded_app([*routes, Route("/api/ending", ending), Route("/api/viewer", viewer)])
 
 
-def _endpoint(answer: Callable[[QueryParams], object]) -> Callable[[Request], Response]:
-    """Make an endpoint that sends `answer`'s value, or the reason why there is none."""
-
-    def respond(request: Request) -> Response:
-        try:
-            value = answer(request.query_params)
-            return value if isinstance(value, Response) else json_response(value)
-        except FAULTS as error:
-            return _failure(error)
-
-    return respond
-
-
-def _held(answer: Callable[[QueryParams], object]) -> Callable[[Request], Awaitable[Response]]:
-    """Make an endpoint that keeps each request open until `answer` has a value."""
-    places = asyncio.Semaphore(MOST_HELD_REQUESTS)
-
-    async def respond(request: Request) -> Response:
-        if places.locked():
-            return json_response({"error": "Too many pages are waiting."}, 429)
-        async with places:
-            try:
-                while not (value := await run_in_threadpool(answer, request.query_params)):
-                    if await request.is_disconnected():
-                        break
-                    await asyncio.sleep(0.25)
-                return json_response(value)
-            except FAULTS as error:
-                return _failure(error)
-
-    return respond
-
-
-def _failure(error: Exception) -> Response:
-    return json_response({"error": describe_fault(error)}, 404 if isinstance(error, NoSuchRun) else 400)
+def _respond(answer: Callable[[QueryParams], object], request: Request) -> Response:
+    """Answer a request with `answer`'s value: a PNG file if that is bytes, and otherwise JSON."""
+    value = answer(request.query_params)
+    return Response(value, media_type="image/png") if isinstance(value, bytes) else json_response(value)
 
 
 def _number(query: QueryParams, name: str) -> int:

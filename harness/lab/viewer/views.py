@@ -35,7 +35,8 @@ STOPS_BEFORE_SENDING = (
 # The keys that a card takes from the run's summary as they are.
 FROM_SUMMARY = (
     *("official", "verified", "start", "seed", "parent", "created", "max_turns", "scored", "inherited"),
-    *("max_cost", "cost_usd", "known_cost_usd", "repairs", "unanswered_calls"),
+    "reasoning_tokens",
+    *("max_cost", "cost_usd", "known_cost_usd", "repairs", "unanswered_calls", "unanswered_usd"),
 )
 
 Outcome = Literal["answered", "empty", "rejected", "failed", "stopped", "killed", "pending"]
@@ -49,7 +50,7 @@ def turn_view(index: RunIndex, turn: int, version: int | None = None) -> Json:
     return own_events(index, turn) | {
         "earlier": list(_earlier(index, turn)),
         "notes": notes_at(index, turn, version),
-        "handoff": index.handoff(handoffs - 1) if handoffs else _inherited_handoff(index),
+        "handoff": index.handoff(handoffs - 1) if handoffs else None,
     }
 
 
@@ -105,21 +106,6 @@ def changed_notes(index: RunIndex, place: int) -> Json:
     return {**notes, "place": place, "diff": cached_diff(before, notes["text"])}
 
 
-def handoffs_from(index: RunIndex, known: int) -> Iterator[Json]:
-    """Yield every handoff after the first `known`. One that a fork began with counts, at turn 0."""
-    inherited = _inherited_handoff(index)
-    if inherited and not known:
-        yield inherited
-    for place in range(max(known - bool(inherited), 0), len(index.handoffs)):
-        yield dict(index.handoff(place))
-
-
-def _inherited_handoff(index: RunIndex) -> Json | None:
-    start = index.event_at(BEGINNING) if index.end.offset else None
-    text = start and start["type"] == "start" and start["state"].get("handoff")
-    return {"turn": 0, "text": text} if text else None
-
-
 def attempts_of(index: RunIndex, turn: int) -> list[Json]:
     """Return each attempt to reach the model in a turn, with what was sent and what came back.
 
@@ -131,7 +117,8 @@ def attempts_of(index: RunIndex, turn: int) -> list[Json]:
     opening = index.handoffs[handoffs - 1].start if handoffs else BEGINNING
     rewrites = bisect_left(index.rewrites, opening, key=attrgetter("start"))
     conversation = Conversation(index.run.manifest, index.notes(rewrites - 1)["text"] if rewrites else "")
-    attempts = _attempts(conversation, index.events(opening, turn), "pending" if index.playing else "killed")
+    unfinished: Outcome = "pending" if index.status == "playing" else "killed"
+    attempts = _attempts(conversation, index.events(opening, turn), unfinished)
     return [attempt for attempt in attempts if min(attempt["turn"], index.turns) == turn]
 
 
@@ -202,7 +189,7 @@ def memory_view(index: RunIndex) -> Json:
 def search_texts(index: RunIndex, notes_known: int, handoffs_known: int) -> Json:
     """Return the notes and handoffs that the page's search does not have yet."""
     notes = [index.notes(place) for place in range(notes_known, len(index.rewrites))]
-    return {"notes": notes, "handoffs": list(handoffs_from(index, handoffs_known))}
+    return {"notes": notes, "handoffs": list(map(index.handoff, range(handoffs_known, len(index.handoffs))))}
 
 
 @lru_cache(maxsize=4)
@@ -217,17 +204,20 @@ def card(index: RunIndex) -> Json:
     """Return what the list of runs and the head of a run's page show of a run."""
     run, figures, turns, labels = index.run, index.figures, index.turns, Labels.of(index.run)
     manifest, player, reached = run.manifest, run.player, figures["milestones"] or {}
-    protocol, rom = manifest["protocol"], manifest["rom"]
+    rom, status, stop, last = manifest["rom"], index.status, index.summary.stop, index.summary.last_event
+    can_go_on = status in ("stopped", "killed") and not player.imported
     return {
         **{key: figures[key] for key in FROM_SUMMARY},
-        **_state(index),
+        "status": status,
+        "error": index.damage,
+        "stop": stop,
+        "wait": last if last and last["type"] == "wait" and status == "playing" else None,
+        "go_on": command_to_go_on(str(run.folder), figures["stop_reason"], turns) if can_go_on else None,
+        "revision": index.end.offset,
         "name": index.name,
         "id": manifest["id"],
         "player": {"name": player.name, "kind": player.kind, "marks": player.marks},
-        "protocol": {
-            "label": protocol["label"],
-            **{key: figures[key] for key in ("fingerprint", "yardstick")},
-        },
+        "protocol": {"label": figures["protocol"], "fingerprint": figures["fingerprint"]},
         "imported": player.imported,
         "game": labels.game,
         "rom": {"name": rom["name"], "sha256": rom["sha256"], "identity": rom["identity"]},
@@ -241,25 +231,6 @@ def card(index: RunIndex) -> Json:
         "milestones": reached,
         "recall": _recall(run) if "last_question" in reached and not index.damage else None,
         "stalls_known": not player.imported or any(run.folder.glob(f"{FRAMES}/*.png")),
-        "reasoning_tokens": figures["reasoning_tokens"] or None,
-        "unanswered_usd": figures["unanswered_usd"] or None,
-    }
-
-
-def _state(index: RunIndex) -> Json:
-    """Return whether the run is playing, and if not, why and how to go on."""
-    stop, last = index.summary.stop, index.summary.last_event
-    # A run that has logged its stop may hold its lock a moment longer.
-    status = "damaged" if index.damage else "stopped" if stop else "playing" if index.playing else "killed"
-    can_resume = status in ("stopped", "killed") and not index.run.player.imported
-    why = (stop["reason"], stop["turn"]) if stop else ()
-    return {
-        "status": status,
-        "error": index.damage,
-        "stop": stop,
-        "wait": last if last and last["type"] == "wait" and index.playing else None,
-        "go_on": command_to_go_on(str(index.run.folder), *why) if can_resume else None,
-        "revision": index.end.offset,
     }
 
 

@@ -12,13 +12,15 @@ from pathlib import Path
 
 import uvicorn
 from starlette.applications import Starlette
-from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Mount
 from starlette.staticfiles import StaticFiles
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from harness.lab.viewer.index import FAULTS, NoSuchRun, describe_fault
 
 HOST = "127.0.0.1"
 STATIC = Path(__file__).parent / "static"
@@ -26,24 +28,34 @@ POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 )
-HEADERS = {
-    "Content-Security-Policy": POLICY,
-    "Cross-Origin-Resource-Policy": "same-origin",
-    "Referrer-Policy": "no-referrer",
-    "X-Content-Type-Options": "nosniff",
-    "Cache-Control": "no-cache",
-}
+HEADERS = [
+    ("Content-Security-Policy", POLICY),
+    ("Cross-Origin-Resource-Policy", "same-origin"),
+    ("Referrer-Policy", "no-referrer"),
+    ("X-Content-Type-Options", "nosniff"),
+    ("Cache-Control", "no-cache"),
+]
 
 
 def guarded_app(routes: Sequence[BaseRoute]) -> Starlette:
-    """Return an app with these routes and the pages' files, which answers only under this machine's name."""
+    """Return an app with these routes and the pages' files, which answers only under this machine's name.
+
+    An endpoint refuses a request by raising HTTPException or one of the FAULTS.
+    """
     mimetypes.add_type("text/javascript", ".js")  # some Windows registries say otherwise
     # Another Host header means that some web site has pointed its own name at this machine.
     hosts = Middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"], www_redirect=False)
     return Starlette(
         routes=[*routes, Mount("/", StaticFiles(directory=STATIC, html=True))],
-        middleware=[Middleware(_with_headers), hosts],
+        middleware=[hosts],
+        exception_handlers=dict.fromkeys((HTTPException, *FAULTS), _refusal),
     )
+
+
+def _refusal(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return json_response({"error": error.detail}, error.status_code)
+    return json_response({"error": describe_fault(error)}, 404 if isinstance(error, NoSuchRun) else 400)
 
 
 def json_response(value: object, status: int = 200) -> Response:
@@ -51,28 +63,9 @@ def json_response(value: object, status: int = 200) -> Response:
     return Response(json.dumps(value, separators=(",", ":")), status, media_type="application/json")
 
 
-def address(listener: socket.socket) -> str:
-    """Return the URL of the server on this socket."""
-    return f"http://{HOST}:{listener.getsockname()[1]}/"
-
-
-def server_for(app: ASGIApp) -> uvicorn.Server:
-    """Return a server for the app that prints nothing and shuts down quickly."""
-    config = uvicorn.Config(
-        app,
-        log_config=None,
-        log_level="critical",
-        lifespan="off",
-        ws="none",
-        server_header=False,
-        timeout_graceful_shutdown=1,
-    )
-    return uvicorn.Server(config)
-
-
 @contextmanager
-def in_a_thread(app: ASGIApp, listener: socket.socket) -> Iterator[str]:
-    """Serve the app from another thread, and yield its address."""
+def in_a_thread(app: Starlette, listener: socket.socket) -> Iterator[str]:
+    """Serve the app from another thread, and yield its address. The server prints nothing."""
 
     def serve() -> None:
         if sys.platform != "win32":  # a signal that landed here would not wake a waiting main thread
@@ -80,7 +73,10 @@ def in_a_thread(app: ASGIApp, listener: socket.socket) -> Iterator[str]:
         with listener, suppress(Exception):
             server.run([listener])
 
-    server, url = server_for(app), address(listener)
+    config = uvicorn.Config(
+        app, headers=HEADERS, log_config=None, log_level="critical", ws="none", timeout_graceful_shutdown=1
+    )
+    server, url = uvicorn.Server(config), f"http://{HOST}:{listener.getsockname()[1]}/"
     thread = threading.Thread(target=serve, name="viewer", daemon=True)
     thread.start()
     try:
@@ -88,19 +84,3 @@ def in_a_thread(app: ASGIApp, listener: socket.socket) -> Iterator[str]:
     finally:
         server.should_exit = True
         thread.join(2)
-
-
-def _with_headers(app: ASGIApp) -> ASGIApp:
-    """Wrap the app so that every response has the security headers."""
-
-    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
-                for name, value in HEADERS.items():
-                    headers.setdefault(name, value)
-            await send(message)
-
-        await app(scope, receive, send_with_headers)
-
-    return guarded

@@ -1,6 +1,5 @@
 """Stitches maps from the screenshots of runs on one ROM, and draws the trail of each run on them."""
 
-import io
 import operator
 import threading
 import time
@@ -17,7 +16,9 @@ from harness.errors import HarnessError
 from harness.lab.viewer.index import FAULTS, Library, RunIndex, own_file
 from harness.lab.viewer.views import READING_SECONDS, stalls
 from harness.runlog.files import FRAMES
+from harness.runlog.frames import encode_png
 from harness.runlog.records import Json, TurnEvent
+from harness.runlog.stalls import Spot
 
 TILE = 16
 # No map of a supported game is larger. A position beyond it was misread.
@@ -30,7 +31,6 @@ UNDER_PLAYER, BLANK, ABOVE_PLAYER = 1e-3, 1e-6, 0.3
 
 Tile = tuple[int, int]
 Step = tuple[int, int, int, int]
-Spot = tuple[str, int, int]
 
 
 class Chart:
@@ -186,10 +186,7 @@ class WorldMaps:
     def picture(self, rom: str, name: str) -> bytes:
         """Return one map as a PNG file."""
         with self._lock:
-            picture = self._chart(rom, name).picture()
-        png = io.BytesIO()
-        picture.save(png, "PNG", compress_level=1)
-        return png.getvalue()
+            return encode_png(self._chart(rom, name).picture())
 
     def _chart(self, rom: str, name: str) -> Chart:
         if rom not in self._worlds or name not in self._worlds[rom].charts:

@@ -164,6 +164,7 @@ def pressing(buttons):
     return harness.Reply(calls=[call], receipt={"cost_usd": 0.0})
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_it_at_once_and_it_resumes(vharness):
     def play_one_turn(*arguments):
         command = [Path(sys.executable).with_name("vharness"), *arguments]

@@ -225,6 +225,7 @@ def test_facts_losses_and_false_beliefs_lead_to_their_turns(show, misremembered)
     assert fits_a_phone(page)
 
 
+@pytest.mark.slow
 def test_stored_probes_go_with_an_exported_folder(vharness, misremembered):
     vharness("export", misremembered, "copy")
     assert probe_results(Run("copy")) == probe_results(Run(misremembered)) != []

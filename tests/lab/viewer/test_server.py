@@ -243,6 +243,7 @@ def test_a_viewer_that_cannot_start_does_not_stop_the_run(tmp_path, monkeypatch)
         assert page is None
 
 
+@pytest.mark.slow
 def test_view_serves_logs_until_it_is_interrupted(logs):
     command = [Path(sys.executable).with_name("vharness"), "view", "--port", "0"]
     opened = logs / "opened"

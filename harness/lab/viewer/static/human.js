@@ -27,6 +27,7 @@ async function call(route, parameters, body) {
   const response = await fetch(url(route, parameters), options).catch(() => {
     throw new Error("The run has stopped. `vharness resume` goes on with it, in a new tab.");
   });
+  if (response.status === 413) throw new Error("That move is too large to send. Shorten the text.");
   const answer = await response.json();
   if (!response.ok) throw new Error(answer.error);
   return answer;

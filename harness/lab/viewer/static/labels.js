@@ -40,11 +40,11 @@ export const repairs = (kinds) => `repaired in transit: ${kinds.join(", ").repla
 
 /** What the cost alone does not tell. */
 export function bill(run) {
-  const estimate = run.unanswered_usd && `, about ${dollars(run.unanswered_usd)},`;
+  const estimate = run.unanswered_usd ? `, about ${dollars(run.unanswered_usd)},` : "";
   const repaired = Object.entries(run.repairs).map(([kind, count]) => `${kind} ×${number(count)}`);
   const parts = [
     run.unanswered_calls &&
-      `${counted(run.unanswered_calls, "unanswered call")}${estimate ?? ""} may be billed too`,
+      `${counted(run.unanswered_calls, "unanswered call")}${estimate} may be billed too`,
     run.reasoning_tokens && counted(run.reasoning_tokens, "reasoning token"),
     repaired.length && repairs(repaired),
   ].filter(Boolean);
