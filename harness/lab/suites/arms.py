@@ -12,9 +12,9 @@ from urllib.parse import urlsplit
 from harness.config import BUILT_IN_ROMS, PATH_KEYS, Config, names_a_file, validate
 from harness.errors import BadInput
 from harness.lab.reports.design import EDIT, PLAYER, PROTOCOL, Cell, Level, level_name, require_known
-from harness.lab.suites.jobs import Job, settings_of, shown_config
+from harness.lab.suites.jobs import Job, shown_config
 from harness.lab.suites.spec import Grid, Scenario
-from harness.lab.suites.suite import Player, Suite, folder_name, nested
+from harness.lab.suites.suite import Suite, SuitePlayer, folder_name, nested
 from harness.protocols import UNFROZEN, Protocol, limit_for, protocol_for, protocol_from
 from harness.runlog.conversation import digest
 from harness.runlog.records import Json
@@ -26,12 +26,12 @@ GAME_KEYS = ("rom", "patch", "load", "clock", "game", "gba_core")
 
 
 def arms_of(suite: Suite, out: Path, default_clock: str) -> list[Job]:
-    """One job for each, to be copied for each seed and repeat."""
+    """Return one job for each arm, to be copied for each seed and repeat."""
     choices = itertools.product(
         suite.scenarios, suite.players, suite.protocols, suite.protocol_sweep, suite.grid.edits or [None]
     )
     arms = [_arm(suite, out, default_clock, *choice) for choice in choices]
-    for name, count in Counter(arm.name for arm in arms).items():
+    for name, count in Counter(arm.arm for arm in arms).items():
         if count > 1:
             raise BadInput(f"{suite.path} gives two arms the name {name}. Remove or rename one of the two.")
     try:
@@ -45,12 +45,12 @@ def arms_of(suite: Suite, out: Path, default_clock: str) -> list[Job]:
 
 
 def outcome_of(grid: Grid, job: Job) -> str:
-    """The one declared, or else the one that its report will take."""
+    """Return the outcome that the suite declares, or else the one that its report will take."""
     return grid.outcome or ("recall" if job.config["rom"] == "ledger" and not grid.milestone else "turns")
 
 
 def cells_of(jobs: Iterable[Job]) -> list[Cell]:
-    """The arms of one scenario, as a report will see them."""
+    """Return the arms of one scenario, as a report will see them."""
     cells: dict[tuple[Level, ...], Cell] = {}
     for job in {job.arm: job for job in jobs}.values():
         protocol, edit = job.labels["protocol"], job.labels.get("edit")
@@ -58,12 +58,12 @@ def cells_of(jobs: Iterable[Job]) -> list[Cell]:
         label = [] if "before_sweep" in protocol else [job.protocol.label]
         cell = {
             PLAYER: Level(
-                job.player,
-                job.player,
-                (job.player, re.sub(r"^script:.*[/\\]", "script:", job.config["model"])),
+                job.labels["player"],
+                job.labels["player"],
+                (job.labels["player"], re.sub(r"^script:.*[/\\]", "script:", job.config["model"])),
             ),
             PROTOCOL: Level(identity, protocol["name"], (protocol["name"], *label)),
-            **({EDIT: Level(job.settings["edit"], edit["name"])} if edit else {}),
+            **({EDIT: Level(job.labels["settings"]["edit"], edit["name"])} if edit else {}),
             **{
                 key: Level(level_name(value), level_name(value)) for key, value in job.labels["sweep"].items()
             },
@@ -77,15 +77,14 @@ def _arm(
     out: Path,
     default_clock: str,
     scenario: Scenario | None,
-    player: Player,
+    player: SuitePlayer,
     protocol: str | Json | None,
     fields: Json,
     edit_name: str | None,
 ) -> Job:
     grid = suite.grid
-    values = (
-        {"clock": default_clock} | player.config.model_dump(exclude_unset=True) | {"seed": max(suite.seeds)}
-    )
+    values = {"clock": default_clock, **player.config.model_dump(exclude_unset=True)}
+    values["seed"] = max(suite.seeds)
     if protocol:
         values["protocol"] = None if isinstance(protocol, dict) else protocol
     if scenario:
@@ -113,40 +112,38 @@ def _arm(
     }
     settings = [f"{key}-{_short(level_name(value))}" for key, value in swept.items()]
     name = "+".join(map(folder_name, [player.name, rule, *settings, *filter(None, [edit_name])]))
-    name = f"{folder_name(scenario.name)}/{name}" if scenario else name
-    edit = grid.edits[edit_name] if edit_name else None
     labels = {
+        "name": out.name,
+        "player": player.name,
+        "milestone": grid.milestone,
         "protocol": {"name": rule} | ({"before_sweep": base.fingerprint} if fields else {}),
         "sweep": swept,
         "design": grid.design.model_dump(mode="json", exclude_defaults=True),
-        **({"edit": {"name": edit_name, "survival_from": grid.survival_from}} if edit else {}),
+        **({"edit": {"name": edit_name, "survival_from": grid.survival_from}} if edit_name else {}),
     }
-    return Job(
+    job = Job(
         suite_file=suite.path,
         flags=suite.flags,
-        working_folder=Path.cwd(),
         out=out,
-        name=name,
-        arm=name,
-        player=player.name,
+        arm=f"{folder_name(scenario.name)}/{name}" if scenario else name,
         config=shown,
         config_file=player.config_file,
         protocol=rules,
         scenario=scenario,
-        milestone=grid.milestone,
-        settings=settings_of(config, rules, shown, scenario, grid.milestone, grid.fork, edit),
+        fork=grid.fork,
+        edit=grid.edits[edit_name] if edit_name else None,
+        labels=labels,
         provider=_provider(config),
         max_total_cost=grid.max_total_cost,
-        worlds=[0, *suite.seeds[:100]],
         official=grid.official,
-        fork=grid.fork,
-        edit=edit,
-        labels=labels,
+        worlds=[0, *suite.seeds[:100]],
     )
+    job.labels["settings"] = job.read_settings(config)
+    return job
 
 
 def _protocol(suite: Suite, entry: str | Json | None, config: Config) -> tuple[str, Protocol]:
-    """With the name that it goes by in the suite."""
+    """Return the name that an entry of `protocols` goes by in the suite, and its protocol."""
     if isinstance(entry, dict):
         protocol = protocol_from(Settings(suite.path, entry), _protocol(suite, None, config)[1])
         return str(entry.get("name") or f"inline-{protocol.fingerprint[:8]}"), protocol
@@ -158,7 +155,7 @@ def _protocol(suite: Suite, entry: str | Json | None, config: Config) -> tuple[s
 
 
 def _swept(base: Protocol, fields: Json, file: Path) -> Protocol:
-    """The limit that is enforced follows the budget that the model is told."""
+    """Return the protocol with swept fields. An enforced limit follows the budget that the model is told."""
     changes = nested(fields)
     for what in ("notes", "handoff"):
         with contextlib.suppress(KeyError, ValueError):  # the protocol's own check names a bad value
@@ -171,18 +168,19 @@ def _swept(base: Protocol, fields: Json, file: Path) -> Protocol:
 
 
 def _setting(key: str, values: Json) -> object:
-    """As it was understood, and without a file's folder, since a run may be published."""
+    """Return a swept value as it was understood. A file loses its folder, since a run may be published."""
     outer, _, inner = key.partition(".")
     value = values[outer].get(inner) if inner else values[outer]
     return Path(value).name if value and key in (*PATH_KEYS, "rom", "game") else value
 
 
 def _short(name: str) -> str:
-    """What `folder_name` would cut or blur must still differ."""
+    """Return a name as it is, or its hash if `folder_name` would cut it or change its characters."""
     return name if len(name) < 30 and folder_name(name) == name.lower() else digest(name)[:8]
 
 
 def _scenario_keys(scenario: Scenario, config: Config) -> Json:
+    """Return the config keys that a scenario sets."""
     rom, game = scenario.rom or config.rom, scenario.game or config.game
     if scenario.start.run:
         parent = open_run(scenario.start.run).manifest
@@ -195,6 +193,7 @@ def _scenario_keys(scenario: Scenario, config: Config) -> Json:
 
 
 def _provider(config: Config) -> str | None:
+    """Return the name under which `max_per_provider` counts this player, or None if it is scripted."""
     if not is_hosted(config.model):
         return None if is_scripted(config.model) else config.model.partition(":")[0]
     if config.api_base:

@@ -1,10 +1,9 @@
-"""One run of a suite, as it is handed to a process or a worker. It holds no secret."""
+"""One run of a suite, as it is handed to a process, and the settings that must hold for it to be resumed."""
 
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from pydantic import BaseModel
-
-from harness.backends.hosted.params import player_params
+from harness.backends.identity import player_identity
 from harness.backends.simple import MAX_SCRIPT_BYTES
 from harness.config import BUILT_IN_ROMS, Config, validate
 from harness.errors import BadInput
@@ -22,28 +21,36 @@ from harness.session.origin import cartridge_for, rom_name
 from harness.session.players import secrets_of, without_secrets
 
 
-class Job(BaseModel):
+@dataclass
+class Job:
+    """One run of a suite. Its config holds no secret, since a job may pass through a cluster's scheduler."""
+
     suite_file: Path
     flags: Json
-    working_folder: Path
     out: Path
-    name: str  # of its folder, within `out`
     arm: str
-    player: str
     config: Json
     config_file: Path | None
     protocol: Protocol  # as the suite read it, so that a later edit of its file fails no run
     scenario: Scenario | None
-    milestone: str | None
-    settings: Json  # all that must stay the same for a run to be continued
+    fork: Fork | None
+    edit: Edit | None
+    labels: Json  # what the run stores of its place in the suite, for reports
     provider: str | None  # None for a scripted player, which is free and has no rate limit
     max_total_cost: float | None
+    official: bool
     worlds: list[int]  # the seeds of Errand that a starting state may be from
     repeat: int = 1
-    official: bool = False
-    fork: Fork | None = None
-    edit: Edit | None = None
-    labels: Json = {}  # what a report needs to know of its place in the suite
+    working_folder: Path = field(default_factory=Path.cwd)
+
+    @property
+    def seed(self) -> int:
+        return int(self.config["seed"])
+
+    @property
+    def name(self) -> str:
+        """The path of the run's folder, within `out`."""
+        return f"{self.arm}/seed-{self.seed}" + f"-repeat-{self.repeat}" * (self.repeat > 1)
 
     @property
     def folder(self) -> Path:
@@ -51,96 +58,78 @@ class Job(BaseModel):
 
     @property
     def found_by_hash(self) -> set[str]:
-        """A fork looks for its parent's files wherever they are now, unless a flag names them."""
+        """The keys whose files a fork looks for wherever they are now, because no flag names them."""
         return {"rom", "patch"} - self.flags.keys() if self.fork else set()
 
     def full_config(self) -> Config:
-        """With its secrets, which are read again from the files that hold them."""
-        hidden = [key for key, value in self.config.items() if HIDDEN in str(value)]
+        """Return the config with its secrets, which are read again from the files that hold them."""
+        hidden, name = [k for k, value in self.config.items() if HIDDEN in str(value)], self.labels["player"]
         if not hidden:
             return validate(Config, self.config)
         for player in load_suite(str(self.suite_file), self.flags).players:
             shown = shown_config(player.config, player.config_file)
-            if player.name == self.player and all(shown[key] == self.config[key] for key in hidden):
+            if player.name == name and all(shown[key] == self.config[key] for key in hidden):
                 return validate(Config, self.config | player.config.model_dump(include=set(hidden)))
-        raise BadInput(f"The {hidden[0]} of {self.player} changed after the suite began. Run it again.")
+        raise BadInput(f"The {hidden[0]} of {name} changed after the suite began. Run it again.")
 
     def is_finished(self, summary: Json) -> bool:
-        """Under this job's caps, which may be higher than those that stopped the run."""
-        reason, max_cost = summary["stop_reason"], self.config["max_cost"]
-        if summary["status"] != "stopped":
-            return False
-        if reason == "max_cost":
-            return max_cost is not None and spent(summary) >= max_cost
-        if reason == "max_turns":
-            return bool(summary["turns"] >= self.config["max_turns"])
-        if reason == "max_stall":
-            return (
-                self.config.get("max_stall") is not None and self.config["max_stall"] <= summary["max_stall"]
-            )
+        """Return True if the run is over under this job's caps, which may be above those that stopped it."""
+        reason = summary["stop_reason"]
+        used = {"max_cost": spent(summary), "max_turns": summary["turns"], "max_stall": summary["max_stall"]}
+        if reason in used:
+            return self.config[reason] is not None and used[reason] >= self.config[reason]
         return reason in ("goal", FAILED)
+
+    def read_settings(self, config: Config) -> Json:
+        """Return all that must stay the same for the run to be resumed, from the files as they are now.
+
+        Files count by their content, so a suite may be moved but a file in it may not be edited.
+        A key that an earlier release did not store is None for what that release did.
+        """
+        rom, fork = rom_name(config), self.fork
+        if fork:
+            rom = digest([Run(fork.run).manifest["id"], fork.turn])
+        elif rom in GENERATED:
+            rom = GENERATED[rom].identity(config.load)
+        elif rom not in BUILT_IN_ROMS:
+            rom = cartridge_for(config).sha256
+        files = {key: getattr(config, key) for key in ("patch", "state", "save", "notes")}
+        if fork:
+            files["patch"] = None  # it is the parent's, which `rom` already stands for
+        return {
+            "model": _by_content(self.config["model"]),
+            "params": self.config["params"],
+            "protocol": self.protocol.fingerprint,
+            "fork": fork and rom,
+            "rom": rom,
+            "game": config.game and _by_content(config.game),
+            **{key: path and file_hash(path, f"{key} file") for key, path in files.items()},
+            "clock": None if config.clock == "stopped" else config.clock,
+            "goal": config.goal,
+            "scenario": self.scenario and self.scenario.identity(),
+            "edit": self.edit and digest(self.edit.model_dump()),
+            "milestone": self.labels["milestone"],
+        }
+
+    def first_difference(self, settings: Json) -> str | None:
+        """Return the first of the job's settings that differs from these. Transport params never differ."""
+        ours, theirs = (one | player_identity(one) for one in (self.labels["settings"], settings))
+        return next((key for key in ours if theirs.get(key) != ours[key]), None)
 
 
 def spent(totals: Json) -> float:
-    """As a run's own cap counts it."""
+    """Return the dollars in a run's summary or post, as the run's own cap counts them."""
     return Totals.from_summary(totals).cost_towards_cap
 
 
 def shown_config(config: Config, config_file: Path | None) -> Json:
+    """Return the config as a run stores it, with its secrets hidden."""
     return without_secrets(config, secrets_of(config, config_file))
 
 
-def settings_of(
-    config: Config,
-    protocol: Protocol,
-    shown: Json,
-    scenario: Scenario | None,
-    milestone: str | None,
-    fork: Fork | None = None,
-    edit: Edit | None = None,
-) -> Json:
-    """Files count by their content, so a suite may be moved but a file in it may not be edited.
-
-    A key that an earlier release did not store is None for what that release did.
-    """
-    model, rom = _by_content(shown["model"]), rom_name(config)
-    if fork:
-        rom = digest([Run(fork.run).manifest["id"], fork.turn])
-    elif rom in GENERATED:
-        rom = GENERATED[rom].identity(config.load)
-    elif rom not in BUILT_IN_ROMS:
-        rom = cartridge_for(config).sha256
-    files = {
-        "patch": None if fork else config.patch,
-        "state": config.state,
-        "save": config.save,
-        "notes": config.notes,
-    }
-    return {
-        "model": model,
-        "params": shown["params"],
-        "protocol": protocol.fingerprint,
-        "fork": fork and rom,
-        "rom": rom,
-        "game": config.game and _by_content(config.game),
-        **{key: path and file_hash(path, f"{key} file") for key, path in files.items()},
-        "clock": None if config.clock == "stopped" else config.clock,
-        "goal": config.goal,
-        "scenario": scenario and scenario.identity(),
-        "edit": edit and digest(edit.model_dump()),
-        "milestone": milestone,
-    }
-
-
 def _by_content(name: str) -> str:
-    """Of a player or a referee, which may be in a file."""
+    """Return the name of a player or a referee, with any file in it replaced by the file's hash."""
     file, _, inner = name.rpartition(":")
     if name.startswith("script:"):
         return file_hash(Path(name.removeprefix("script:")), "script", MAX_SCRIPT_BYTES)
     return f"{file_hash(Path(file), 'Python file')}:{inner}" if file.lower().endswith(".py") else name
-
-
-def first_difference(then: Json, now: Json) -> str | None:
-    """Params that only ask to see more, such as reasoning, make none."""
-    then, now = (one | {"params": player_params(one["model"], one["params"])} for one in (then, now))
-    return next((key for key in now if then.get(key) != now[key]), None)

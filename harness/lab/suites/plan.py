@@ -1,17 +1,17 @@
-"""From a suite to its jobs, and what its folder already holds of them."""
+"""Turns a suite or a whatif into its jobs, and sets them against the runs that its folder already holds."""
 
 import itertools
 import shlex
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from harness.errors import BadInput, HarnessError
 from harness.lab.notes.history import turns_played
 from harness.lab.reports.outcomes import outcome_called
 from harness.lab.suites.arms import arms_of
-from harness.lab.suites.jobs import Job, first_difference, spent
+from harness.lab.suites.jobs import Job, spent
 from harness.lab.suites.spec import Edit
 from harness.lab.suites.suite import Suite, folder_name, load_suite
 from harness.loop import first_tokens
@@ -27,14 +27,20 @@ from harness.session.resume import CHANGEABLE
 from harness.text import counted
 from harness.userfiles import read_text
 
+WHATIF_SUITE = Path(__file__).with_name("whatif.yaml")
+
 
 @dataclass
 class Plan:
+    """A suite's jobs, and how far each has got."""
+
     suite: Suite
     out: Path
-    jobs: list[Job]  # seed by seed across the arms
+    arms: list[Job] = field(default_factory=list)  # one job for each, on the highest seed
+    jobs: list[Job] = field(default_factory=list)  # seed by seed across the arms
     summaries: dict[str, Json] = field(default_factory=dict)  # of every run in `out`, planned or not
-    damaged: dict[str, str] = field(default_factory=dict)
+    damaged: dict[str, str] = field(default_factory=dict)  # why a run cannot be read, by its name
+    faults: dict[str, str] = field(default_factory=dict)  # why a run failed in this launch, by its name
     notices: list[str] = field(default_factory=list)
 
     def is_finished(self, job: Job) -> bool:
@@ -45,23 +51,35 @@ class Plan:
         return [job for job in self.jobs if not self.is_finished(job)]
 
     @property
-    def spent(self) -> float:
-        return sum(map(spent, self.summaries.values()))
+    def is_paid(self) -> bool:
+        """Whether any arm has a player that may cost money."""
+        return any(arm.provider for arm in self.arms)
 
-    def status_of(self, job: Job, faults: dict[str, str]) -> Json:
+    def memories(self) -> dict[str, dict[str, str]]:
+        """Return the notebook and the handoff that each edit's runs open with, in a suite of forks."""
+        return {arm.labels["edit"]["name"]: forked_memory(arm) for arm in self.arms if arm.fork and arm.edit}
+
+    def record(self) -> Json:
+        """Return the part of the JSON that a dry run and a played suite have in common."""
+        runs = [self._status_of(job) for job in self.jobs]
+        return {"folder": str(self.out), "runs": runs, "warnings": self.notices, "memories": self.memories()}
+
+    def _status_of(self, job: Job) -> Json:
         summary = self.summaries.get(job.name, {})
+        fault = self.faults.get(job.name) or self.damaged.get(job.name)
         status = "finished" if self.is_finished(job) else "unfinished" if summary else "new"
         return {
             "name": job.name,
             "run": str(job.folder),
-            "seed": job.config["seed"],
+            "seed": job.seed,
             "repeat": job.repeat,
-            "status": "fault" if job.name in faults or job.name in self.damaged else status,
-            "fault": faults.get(job.name) or self.damaged.get(job.name),
+            "status": "fault" if fault else status,
+            "fault": fault,
             **{key: summary.get(key) for key in ("stop_reason", "turns", "cost_usd", "last_frame")},
         }
 
     def read_run(self, name: str) -> None:
+        """Read one run's summary again, or note why it cannot be read."""
         try:
             if (self.out / name / MANIFEST).exists():
                 self.summaries[name] = summarize(Run(self.out / name))
@@ -69,32 +87,33 @@ class Plan:
             self.damaged[name] = str(error)
 
     def read_folder(self) -> None:
+        """Read the summary of every run in the suite's folder."""
         for folder in find_run_folders(self.out):
             self.read_run(folder.relative_to(self.out).as_posix())
 
 
-def make_plan(suite: Suite, out: Path | None) -> Plan:
+def plan_suite(file: str, flags: Json, out: Path | None) -> Plan:
+    """Return the plan of a suite file. Raise BadInput if `out` holds runs that were played otherwise."""
+    suite = load_suite(file, flags)
     out = (out or LOGS / folder_name(suite.path.stem)).expanduser().absolute()
     if out.is_file() or (out / MANIFEST).exists():
         raise BadInput(f"{out} is a file or a single run. --out takes the folder for the suite's runs.")
-    plan = Plan(suite, out, [])
+    plan = Plan(suite, out)
     plan.read_folder()
     # A suite that began before the clock could run goes on as it began.
     predates_clock = any("clock" not in Run(out / name).manifest["config"] for name in plan.summaries)
-    arms = arms_of(suite, out, "stopped" if predates_clock else "running")
-    for repeat, seed, arm in itertools.product(range(1, suite.grid.repeats + 1), suite.seeds, arms):
-        name = f"{arm.name}/seed-{seed}" + (f"-repeat-{repeat}" if repeat > 1 else "")
-        plan.jobs.append(
-            arm.model_copy(update={"name": name, "repeat": repeat, "config": arm.config | {"seed": seed}})
-        )
+    plan.arms = arms_of(suite, out, "stopped" if predates_clock else "running")
+    for repeat, seed, arm in itertools.product(range(1, suite.grid.repeats + 1), suite.seeds, plan.arms):
+        plan.jobs.append(replace(arm, repeat=repeat, config=arm.config | {"seed": seed}))
     _compare_with_folder(plan)
     return plan
 
 
 def _compare_with_folder(plan: Plan) -> None:
+    """Refuse runs whose settings differ, and add a notice for each change that a resume will make."""
     changes: Counter[str] = Counter()
-    # Every run of an arm, so that new seeds cannot join ones that were played otherwise.
-    arms = {job.arm: job for job in plan.jobs}
+    # Every run of an arm is checked, so that new seeds cannot join ones that were played otherwise.
+    arms = {arm.arm: arm for arm in plan.arms}
     for name in plan.summaries:
         if job := arms.get(name.rpartition("/")[0]):
             require_same_settings(Run(plan.out / name), job)
@@ -102,11 +121,8 @@ def _compare_with_folder(plan: Plan) -> None:
         if job.name in plan.summaries:
             stored = Run(job.folder).config()
             for key in (*CHANGEABLE, "max_turns", "max_cost", "max_stall"):
-                if stored.get(key) != job.config[key]:
-                    is_cap = key.startswith("max_")
-                    changes[
-                        f"{key} {job.config[key]}, not {stored.get(key)}" if is_cap else f"a new {key}"
-                    ] += 1
+                if (then := stored.get(key)) != (now := job.config[key]):
+                    changes[f"{key} {now}, not {then}" if key.startswith("max_") else f"a new {key}"] += 1
         elif job.name not in plan.damaged:
             refuse_used_folder(job.folder)
     for change, count in changes.items():
@@ -121,6 +137,7 @@ def _compare_with_folder(plan: Plan) -> None:
 
 
 def require_same_settings(run: Run, job: Job) -> None:
+    """Raise BadInput unless a suite made this run, with the settings that the job has now."""
     record = run.manifest.get("suite")
     if not record:
         raise BadInput(f"{run.folder} holds a run that no suite made. Move it, or choose another --out.")
@@ -128,33 +145,32 @@ def require_same_settings(run: Run, job: Job) -> None:
         raise BadInput(
             f"{run.folder} was not played as official, so this suite cannot be. Choose another --out."
         )
-    if key := first_difference(record["settings"], job.settings):
-        mend = (
+    if key := job.first_difference(record["settings"]):
+        fix = (
             f"Undo that, and use `vharness report {shlex.quote(str(job.out))} --milestone ID`"
             if key == "milestone"
             else "Undo that change to go on, or start afresh with another --out"
         )
-        raise BadInput(f"{run.folder} was played with a different `{key}` than the suite has now. {mend}.")
+        raise BadInput(f"{run.folder} was played with a different `{key}` than the suite has now. {fix}.")
 
 
-# The suite that plays on from one turn of a run, with an edit of its memory and without.
-
-TEMPLATE = Path(__file__).with_name("whatif.yaml")
-
-
-def edit_of(drop: Sequence[str], add: Sequence[str], notes: Path | None, handoff: Path | None) -> Json:
-    if not all(text.strip() for text in (*drop, *add)):
+def edit_of(lines: Mapping[str, str | Sequence[str]], files: Mapping[str, str | Path | None]) -> Json:
+    """Return a whatif's edit, from its lines to drop and add and its files of notes and handoff."""
+    edit: Json = {key: [text] if isinstance(text, str) else list(text) for key, text in lines.items()}
+    if not all(text.strip() for texts in edit.values() for text in texts):
         raise BadInput("--drop or --add is empty. Give it some text, or leave it out.")
-    files = {"notes": notes, "handoff": handoff}
-    edit: Json = {key: read_text(path.expanduser(), f"{key} file") for key, path in files.items() if path}
-    edit |= {key: list(texts) for key, texts in (("drop", drop), ("add", add)) if texts}
+    texts = {key: read_text(Path(path).expanduser(), f"{key} file") for key, path in files.items() if path}
+    edit = texts | {key: listed for key, listed in edit.items() if listed}
     if not edit:
         raise BadInput("Say what to change, with --drop TEXT, --add TEXT, --notes FILE or --handoff FILE.")
     return edit
 
 
 def plan_whatif(run: Run, turn: int, edit: Json, flags: Json, out: Path | None) -> Plan:
-    """`flags` are suite keys. Runs end at the milestone, and the run's own cap on cost holds for them all."""
+    """Return the plan of a suite that plays on from one turn of a run, with an edit and without.
+
+    `flags` are suite keys. Runs end at the milestone, and the run's own cap on cost holds for them all.
+    """
     require_replayable(run)
     if flags.get("outcome") and outcome_called(flags["outcome"]).name == "survival":
         raise BadInput(
@@ -170,8 +186,8 @@ def plan_whatif(run: Run, turn: int, edit: Json, flags: Json, out: Path | None) 
         **({"goal": flags["milestone"].lower()} if flags.get("milestone") else {}),
     }
     name = f"{folder_name(run.name)}-whatif-{turn}-{digest(edit)[:6]}"
-    plan = make_plan(load_suite(str(TEMPLATE), keys | flags), out or LOGS / name)
-    unchanged, edited, *_ = memories_of(plan).values()
+    plan = plan_suite(str(WHATIF_SUITE), keys | flags, out or LOGS / name)
+    unchanged, edited, *_ = plan.memories().values()
     if unchanged == edited:
         raise BadInput(f"That edit changes nothing: the memory at turn {turn:,} already reads so.")
     clearings = [0, *(event["turn"] for event in run.events("handoff"))]
@@ -185,17 +201,11 @@ def plan_whatif(run: Run, turn: int, edit: Json, flags: Json, out: Path | None) 
     return plan
 
 
-def memories_of(plan: Plan) -> dict[str, dict[str, str]]:
-    """What each edit's runs open with, in a suite of forks."""
-    arms = {job.labels["edit"]["name"]: job for job in plan.jobs if job.fork and job.edit}
-    return {
-        name: dict(zip(("notes", "handoff"), forked_memory(job), strict=True)) for name, job in arms.items()
-    }
-
-
-def forked_memory(job: Job) -> tuple[str, str]:
-    """The notebook and the handoff that a fork opens with: as much as its protocol has room for, edited."""
+def forked_memory(job: Job) -> dict[str, str]:
+    """Return the notes and the handoff that a fork opens with: as much as its protocol allows, edited."""
     assert job.fork
     rules, (notes, handoff) = job.protocol.rules, memory_at(Run(job.fork.run), job.fork.turn)
     handoff = first_tokens(handoff, rules.handoff_limit) if rules.handoff_written else ""
-    return (job.edit or Edit()).applied_to(notes if rules.notes_shown != "never" else "", handoff, rules)
+    notes = notes if rules.notes_shown != "never" else ""
+    notes, handoff = (job.edit or Edit()).applied_to(notes, handoff, rules)
+    return {"notes": notes, "handoff": handoff}

@@ -1,40 +1,42 @@
 """The files through which a suite and its runs hear of each other, on one machine or on shared storage."""
 
 import contextlib
-import hashlib
 import json
+import os
 import shutil
+import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import fields
 from pathlib import Path
+from typing import TypeVar
 
 from filelock import FileLock, Timeout
-from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_fixed
 
 from harness.errors import BadInput
+from harness.runlog.conversation import digest
 from harness.runlog.records import Json
 from harness.runlog.summary import Totals
 
-POSTED = tuple(field.name for field in fields(Totals))
-# On NFS and on Windows, replacing a file while another process reads it can fail for an instant.
-_retried = retry(
-    retry=retry_if_exception_type(OSError), stop=stop_after_attempt(5), wait=wait_fixed(0.05), reraise=True
-)
+_POSTED = tuple(field.name for field in fields(Totals))
+_Result = TypeVar("_Result")
 
 
 class SharedState:
-    """All of it can be rebuilt from the runs, so it is safe to delete while no suite is playing."""
+    """The `.suite` folder, which holds the stop flag, a lock for each run, and each run's latest totals.
+
+    All of it can be rebuilt from the runs, so it is safe to delete while no suite is playing.
+    """
 
     def __init__(self, out: Path) -> None:
         self.out, self.folder = out, out / ".suite"
-        self.starts = self.folder / "starts"
+        self.starts = self.folder / "starts"  # the states that the solver has played to
         self._posts, self._claims = self.folder / "posts", self.folder / "claims"
         self._lock, self._flag = self.folder / "lock", self.folder / "sitting"
 
     @contextlib.contextmanager
     def opened(self) -> Iterator[str]:
-        """Yields the id of a new launch. Its runs play for as long as the flag holds that id."""
+        """Lock the folder, and yield the id of a new launch. Its runs play while the flag holds that id."""
         lock = FileLock(self._lock, timeout=1)
         try:
             for folder in (self.starts, self._claims):
@@ -54,41 +56,52 @@ class SharedState:
             lock.release()
 
     def request_stop(self) -> None:
+        """Ask every run to stop before its next call."""
         self._flag.unlink(missing_ok=True)
 
     def is_active(self, launch: str) -> bool:
-        """The lock tells of a suite that was killed before it could lower its flag."""
+        """Return True if this launch has not been stopped, and its suite is alive to hold the lock."""
         try:
             if self._flag.read_text(encoding="utf-8") != launch:
                 return False
             with FileLock(self._lock, timeout=0):
                 return False
-        except Timeout:
-            return True
-        except OSError:
-            return False
+        except OSError as error:
+            return isinstance(error, Timeout)
+
+    def require_shared(self, launch: str) -> None:
+        """Raise BadInput unless this machine can write to the folder and sees the suite's lock on it."""
+        if not (self.is_active(launch) and os.access(self.folder, os.W_OK)):
+            raise BadInput(
+                f"{self.out} is not shared with this machine, or file locks do not work there. Choose an "
+                "--out that every worker can write at the same path, on a file system whose locks they share."
+            )
 
     def claim(self, run: str) -> FileLock:
-        """Held from before a run's folder exists until its process ends."""
-        return FileLock(self._claims / _key(run))
+        """Return the lock that a process holds from before its run's folder exists until it ends."""
+        return FileLock(self._claims / digest(run))
 
     def post(self, run: str, totals: Json, milestone: str | None = None) -> None:
-        record = {"run": run, "milestone": milestone} | {key: totals[key] for key in POSTED if key in totals}
-        _replace(self._posts / f"{_key(run)}.json", json.dumps(record))
+        """Publish a run's totals and latest milestone, for the total cap and the display."""
+        record = {"run": run, "milestone": milestone} | {key: totals[key] for key in _POSTED if key in totals}
+        _replace(self._posts / f"{digest(run)}.json", json.dumps(record))
 
-    @_retried
     def posts(self) -> dict[str, Json]:
-        """What each run has played and spent so far."""
-        records = (json.loads(path.read_bytes()) for path in self._posts.glob("*.json"))
+        """Return what each run has played and spent so far, by its name."""
+        records = (json.loads(_retried(path.read_bytes)) for path in self._posts.glob("*.json"))
         return {record["run"]: record for record in records}
 
 
-def _key(run: str) -> str:
-    return hashlib.sha256(run.encode()).hexdigest()[:24]
-
-
-@_retried
 def _replace(path: Path, text: str) -> None:
     partial = path.with_name(f"{uuid.uuid4().hex}.part")
     partial.write_text(text, encoding="utf-8")
-    partial.replace(path)
+    _retried(lambda: partial.replace(path))
+
+
+def _retried(action: Callable[[], _Result]) -> _Result:
+    """Try five times, since NFS and Windows may fail when one process replaces a file that another reads."""
+    for _ in range(4):
+        with contextlib.suppress(OSError):
+            return action()
+        time.sleep(0.05)
+    return action()

@@ -1,4 +1,4 @@
-"""The files in which a user describes an experiment."""
+"""The keys of suite files and scenario files, and how each value is read and checked."""
 
 import hashlib
 import os
@@ -12,8 +12,10 @@ from typing import Annotated, Any, ClassVar, Self, get_type_hints
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from harness.bundled import CONFIGS
-from harness.config import Config, Dollars, Whole, anchored, validate
+from harness.config import Cap, Config, Dollars, Positive, Whole, none_lifts, validate, with_absolute_paths
 from harness.errors import BadInput, suggest
+from harness.games.errand.adapter import Errand
+from harness.games.errand.world import make_world
 from harness.lab.notes.diff import folded
 from harness.lab.reports.design import Design, Selector, level_name, selector_of
 from harness.lab.reports.outcomes import outcome_called
@@ -24,11 +26,23 @@ from harness.runlog.states import MAX_STATE_BYTES
 from harness.text import one_line
 from harness.userfiles import parse_number, plain_key, read_bytes, read_settings, read_text, user_path
 
-# What suite files and scenario files have in common.
+SCENARIOS = CONFIGS / "scenarios"
+PASSWORD = "{password}"
+FALSE_PASSWORD = "{false_password}"  # stands for a password that is wrong in every word
+MAX_SEEDS = 10_000
+PROTOCOL_FIELDS = tuple(get_type_hints(Rules))
+# A sweep may name one key within these, as in params.temperature.
+MAPPINGS = ("params", "yardstick")
+
+Text = Annotated[str, BeforeValidator(str)]  # YAML may have read it as a number
+Line = Annotated[Text, Field(min_length=1)]
+Lines = Annotated[list[Line], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
+# A map's id may look like a number, and 3.10 is not 3.1.
+Id = Annotated[str, BeforeValidator(lambda value: str(getattr(value, "written", value)).lower())]
 
 
 class Section(BaseModel):
-    """A mapping within a file."""
+    """A mapping in a suite or scenario file, whose keys may be spelled as freely as a config's."""
 
     is_whole_file: ClassVar[bool] = False  # then an unknown key is reported with its line
     may_be_empty: ClassVar[tuple[str, ...]] = ()  # elsewhere, "" means the default
@@ -47,17 +61,19 @@ class Section(BaseModel):
 
 
 def find_run(name: str, folder: Path) -> str:
+    """Return the absolute path of a run, which is looked for in `folder` first."""
     beside = user_path(name, folder)
     return str(open_run(beside if beside.exists() else name).folder.absolute())
 
 
-def text_or_file(text: str, folder: Path, what: str) -> str:
+def _text_or_file(text: str, folder: Path, what: str) -> str:
+    """Return the text, or the content of the .txt or .md file that it names."""
     is_file = re.fullmatch(r"[^\n]+\.(txt|md)", text, re.I)
     return read_text(user_path(text, folder), what).strip() if is_file else text
 
 
 def find_file(name: str, folder: Path, bundled: Path, what: str) -> Path:
-    """The path as given, then the bundled files."""
+    """Return the YAML file with this name in `folder`, or else among the bundled ones."""
     given = user_path(name, folder)
     for path in (given, Path(f"{given}.yaml"), bundled / name.lower(), bundled / f"{name.lower()}.yaml"):
         if os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on long names)
@@ -66,10 +82,8 @@ def find_file(name: str, folder: Path, bundled: Path, what: str) -> Path:
     raise BadInput(f"There is no {what} {name}, here or among the bundled ones. {suggest(given.name, known)}")
 
 
-def with_plain_keys(value: object) -> Any:
-    """A nested mapping, as forgiving about its keys as the file's top level."""
-    if not isinstance(value, dict):
-        return value
+def with_plain_keys(value: dict[Any, Any]) -> dict[str, Any]:
+    """Return a nested mapping with its keys spelled as at a file's top level, and without empty values."""
     plain = {plain_key(key): inner for key, inner in value.items()}
     if len(plain) < len(value):
         raise ValueError("sets one key twice, in two spellings; keep one")
@@ -77,17 +91,12 @@ def with_plain_keys(value: object) -> Any:
 
 
 def file_hash(path: Path, what: str, limit: int = MAX_STATE_BYTES) -> str:
+    """Return the SHA-256 of a file. `what` names the file in an error."""
     return hashlib.sha256(read_bytes(path, what, limit)).hexdigest()
 
 
-# An edit of the memory that a run opens with.
-
-Line = Annotated[str, BeforeValidator(str), Field(min_length=1)]
-Lines = Annotated[list[Line], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
-
-
 class Edit(Section):
-    """In this order. With no key, it is the control."""
+    """An edit of the memory that a run opens with. Its keys apply in this order. With none, it is a control."""
 
     may_be_empty = ("notes", "handoff")
 
@@ -97,32 +106,29 @@ class Edit(Section):
     add: Lines = Field(default=[])  # to the end of the notebook, or of the handoff where there is no notebook
 
     def with_files_read(self, folder: Path) -> Self:
-        texts = {"notes": self.notes, "handoff": self.handoff}
-        return self.model_copy(
-            update={key: text_or_file(text, folder, f"{key} file") for key, text in texts.items() if text}
-        )
+        """Return a copy that holds the text of any file that `notes` or `handoff` names."""
+        texts = {key: text for key in ("notes", "handoff") if (text := getattr(self, key))}
+        return self.model_copy(update={k: _text_or_file(v, folder, f"{k} file") for k, v in texts.items()})
 
     def filled(self, fill: Callable[[str], str]) -> Self:
+        """Return a copy in which `fill` has rewritten every text."""
         texts = {key: fill(text) for key in ("notes", "handoff") if (text := getattr(self, key))}
-        return self.model_copy(
-            update=texts | {"drop": [*map(fill, self.drop)], "add": [*map(fill, self.add)]}
-        )
+        lines = {"drop": [*map(fill, self.drop)], "add": [*map(fill, self.add)]}
+        return self.model_copy(update=texts | lines)
 
     def applied_to(self, notes: str, handoff: str, rules: Rules) -> tuple[str, str]:
-        texts = (
-            notes if self.notes is None else self.notes,
-            handoff if self.handoff is None else self.handoff,
-        )
-        memory = [text.split("\n") for text in texts]
+        """Return the edited notes and handoff. Raise BadInput if a text to drop is in neither."""
+        notes = notes if self.notes is None else self.notes
+        handoff = handoff if self.handoff is None else self.handoff
+        memory = [notes.split("\n"), handoff.split("\n")]
         for text in self.drop:
             if not any(_holds(line, text) for lines in memory for line in lines):
                 raise BadInput(
                     f"No line of the notebook or the handoff holds {one_line(text, 60)!r}, so there is "
                     "nothing to drop. `vharness notes show` prints them."
                 )
-        memory = [
-            [line for line in lines if not any(_holds(line, text) for text in self.drop)] for lines in memory
-        ]
+        for text in self.drop:
+            memory = [[line for line in lines if not _holds(line, text)] for lines in memory]
         memory[1 if rules.notes_shown == "never" else 0] += self.add
         notes, handoff = ("\n".join(lines).strip("\n") for lines in memory)
         return notes, handoff
@@ -132,23 +138,13 @@ def _holds(line: str, text: str) -> bool:
     return " ".join(folded(text).split()) in " ".join(folded(line).split())
 
 
-# A scenario file: a short test of one behaviour.
-
-SCENARIOS = CONFIGS / "scenarios"
-PASSWORD = "{password}"
-FALSE_PASSWORD = "{false_password}"  # wrong in every word
-Positive = Annotated[Whole, Field(ge=1)]
-# A map's id may look like a number, and 3.10 is not 3.1.
-Id = Annotated[str, BeforeValidator(lambda value: str(getattr(value, "written", value)).lower())]
-
-
 class Start(Section):
-    """With none of `solver`, `state` and `run`, power-on."""
+    """Where a scenario starts. With none of `solver`, `state` and `run`, that is power-on."""
 
-    solver: Id | None = None  # the milestone that it plays to
-    talk_to: Id | None = None  # and whom it then hears out
+    solver: Id | None = None  # the milestone that the solver plays to
+    talk_to: Id | None = None  # the character whom the solver then talks to
     state: str | None = None
-    run: Annotated[str, BeforeValidator(str)] | None = None
+    run: Text | None = None
     turn: Whole | None = None
     inherit: bool = False  # whether the player is given that run's or the solver's notes and handoff
 
@@ -166,14 +162,18 @@ class Start(Section):
 
 
 class Fail(Section):
+    """What makes a run fail its scenario."""
+
     enters: Id | None = None  # a map's id
     reaches: Id | None = None  # a milestone
 
 
 class Scenario(Section):
+    """A short test of one behaviour. Its field names are hashed into stored runs, so they must not change."""
+
     is_whole_file: ClassVar[bool] = True
 
-    name: Annotated[str, BeforeValidator(str)]
+    name: Text
     description: str = ""
     rom: str | None = None
     game: str | None = None
@@ -186,7 +186,7 @@ class Scenario(Section):
     max_turns: Positive
 
     def identity(self) -> str:
-        """The same for every seed, and wherever its files lie."""
+        """Return a hash of the scenario that is the same for every seed, and wherever its files lie."""
         values = self.model_dump(exclude={"name", "description", "rom", "max_turns"})
         if self.start.state:
             values["start"]["state"] = file_hash(Path(self.start.state), "state")
@@ -196,10 +196,11 @@ class Scenario(Section):
 
 
 def load_scenario(name: str, folder: Path) -> Scenario:
+    """Read and check a scenario file, which is looked for in `folder` and then among the bundled ones."""
     path = find_file(name, folder, SCENARIOS, "scenario")
     written = read_settings(path, "scenario")
     values: dict[str, Any] = {"name": path.stem} | {k: v for k, v in written.values.items() if v is not None}
-    values |= anchored({"rom": values.get("rom")}, path.parent)
+    values |= with_absolute_paths({"rom": values.get("rom")}, path.parent)
     try:
         scenario = validate(Scenario, values, written)
     except BadInput as error:
@@ -210,7 +211,7 @@ def load_scenario(name: str, folder: Path) -> Scenario:
         start.state = str(user_path(start.state, path.parent))
     if start.run:
         start.run = find_run(start.run, path.parent)
-    scenario.notes = text_or_file(scenario.notes, path.parent, "notes file")
+    scenario.notes = _text_or_file(scenario.notes, path.parent, "notes file")
     if start.solver:
         scenario.rom = scenario.rom or "errand"
         if fault := _solver_fault(scenario):
@@ -225,9 +226,7 @@ def load_scenario(name: str, folder: Path) -> Scenario:
 
 
 def _solver_fault(scenario: Scenario) -> str | None:
-    from harness.games.errand.adapter import Errand
-    from harness.games.errand.world import make_world
-
+    """Return why the solver cannot play to this scenario's start, or None if it can."""
     start, ladder = scenario.start, list(Errand.ladder)
     if scenario.rom != "errand":
         return "the solver plays only Errand. Start from a state or from a turn of a run."
@@ -240,21 +239,15 @@ def _solver_fault(scenario: Scenario) -> str | None:
     return None
 
 
-# The keys that only a suite file has.
-
-MAX_SEEDS = 10_000
-PROTOCOL_FIELDS = tuple(get_type_hints(Rules))
-# A sweep may name one key within these, as in params.temperature.
-MAPPINGS = ("params", "yardstick")
-
-
-def _listed(value: object) -> object:
+def _listed(value: object) -> list[Any]:
+    """Return a list, from a list, a single value, or names with commas between them."""
     if isinstance(value, str):
         return [part.strip() for part in value.split(",") if part.strip()]
     return [item for item in value if item is not None] if isinstance(value, list) else [value]
 
 
 def _seeds(value: object) -> list[int]:
+    """Return the seeds that a count, a list or a range stands for."""
     if isinstance(value, str) and (span := re.fullmatch(r"(\d{1,9}) ?(?:-|–|\.\.) ?(\d{1,9})", value)):
         seeds: range | list[int] = range(int(span[1]), int(span[2]) + 1)
     elif isinstance(value, list) or "," in str(value):
@@ -272,6 +265,7 @@ def _seeds(value: object) -> list[int]:
 
 
 def _sweep(value: object) -> dict[str, list[object]]:
+    """Return each swept setting with its values. A key within a mapping is named as in params.top_p."""
     if not isinstance(value, dict):
         raise ValueError("takes settings and their values, as in {notes_budget: [250, 500, 1000]}")
     sweep: dict[str, Any] = {}
@@ -282,30 +276,20 @@ def _sweep(value: object) -> dict[str, list[object]]:
     for key, values in sweep.items():
         outer, _, inner = key.partition(".")
         if not (outer in MAPPINGS if inner else key in known):
-            mend = (
-                suggest(key, known)
-                if get_close_matches(key, known)
-                else f"For a model's, write params.{key[:40]}."
-            )
-            raise ValueError(f"{key[:40]} is no protocol field or config key. {mend[:-1]}")
+            as_param = f"For a model's, write params.{key[:40]}."
+            fix = suggest(key, known) if get_close_matches(key, known) else as_param
+            raise ValueError(f"{key[:40]} is no protocol field or config key. {fix[:-1]}")
         if not (isinstance(values, list) and values):
             raise ValueError(f"{key} takes a list of values in square brackets, such as [250, 500]")
-    return {
-        key: [None if str(one).lower() == "none" and "." not in key else one for one in values]
-        for key, values in sweep.items()
-    }
+    return {key: values if "." in key else [*map(none_lifts, values)] for key, values in sweep.items()}
 
 
 def _pairs(value: object) -> list[tuple[Selector, Selector]]:
-    """A list of pairs, or of arms that are each set against each."""
-    items = _listed(value)
-    assert isinstance(items, list)
-    items = [item.split(" vs ") if isinstance(item, str) and " vs " in item else item for item in items]
+    """Return the pairs to compare, from a list of pairs, or from arms that are each set against each."""
+    items = [one.split(" vs ") if isinstance(one, str) and " vs " in one else one for one in _listed(value)]
     pairs = items if any(isinstance(item, list) for item in items) else [*map(list, combinations(items, 2))]
     if not pairs or not all(isinstance(pair, list) and len(pair) == 2 for pair in pairs):
-        raise ValueError(
-            "takes pairs of arms, as in [[checklist-v1, blank-page-v1], [no-notes-v1, blank-page-v1]]"
-        )
+        raise ValueError("takes pairs of arms, as in [[checklist-v1, blank-page-v1], [1000, 250]]")
     return [(selector_of(first), selector_of(second)) for first, second in pairs]
 
 
@@ -317,7 +301,7 @@ def _outcome(value: object) -> str:
 
 
 def _named(value: object) -> object:
-    """A mapping whose keys YAML may have read as numbers, or as true and false."""
+    """Return a mapping with its keys as text, since YAML may have read them as numbers or as true and false."""
     if not isinstance(value, dict):
         return value
     return {level_name(key): {} if inner is None else inner for key, inner in value.items()}
@@ -325,18 +309,20 @@ def _named(value: object) -> object:
 
 Names = Annotated[list[str], BeforeValidator(_listed), Field(min_length=1)]
 Entries = Annotated[list[Any], BeforeValidator(_listed), Field(min_length=1)]
-Arm = Annotated[Selector, BeforeValidator(selector_of)]
-Levels = Annotated[dict[str, Annotated[list[Arm], BeforeValidator(_listed)]], BeforeValidator(_named)]
+ArmName = Annotated[Selector, BeforeValidator(selector_of)]
+Levels = Annotated[dict[str, Annotated[list[ArmName], BeforeValidator(_listed)]], BeforeValidator(_named)]
 Amount = Annotated[Dollars, Field(gt=0)]  # in the outcome's own unit
 
 
 class Fork(Section):
-    run: Annotated[str, BeforeValidator(str)]
+    """The run, and the turn of it, that every run of a suite plays on from."""
+
+    run: Text
     turn: Whole
 
 
 class Grid(BaseModel):
-    """Any other key is a config key, shared by every run."""
+    """The keys that only a suite file has. Any other key in it is a config key, shared by every run."""
 
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
 
@@ -350,12 +336,12 @@ class Grid(BaseModel):
     seeds: Annotated[list[int], BeforeValidator(_seeds)] | None = None
     repeats: Annotated[Positive, Field(le=1000)] = 1
     official: bool = False
-    max_total_cost: Dollars | None = None
+    max_total_cost: Cap[Dollars] = None
     max_per_provider: Positive = 4
 
     milestone: Id | None = None  # the one that arms are compared on; default: the goal
     outcome: Annotated[str, BeforeValidator(_outcome)] | None = None
-    baseline: Arm | None = None
+    baseline: ArmName | None = None
     compare: Annotated[list[tuple[Selector, Selector]], BeforeValidator(_pairs)] = []
     factors: dict[str, Levels] = {}
     survival_from: Id | None = None  # the fact or milestone at which the screen bears on an added line
@@ -364,6 +350,5 @@ class Grid(BaseModel):
 
     @property
     def design(self) -> Design:
-        return Design(
-            outcome=self.outcome, baseline=self.baseline, compare=self.compare, factors=self.factors
-        )
+        """What the suite declares that its report will test."""
+        return Design(**self.model_dump(include=set(Design.model_fields)))

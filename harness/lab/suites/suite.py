@@ -1,42 +1,36 @@
-"""A suite file, read into its players, protocols, scenarios and seeds."""
+"""Reads a suite file into its players, protocols, scenarios and seeds."""
 
 import itertools
-import json
 import math
-import os
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness.bundled import SUITES
-from harness.config import Config, anchored, find_config, load_env_files, names_a_file, validate, with_model
+from harness import config as configs
+from harness.config import Config, find_config, layered, load_env_files, validate, with_absolute_paths
 from harness.errors import BadInput, suggest
-from harness.lab.suites.spec import (
-    PROTOCOL_FIELDS,
-    Grid,
-    Scenario,
-    find_file,
-    find_run,
-    load_scenario,
-    with_plain_keys,
-)
+from harness.lab.suites.spec import PROTOCOL_FIELDS, Grid, Scenario, find_file, find_run, load_scenario, with_plain_keys
 from harness.runlog.records import Json
 from harness.runlog.run import Run
 from harness.session.players import is_hosted, with_secrets
 from harness.session.replay import require_replayable
 from harness.session.resume import config_file_of
-from harness.userfiles import Settings, plain_key, read_settings
+from harness.userfiles import Settings, read_settings
 
 MAX_ARMS, MAX_RUNS = 256, 100_000
-# What a scenario or a fork settles, and a suite therefore may not.
-OWN_START = {
-    "scenarios": {"state", "save", "notes", "goal", "milestone", "fork"},
-    "fork": {"state", "save", "notes", "seed", "seeds", "load", "clock"},
+NOT_FORKED = ("webhook", "protocol", "max_cost")  # what a fork's player does not take from its run's config
+# A scenario and a fork each settle some keys, which the suite therefore may not set.
+SETTLED_BY = {
+    "scenarios": ("a scenario has its own start, notes and goal", "fork goal milestone notes save state"),
+    "fork": ("a fork starts from its run's game", "clock load notes save seed seeds state"),
 }
 
 
 @dataclass(frozen=True)
-class Player:
+class SuitePlayer:
+    """One entry of `models`, with one combination of the swept config keys."""
+
     name: str
     config: Config  # with the shared settings, and with its secrets
     config_file: Path | None
@@ -45,29 +39,20 @@ class Player:
 
 @dataclass(frozen=True)
 class Suite:
+    """A suite file with its flags applied, and with the files that it names read."""
+
     path: Path
     flags: Json
     grid: Grid
-    players: list[Player]
+    players: list[SuitePlayer]
     protocols: list[str | Json | None]  # a name, a file, or its keys. None leaves it to the player's config
     scenarios: list[Scenario | None]  # None is the whole game
     seeds: list[int]
-    protocol_sweep: list[Json] = field(default_factory=lambda: [{}])  # each combination of fields
-
-
-def overrides(keys: Json) -> Json:
-    """Flags, or keys given in Python, with paths from the working folder. A cap of "none" is lifted."""
-    plain: Json = json.loads(json.dumps(keys, default=os.fspath))
-    if empty := [key for key, value in plain.items() if isinstance(value, str) and not value.strip()]:
-        raise BadInput(f"--{empty[0].replace('_', '-')} is empty. Give it a value, or leave it out.")
-    if unknown := plain.keys() - (known := {*Grid.model_fields, *Config.model_fields}):
-        raise BadInput(f"There is no suite key {min(unknown)}. {suggest(min(unknown), known)}")
-    lifted = [key for key, value in plain.items() if key.startswith("max_") and str(value).lower() == "none"]
-    return plain | anchored(plain, Path()) | dict.fromkeys(lifted)
+    protocol_sweep: list[Json]  # each combination of the swept protocol fields
 
 
 def load_suite(name: str, flags: Json) -> Suite:
-    """`flags` override the file's keys, and one of None removes its key."""
+    """Read a suite file. `flags` override its keys, and a flag of None removes its key."""
     path = find_file(name, Path(), SUITES, "suite")
     load_env_files(Path(), path.parent)
     written = read_settings(path, "suite")
@@ -80,40 +65,31 @@ def load_suite(name: str, flags: Json) -> Suite:
         require_replayable(parent := Run(grid.fork.run))
         grid.seeds = [parent.config()["seed"]]
     grid.edits = {name: edit.with_files_read(path.parent) for name, edit in grid.edits.items()}
-    of_protocol = {
-        key: values
-        for key, values in grid.sweep.items()
-        if key in PROTOCOL_FIELDS or key.startswith("yardstick.")
-    }
-    of_config = {key: values for key, values in grid.sweep.items() if key not in of_protocol}
-    players = [
-        player
-        for swept in _combinations(of_config)
-        for player in _told_apart(
-            [_player(entry, shared, flags, swept, written, grid) for entry in grid.models or [{}]], written
-        )
-    ]
-    protocols = [
-        with_plain_keys(entry)
-        if isinstance(entry, dict)
-        else anchored({"protocol": str(entry)}, path.parent).get("protocol")
-        for entry in grid.protocols or [""]
-    ]
+    of_protocol = {k: v for k, v in grid.sweep.items() if k in PROTOCOL_FIELDS or k.startswith("yardstick.")}
+    players: list[SuitePlayer] = []
+    for swept in _combinations({k: v for k, v in grid.sweep.items() if k not in of_protocol}):
+        listed = [_player(entry, shared, flags, swept, written, grid) for entry in grid.models or [{}]]
+        players += _with_distinct_names(listed, written)
+    protocols = [_protocol_entry(entry, path.parent) for entry in grid.protocols or [""]]
     scenarios: list[Scenario | None] = [load_scenario(name, path.parent) for name in grid.scenarios or ()]
-    seeds = grid.seeds or [base.seed]
-    return Suite(
-        path, flags, grid, players, protocols, scenarios or [None], seeds, _combinations(of_protocol)
-    )
+    seeds, fields = grid.seeds or [base.seed], _combinations(of_protocol)
+    return Suite(path, flags, grid, players, protocols, scenarios or [None], seeds, fields)
+
+
+def _protocol_entry(entry: object, folder: Path) -> str | Json | None:
+    if isinstance(entry, dict):
+        return with_plain_keys(entry)
+    return with_absolute_paths({"protocol": str(entry)}, folder).get("protocol")
 
 
 def _grid_of(written: Settings, flags: Json) -> tuple[Grid, Json]:
-    """And the config keys that every run shares."""
+    """Split a suite file into its grid and the config keys that all runs share."""
     for key in written.values:
         if key not in (known := [*Grid.model_fields, *Config.model_fields]):
             inline = f"It is a protocol's: write `protocol: {{{key}: ...}}`, or sweep it."
-            mend = inline if key in PROTOCOL_FIELDS else suggest(key, known)
-            raise BadInput(f"{written.where(key)}: unknown key {key[:40]}. {mend}")
-    values = anchored(written.values, written.path.parent)
+            fix = inline if key in PROTOCOL_FIELDS else suggest(key, known)
+            raise BadInput(f"{written.where(key)}: unknown key {key[:40]}. {fix}")
+    values = with_absolute_paths(written.values, written.path.parent)
     sweep = validate(Grid, {"sweep": values.get("sweep", {})}, written).sweep
     for one in ("model", "protocol", "seed"):
         if (one in values or one in sweep) and f"{one}s" in values:
@@ -121,29 +97,20 @@ def _grid_of(written: Settings, flags: Json) -> tuple[Grid, Json]:
         if one in sweep or (one == "protocol" and isinstance(values.get(one), dict)):
             values[f"{one}s"] = sweep.pop(one, None) or [values.pop(one)]
     if clash := sorted(sweep.keys() & flags.keys()):
-        raise BadInput(
-            f"{written.where('sweep')}: {clash[0]} is swept, so a flag cannot set it. Leave that out."
-        )
+        where = written.where("sweep")
+        raise BadInput(f"{where}: {clash[0]} is swept, so a flag cannot set it. Leave that out.")
     values = {key: value for key, value in (values | {"sweep": sweep} | flags).items() if value is not None}
     written.values = {key: value for key, value in written.values.items() if key not in flags}
     grid = validate(Grid, {key: values[key] for key in values if key in Grid.model_fields}, written)
-    for start, settled in OWN_START.items():
-        if start in values and (clash := sorted(settled & {*values, *sweep})):
-            whose = (
-                "a fork starts from its run's game"
-                if start == "fork"
-                else "a scenario has its own start, notes and goal"
-            )
-            raise BadInput(f"{written.where(clash[0])}: {whose}. Remove {clash[0]}.")
+    for start, (reason, settled) in SETTLED_BY.items():
+        for key in settled.split():
+            if start in values and key in values | sweep:
+                raise BadInput(f"{written.where(key)}: {reason}. Remove {key}.")
     if grid.outcome == "survival" and not (grid.edits and all(edit.add for edit in grid.edits.values())):
         raise BadInput(f"{written.where('outcome')}: survival needs `edits`, each of which adds a line.")
-    arms = math.prod(
-        len(levels) for levels in (grid.models, grid.protocols, grid.edits, *grid.sweep.values()) if levels
-    )
-    if (
-        arms > MAX_ARMS
-        or arms * len(grid.scenarios or [None]) * len(grid.seeds or [0]) * grid.repeats > MAX_RUNS
-    ):
+    arms = math.prod(map(len, filter(None, (grid.models, grid.protocols, grid.edits, *grid.sweep.values()))))
+    runs = arms * len(grid.scenarios or [None]) * len(grid.seeds or [0]) * grid.repeats
+    if arms > MAX_ARMS or runs > MAX_RUNS:
         raise BadInput(f"{written.path} has over {MAX_ARMS} arms or over {MAX_RUNS:,} runs. Split it.")
     return grid, {key: values[key] for key in values if key not in Grid.model_fields}
 
@@ -153,7 +120,7 @@ def _combinations(sweep: dict[str, list[object]]) -> list[Json]:
 
 
 def nested(swept: Json) -> Json:
-    """From {"params.top_p": 1} to {"params": {"top_p": 1}}."""
+    """Return swept keys as nested mappings, so that {"params.top_p": 1} gives {"params": {"top_p": 1}}."""
     values: Json = {}
     for key, value in swept.items():
         outer, _, inner = key.partition(".")
@@ -161,15 +128,15 @@ def nested(swept: Json) -> Json:
     return values
 
 
-def _player(entry: object, shared: Json, flags: Json, swept: Json, suite: Settings, grid: Grid) -> Player:
-    """A config file, then the suite's shared keys, then the entry's own, then the sweep and the flags."""
+def _player(entry: object, shared: Json, flags: Json, swept: Json, suite: Settings, grid: Grid) -> SuitePlayer:
+    """Layer a config file, then the suite's shared keys, the entry's own, the sweep and the flags."""
     folder, where = suite.path.parent, suite.where("models")
     if isinstance(entry, str):
         entry = {"config" if _is_config_name(entry.strip()) else "model": entry}
     if not isinstance(entry, dict):
         raise BadInput(f"{where}: each of the models is a config file, a model's name, or config keys.")
     try:
-        own = anchored(with_plain_keys(entry), folder)
+        own = with_absolute_paths(with_plain_keys(entry), folder)
     except ValueError as error:
         raise BadInput(f"{where}: one of the models {error}.") from None
     name, file = own.pop("name", None), own.pop("config", None)
@@ -177,55 +144,45 @@ def _player(entry: object, shared: Json, flags: Json, swept: Json, suite: Settin
     from_file: Json = {}
     if config_file:
         written = read_settings(config_file, "config")
-        from_file = anchored(written.values, config_file.parent)
+        from_file = with_absolute_paths(written.values, config_file.parent)
         validate(Config, from_file, written)
     elif grid.fork and "model" not in own | shared:
         parent = Run(grid.fork.run)
         config_file = config_file_of(parent)
-        from_file = with_secrets(
-            parent.config() | dict.fromkeys(("webhook", "protocol", "max_cost")), config_file
-        )
+        from_file = with_secrets(parent.config() | dict.fromkeys(NOT_FORKED), config_file)
         name = name or parent.player.name.split("/")[-1]
     model = own.get("model") or (None if grid.models else shared.get("model")) or from_file.get("model")
     if not (model := flags.get("model") or model):
         raise BadInput(f"{where}: one of the models has no `model` key. Add it, or a `config` that has one.")
-    api_base = own.get("api_base") or shared.get("api_base")
-    layers = [
-        anchored({"rom": os.environ.get("VHARNESS_ROM")}, Path()),
-        *(with_model(layer, model, api_base) for layer in (from_file, shared, own)),
-        nested(swept) | anchored(nested(swept), folder),
-        {key: value for key, value in flags.items() if key in Config.model_fields},
-    ]
-    values = {key: value for layer in layers for key, value in layer.items()}
+    of_sweep = nested(swept) | with_absolute_paths(nested(swept), folder)
+    of_flags = {key: value for key, value in flags.items() if key in Config.model_fields}
+    layers = [configs.environment_layer(), from_file, shared, own, of_sweep, of_flags]
     try:
-        params = [layer.get("params") or {} for layer in layers]
-        for one in params:
-            validate(Config, {"params": one})
-        values["params"] = {plain_key(key): value for layer in params for key, value in layer.items()}
-        config = validate(Config, values)
+        params: Json = {}  # unlike any other key, these merge
+        for layer in layers:
+            params |= validate(Config, {"params": layer.get("params") or {}}).params
+        config = validate(Config, layered(*layers, {"model": model, "params": params}))
     except BadInput as error:
-        raise BadInput(
-            f"{suite.where('sweep')}: {error}" if swept else f"{where}: in one of the models, {error}"
-        ) from None
+        place = f"{suite.where('sweep')}:" if swept else f"{where}: in one of the models,"
+        raise BadInput(f"{place} {error}") from None
     last_part = Path(config.model).stem if config.model.startswith("script:") else config.model.split("/")[-1]
-    return Player(
-        str(name or (config_file.stem if config_file else last_part)), config, config_file, tuple(swept)
-    )
+    name = name or (config_file.stem if config_file else last_part)
+    return SuitePlayer(str(name), config, config_file, tuple(swept))
 
 
 def _is_config_name(entry: str) -> bool:
     if entry.startswith("script:") or not is_hosted(entry.lower()):
         return False
-    return entry.lower().endswith((".yaml", ".yml")) or not names_a_file(entry)
+    return entry.lower().endswith((".yaml", ".yml")) or not configs.names_a_file(entry)
 
 
-def _told_apart(players: list[Player], suite: Settings) -> list[Player]:
-    named: dict[str, Player] = {}
+def _with_distinct_names(players: list[SuitePlayer], suite: Settings) -> list[SuitePlayer]:
+    """Return the players, with a number added to any name whose folder an earlier one has taken."""
+    named: dict[str, SuitePlayer] = {}
     for player in players:
         if players.count(player) > 1:
-            raise BadInput(
-                f"{suite.where('models')}: {player.name} is listed twice. Keep one, or give each a `name`."
-            )
+            where = suite.where("models")
+            raise BadInput(f"{where}: {player.name} is listed twice. Keep one, or give each a `name`.")
         name, number = player.name, 1
         while folder_name(name) in named:
             number += 1
@@ -235,5 +192,5 @@ def _told_apart(players: list[Player], suite: Settings) -> list[Player]:
 
 
 def folder_name(name: str) -> str:
-    """In lower case, since some file systems tell no other apart."""
+    """Return a name that is safe for a folder. It is in lower case, since some file systems ignore case."""
     return re.sub(r"[^\w.-]+", "-", name.lower()).strip(".-")[:60] or "unnamed"
