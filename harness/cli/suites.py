@@ -1,54 +1,48 @@
-"""None"""
+"""Defines the commands that play many runs: suite, whatif and swarm."""
 
 import os
 import sys
+from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from pathlib import Path
-from textwrap import indent
+from typing import Any
 
 import click
 
+from harness import api
 from harness.cli import options
-from harness.cli import options as suite_options
+from harness.runlog.records import Json
+from harness.runlog.run import LOGS
+
+COUNT = click.IntRange(1)
+_PLAYING = (
+    click.option(
+        "--outcome",
+        metavar="NAME",
+        help="Declare turns, milestones, dollars or recall; in a suite file with edits, survival.",
+    ),
+    options.max_stall,
+    click.option("--out", type=options.PATH, metavar="DIR", help="The folder for its runs. Default: in logs/."),
+    click.option(
+        "--jobs",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="Runs at once. Default: 6 with a model, one a core without, and one a thread on a cluster.",
+    ),
+    click.option("--cluster", metavar="ADDRESS", help="Play on the workers of this Dask scheduler."),
+    click.option(
+        "--dry-run", is_flag=True, help="Forecast dollars, hours and what could be found. Plays nothing."
+    ),
+    options.as_json,
+)
 
 
-@click.command("report")
-@click.argument("folders", nargs=-1, required=True, type=options.PATH, metavar="DIR...")
-@click.option("--milestone", metavar="ID", help="Compare on this. Default: the suite's, or the runs' goal.")
-@click.option(
-    "--outcome", metavar="NAME", help="turns, milestones, dollars, recall or survival. Default: the suite's."
-)
-@click.option(
-    "--baseline", metavar="ARM", help="Test only each other arm against this model, protocol or setting."
-)
-@click.option(
-    "--cap",
-    type=click.IntRange(min=1),
-    metavar="TURNS",
-    help="Compare at this cap, and set shorter runs apart. Default: the lowest of their caps.",
-)
-@click.option(
-    "--out",
-    type=options.PATH,
-    metavar="DIR",
-    help="For the page and the CSV. Default: DIR/report or ./report.",
-)
-@options.as_json
-def report_command(
-    folders: tuple[Path, ...],
-    milestone: str | None,
-    cap: int | None,
-    out: Path | None,
-    as_json: bool,
-    **design: str | None,
-) -> None:
-    """Compare runs: tables here, and a page with plots and CSV in a folder.
-
-    DIR is a suite's folder, any folder of runs, or a run. With --json, only --out writes files.
-    """
-    from harness.cli.suite_display import report_on
-
-    report_on(folders, out and out.expanduser(), milestone=milestone, cap=cap, as_json=as_json, **design)
+def _playing(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options that `suite` and `whatif` share."""
+    for option in reversed(_PLAYING):
+        command = option(command)
+    return command
 
 
 @click.command("suite")
@@ -62,35 +56,63 @@ def report_command(
 @click.option("--max-turns", metavar="N", help="The cap for each run.")
 @click.option("--max-total-cost", metavar="USD", help="The cap for all runs together, or none.")
 @click.option("--official", is_flag=True, help="Demand of every run what `run --official` does.")
-@suite_options.playing
-def suite_command(
-    file: str,
-    out: Path | None,
-    jobs: int | None,
-    cluster: str | None,
-    dry_run: bool,
-    as_json: bool,
-    official: bool,
-    configs: tuple[str, ...],
-    models: tuple[str, ...],
-    **flags: str | None,
-) -> None:
+@_playing
+def suite_command(file: str, official: bool, **flags: Any) -> None:
     """Play every model under every protocol on every seed, and report.
 
     FILE is a suite file, or a bundled one: demo.yaml and recall.yaml, which need no key, memory.yaml,
     false-belief.yaml, notes-rule.yaml, aids.yaml or scenarios.yaml.
     The same command again continues what is unfinished, and repeats nothing.
     """
-    from harness.cli import suite_display as display
-    from harness.lab.suites.plan import make_plan
-    from harness.lab.suites.suite import load_suite
-
-    keys = suite_options.overrides(flags, configs, models) | ({"official": True} if official else {})
-    plan = make_plan(load_suite(file, keys), out)
-    display.carry_out(plan, jobs, cluster, dry_run=dry_run, as_json=as_json)
+    _play(partial(api.suite, file), official=official or None, **flags)
 
 
-COUNT = click.IntRange(1)
+@click.command("whatif")
+@click.argument("run")
+@click.option(
+    "--turn", type=click.IntRange(min=0), required=True, metavar="N", help="Play on after this turn."
+)
+@click.option("--drop", multiple=True, metavar="TEXT", help="Remove the lines that hold this, in any case.")
+@click.option("--add", multiple=True, metavar="TEXT", help="Add this line. Both can be repeated.")
+@click.option("--notes", type=options.PATH, metavar="FILE", help="Replace the notebook with this text.")
+@click.option("--handoff", type=options.PATH, metavar="FILE", help="Replace the handoff with this text.")
+@click.option("--repeats", metavar="K", help="Runs with the edit, and as many without (6).")
+@click.option("--config", "configs", multiple=True, metavar="FILE", help="Play this, not the run's player.")
+@click.option("--milestone", metavar="ID", help="End at this, and compare on it. Default: the run's goal.")
+@click.option("--max-turns", metavar="N", help="The cap for each run, counted from --turn (400).")
+@click.option(
+    "--max-total-cost",
+    "--max-cost",
+    metavar="USD",
+    help="The cap for all runs together, or none. Default: the run's own max_cost.",
+)
+@options.same_rom
+@_playing
+def whatif_command(run: str, turn: int, **flags: Any) -> None:
+    """Measure what a line of memory is worth: play on from a turn with an edit, and without.
+
+    Both arms open a new conversation from the notebook and the last handoff, and both are printed first.
+    The same command again continues what is unfinished.
+    """
+    _play(partial(api.whatif, run, turn), **flags)
+
+
+def _play(
+    play: Callable[..., Json], as_json: bool, configs: tuple[str, ...], models: tuple[str, ...] = (), **flags: Any
+) -> None:
+    """Play or forecast a suite with these flags, print how it ended, and exit."""
+    from harness.cli.suite_display import SuiteTerminal
+    from harness.config import find_config, with_absolute_paths
+
+    players = [{"config": str(find_config(name).absolute())} for name in configs]
+    players += [with_absolute_paths({"model": name}, Path()) for name in models]
+    given = {key: value for key, value in (flags | {"models": players or None}).items() if value is not None}
+    with SuiteTerminal(as_json) as terminal:
+        record = play(monitor=terminal, **given)
+    if flags["dry_run"]:
+        terminal.print_forecast(record)
+    else:
+        sys.exit(terminal.print_ending(record))
 
 
 @click.command("swarm")
@@ -148,75 +170,14 @@ def swarm_command(
     tiles is replaced, from the furthest checkpoint. Each attempt is an ordinary run, so `vharness stalls DIR`
     and `vharness view DIR` read them. It plays Errand, and is untried on a Red or Blue cartridge.
     """
-    from harness.cli.options import overrides
-    from harness.cli.suite_display import announce_swarm, report_swarm, shown
-    from harness.config import load_config
-    from harness.lab.suites.swarm import PLANNED_STOPS, Limits, Swarm
-    from harness.runlog.run import LOGS
+    from harness.cli.swarm_display import play_shown, print_summary
+    from harness.config import load_config, overrides
+    from harness.lab.suites.swarm import PLANNED_STOPS, Swarm, SwarmLimits
 
-    config = load_config(None, overrides(flags, (), ()) | {"model": "explorer"})
-    limits = Limits(explorers, min(jobs or os.cpu_count() or 1, explorers), patience, max_turns, max_minutes)
-    swarm = Swarm(config, out.expanduser() if out else LOGS / f"{datetime.now():%Y%m%d-%H%M%S}-swarm", limits)
-    announce_swarm(swarm)
-    with shown(swarm) as (on_progress, tell):
-        summary = swarm.play(on_progress, tell)
-    if as_json:
-        options.print_json(summary)
-    else:
-        report_swarm(summary)
+    config = load_config(None, overrides(flags) | {"model": "explorer"})
+    at_once = min(jobs or os.cpu_count() or 1, explorers)
+    limits = SwarmLimits(explorers, at_once, patience, max_turns, max_minutes)
+    folder = out.expanduser() if out else LOGS / f"{datetime.now():%Y%m%d-%H%M%S}-swarm"
+    summary = play_shown(Swarm(config, folder, limits))
+    (options.print_json if as_json else print_summary)(summary)
     sys.exit(0 if summary["stop_reason"] in PLANNED_STOPS else 1)
-
-
-@click.command("whatif")
-@click.argument("run")
-@click.option(
-    "--turn", type=click.IntRange(min=0), required=True, metavar="N", help="Play on after this turn."
-)
-@click.option("--drop", multiple=True, metavar="TEXT", help="Remove the lines that hold this, in any case.")
-@click.option("--add", multiple=True, metavar="TEXT", help="Add this line. Both can be repeated.")
-@click.option("--notes", type=options.PATH, metavar="FILE", help="Replace the notebook with this text.")
-@click.option("--handoff", type=options.PATH, metavar="FILE", help="Replace the handoff with this text.")
-@click.option("--repeats", metavar="K", help="Runs with the edit, and as many without (6).")
-@click.option("--config", "configs", multiple=True, metavar="FILE", help="Play this, not the run's player.")
-@click.option("--milestone", metavar="ID", help="End at this, and compare on it. Default: the run's goal.")
-@click.option("--max-turns", metavar="N", help="The cap for each run, counted from --turn (400).")
-@click.option(
-    "--max-total-cost",
-    "--max-cost",
-    metavar="USD",
-    help="The cap for all runs together, or none. Default: the run's own max_cost.",
-)
-@options.same_rom
-@suite_options.playing
-def whatif_command(
-    run: str,
-    turn: int,
-    drop: tuple[str, ...],
-    add: tuple[str, ...],
-    notes: Path | None,
-    handoff: Path | None,
-    configs: tuple[str, ...],
-    out: Path | None,
-    jobs: int | None,
-    cluster: str | None,
-    dry_run: bool,
-    as_json: bool,
-    **flags: str | None,
-) -> None:
-    """Measure what a line of memory is worth: play on from a turn with an edit, and without.
-
-    Both arms open a new conversation from the notebook and the last handoff, and both are printed first.
-    The same command again continues what is unfinished.
-    """
-    from harness.cli.suite_display import carry_out
-    from harness.lab.suites.plan import edit_of, memories_of, plan_whatif
-    from harness.runlog.run import open_run
-    from harness.text import printable
-
-    edit = edit_of(drop, add, notes, handoff)
-    plan = plan_whatif(open_run(run), turn, edit, suite_options.overrides(flags, configs, ()), out)
-    for arm, memory in memories_of(plan).items():
-        for channel, text in memory.items():
-            click.secho(f"The {arm} arm's {channel}:", bold=True, err=as_json)
-            click.echo(indent(printable(text) or "(empty)", "  ") + "\n", err=as_json)
-    carry_out(plan, jobs, cluster, dry_run=dry_run, as_json=as_json)

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 from harness.config import BUILT_IN_ROMS, PATH_KEYS, Config, names_a_file, validate
 from harness.errors import BadInput
+from harness.games.catalogue import traits_of
 from harness.lab.reports.design import EDIT, PLAYER, PROTOCOL, Cell, Level, level_name, require_known
 from harness.lab.suites.jobs import Job, shown_config
 from harness.lab.suites.spec import Grid, Scenario
@@ -19,7 +20,7 @@ from harness.protocols import UNFROZEN, Protocol, limit_for, protocol_for, proto
 from harness.runlog.conversation import digest
 from harness.runlog.records import Json
 from harness.runlog.run import Run, open_run
-from harness.session.players import is_hosted, is_scripted
+from harness.session.players import is_hosted, kind_of
 from harness.userfiles import Settings, parse_number
 
 GAME_KEYS = ("rom", "patch", "load", "clock", "game", "gba_core")
@@ -46,7 +47,7 @@ def arms_of(suite: Suite, out: Path, default_clock: str) -> list[Job]:
 
 def outcome_of(grid: Grid, job: Job) -> str:
     """Return the outcome that the suite declares, or else the one that its report will take."""
-    return grid.outcome or ("recall" if job.config["rom"] == "ledger" and not grid.milestone else "turns")
+    return grid.outcome or ("recall" if traits_of(job.config["rom"]).has_recall and not grid.milestone else "turns")
 
 
 def cells_of(jobs: Iterable[Job]) -> list[Cell]:
@@ -195,7 +196,7 @@ def _scenario_keys(scenario: Scenario, config: Config) -> Json:
 def _provider(config: Config) -> str | None:
     """Return the name under which `max_per_provider` counts this player, or None if it is scripted."""
     if not is_hosted(config.model):
-        return None if is_scripted(config.model) else config.model.partition(":")[0]
+        return None if kind_of(config.model) == "scripted" else config.model.partition(":")[0]
     if config.api_base:
         return urlsplit(config.api_base).netloc.rpartition("@")[2]
     return config.model.partition("/")[0]

@@ -1,16 +1,16 @@
-"""Plays runs on the workers of a Dask cluster, each of which starts a child process as the local pool does."""
+"""Plays runs on the workers of a Dask cluster, each of which forks children as the local pool does."""
 
 import logging
-import pickle
 from collections.abc import Callable
 from typing import Any
 
 from harness.errors import BadInput
-from harness.lab.suites.processes import call_in_child
+from harness.lab.suites.processes import Answer, ForkServer, Preload, pickled
 
 CONNECT_SECONDS = 15
 FIRST_WORKER_SECONDS = 60
 CHECK_SECONDS = 300
+_SERVER = ForkServer()  # on a worker, it serves all threads, and ends when the worker does
 
 
 class DaskPool:
@@ -19,14 +19,14 @@ class DaskPool:
     Dask may repeat a task at any time and never stops one, so a call must do no harm when it is made twice.
     """
 
-    def __init__(self, address: str, limit: int | None) -> None:
+    def __init__(self, address: str, limit: int | None, preload: Preload) -> None:
         try:
             from distributed import Client
         except ImportError:
             raise BadInput("--cluster needs Dask. Install the extra: vharness[cluster].") from None
         for name in ("distributed", "distributed.client"):  # faults are reported in a line, not a traceback
             logging.getLogger(name).setLevel(logging.CRITICAL)
-        self._limit = limit
+        self._limit, self._preload = limit, pickled(preload)
         try:
             self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError):
@@ -49,8 +49,8 @@ class DaskPool:
 
     def submit(self, function: Callable[..., object], *arguments: object, worker: str | None = None) -> Any:
         """Start `function(*arguments)` on that worker or on any, and return Dask's future of its Answer."""
-        call = pickle.dumps((function, arguments))
-        return self._client.submit(call_in_child, call, [], workers=worker, pure=False)
+        call = pickled(function, *arguments)
+        return self._client.submit(call_in_child, self._preload, call, workers=worker, pure=False)
 
     def on_each_machine(self, function: Callable[..., Any], *arguments: object) -> list[Any]:
         """Return what the function returns on each worker. Raise BadInput if it fails on any."""
@@ -72,3 +72,8 @@ class DaskPool:
     def close(self) -> None:
         """Leave the cluster. Runs that are playing see the suite's flag go down, and stop by themselves."""
         self._client.close()
+
+
+def call_in_child(preload: bytes, call: bytes) -> Answer:
+    """Be a Dask task: make a pickled call in a child of this worker, and wait for its answer."""
+    return _SERVER.start(preload, call).result()

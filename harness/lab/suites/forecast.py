@@ -25,7 +25,7 @@ from harness.lab.suites.spec import MAX_SEEDS
 from harness.runlog.records import Json
 from harness.runlog.run import Run
 from harness.session.check import forecast_under
-from harness.session.origin import cartridge_for
+from harness.session.cartridges import cartridge_for
 from harness.session.players import is_hosted
 from harness.text import counted
 

@@ -17,7 +17,7 @@ from harness.runlog.records import Json
 from harness.runlog.run import Run
 from harness.runlog.summary import Totals
 from harness.secrets import HIDDEN
-from harness.session.origin import cartridge_for, rom_name
+from harness.session.cartridges import cartridge_for, rom_name
 from harness.session.players import secrets_of, without_secrets
 
 

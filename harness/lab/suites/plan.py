@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from harness.errors import BadInput, HarnessError
-from harness.lab.notes.history import turns_played
 from harness.lab.reports.outcomes import outcome_called
 from harness.lab.suites.arms import arms_of
 from harness.lab.suites.jobs import Job, spent
@@ -21,7 +20,7 @@ from harness.runlog.records import Json
 from harness.runlog.run import LOGS, Run, find_run_folders
 from harness.runlog.summary import summarize
 from harness.runlog.writer import refuse_used_folder
-from harness.session.fork import memory_at
+from harness.session.origin import memory_at
 from harness.session.replay import require_replayable
 from harness.session.resume import CHANGEABLE
 from harness.text import counted
@@ -177,7 +176,7 @@ def plan_whatif(run: Run, turn: int, edit: Json, flags: Json, out: Path | None) 
             "The unchanged arm has no added line, so whatif cannot compare survival. Leave out --outcome: "
             "the report still shows how long each --add line survived."
         )
-    if not 0 <= turn <= (played := turns_played(run)):
+    if not 0 <= turn <= (played := run.turns_played()):
         raise BadInput(f"{run.folder} has only {counted(played, 'turn')}. Choose --turn up to that.")
     keys = {
         "fork": {"run": str(run.folder.resolve()), "turn": turn},

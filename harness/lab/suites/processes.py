@@ -1,7 +1,16 @@
-"""Calls functions in child processes, one process a call, so that a crash takes no other run with it."""
+"""Calls functions in child processes, one process a call, so that a crash takes no other run with it.
+
+A fork server makes the slow imports once, and every child shares its memory. It is a fresh interpreter of
+our own, because the one that multiprocessing keeps would run the user's main script again in each child,
+import modules from the working folder, and refuse to serve a Dask worker.
+
+Each child has a connection to its caller. Its call and its answer pass through that, and so do stops: a
+message asks it to drop what it is doing, and the connection's end tells it that its caller has died.
+"""
 
 import contextlib
-import json
+import gc
+import multiprocessing
 import os
 import pickle
 import signal
@@ -10,109 +19,191 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from multiprocessing.connection import Client, Connection, Listener, wait
 from typing import Any
 
-from harness.errors import HarnessError
+from harness.errors import BadInput, HarnessError
 from harness.plugins import described
 from harness.secrets import Secrets
 from harness.session.limits import GRACE_SECONDS
 
-POLL_SECONDS = 0.2
+# Windows has no fork, and the system libraries of macOS crash after one. There each child is spawned.
+START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 EXIT_SECONDS = 10  # how long a child that was told to stop has before it is killed
-# The child notes its parent before the slow imports, during which the parent might die.
-CHILD_PROGRAM = f"import os; parent = os.getppid(); from {__name__} import serve; serve(parent)"
+SIGNAL_GAP_SECONDS = 0.2
+
+# A function that the fork server calls before it forks, to import what the children will need.
+Preload = Callable[[], object]
 
 
 @dataclass(frozen=True)
 class Answer:
     """What came of a call in a child process."""
 
-    value: Any = None  # what the function returned, which must be JSON
+    value: Any = None
     error: str | None = None
     killed: bool = False  # the process ended without answering
 
 
-class LocalPool:
-    """A pool that makes up to `size` calls at once on this machine, and stops only its own children."""
+class ChildCall:
+    """A call that a child process is making. Like a future, it has `done` and `result`."""
 
-    def __init__(self, size: int) -> None:
-        self._size, self._threads = size, ThreadPoolExecutor(size)
-        self._children: list[subprocess.Popen[bytes]] = []
-        self._calls: list[Future[Answer]] = []
+    def __init__(self, link: Connection) -> None:
+        self.link = link
+
+    def done(self) -> bool:
+        """Return True if the child has answered or ended."""
+        return bool(wait([self.link], 0))
+
+    def result(self) -> Answer:
+        """Wait for the answer and return it. This can be called once."""
+        with self.link, contextlib.suppress(EOFError, OSError):
+            answer: Answer = self.link.recv()
+            return answer
+        return Answer(error="Its process was killed, or crashed.", killed=True)
+
+
+class ForkServer:
+    """A handle on the process that children are forked from. That is started when it is needed."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._address, self._lock = "", threading.Lock()
+
+    def start(self, preload: bytes, call: bytes) -> ChildCall:
+        """Start a pickled call in a new child, once the server has made the pickled `preload` call."""
+        with self._lock:
+            if not self._process or self._process.poll() is not None:
+                self._launch()
+            assert self._process and self._process.stdin
+            link = Client(self._address)
+            self._process.stdin.write(pickle.dumps(preload))
+        with contextlib.suppress(OSError):  # the answer tells of a child that has already ended
+            link.send_bytes(call)
+        return ChildCall(link)
+
+    def close(self) -> None:
+        """Wait for the server and its children to end, and kill any that take too long."""
+        if not (process := self._process):
+            return
+        process.terminate()
+        try:
+            process.communicate(timeout=EXIT_SECONDS)
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+            process.communicate()
+
+    def _launch(self) -> None:
+        # It is in a group of its own, so Ctrl-C reaches only the caller, which stops runs between calls.
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-c", f"from {__name__} import serve_forks; serve_forks()"],
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env={"OPENBLAS_NUM_THREADS": "1", **os.environ},  # or numpy starts threads, which a fork loses
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
+        assert self._process.stdout
+        self._address = os.fsdecode(self._process.stdout.readline().strip())
+        if not self._address:
+            raise HarnessError(f"No process could be started: `{sys.executable} -P` cannot import vharness.")
+
+
+class LocalPool:
+    """A pool of child processes on this machine. Whoever uses it keeps to its number of `slots`."""
+
+    def __init__(self, size: int, preload: Preload) -> None:
+        self._size, self._preload, self._server = size, pickled(preload), ForkServer()
+        self._calls: list[ChildCall] = []
 
     def slots(self) -> int:
-        """Return how many calls can be made at once."""
+        """Return how many calls may be made at once."""
         return self._size
 
-    def submit(self, function: Callable[..., object], *arguments: object) -> Future[Answer]:
+    def submit(self, function: Callable[..., object], *arguments: object) -> ChildCall:
         """Start `function(*arguments)` in a new process."""
-        call = self._threads.submit(call_in_child, pickle.dumps((function, arguments)), self._children)
-        self._calls = [*(earlier for earlier in self._calls if not earlier.done()), call]
+        call = self._server.start(self._preload, pickled(function, *arguments))
+        self._calls = [*(earlier for earlier in self._calls if not earlier.link.closed), call]
         return call
 
     def on_each_machine(self, function: Callable[..., Any], *arguments: object) -> list[Any]:
-        """Return what the function returns here, in this process."""
-        return [function(*arguments)]
+        """Return what the function returns on this one machine, in a list. Raise BadInput if it fails."""
+        answer = self.submit(function, *arguments).result()
+        if answer.error:
+            raise BadInput(answer.error)
+        return [answer.value]
 
     def close(self) -> None:
-        """End every child. Each logs its stop, but none waits for a reply that is on its way."""
-        # To a run, the first signal means stop, and the second means drop the call in flight.
-        for seconds in (POLL_SECONDS, POLL_SECONDS, EXIT_SECONDS):
-            for child in list(self._children):
-                child.terminate()
-            wait(self._calls, seconds)
-        for child in list(self._children):
-            child.kill()
-        self._threads.shutdown()
+        """End this pool's children. Each logs its stop, but none waits for a reply that is on its way."""
+        for call in self._calls:
+            with contextlib.suppress(OSError):  # it has already ended
+                call.link.send_bytes(b"stop")
+        self._server.close()
 
 
-def call_in_child(call: bytes, children: list[subprocess.Popen[bytes]]) -> Answer:
-    """Make a pickled call in a new process, which is listed in `children` while it lives."""
-    # The child is in a group of its own, so Ctrl-C reaches only the parent, which stops runs between calls.
-    with subprocess.Popen(
-        [sys.executable, "-P", "-c", CHILD_PROGRAM],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-    ) as child:
-        children.append(child)
-        output, _ = child.communicate(call)
-        children.remove(child)
-    try:
-        return Answer(**json.loads(output.splitlines()[-1]))  # a plug-in may have printed the other lines
-    except (IndexError, TypeError, ValueError):
-        return Answer(error=f"Its process ended with status {child.returncode}.", killed=True)
-
-
-def serve(parent: int) -> None:
-    """Be the child: make the call that comes on standard input, and print its answer."""
-    threading.Thread(target=_stop_when_orphaned, args=[parent], daemon=True).start()
-    answer = make_call(sys.stdin.buffer.read())
-    with contextlib.suppress(OSError):
-        print(f"\n{json.dumps(vars(answer))}", flush=True)
+def pickled(function: Callable[..., object], *arguments: object) -> bytes:
+    """Return a call as bytes, which a process can pass on without importing the function."""
+    return pickle.dumps((function, arguments))
 
 
 def make_call(call: bytes) -> Answer:
-    """Make a pickled call in this process, and put any exception into words."""
+    """Make a pickled call in this process, and put any exception into words that hold no key."""
     try:
         function, arguments = pickle.loads(call)
         return Answer(function(*arguments))
     except HarnessError as error:
         return Answer(error=str(error))
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         secrets = Secrets()
         secrets.add_environment()
         return Answer(error=f"Unexpected {described(error, secrets.hide)}")
 
 
-def _stop_when_orphaned(parent: int) -> None:
-    """Once the parent has died, stop as Ctrl-C would, which leaves time for the reply being paid for."""
-    while os.getppid() == parent:
-        time.sleep(POLL_SECONDS)
-    os.kill(os.getpid(), signal.SIGTERM)
-    time.sleep(GRACE_SECONDS + EXIT_SECONDS)
+def serve_forks() -> None:
+    """Be the fork server: start a child for each request on standard input, until the caller ends."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # on exit, multiprocessing waits for the children
+    context: Any = multiprocessing.get_context(START_METHOD)
+    with Listener(backlog=1024) as listener, contextlib.suppress(EOFError):
+        os.write(1, os.fsencode(f"{listener.address}\n"))
+        os.dup2(2, 1)  # what a plug-in prints goes nowhere
+        if START_METHOD == "fork":
+            os.register_at_fork(after_in_child=listener.close)
+        while True:
+            preload = pickle.load(sys.stdin.buffer)
+            if START_METHOD == "fork":
+                make_call(preload)  # if it fails, the child meets the same fault and reports it
+                gc.freeze()  # or a child's collector would write to every shared page
+            with listener.accept() as link:
+                try:
+                    context.Process(target=_serve_call, args=[link]).start()
+                except OSError as error:
+                    link.send(Answer(error=f"No process could be started: {error.strerror}. Lower --jobs."))
+
+
+def _serve_call(link: Connection) -> None:
+    """Be a child: make the call that comes through the link, and send its answer back."""
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    call = link.recv_bytes()
+    threading.Thread(target=_follow_caller, args=[link], daemon=True).start()
+    answer = make_call(call)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a plug-in's threads may still have work to finish
+    link.send(answer)
+
+
+def _follow_caller(link: Connection) -> None:
+    """Stop this process when its caller asks or dies. To a run, a second signal means drop the call."""
+    try:
+        link.recv_bytes()
+        pauses = [SIGNAL_GAP_SECONDS, EXIT_SECONDS]
+    except (EOFError, OSError):
+        pauses = [GRACE_SECONDS + EXIT_SECONDS]
+    for seconds in pauses:
+        if sys.platform == "win32":  # there, os.kill would end the process
+            signal.raise_signal(signal.SIGTERM)
+        else:  # only a signal to the process wakes a main thread that waits on a socket
+            os.kill(os.getpid(), signal.SIGTERM)
+        time.sleep(seconds)
     os._exit(1)

@@ -6,7 +6,6 @@ import os
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,15 +16,16 @@ from harness.lab.suites.cluster import DaskPool
 from harness.lab.suites.forecast import forecast_of, verdict_warnings
 from harness.lab.suites.jobs import Job, spent
 from harness.lab.suites.plan import Plan, edit_of, plan_suite, plan_whatif
-from harness.lab.suites.processes import Answer, LocalPool
+from harness.lab.suites.processes import Answer, ChildCall, LocalPool
 from harness.lab.suites.shared_state import SharedState
 from harness.lab.suites.spec import Grid
-from harness.lab.suites.worker import TOTAL_COST, check_jobs, play_job
+from harness.lab.suites.worker import TOTAL_COST, check_jobs, play_job, preload
 from harness.runlog.files import write_whole
 from harness.runlog.records import Json
 from harness.runlog.run import open_run
 from harness.session.limits import handling_signals
-from harness.text import counted
+from harness.session.players import is_hosted, loading_notices
+from harness.text import counted, tell
 
 POLL_SECONDS = 0.1
 # How often a run is resumed after its process was ended from outside, as when a worker's time is up.
@@ -33,7 +33,7 @@ RESTARTS = 2
 
 
 class SuiteMonitor:
-    """A listener to a suite that shows nothing. The commands override its methods."""
+    """A listener to a suite that shows only its news. The commands override its methods."""
 
     def planned(self, plan: Plan) -> None:
         """Hear that the files have been read, before any arm is checked."""
@@ -49,6 +49,7 @@ class SuiteMonitor:
 
     def tell(self, message: str) -> None:
         """Hear a piece of news for the user."""
+        tell(message)
 
 
 def run_suite(file: str | Path, **options: Any) -> Json:
@@ -96,10 +97,13 @@ def _carry_out(
     size = jobs or (6 if plan.is_paid else min(os.cpu_count() or 1, 8))
     # An arm's highest seed is the only one that can be too high, so that job is checked.
     to_check = list({job.arm: job for job in sorted(plan.unfinished, key=lambda job: job.seed)}.values())
+    for notice in dict.fromkeys(one for job in to_check for one in loading_notices(job.config)):
+        tell(notice)
     if dry_run:
         plan.notices += check_jobs(to_check, need_keys=False) + verdict_warnings(plan)
         return forecast_of(plan, size)
-    pool = DaskPool(cluster, jobs) if cluster else LocalPool(size)
+    imports = partial(preload, any(is_hosted(job.config["model"]) for job in to_check))
+    pool = DaskPool(cluster, jobs, imports) if cluster else LocalPool(size, imports)
     dispatcher = Dispatcher(plan, pool, monitor)
     with contextlib.closing(pool):
         if to_check:
@@ -121,7 +125,7 @@ class Dispatcher:
         self.stopped_by: str | None = None  # "interrupted", "cluster_lost" or TOTAL_COST
         self._plan, self._pool, self._monitor, self._shared = plan, pool, monitor, SharedState(plan.out)
         self._waiting: list[Job] = []
-        self._playing: dict[Future[Answer], Job] = {}
+        self._playing: dict[ChildCall, Job] = {}
         self._restarts: Counter[str] = Counter()
 
     def play(self) -> None:
@@ -172,7 +176,7 @@ class Dispatcher:
                 return job
         return None
 
-    def _gather(self, job: Job, call: Future[Answer]) -> None:
+    def _gather(self, job: Job, call: ChildCall) -> None:
         """Record how a run ended, or queue it again if it was ended from outside."""
         try:
             answer = call.result()

@@ -7,15 +7,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness.bundled import SUITES
-from harness import config as configs
-from harness.config import Config, find_config, layered, load_env_files, validate, with_absolute_paths
+from harness.config import Config, environment_layer, names_a_file, find_config, layered, load_env_files, validate, with_absolute_paths
 from harness.errors import BadInput, suggest
 from harness.lab.suites.spec import PROTOCOL_FIELDS, Grid, Scenario, find_file, find_run, load_scenario, with_plain_keys
 from harness.runlog.records import Json
 from harness.runlog.run import Run
-from harness.session.players import is_hosted, with_secrets
+from harness.session.players import config_file_of, is_hosted, with_secrets
 from harness.session.replay import require_replayable
-from harness.session.resume import config_file_of
 from harness.userfiles import Settings, read_settings
 
 MAX_ARMS, MAX_RUNS = 256, 100_000
@@ -156,7 +154,7 @@ def _player(entry: object, shared: Json, flags: Json, swept: Json, suite: Settin
         raise BadInput(f"{where}: one of the models has no `model` key. Add it, or a `config` that has one.")
     of_sweep = nested(swept) | with_absolute_paths(nested(swept), folder)
     of_flags = {key: value for key, value in flags.items() if key in Config.model_fields}
-    layers = [configs.environment_layer(), from_file, shared, own, of_sweep, of_flags]
+    layers = [environment_layer(), from_file, shared, own, of_sweep, of_flags]
     try:
         params: Json = {}  # unlike any other key, these merge
         for layer in layers:
@@ -173,7 +171,7 @@ def _player(entry: object, shared: Json, flags: Json, swept: Json, suite: Settin
 def _is_config_name(entry: str) -> bool:
     if entry.startswith("script:") or not is_hosted(entry.lower()):
         return False
-    return entry.lower().endswith((".yaml", ".yml")) or not configs.names_a_file(entry)
+    return entry.lower().endswith((".yaml", ".yml")) or not names_a_file(entry)
 
 
 def _with_distinct_names(players: list[SuitePlayer], suite: Settings) -> list[SuitePlayer]:
