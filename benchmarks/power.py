@@ -5,7 +5,7 @@ python -m benchmarks.power [CONFIG]
 
 import sys
 
-from harness.lab.suites.forecast import RECALL_DIFFERENCE, RECALL_SPREAD, Layout
+from harness.lab.suites.forecast import RECALL_DIFFERENCE, RECALL_SPREAD, DesignShape
 from harness.lab.suites.runner import run_suite
 
 EXPERIMENTS = 4000
@@ -15,11 +15,11 @@ ARMS = ["bounded-v1", "handoff-only-v1"]
 if __name__ == "__main__":
     config = sys.argv[1] if len(sys.argv) > 1 else "kimi-k3.yaml"
     keys = {"models": [config], "protocols": ARMS, "factors": None, "seeds": 1, "max_turns": TURNS}
-    pair = run_suite("memory.yaml", out="logs/power-forecast", dry_run=True, **keys)["forecast"]  # type: ignore[arg-type]
+    pair = run_suite("memory.yaml", out="logs/power-forecast", dry_run=True, **keys)["forecast"]
     print(f"{config}, {' against '.join(ARMS)}, {TURNS} turns a run, paired by world")
     for spread in (0.10, RECALL_SPREAD, 0.15, 0.20):
-        worlds = Layout(2).units_needed(RECALL_DIFFERENCE / spread, EXPERIMENTS) or 0
-        power = Layout(worlds).power(RECALL_DIFFERENCE / spread, EXPERIMENTS)
+        worlds = DesignShape(2).units_needed(RECALL_DIFFERENCE / spread, EXPERIMENTS) or 0
+        power = DesignShape(worlds).power(RECALL_DIFFERENCE / spread, EXPERIMENTS)
         dollars = (
             f"${worlds * pair['cost_usd']:,.0f}, or ${worlds * pair['uncached_cost_usd']:,.0f} with no cache"
         )

@@ -23,7 +23,9 @@ _PLAYING = (
         help="Declare turns, milestones, dollars or recall; in a suite file with edits, survival.",
     ),
     options.max_stall,
-    click.option("--out", type=options.PATH, metavar="DIR", help="The folder for its runs. Default: in logs/."),
+    click.option(
+        "--out", type=options.PATH, metavar="DIR", help="The folder for its runs. Default: in logs/."
+    ),
     click.option(
         "--jobs",
         type=click.IntRange(min=1),
@@ -98,7 +100,11 @@ def whatif_command(run: str, turn: int, **flags: Any) -> None:
 
 
 def _play(
-    play: Callable[..., Json], as_json: bool, configs: tuple[str, ...], models: tuple[str, ...] = (), **flags: Any
+    play: Callable[..., Json],
+    as_json: bool,
+    configs: tuple[str, ...],
+    models: tuple[str, ...] = (),
+    **flags: Any,
 ) -> None:
     """Play or forecast a suite with these flags, print how it ended, and exit."""
     from harness.cli.suite_display import SuiteTerminal

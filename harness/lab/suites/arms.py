@@ -47,7 +47,9 @@ def arms_of(suite: Suite, out: Path, default_clock: str) -> list[Job]:
 
 def outcome_of(grid: Grid, job: Job) -> str:
     """Return the outcome that the suite declares, or else the one that its report will take."""
-    return grid.outcome or ("recall" if traits_of(job.config["rom"]).has_recall and not grid.milestone else "turns")
+    return grid.outcome or (
+        "recall" if traits_of(job.config["rom"]).has_recall and not grid.milestone else "turns"
+    )
 
 
 def cells_of(jobs: Iterable[Job]) -> list[Cell]:

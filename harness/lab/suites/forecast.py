@@ -24,13 +24,13 @@ from harness.lab.suites.plan import Plan
 from harness.lab.suites.spec import MAX_SEEDS
 from harness.runlog.records import Json
 from harness.runlog.run import Run
-from harness.session.check import forecast_under
 from harness.session.cartridges import cartridge_for
+from harness.session.check import forecast_under
 from harness.session.players import is_hosted
 from harness.text import counted
 
 POWER = 0.8
-# To stay quick, a simulation draws fewer arrangements than a report, and scales down a design with more units.
+# To stay quick, a simulation draws fewer arrangements than a report, and scales a large design down.
 EXPERIMENTS, ARRANGEMENTS, MOST_SIMULATED = 500, 4096, 40
 # Recall varies by 0.10 from the luck of some 44 questions, and by 0.07 more from run to run.
 RECALL_SPREAD, RECALL_DIFFERENCE = 0.12, 0.15
@@ -90,7 +90,7 @@ class DesignShape:
 
 @dataclass(frozen=True)
 class PowerForecast:
-    """What a suite could find, in the outcome's own unit. With one seed, its counts of seeds are of repeats."""
+    """What a suite could find, in the outcome's own unit. With one seed, `seeds` means repeats."""
 
     outcome: str
     contrasts: int

@@ -10,7 +10,7 @@ from pathlib import Path
 from harness.errors import BadInput, HarnessError
 from harness.lab.reports.outcomes import outcome_called
 from harness.lab.suites.arms import arms_of
-from harness.lab.suites.jobs import Job, spent
+from harness.lab.suites.jobs import Job
 from harness.lab.suites.spec import Edit
 from harness.lab.suites.suite import Suite, folder_name, load_suite
 from harness.loop import first_tokens

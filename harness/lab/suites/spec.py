@@ -96,7 +96,7 @@ def file_hash(path: Path, what: str, limit: int = MAX_STATE_BYTES) -> str:
 
 
 class Edit(Section):
-    """An edit of the memory that a run opens with. Its keys apply in this order. With none, it is a control."""
+    """An edit of a run's opening memory. Its keys apply in this order. With none, it is a control."""
 
     may_be_empty = ("notes", "handoff")
 
@@ -301,7 +301,7 @@ def _outcome(value: object) -> str:
 
 
 def _named(value: object) -> object:
-    """Return a mapping with its keys as text, since YAML may have read them as numbers or as true and false."""
+    """Return a mapping with its keys as text, since YAML may have read them as numbers or booleans."""
     if not isinstance(value, dict):
         return value
     return {level_name(key): {} if inner is None else inner for key, inner in value.items()}

@@ -43,7 +43,9 @@ def open_session(job: Job, config: Config, *, trial: bool = False) -> Session:
         raise BadInput("A fork is never official. Leave out --official.")
     if job.fork:
         changes = config.model_dump(mode="json", exclude=job.found_by_hash)
-        session = fork_run(Run(job.fork.run), job.fork.turn, changes, fresh=True, **forked_memory(job), **options)
+        session = fork_run(
+            Run(job.fork.run), job.fork.turn, changes, fresh=True, **forked_memory(job), **options
+        )
     else:
         origin = _origin(job, config, trial)
         _fill_memory(origin, job, config, trial)
@@ -122,7 +124,11 @@ def _labels(job: Job, session: Session) -> SuiteLabels:
 
 def _require_reachable(job: Job, session: Session) -> None:
     """Raise BadInput unless the referee can see all that the suite scores, and none of it is true yet."""
-    referee, fail, milestone = session.loop.referee, job.scenario and job.scenario.fail, job.labels["milestone"]
+    referee, fail, milestone = (
+        session.loop.referee,
+        job.scenario and job.scenario.fail,
+        job.labels["milestone"],
+    )
     if not referee:
         if milestone:
             raise BadInput(f"The milestone {milestone} cannot be seen: this game has no referee.")

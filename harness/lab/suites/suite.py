@@ -7,9 +7,26 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness.bundled import SUITES
-from harness.config import Config, environment_layer, names_a_file, find_config, layered, load_env_files, validate, with_absolute_paths
+from harness.config import (
+    Config,
+    environment_layer,
+    find_config,
+    layered,
+    load_env_files,
+    names_a_file,
+    validate,
+    with_absolute_paths,
+)
 from harness.errors import BadInput, suggest
-from harness.lab.suites.spec import PROTOCOL_FIELDS, Grid, Scenario, find_file, find_run, load_scenario, with_plain_keys
+from harness.lab.suites.spec import (
+    PROTOCOL_FIELDS,
+    Grid,
+    Scenario,
+    find_file,
+    find_run,
+    load_scenario,
+    with_plain_keys,
+)
 from harness.runlog.records import Json
 from harness.runlog.run import Run
 from harness.session.players import config_file_of, is_hosted, with_secrets
@@ -126,7 +143,9 @@ def nested(swept: Json) -> Json:
     return values
 
 
-def _player(entry: object, shared: Json, flags: Json, swept: Json, suite: Settings, grid: Grid) -> SuitePlayer:
+def _player(
+    entry: object, shared: Json, flags: Json, swept: Json, suite: Settings, grid: Grid
+) -> SuitePlayer:
     """Layer a config file, then the suite's shared keys, the entry's own, the sweep and the flags."""
     folder, where = suite.path.parent, suite.where("models")
     if isinstance(entry, str):

@@ -110,7 +110,9 @@ def play_job(job: Job, launch: str) -> None:
         if run:
             require_same_settings(run, job)
             keys = {"rom", "patch", "max_turns", "max_cost", "max_stall"} - job.found_by_hash
-            session = resume_run(run, config.model_dump(include=keys), config=config, config_file=job.config_file)
+            session = resume_run(
+                run, config.model_dump(include=keys), config=config, config_file=job.config_file
+            )
         else:
             session = open_session(job, config)
         stack.enter_context(session)

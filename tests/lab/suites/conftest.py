@@ -1,12 +1,13 @@
-import json
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 import yaml
 
+from harness.lab.suites.processes import LocalPool, make_call, pickled
 from tests.servers import Server
 
 
@@ -31,13 +32,19 @@ def server():
 
 @pytest.fixture
 def threads(monkeypatch):
-    """Plays each run on a thread of this process, to spare the seconds that a new one takes to start."""
-    from harness.lab.suites import processes
-    from harness.lab.suites.run_process import make_webhook
+    """Plays each run on a thread of this process, to spare the seconds that a fork server takes to start.
 
-    monkeypatch.setattr(
-        processes, "ask_child", lambda _, text: processes.answer(json.loads(text), make_webhook)
-    )
+    Yields the pickled calls that children would have been handed.
+    """
+    handed = []
+
+    def submit(pool, *call):
+        handed.append(pickled(*call))
+        return executor.submit(make_call, handed[-1])
+
+    monkeypatch.setattr(LocalPool, "submit", submit)
+    with ThreadPoolExecutor(16) as executor:
+        yield handed
 
 
 @pytest.fixture

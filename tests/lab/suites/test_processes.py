@@ -7,17 +7,17 @@ import signal
 import subprocess
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from harness.lab.suites.plan import make_plan
-from harness.lab.suites.processes import POLL_SECONDS, LocalPool, shares_storage, signal_children
-from harness.lab.suites.runner import RUN_PROCESS
+import harness
+from harness.errors import BadInput
 from harness.lab.suites.shared_state import SharedState
-from harness.lab.suites.suite import load_suite
 from harness.runlog.run import Run
 
+pytestmark = pytest.mark.slow
 KEY = "only-the-workers-have-this"
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
@@ -69,37 +69,18 @@ def test_a_second_ctrl_c_drops_the_call_in_flight(vharness, suite, launch, until
     assert (run["stop_reason"], run["turns"], run["unanswered_calls"]) == ("interrupted", 3, 1)
 
 
-LIKE_WINDOWS = """
-import os, signal, subprocess, threading
-del signal.pthread_kill
-subprocess.Popen.terminate = subprocess.Popen.kill
-kill, read = os.kill, os.read
-os.kill = lambda process, number: kill(process, signal.SIGKILL)
-def read_or_hang(file, size):
-    if file == 0 and threading.current_thread() is not threading.main_thread():
-        os._exit(9)
-    return read(file, size)
-os.read = read_or_hang
-"""
-
-
 @pytest.mark.usefixtures("plug_in")
-def test_a_stop_keeps_the_reply_in_flight_where_a_signal_would_kill(
-    vharness, suite, launch, until, monkeypatch
-):
-    Path("site/sitecustomize.py").write_text(LIKE_WINDOWS)
+def test_a_suite_that_ends_leaves_the_runs_of_another_thread_alone(vharness, suite, until, monkeypatch):
     monkeypatch.setenv("WORKER_KEY", KEY)
-    plan = make_plan(load_suite(suite(models=["counting"], max_turns=9), {}), None)
-    monkeypatch.setattr(subprocess.Popen, "terminate", subprocess.Popen.kill)
-    with SharedState(plan.out).opened() as launched:
-        task = LocalPool(RUN_PROCESS, 1).submit(plan.jobs[0], launched)
+    file = suite(models=["counting"], max_turns=5)
+    with ThreadPoolExecutor() as threads:
+        longer = threads.submit(harness.suite, file, out="longer")
         until(Path("held-0").exists)
-        signal_children()
-        time.sleep(5 * POLL_SECONDS)
+        harness.suite(file, out="shorter", max_turns=1)
         Path("go-on").touch()
-        assert task.result() == {}
-    run = vharness.json("show", plan.jobs[0].folder)
-    assert (run["stop_reason"], run["turns"], run["unanswered_calls"]) == ("interrupted", 4, 0)
+        (run,) = longer.result()["runs"]
+    assert run["turns"] == 5
+    assert not list(Run(run["run"]).events("resume"))
 
 
 @pytest.mark.usefixtures("plug_in")
@@ -111,8 +92,7 @@ def test_a_cluster_that_loses_a_worker_ends_like_one_machine(vharness, suite, la
         loopback += ["--scheduler-file", "scheduler.json"]
         launch("dask", "scheduler", "--port", "0", *loopback, stdout=log, stderr=log)
         arguments = ["worker", "--nthreads", "1", "--no-nanny", "--local-directory", "scratch", *loopback]
-        Path("temporary").mkdir()
-        with_key = os.environ | {"WORKER_KEY": KEY, "TMPDIR": str(Path("temporary").absolute())}
+        with_key = os.environ | {"WORKER_KEY": KEY}
         workers = [launch("dask", *arguments, env=with_key, stdout=log, stderr=log) for _ in range(2)]
     until(lambda: Path("dask.log").read_text().count("Registered to") == 2)
     address = json.loads(Path("scheduler.json").read_text())["address"]
@@ -121,8 +101,7 @@ def test_a_cluster_that_loses_a_worker_ends_like_one_machine(vharness, suite, la
         until(lambda: len(list(Path().glob("held-*"))) == 2)
         workers[0].kill()
         workers[0].wait()
-        # Its run removes their link on seeing that. Any sooner, and it might play on to the end.
-        until(lambda: len(list(Path("temporary").glob("vharness-*"))) == 1)
+        time.sleep(1)  # for its run to hear of that. Any sooner, and it might play on to the end
         Path("go-on").touch()
 
     threading.Thread(target=kill_a_worker_in_mid_call, daemon=True).start()
@@ -146,6 +125,6 @@ def test_a_cluster_that_loses_a_worker_ends_like_one_machine(vharness, suite, la
 
 def test_a_worker_that_does_not_share_the_folder_is_noticed(tmp_path):
     with SharedState(tmp_path / "here").opened() as launch:
-        assert shares_storage(str(tmp_path / "here"), launch)
-        assert not shares_storage(str(tmp_path / "elsewhere"), launch)
-    assert not shares_storage(str(tmp_path / "here"), launch)
+        SharedState(tmp_path / "here").require_shared(launch)
+        with pytest.raises(BadInput, match="not shared"):
+            SharedState(tmp_path / "elsewhere").require_shared(launch)

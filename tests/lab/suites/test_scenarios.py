@@ -116,3 +116,11 @@ def test_a_turn_of_a_run_or_a_state_gives_every_seed_one_start(vharness, suite, 
     assert [group["arms"][0]["runs"] for group in vharness.json("report", "logs")["groups"]] == [2, 2]
     file = suite(rom="errand", protocol=None, state=state, goal="left_home")
     assert "already reached" in vharness("suite", file, "--out", "other", status=2).stderr
+
+
+def test_a_scenario_from_a_run_is_labelled_with_that_runs_world(vharness, play):
+    vharness("run", "--seed", 5, "--max-turns", 1, "--out", "parent")
+    (run,) = play("start: {run: parent, turn: 1}\ngoal: starter\nmax_turns: 1\n", seeds=[1])
+    assert vharness.json("show", run.folder)["seed"] == 5
+    card = vharness.json("score", run.folder)
+    assert card["par"] == vharness.json("score", "parent")["par"]

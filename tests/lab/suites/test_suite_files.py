@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.usefixtures("threads")
 UNPRICED = {"model": "openai/unheard-of", "api_base": "http://127.0.0.1:9/v1"}
 
 

@@ -1,9 +1,12 @@
 import json
+import os
+import re
 import threading
 from pathlib import Path
 
 import pytest
 
+from harness.lab.suites import worker
 from harness.lab.suites.shared_state import SharedState
 from harness.runlog.run import Run
 from tests.servers import Fail, HangUp, Say, Server, Usage, press
@@ -118,11 +121,8 @@ def test_a_provider_gets_no_more_runs_than_its_limit(vharness, suite, server):
     assert playing == [2] * 4
 
 
-def test_secrets_are_used_and_never_stored_or_handed_over(vharness, suite, monkeypatch):
-    from harness.lab.suites import processes
-
-    key, hook, handed, ask = "inline-key-0123456789", "hook0123456789abcdefghij", [], processes.ask_child
-    monkeypatch.setattr(processes, "ask_child", lambda entry, text: handed.append(text) or ask(entry, text))
+def test_secrets_are_used_and_never_stored_or_handed_over(vharness, suite, threads):
+    key, hook = "inline-key-0123456789", "hook0123456789abcdefghij"
     with Server("openai", key=key) as server, Server("openai") as listener:
         model = server.config | {"params": {"api_key": key}}
         file = suite(models=[model], webhook=f"{listener.url}/{hook}")
@@ -133,7 +133,7 @@ def test_secrets_are_used_and_never_stored_or_handed_over(vharness, suite, monke
     assert all(hook in refusal for refusal in listener.refusals)  # it knows no such route, and says which
     stored = b"".join(path.read_bytes() for path in Path("logs").rglob("*") if path.is_file())
     for secret in (key, hook):
-        assert secret.encode() not in stored + "".join([printed, *handed]).encode()
+        assert secret.encode() not in b"".join([stored, printed.encode(), *threads])
 
 
 def test_two_suites_cannot_share_a_folder(vharness, suite):
@@ -152,3 +152,13 @@ def test_two_scripted_players_of_different_skill_are_told_apart(vharness, suite)
     )
     assert "p = 0.031; 6 paired worlds" in printed
     assert "Milestones against turns" in Path("logs/trial/report/report.html").read_text()
+
+
+def test_a_crash_while_a_run_is_set_up_keeps_its_message_and_place(vharness, suite, monkeypatch):
+    def crash(*arguments):
+        raise KeyError(f"no room for {os.environ['MY_API_KEY']}")
+
+    monkeypatch.setenv("MY_API_KEY", "a-key-0123456789")
+    monkeypatch.setattr(worker, "SuiteGuard", crash)
+    (run,) = vharness.json("suite", suite(), status=1)["runs"]
+    assert re.match(r"Unexpected KeyError: 'no room for \[secret]' \(test_suites.py, line \d+", run["fault"])

@@ -20,6 +20,7 @@ def walked(run):
     return {tuple(tile) for event in run.events("turn") for tile in event.get("referee", {}).get("path", ())}
 
 
+@pytest.mark.slow
 def test_explorers_take_turns_and_share_their_map(vharness, monkeypatch):
     monkeypatch.setattr(supervisor, "SEGMENT_TURNS", 52)
     summary = vharness.json(
@@ -41,6 +42,7 @@ def test_explorers_take_turns_and_share_their_map(vharness, monkeypatch):
     assert "in 2 runs" in vharness("stalls", "s").stdout
 
 
+@pytest.mark.slow
 def test_the_watchdog_puts_a_fork_of_the_furthest_checkpoint_in_a_stuck_explorers_place(vharness):
     result = vharness(
         "swarm", "--explorers", 1, "--seed", 3, "--patience", 6, "--max-turns", 113, "--out", "s"
@@ -78,8 +80,9 @@ def test_floor_that_anyone_stood_on_beats_a_wall():
     assert ours.tiles == {("m", 0, 0): FLOOR, ("m", 1, 0): FLOOR, ("m", 2, 0): 3, ("m", -1, 5): 4}
 
 
-def test_it_gives_up_when_no_process_can_start(vharness, monkeypatch):
-    monkeypatch.setattr(supervisor, "WORKER", "no_such_module")
+@pytest.mark.usefixtures("threads")
+def test_it_gives_up_when_no_explorer_can_start(vharness, monkeypatch):
+    monkeypatch.setattr(supervisor, "play_segment", divmod)
     summary = vharness.json("swarm", "--out", "s", "--jobs", 1, status=1)
     assert summary["stop_reason"] == "error" and "3 explorers in a row failed" in summary["stop_message"]
 
@@ -109,6 +112,7 @@ def wait_for(condition):
         time.sleep(0.05)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=lambda ending: ending.name)
 def test_no_explorer_outlives_the_swarm(tmp_path, ending):
     folder = tmp_path / "s" / "explorer-001"

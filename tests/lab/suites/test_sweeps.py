@@ -8,9 +8,8 @@ from pathlib import Path
 import pytest
 
 from harness.bundled import SUITES
-from harness.lab.suites.forecast import Layout, layout_of
-from harness.lab.suites.plan import make_plan
-from harness.lab.suites.suite import load_suite
+from harness.lab.suites.forecast import DesignShape, shape_of
+from harness.lab.suites.plan import plan_suite
 from harness.runlog.run import Run
 
 pytestmark = pytest.mark.usefixtures("threads")
@@ -93,12 +92,12 @@ def test_a_suite_that_cannot_conclude_warns_before_it_plays(vharness, suite):
 
 @pytest.mark.parametrize("name", [path.name for path in SUITES.glob("*.yaml") if path.stem != "scenarios"])
 def test_every_bundled_comparison_can_reach_a_verdict(vharness, name):
-    assert layout_of(make_plan(load_suite(name, {}), None)).can_reach_verdict()
+    assert shape_of(plan_suite(name, {}, None)).can_reach_verdict()
 
 
 def test_repeats_do_not_stand_in_for_worlds():
-    assert not Layout(5, repeats=100).can_reach_verdict()
-    assert Layout(10, repeats=4).power(1) > Layout(10).power(1)
+    assert not DesignShape(5, repeats=100).can_reach_verdict()
+    assert DesignShape(10, repeats=4).power(1) > DesignShape(10).power(1)
 
 
 def test_an_official_suite_demands_what_an_official_run_does(vharness, suite, server):
