@@ -1,4 +1,4 @@
-"""Provides what the benchmarks play: the solver's presses, served by an instant server that bills as Kimi does."""
+"""Provides what the benchmarks play: the solver's presses, from an instant server that bills as Kimi does."""
 
 import json
 import os

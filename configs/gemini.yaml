@@ -4,5 +4,5 @@ params:
   max_tokens: 32000  # for each reply, thinking included; only what is used is billed
   show_reasoning: true  # a summary of it, for the log and the viewer
   # reasoning_effort: low
-# US dollars per million tokens. Until the end of 2026, Google charges half of this.
+# US dollars per million tokens.
 prices: {input: 1.5, cached: 0.15, output: 7.5}

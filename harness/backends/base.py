@@ -2,13 +2,14 @@
 
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Protocol
 
 from harness.config import Config
 from harness.loop import Call, Reply, Request, Rules
 from harness.runlog.conversation import digest, neutral_request
+from harness.runlog.records import ReplyEvent
 from harness.secrets import Secrets
 
 if TYPE_CHECKING:
@@ -40,6 +41,7 @@ class GamelessSetup:
     wait: Callable[[Wait], None] = lambda wait: None
     answered_before: bool = False  # the server has answered in this run, so an outage is worth waiting for
     repairs_before: frozenset[str] = frozenset()  # the repairs named in this run's receipts so far
+    replies_before: Iterable[ReplyEvent] = ()  # this run's replies before a resume, to be read once
 
 
 @dataclass(frozen=True)

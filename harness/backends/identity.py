@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from harness.backends.hosted.cost import table_entry
+from harness.backends.model_table import table_entry, thinks_by_default
 from harness.loop import Json
 from harness.secrets import is_secret_name
 from harness.userfiles import parse_number, plain_key
@@ -21,6 +21,10 @@ DISPLAY_PARAMS = {
     "thinking_config": ("includeThoughts", "include_thoughts"),
 }
 ADAPTIVE_THINKING = {"type": "adaptive"}
+
+SNAPSHOT = re.compile(r"[-_@](20\d\d-?\d\d-?\d\d|\d\d-20\d\d|\d{4}|[01]\d-[0-3]\d|00\d)(?![^\W_])")
+# A gateway may add a maker, a region or a tag to a model's name.
+NAME_WRAPPING = re.compile(r"^(.*/)?(([a-z]+\.)+(?=[a-z]+\d*-))?|[-:]latest$|:free$|-v1:0$")
 
 # The kind of value that a param takes, by its name.
 FRACTIONS = re.compile(r"temperature|\w+_p|\w+_penalty|(request_)?timeout")
@@ -41,6 +45,34 @@ def player_identity(settings: Mapping[str, Any]) -> Json:
     return {"model": model, "params": _without_display_or_keys(playing, model)}
 
 
+def server_of(model: str, host: str | None) -> str | None:
+    """Return the host if it is needed to tell this model from another of the same name, or else None.
+
+    A name in litellm's table means the same everywhere. A name such as "local" is one server's own word.
+    """
+    return None if table_entry(model) else host
+
+
+def same_model(one: str, other: str) -> bool:
+    """Return True if two names that servers reported mean one model.
+
+    An alias is the same as its dated form, but two different dates are two models.
+    """
+    dates = {snapshot_date(one), snapshot_date(other)} - {""}
+    return len(dates) < 2 and _name_parts(one) == _name_parts(other)
+
+
+def snapshot_date(name: str) -> str:
+    """Return the digits of the date or revision in a served model's name, or "" if it has none."""
+    return re.sub(r"\D", "", "".join(SNAPSHOT.findall(name)))
+
+
+def _name_parts(name: str) -> tuple[set[str], list[str]]:
+    """Return a name's words and its numbers. Gateways write both sonnet-4.5 and 4-5-sonnet."""
+    bare = NAME_WRAPPING.sub("", SNAPSHOT.sub("", name.lower()))
+    return set(re.findall(r"[^\W\d_]+", bare)), re.findall(r"\d+", bare)
+
+
 def parse_params(value: Any, key: str = "") -> Any:
     """Return a copy in which "0.7", "0,7" and "false" have their types, at any depth. Unclear text stays."""
     name = plain_key(key)
@@ -57,12 +89,6 @@ def parse_params(value: Any, key: str = "") -> Any:
         if FRACTIONS.fullmatch(name):
             return parse_number(re.sub(r"(?<=^0),|,(?=\d\d?$)", ".", word), whole=False)
     return word if KEYWORDS.fullmatch(name) else value
-
-
-def thinks_by_default(model: str) -> bool:
-    """Return True if litellm's table says that the model thinks without being asked to."""
-    entry = table_entry(model)
-    return bool(entry.get("thinking_always_on") or entry.get("thinking_on_by_default"))
 
 
 def _without_display_or_keys(params: Json, model: str, parent: str = "") -> Json:

@@ -137,4 +137,4 @@ def _parse(text: str, buttons: tuple[str, ...]) -> Line:
     return line
 
 
-make_script_player, make_random_player = Script, RandomPlayer
+make_script_player = Script

@@ -286,6 +286,7 @@ def test_a_route_that_litellm_picks_by_itself_is_still_billed_and_waited_for(con
     assert run.total("cost_usd") == pytest.approx(server.bill.usd)
 
 
+@pytest.mark.slow
 def test_only_the_endpoint_is_contacted_and_nothing_is_printed():
     """In a new process, since litellm would fetch and warn only on import and on first use."""
     plain = {name: value for name, value in os.environ.items() if not name.startswith("LITELLM_")}

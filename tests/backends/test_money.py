@@ -1,8 +1,5 @@
-from datetime import date
-
 import pytest
 
-from harness.backends.hosted import cost
 from harness.backends.hosted.cost import cost_of, describe_prices, expects_cache, prices_for
 from harness.backends.hosted.forecast import forecast
 from harness.bundled import CONFIGS
@@ -15,8 +12,7 @@ PRICES = {"input": 1, "cached": 0.1, "output": 5}
 
 
 @pytest.mark.parametrize("wire", WIRES)
-def test_the_bill_equals_the_providers_own(connect, monkeypatch, wire):
-    monkeypatch.setattr(cost, "today", lambda: date(2027, 1, 1))
+def test_the_bill_equals_the_providers_own(connect, wire):
     config = {"prices": PRICES} if wire == "openai" else {}
     server, run = connect(wire, [None, Say()], config=config, rules={"handoff_every": 3})
     run.play(5)
@@ -146,16 +142,11 @@ def test_writes_of_two_lifetimes_in_one_call_are_priced_as_the_provider_splits_t
         assert run.ask().receipt["cost_usd"] == pytest.approx(usd)
 
 
-@pytest.mark.parametrize(
-    ("day", "price", "said"),
-    [(date(2026, 12, 31), 0.75, "after 2026-12-31 they are 2 times"), (date(2027, 1, 1), 1.5, "ended on")],
-)
-def test_a_promotion_ends_and_the_bundled_config_never_counts_on_it(monkeypatch, day, price, said):
-    monkeypatch.setattr(cost, "today", lambda: day)
+def test_a_promotion_that_the_table_still_lists_has_ended():
     bundled = load_config(CONFIGS / "gemini.yaml", {})
     bare = Config(model=bundled.model)
-    assert (prices_for(bare).input, prices_for(bare).output) == (price, 5 * price)
-    assert said in describe_prices(bare)
+    assert (prices_for(bare).input, prices_for(bare).output) == (1.5, 7.5)
+    assert "promotion ended" in describe_prices(bare)
     assert describe_prices(bundled).endswith("$1.5 input, $0.15 cached, $7.5 output, from the config.")
 
 
@@ -230,6 +221,7 @@ def typical_player(seen):
         ("moonshot", True, {"screenshots_kept": 3}),
     ],
 )
+@pytest.mark.slow
 def test_the_forecast_is_close_to_a_runs_bill(connect, wire, cache, rules):
     server, run = connect(wire, typical_player, cache=cache, rules={"handoff_every": 10, **rules})
     run.play(25)

@@ -42,6 +42,7 @@ def events(kind):
 
 
 @pytest.mark.parametrize("wire", WIRES)
+@pytest.mark.slow
 def test_a_run_is_accepted_across_two_handoffs_and_a_resume(vharness, run, serve, wire):
     server = serve(wire, key=KEY)
     config = config_for(wire, server)

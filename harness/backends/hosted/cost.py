@@ -4,16 +4,12 @@ An unknown price or cost is None, never 0. litellm's own figures will not do: it
 writes 0 where the server said nothing, and gives no usage at all for a reply that it cannot parse.
 """
 
-import json
 import math
 import re
-from datetime import UTC, date, datetime
-from functools import cache
 from importlib.metadata import version
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
+from harness.backends.model_table import table_entry
 from harness.config import Config, Prices
 from harness.errors import BadInput
 from harness.loop import Json
@@ -25,9 +21,8 @@ CLAUDE_WRITE_FACTOR = 1.25
 LONG_LIFETIMES = {"1h": ("_above_1hr", 2.0), "12h": ("_above_12hr", 2.5)}
 
 
-# The table gives Gemini Flash a promotional price with no word of its end, after which it doubles.
-PROMOTED_MODELS = re.compile(r"gemini-(3\.[678]-flash|flash-latest)$")
-PROMOTED_INPUT_COST, PROMOTION_LAST_DAY = 0.75e-6, date(2026, 12, 31)
+# The table still gives Gemini Flash a promotional price. That ended with 2026, and the price doubled.
+PROMOTED_MODELS, PROMOTED_INPUT_COST = re.compile(r"gemini-(3\.[678]-flash|flash-latest)$"), 0.75e-6
 
 # Providers use these words for a reply that reached max_tokens.
 CUT_SHORT = ("length", "max_tokens", "max_output_tokens")
@@ -56,27 +51,6 @@ FINISH_REASONS = [
 ]
 
 
-@cache
-def model_table() -> dict[str, Json]:
-    """Return the table of models and prices that litellm ships, without importing litellm."""
-    spec = find_spec("litellm")
-    assert spec and spec.origin
-    path = Path(spec.origin).with_name("model_prices_and_context_window_backup.json")
-    table: dict[str, Json] = json.loads(path.read_bytes())
-    return table
-
-
-def table_entry(model: str) -> Json:
-    """Return the model's entry, or an empty one. A name never borrows another provider's entry."""
-    table = model_table()
-    model = model.replace("/responses/", "/", 1)
-    provider, _, name = model.partition("/")
-    if model in table:
-        return table[model]
-    entry = table.get(name, {})
-    return entry if entry.get("litellm_provider", "").partition("-")[0] == provider else {}
-
-
 def require_price(config: Config, cap: str) -> None:
     """Raise BadInput if the model has no known price, which the setting named `cap` needs."""
     if prices_for(config) is None:
@@ -84,10 +58,6 @@ def require_price(config: Config, cap: str) -> None:
             f"{cap} needs a price, and none is known for {config.model}. Add it to the config in "
             "US dollars per million tokens, such as prices: {input: 3, cached: 0.3, output: 15}."
         )
-
-
-def today() -> date:
-    return datetime.now(UTC).date()
 
 
 def _is_promoted(model: str) -> bool:
@@ -121,7 +91,7 @@ def prices_for(config: Config, input_tokens: int = 0, lifetime: str | None = Non
     for tier in entry.get("tiered_pricing", ()):
         if input_tokens >= tier.get("range", [0])[0]:
             entry = entry | tier
-    factor = 2 if _is_promoted(config.model) and today() > PROMOTION_LAST_DAY else 1
+    factor = 2 if _is_promoted(config.model) else 1
     service_tier = str(config.params.get("service_tier")).strip().lower()
 
     def price(key: str) -> float:
@@ -150,9 +120,7 @@ def describe_prices(config: Config) -> str:
     listed = ", ".join(f"${rate:g} {name}" for name, rate in rates.items() if rate is not None)
     source = "the config" if config.prices else f"the table in litellm {version('litellm')}"
     if not config.prices and _is_promoted(config.model):
-        ended = f", times 2 since its promotion ended on {PROMOTION_LAST_DAY}"
-        running = f", a promotion: after {PROMOTION_LAST_DAY} they are 2 times as much"
-        source += ended if today() > PROMOTION_LAST_DAY else running
+        source += ", times 2 since its promotion ended"
     caveat = " The cost that OpenRouter reports for a call comes first." if reported else ""
     return f"Prices per million tokens: {listed}, from {source}.{caveat}"
 

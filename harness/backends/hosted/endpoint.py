@@ -7,10 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cache
-from typing import Any, NoReturn
+from ipaddress import ip_address
+from typing import Any
 from urllib.parse import urlsplit
 
-from harness.backends.hosted.cost import model_table
+from harness.backends.model_table import model_table
 from harness.config import Config
 from harness.errors import BadInput, MissingKey
 from harness.secrets import HIDDEN, Secrets
@@ -40,6 +41,7 @@ PROVIDERS = {
     "gemini": "generativelanguage.googleapis.com",
     "openrouter": "openrouter.ai",
 }
+OTHER_OWN_HOSTS = {"moonshot": "api.moonshot.cn"}
 # A provider's variables are NAME_API_KEY and NAME_API_BASE. These have more, of which the first one set wins.
 KEY_VARIABLES = {"gemini": ("GEMINI_API_KEY", "GOOGLE_API_KEY")}
 BASE_VARIABLES = {
@@ -66,6 +68,7 @@ class Endpoint:
     key: str | None = field(repr=False)  # None leaves credentials to litellm, as for a cloud account
     key_source: str | None  # where the user would fix the key
     query: str = field(default="", repr=False)  # kept out of `base`, or litellm would put it before the route
+    base_source: str | None = None  # "api_base", or the variable that gave `base`
 
     @property
     def model(self) -> str:
@@ -80,11 +83,23 @@ class Endpoint:
         return self.provider == "anthropic" or "claude" in self.name.lower()
 
     @property
+    def at_own_host(self) -> bool:
+        """True if requests go to the provider itself, over HTTPS."""
+        return _is_own_host(self.provider, self.base)
+
+    @property
     def host(self) -> str:
         """The host alone, which is safe to show: a URL's other parts may hold a key."""
         if self.base:
             return urlsplit(self.base).netloc.rpartition("@")[2]
         return PROVIDERS.get(self.provider, self.provider)
+
+
+def is_loopback(host: str) -> bool:
+    """Return True if the host, given with no port, is this machine."""
+    with suppress(ValueError):
+        return ip_address(host).is_loopback or ip_address(host).is_unspecified
+    return f".{host}".rstrip(".").endswith(".localhost")
 
 
 @cache
@@ -104,23 +119,31 @@ def load_litellm() -> Any:
     return litellm
 
 
-def find_endpoint(config: Config, secrets: Secrets) -> Endpoint:
-    """Return the config's endpoint, and add its key to `secrets`. Raise BadInput if it has none."""
+def find_endpoint(config: Config, secrets: Secrets, *, need_key: bool = True) -> Endpoint:
+    """Return the config's endpoint, and add its key to `secrets`. Raise BadInput if it has none.
+
+    A key that is wanted and not set raises MissingKey, or is given as "" if `need_key` is False.
+    """
     provider, name = split_model(config)
-    base = _find_base(config, provider)
+    base_source, base = _find_base(config, provider)
     secrets.add_url(base or "")
     key_source, key = _find_key(config, provider, base)
+    if key == "" and need_key:
+        raise MissingKey(
+            f"{config.model} needs an API key, and {key_source} is not set. "
+            f"Set it in the environment, or put {key_source}=... in a .env file in this folder."
+        )
     secrets.add(key)
     if key and not (key.isascii() and key.isprintable() and " " not in key):
         raise BadInput(f"{key_source} holds a space or a character that no key has. Copy the key again.")
     # Only on this route do OpenAI's models keep their reasoning from turn to turn.
-    if provider == "openai" and _is_openai(base) and not name.startswith("responses/"):
+    if provider == "openai" and _is_own_host(provider, base) and not name.startswith("responses/"):
         name = f"responses/{name}"
     query = ""
     if base and provider in PROVIDERS:
         base, _, query = base.partition("?")
         base = _without_route(base)
-    return Endpoint(provider, name, base, key, key_source, query)
+    return Endpoint(provider, name, base, key, key_source, query, base_source)
 
 
 def split_model(config: Config) -> tuple[str, str]:
@@ -166,21 +189,22 @@ def _first_set(*variables: str) -> tuple[str, str] | None:
     return next(((name, value) for name in variables if (value := os.environ.get(name, "").strip())), None)
 
 
-def _is_openai(base: str | None) -> bool:
-    return base is None or f".{urlsplit(base).hostname}".endswith(".api.openai.com")
+def _is_own_host(provider: str, base: str | None) -> bool:
+    own = tuple(f".{hosts[provider]}" for hosts in (PROVIDERS, OTHER_OWN_HOSTS) if provider in hosts)
+    return base is None or (urlsplit(base).scheme == "https" and f".{urlsplit(base).hostname}".endswith(own))
 
 
-def _find_base(config: Config, provider: str) -> str | None:
-    """Return the URL that the config or the environment gives, or None for the provider's own."""
+def _find_base(config: Config, provider: str) -> tuple[str | None, str | None]:
+    """Return where the server's URL came from, and the URL. Both are None for the provider's own."""
     usual = BASE_VARIABLES.get(provider, (f"{provider.upper()}_API_BASE",))
     source, base = ("api_base", config.api_base) if config.api_base else _first_set(*usual) or ("", None)
     if base is None:
         if provider in SELF_HOSTED:
             raise BadInput(f"{config.model} needs api_base in the config, such as http://127.0.0.1:8000/v1.")
-        return None
+        return None, None
     with suppress(ValueError):
         if (parts := urlsplit(base)).scheme in ("http", "https") and parts.hostname and parts.port != 0:
-            return _without_route(base)
+            return source, _without_route(base)
     raise BadInput(f"{source} must be a URL such as http://127.0.0.1:8000/v1.")
 
 
@@ -189,33 +213,26 @@ def _without_route(base: str) -> str:
 
 
 def _find_key(config: Config, provider: str, base: str | None) -> tuple[str | None, str | None]:
-    """Return where the key came from, and the key. Raise MissingKey if one is needed and not set."""
+    """Return where the key came from, and the key. The key is "" if one is needed and not set."""
     if config.api_key_env:
-        return _first_set(config.api_key_env) or _missing_key(config, config.api_key_env)
+        return _first_set(config.api_key_env) or (config.api_key_env, "")
     # A stored config holds only a mark where its key was.
     if (written := config.params.get("api_key")) and written != HIDDEN:
         return "params.api_key", str(written).strip()
-    if provider == "openai" and not _is_openai(base):
+    if provider == "openai" and not _is_own_host(provider, base):
         # A URL from the environment goes with the key beside it; one from a config file may be anyone's.
         return (None if config.api_base else _first_set("OPENAI_API_KEY")) or (None, NO_KEY)
     usual = f"{provider.upper()}_API_KEY"
     if found := _first_set(*KEY_VARIABLES.get(provider, (usual,))):
         return found
     if provider in PROVIDERS:
-        _missing_key(config, usual)
+        return usual, ""
     litellm = load_litellm()
     if provider in SELF_HOSTED or (base and provider in litellm.openai_compatible_providers):
         return None, NO_KEY
     lacking = litellm.validate_environment(config.model)["missing_keys"]
     if variables := tuple(name for name in lacking if name.endswith("_API_KEY")):
-        _missing_key(config, variables[0])
+        return variables[0], ""
     if provider in litellm.openai_compatible_providers:
-        return usual, litellm.get_llm_provider(config.model)[2] or _missing_key(config, usual)
+        return usual, litellm.get_llm_provider(config.model)[2] or ""
     return None, None
-
-
-def _missing_key(config: Config, variable: str) -> NoReturn:
-    raise MissingKey(
-        f"{config.model} needs an API key, and {variable} is not set. "
-        f"Set it in the environment, or put {variable}=... in a .env file in this folder."
-    )

@@ -11,7 +11,6 @@ from contextlib import closing, suppress
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from functools import cache
-from ipaddress import ip_address
 from pathlib import Path
 from typing import Any
 from urllib.request import getproxies, proxy_bypass
@@ -20,7 +19,7 @@ import httpx
 import socksio
 
 from harness.backends.hosted.cost import dig
-from harness.backends.hosted.endpoint import load_litellm
+from harness.backends.hosted.endpoint import is_loopback, load_litellm
 from harness.backends.hosted.streams import MIDWAY, is_stream, is_thought, joined_parts, whole_reply
 from harness.errors import BadInput
 from harness.loop import Json
@@ -96,15 +95,9 @@ def _certificate_fix() -> str:
     return "If a private authority signed its certificate, set SSL_CERT_FILE to that authority's PEM file."
 
 
-def _is_loopback(host: str) -> bool:
-    with suppress(ValueError):
-        return ip_address(host).is_loopback or ip_address(host).is_unspecified
-    return f".{host}".rstrip(".").endswith(".localhost")
-
-
 def proxy_for(url: httpx.URL) -> str | None:
     """Return the URL of the proxy for this address, or None to connect directly."""
-    if _is_loopback(url.host):
+    if is_loopback(url.host):
         return None
     proxies = getproxies()
     kind = url.scheme if url.scheme in proxies else "all"

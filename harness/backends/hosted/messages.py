@@ -23,7 +23,8 @@ from typing import Any
 from harness.backends.hosted.cost import dig
 from harness.backends.hosted.endpoint import Endpoint
 from harness.backends.hosted.params import OWN_SETTINGS
-from harness.backends.identity import ADAPTIVE_THINKING, thinks_by_default
+from harness.backends.identity import ADAPTIVE_THINKING
+from harness.backends.model_table import thinks_by_default
 from harness.loop import Call, Json, Part, Reply, Request
 from harness.runlog.frames import encode_png
 
