@@ -146,20 +146,6 @@ def with_absolute_paths(values: Mapping[str, Any], folder: Path) -> dict[str, An
     return result
 
 
-def with_model(values: Mapping[str, Any], model: str, api_base: str | None = None) -> dict[str, Any]:
-    """The settings with `model` playing, at `api_base` if they are to get a new one.
-
-    Prices are one model's, unless they say that a server is free, and that server stays.
-    """
-    prices, same_server = (
-        values.get("prices"),
-        values.get("api_base") and api_base in (None, values["api_base"]),
-    )
-    free_server = same_server and isinstance(prices, dict) and not any(prices.values())
-    keeps_prices = free_server or values.get("model") in (None, model)
-    return {key: value for key, value in values.items() if key != "prices" or keeps_prices} | {"model": model}
-
-
 def names_a_file(protocol: str) -> bool:
     """Return True if `protocol` is a file's path, and False if it is a frozen protocol's name."""
     return bool(re.search(r"[/\\]|\.ya?ml$", protocol, re.I))
@@ -238,9 +224,6 @@ def load_config(path: Path | None, flags: Mapping[str, Any], *, use_environment:
     # A fault in a flag must not be blamed on the line that the flag overrides.
     written.values = {key: value for key, value in written.values.items() if key not in flags}
     return validate(Config, values, written)
-
-
-anchored = with_absolute_paths
 
 
 def load_env_files(*folders: Path) -> None:

@@ -155,6 +155,7 @@ def test_the_readers_give_what_their_commands_print(vharness):
     assert "None" not in vharness("runs", ".").stdout + vharness("show", "imported").stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spec", ["mine.py:play", "mine:play", "mine.py:Counter"])
 def test_a_named_player_is_loaded_by_playing_and_never_by_reading(vharness, monkeypatch, spec):
     Path("mine.py").write_text(PLAYER)
@@ -205,6 +206,7 @@ def test_verify_loads_no_emulator_core_that_a_run_names(vharness):
     assert "--gba-core" in vharness("verify", "r", status=2).stderr
 
 
+@pytest.mark.slow
 def test_it_loads_lazily_and_works_beside_a_users_own_root_files(vharness):
     for name in ("agent", "tools", "prompts"):
         Path(f"{name}.py").write_text("THEIRS = True\n")
@@ -223,6 +225,7 @@ assert sys.modules["tools"] is tools and tools.THEIRS and agent.THEIRS and promp
     assert done.returncode == 0, done.stderr
 
 
+@pytest.mark.slow
 def test_help_imports_no_command_and_show_imports_no_player(vharness):
     program = f"""
 import sys

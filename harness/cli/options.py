@@ -1,9 +1,8 @@
 """Holds what several commands share: their options, and their ways to print results."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -65,41 +64,3 @@ def print_table(heads: Sequence[str], rows: Iterable[Sequence[object]], right: I
         table.add_row(*(Text(printable(str(cell))) for cell in row))
     console = Console()
     (console if console.is_terminal else Console(width=10_000)).print(table)
-
-
-_PLAYING = (
-    click.option(
-        "--outcome",
-        metavar="NAME",
-        help="Declare turns, milestones, dollars or recall; in a suite file with edits, survival.",
-    ),
-    max_stall,
-    click.option("--out", type=PATH, metavar="DIR", help="The folder for its runs. Default: in logs/."),
-    click.option(
-        "--jobs",
-        type=click.IntRange(min=1),
-        metavar="N",
-        help="Runs at once. Default: 6 with a model, one a core without, and one a thread on a cluster.",
-    ),
-    click.option("--cluster", metavar="ADDRESS", help="Play on the workers of this Dask scheduler."),
-    click.option(
-        "--dry-run", is_flag=True, help="Forecast dollars, hours and what could be found. Plays nothing."
-    ),
-    as_json,
-)
-
-
-def playing(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_PLAYING):
-        command = option(command)
-    return command
-
-
-def overrides(flags: dict[str, Any], configs: tuple[str, ...], models: tuple[str, ...]) -> dict[str, Any]:
-    from harness.config import anchored, find_config
-    from harness.lab.suites import suite
-
-    named = [{"config": str(find_config(name).absolute())} for name in configs]
-    named += [anchored({"model": name}, Path()) for name in models]
-    given = {key: value for key, value in flags.items() if value is not None}
-    return suite.overrides(given) | ({"models": named} if named else {})

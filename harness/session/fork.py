@@ -15,7 +15,6 @@ from harness.runlog.records import Json
 from harness.runlog.run import Run
 from harness.session.cartridges import rom_and_patch
 from harness.session.origin import Origin
-from harness.session.origin import memory_at as memory_at  # OLD
 from harness.session.players import PlayerCode, config_file_of, readable_config, with_secrets
 from harness.session.playing import Session
 from harness.session.replay import protocol_of, require_replayable
@@ -38,8 +37,6 @@ def fork_run(
     handoff: str | None = None,
     protocol: Protocol | None = None,
     code: PlayerCode | None = None,
-    player: Any = None,  # OLD
-    labels: Any = None,  # OLD
 ) -> Session:
     """Return a session that is ready to play on from just after `turn` of `parent`.
 
@@ -70,11 +67,6 @@ def fork_run(
         if settings["notes"] or notes is not None:
             _warn_of_old_notes(origin)
     config, config_file = validate(Config, settings), config_file or config_file_of(parent)
-    code = code or (player and player.code)  # OLD
-    session = new_run(config, origin, protocol=protocol, out=out, config_file=config_file, code=code)  # OLD
-    session.manifest.update(labels(session.loop) if labels else {})  # OLD
-    session.manifest["player"]["name"] = (player and player.name) or session.manifest["player"]["name"]  # OLD
-    return session  # OLD
     return new_run(config, origin, protocol=protocol, out=out, config_file=config_file, code=code)
 
 

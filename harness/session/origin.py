@@ -229,13 +229,3 @@ def _conversation(state: State) -> Json:
                 part["notes"] = [0, *span]
     kept = ["messages", "conversation_turns", "kit", *["handoff_cut"] * state.handoff_cut]
     return {key: copy[key] for key in kept}
-
-
-# OLD
-ERRAND = "errand"
-
-
-def origin_of(config, cartridge):  # type: ignore
-    origin = Origin.from_config(config, cartridge)
-    origin.event, origin.inherited_notes = origin.start_event(), ""  # type: ignore
-    return origin

@@ -3,7 +3,7 @@
 import inspect
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from pkgutil import resolve_name
@@ -23,7 +23,7 @@ from harness.secrets import HIDDEN, Secrets
 PLUG_INS = "vharness.backends"
 BUILT_IN = {
     "random": "harness.backends.simple:RandomPlayer",
-    "script": "harness.backends.simple:make_script_player",
+    "script": "harness.backends.simple:Script",
     "solver": "harness.backends.solver.backend:Solver",
     "scribe": "harness.backends.scribe:Scribe",
     "explorer": "harness.yardsticks.explorer.player:make",
@@ -42,11 +42,6 @@ def kind_of(model: str) -> PlayerKind:
     if _entry_point(model) or model.startswith(IN_PYTHON) or names_code(model):
         return "plug-in"
     return "human" if model == HUMAN else "model"
-
-
-def is_scripted(model: str) -> bool:
-    """Return True for a built-in player that needs no model."""
-    return kind_of(model) == "scripted"
 
 
 def is_hosted(model: str) -> bool:
@@ -179,12 +174,3 @@ def with_secrets(stored: Json, config_file: Path | None) -> Json:
                 f"This run's {key} held a secret, which is never stored, and {where}. Add --config FILE."
             )
     return stored | {key: values[key] for key in hidden}
-
-
-# OLD
-@dataclass(frozen=True)
-class PlayerOverride:
-    """What the caller knows better than the `model` key."""
-
-    code: Callable[..., Any] | None = None  # a player function, or what makes a backend from a Setup
-    name: str | None = None

@@ -246,11 +246,3 @@ class Session(contextlib.AbstractContextManager["Session"]):
         """Return a Stop if the log has gone. Going on would pay for replies that nobody can read."""
         message = f"{self.folder} or its log was moved or deleted during play. Resume it where it is now."
         return None if self._writer.is_in_place() else Stop("error", message)
-
-    player_kind = property(lambda self: self.caller.kind)  # OLD
-    hosted = property(lambda self: self.caller.hosted)  # OLD
-    endpoint = property(lambda self: self.caller.endpoint)  # OLD
-    backend = property(lambda s: s.caller.backend, lambda s, b: setattr(s.caller, "backend", b))  # OLD
-    cost_is_unbounded = property(lambda self: self.limits.cost_is_unbounded)  # OLD
-    reached_goal = property(lambda self: self.limits.reached_goal)  # OLD
-    due_stop = property(lambda self: self.limits.due_stop)  # OLD

@@ -35,14 +35,12 @@ def resume_run(
     config_file: Path | None = None,
     on_replay: Callable[[int], None] = lambda turn: None,
     code: PlayerCode | None = None,
-    player: Any = None,  # OLD
 ) -> Session:
     """Lock a run, replay it to its end, and return a session that is ready to go on with it.
 
     `changes` are caps, `rom` and `patch`. `config` gives secrets again, and may change transport `params`
     and what CHANGEABLE lists. `on_replay` is told the turn of each checkpoint that has to be rebuilt.
     """
-    code = code or (player and player.code)  # OLD
     require_replayable(run)
     writer = LogWriter(run.folder)
     with contextlib.ExitStack() as on_failure:

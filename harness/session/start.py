@@ -6,7 +6,6 @@ import re
 import uuid
 from datetime import datetime
 from pathlib import Path
-from typing import Any  # OLD
 
 from harness.config import Config
 from harness.errors import BadInput, suggest
@@ -35,13 +34,11 @@ def new_run(
     config_file: Path | None = None,
     official: bool = False,
     code: PlayerCode | None = None,
-    player: Any = None,  # OLD
 ) -> Session:
     """Return a session that is ready to play a new run, or raise BadInput.
 
     `origin` and `protocol` default to what the config names. `code` is a player that was given in Python.
     """
-    code = code or (player and player.code)  # OLD
     named, origin = protocol or protocol_for(config), origin or Origin.from_config(config)
     if out:
         refuse_used_folder(out)
@@ -66,8 +63,6 @@ def new_run(
         if official and caller.kind != "model":
             raise _not_a_model(config)
         manifest, files = _manifest_and_files(caller, origin, config_file, official)
-        if player and player.name:  # OLD
-            manifest["player"]["name"] = player.name  # OLD
         session = Session(folder, manifest, caller, [start, *notes], files)
         session.warnings += [*edits_not_in_effect(Path()), *_warnings(config, loop, named), *origin.warnings]
         on_failure.pop_all()
@@ -174,14 +169,3 @@ def _warnings(config: Config, loop: GameLoop, named: Protocol) -> list[str]:
                 f"The loop's code no longer plays {named.label} as frozen, so this run is unfrozen."
             )
     return warnings
-
-
-# OLD
-def begin_session(config, protocol, cartridge, origin, *, labels, **options):  # type: ignore
-    event = origin.event
-    origin.state, origin.idle_frames = event["state"], event["idle_frames"]
-    origin.inheriting = event["inheriting"]
-    origin.handoff, origin.notes = origin.state.get("handoff"), origin.inherited_notes
-    session = new_run(config, origin, protocol=protocol, **options)
-    session.manifest.update(labels(session.loop))
-    return session

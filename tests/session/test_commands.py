@@ -47,6 +47,7 @@ def test_check_says_what_is_wrong(vharness, kimi, answers, said):
     assert kimi.count <= 2
 
 
+@pytest.mark.slow
 def test_check_draws_a_cartridge_without_a_key_and_shows_its_readings(vharness):
     cartridge = vharness.json("check", "--rom", "errand")["cartridge"]
     assert cartridge["different_screens"] > 5 and cartridge["readings"][-1]["place"]
@@ -88,12 +89,14 @@ def at_a_terminal(*arguments, typed=b""):
     return run.returncode, shown.decode()
 
 
+@pytest.mark.slow
 def test_the_live_panel_shows_a_models_text_as_text(vharness):
     turn = {"buttons": ["up", "up"], "text": "[bold]x[/nope] \x1b]0;title\x07"}
     status, shown = at_a_terminal("run", *script(turn), *quick(), "--max-turns", "1")
     assert status == 0 and "up×2" in shown and "[bold]x[/nope]" in shown and "\x1b]0;" not in shown
 
 
+@pytest.mark.slow
 def test_a_terminal_is_asked_before_money_goes_on_the_default_game(vharness, kimi):
     status, shown = at_a_terminal("run", "--config", "kimi-k3.yaml", typed=b"n\n")
     assert (status, kimi.count) == (1, 0) and "No ROM was named" in shown and not Path("logs").exists()
@@ -113,6 +116,7 @@ def test_one_damaged_run_does_not_hide_the_others(vharness):
     assert [run["status"] for run in vharness.json("runs")] == ["damaged", "stopped"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", [["--help"], ["show", "r"], ["runs", "."]])
 def test_readers_import_neither_the_loop_nor_anything_heavy(vharness, command):
     vharness("run", *script(["a"]), *quick(), "--max-turns", 1, "--out", "r")

@@ -114,6 +114,7 @@ def test_resume_rebuilds_a_frame_from_before_the_last_checkpoint(vharness, damag
     vharness("verify", "r")
 
 
+@pytest.mark.slow
 def test_resume_rebuilds_a_picture_that_a_yardstick_drew(vharness):
     protocol = quick_protocol(extends="assisted-v1", fixed_wait=None)
     vharness("run", "--model", "solver", "--protocol", protocol, "--max-turns", 7, "--out", "r")
@@ -154,6 +155,7 @@ def test_lost_answers_count_towards_the_cap_across_a_resume(vharness, kimi):
     )
 
 
+@pytest.mark.slow
 def test_max_stall_stops_a_run_resumably(vharness):
     Path("stuck.txt").write_text("b b b b b\n" * 200)
     flags = ["--model", "script:stuck.txt", *quick(handoff_every=30), "--max-turns", 100, "--out", "r"]

@@ -20,6 +20,7 @@ def parent(vharness):
     return "parent"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("turn", "base"), [(0, "blank-page-v1"), (3, "blank-page-v1"), (5, "blank-page-lean-v1")]
 )

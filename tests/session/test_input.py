@@ -193,6 +193,7 @@ def test_a_prompts_file_that_is_not_in_effect_is_pointed_out(vharness):
     assert "prompts.py in this folder differs" in result.stderr
 
 
+@pytest.mark.slow
 def test_a_strangers_root_module_is_never_run(vharness, tmp_path):
     Path("tools.py").write_text("raise SystemExit(99)\n")
     on_the_path = os.environ | {"PYTHONPATH": str(tmp_path)}

@@ -39,6 +39,7 @@ def test_a_cap_that_cannot_be_kept_stops_the_run(vharness, kimi):
     assert kimi.count == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cache", [True, False])
 def test_a_cache_that_does_not_hit_is_reported_early_and_once(vharness, monkeypatch, cache):
     with Server("moonshot", cache=cache) as server:
@@ -49,6 +50,7 @@ def test_a_cache_that_does_not_hit_is_reported_early_and_once(vharness, monkeypa
     assert [event["turn"] for event in events("r", "warning")] == ([] if cache else [11])
 
 
+@pytest.mark.slow
 def test_planted_keys_appear_nowhere(vharness, kimi, monkeypatch):
     keys = {
         place: f"planted-{place}-4f9a81c7d2"

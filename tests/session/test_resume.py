@@ -35,6 +35,7 @@ def log_of(run):
     return Path(run) / "events.jsonl"
 
 
+@pytest.mark.slow
 def test_a_log_cut_anywhere_resumes_to_the_same_run(vharness, kimi):
     kimi.play(lambda seen: replace(autoplay(seen), usage=Usage(900, 50)))
     vharness("run", "--config", "kimi-k3", *quick(handoff_every=2), "--max-turns", 3, "--out", "whole")
@@ -50,6 +51,7 @@ def test_a_log_cut_anywhere_resumes_to_the_same_run(vharness, kimi):
         assert story(f"cut{cut}") == story("whole")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rom", ["testcard-gb", "testcard-gba"])
 def test_fifty_kills(vharness, rom):
     flags = [*RANDOM, "--rom", rom, "--protocol", quick_protocol(fixed_wait=4, hold_frames=4)]
@@ -67,6 +69,7 @@ def test_fifty_kills(vharness, rom):
     assert vharness.json("verify", "killed")["last_frame"] == vharness.json("show", "whole")["last_frame"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_stops_a_real_process_cleanly(vharness, number):
     with subprocess.Popen(
@@ -131,6 +134,7 @@ def test_a_disk_that_fills_during_a_call_still_takes_the_reply(vharness, kimi, m
     assert (vharness.json("verify", "r")["turns"], kimi.count) == (1, 1)
 
 
+@pytest.mark.slow
 def test_an_exhausted_balance_and_totals_across_resumes(vharness, kimi):
     reply = Say(calls=[press("a")], usage=Usage(100))
     kimi.play(
@@ -171,6 +175,7 @@ def test_a_moved_run_finds_its_rom_again_by_hash(vharness):
     assert vharness.json("verify", "moved")["turns"] == 5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("harm", ["deleted", "cut", "flipped", "another run's"])
 def test_checkpoints_are_rebuilt(vharness, harm):
     vharness("run", *RANDOM, *quick(), "--max-turns", 9, "--out", "whole")
@@ -191,6 +196,7 @@ def test_checkpoints_are_rebuilt(vharness, harm):
     assert "Rebuilt" not in vharness("resume", "r", "--max-turns", 10).stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["resume", "verify", "show"])
 @pytest.mark.parametrize(
     "damage", [b"\0\0\0\0\n", b'{"type":"reply","turn":1,"te\n', b'{"type":"turn"}\n', b"[]\n"]
