@@ -30,7 +30,7 @@ COMMANDS = {
     "stalls": ("read", "Find where runs got stuck."),
     "suite": ("suites", "Play every model under every protocol on every seed, and report."),
     "swarm": ("suites", "Set a swarm of rule-based explorers on one game."),
-    "verify": ("play", "Replay a run, and compare it with its log."),
+    "verify": ("verify", "Replay a run, and compare it with its log."),
     "whatif": ("suites", "Measure what a line of memory is worth."),
 }
 
