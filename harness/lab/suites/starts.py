@@ -20,7 +20,7 @@ from harness.lab.suites.spec import FALSE_PASSWORD, PASSWORD, Start
 from harness.protocols import load_protocol
 from harness.runlog.conversation import digest
 from harness.runlog.files import OWN_CARTRIDGE, write_whole
-from harness.runlog.records import SuiteLabels
+from harness.runlog.records import Json
 from harness.runlog.run import Run
 from harness.runlog.states import MAX_STATE_BYTES, StateFile, is_state_file, unpack_state
 from harness.session.cartridges import cartridge_for, rom_name
@@ -38,21 +38,21 @@ SOLVER_PROTOCOL = "blank-page-v1"
 
 def open_session(job: Job, config: Config, *, trial: bool = False) -> Session:
     """Return a session for the job's new run. A `trial` is only for checking, so the solver does not play."""
-    options = {"protocol": job.protocol, "out": None if trial else job.folder, "config_file": job.config_file}
+    options: Json = {"protocol": job.protocol, "config_file": job.config_file}
+    options["out"] = None if trial else job.folder
     if job.fork and job.official:
         raise BadInput("A fork is never official. Leave out --official.")
     if job.fork:
         changes = config.model_dump(mode="json", exclude=job.found_by_hash)
-        session = fork_run(
-            Run(job.fork.run), job.fork.turn, changes, fresh=True, **forked_memory(job), **options
-        )
+        options |= forked_memory(job)
+        session = fork_run(Run(job.fork.run), job.fork.turn, changes, fresh=True, **options)
     else:
         origin = _origin(job, config, trial)
         _fill_memory(origin, job, config, trial)
         session = new_run(config, origin, official=job.official, **options)
     with contextlib.ExitStack() as on_failure:
         on_failure.push(session)
-        session.manifest.update(_labels(job, session))
+        _add_labels(job, session)
         _require_reachable(job, session)
         on_failure.pop_all()
     return session
@@ -107,19 +107,19 @@ def _fill_memory(origin: Origin, job: Job, config: Config, trial: bool) -> None:
         origin.handoff = handoff
 
 
-def _labels(job: Job, session: Session) -> SuiteLabels:
-    """Return what the run stores of its place in the suite and of its scenario."""
-    labels = SuiteLabels(suite=job.labels | {"repeat": job.repeat})
+def _add_labels(job: Job, session: Session) -> None:
+    """Add the run's place in the suite, and its scenario, to its manifest."""
+    manifest = session.manifest
+    manifest["suite"] = job.labels | {"repeat": job.repeat}
     if job.edit:
         added = [_with_passwords(job, line) for line in job.edit.add]
-        labels["suite"]["edit"] = job.labels["edit"] | {"add": added}
+        manifest["suite"]["edit"] = job.labels["edit"] | {"add": added}
     if job.scenario:
         reading = session.loop.referee and session.loop.referee.read()
         record = job.scenario.model_dump(mode="json", exclude={"notes", "handoff", "rom"})
         start = record["start"]  # its files lose their folders, since a run may be published
         start |= {key: Path(start[key]).name for key in ("state", "run") if start[key]}
-        labels["scenario"] = record | {"starts_in": reading and reading.map}
-    return labels
+        manifest["scenario"] = record | {"starts_in": reading and reading.map}
 
 
 def _require_reachable(job: Job, session: Session) -> None:

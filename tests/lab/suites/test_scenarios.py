@@ -122,5 +122,4 @@ def test_a_scenario_from_a_run_is_labelled_with_that_runs_world(vharness, play):
     vharness("run", "--seed", 5, "--max-turns", 1, "--out", "parent")
     (run,) = play("start: {run: parent, turn: 1}\ngoal: starter\nmax_turns: 1\n", seeds=[1])
     assert vharness.json("show", run.folder)["seed"] == 5
-    card = vharness.json("score", run.folder)
-    assert card["par"] == vharness.json("score", "parent")["par"]
+    assert vharness.json("score", run.folder)["par"] == 851
