@@ -32,6 +32,7 @@ def sent(run):
     return [(reply["purpose"], json.dumps(request["messages"])) for reply, request in requests(run)]
 
 
+@pytest.mark.slow
 def test_every_bundled_scenario_passes_the_checks(vharness):
     runs = vharness.json("suite", "scenarios.yaml", "--dry-run", "--seeds", 1)["runs"]
     assert [run["name"].split("/")[0] for run in runs] == [
@@ -57,6 +58,7 @@ def test_a_scenario_may_ask_for_the_solvers_notes(play):
     assert "only a doormat" in sent(run)[0][1]
 
 
+@pytest.mark.slow
 def test_a_failure_ends_the_run_and_counts_as_the_cap(vharness, play):
     Path("back.txt").write_text("up\n" * 9)
     lines = "start: {solver: left_home}\nnotes: Go to the LAB.\ngoal: starter\n"
@@ -73,6 +75,7 @@ def test_a_failure_ends_the_run_and_counts_as_the_cap(vharness, play):
     vharness("verify", back.folder)
 
 
+@pytest.mark.slow
 def test_the_password_must_cross_a_handoff(vharness, play):
     words = " ".join(make_world(0).names.password)
     forgetful, solver = play("password", models=[{"model": "random", "max_turns": 2}, "solver"])
@@ -102,6 +105,7 @@ def test_starting_in_a_place_is_not_entering_it():
     assert (failures.turn, failures.failure) == (3, "Entered lodge.")
 
 
+@pytest.mark.slow
 def test_a_turn_of_a_run_or_a_state_gives_every_seed_one_start(vharness, suite, play):
     Path("short.yaml").write_text("extends: blank-page-v1\nhandoff_every: 3\n")
     vharness("run", "--seed", 41, "--max-turns", 4, "--protocol", "short.yaml", "--out", "parent")

@@ -40,6 +40,7 @@ def parent(vharness, server):
     return "r"
 
 
+@pytest.mark.slow
 def test_both_arms_start_afresh_and_the_line_is_nowhere_in_one(vharness, server, parent):
     command = ["whatif", parent, "--turn", 5, "--drop", "door is north", "--repeats", 2, "--max-turns", 1]
     before, result = server.count, vharness(*command, "--out", "w", "--jobs", 1)
@@ -58,6 +59,7 @@ def test_both_arms_start_afresh_and_the_line_is_nowhere_in_one(vharness, server,
     assert "a different `edit`" in vharness(*command, "--add", "More.", "--out", "w", status=2).stderr
 
 
+@pytest.mark.slow
 def test_an_added_line_is_followed_and_bad_edits_are_refused(vharness, parent):
     for arguments, words in (
         (["--turn", 3, "--drop", "window"], "nothing to drop"),
@@ -78,6 +80,7 @@ def test_an_added_line_is_followed_and_bad_edits_are_refused(vharness, parent):
     assert "until turn 1" in vharness(*command, "--repeats", 1).stdout
 
 
+@pytest.mark.slow
 def test_a_false_belief_is_timed_from_the_screen_that_refutes_it(vharness):
     vharness.json("suite", "false-belief", "--model", "solver", "--seeds", 1, "--max-turns", 8, "--jobs", 1)
     (group,) = vharness.json("report", "logs")["groups"]
