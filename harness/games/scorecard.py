@@ -25,7 +25,7 @@ def par_of(run: Run, solve: Callable[[int, Timing], int], tell: Callable[[str], 
     pars = {game.identity(): game.par for game in GENERATED.values()}.get(manifest["rom"]["identity"])
     if not pars:
         return {"par": None, "par_comparable": False}
-    seed, rules = manifest["config"]["seed"], manifest["protocol"]["mapping"]
+    seed, rules = run.world_seed or 0, manifest["protocol"]["mapping"]
     if seed < len(pars):
         par = pars[seed]
     else:
