@@ -61,8 +61,8 @@ def test_a_turn_has_its_words_its_notes_and_the_handoff_after_it(api):
 def test_what_was_sent_covers_retries_and_forced_handoffs(api, logs):
     odd = {2: Reply(), 8: Reply(rejected="too_large"), 9: Reply(rejected="too_large")}
     with script_session(logs / "odd", walk(9)) as session:
-        scripted, numbers = session.backend.reply, iter(range(1, 99))
-        session.backend.reply = lambda request: odd.get(next(numbers)) or scripted(request)
+        scripted, numbers = session.caller.backend.reply, iter(range(1, 99))
+        session.caller.backend.reply = lambda request: odd.get(next(numbers)) or scripted(request)
         assert session.play().reason == "max_turns"
     logged = list(requests(Run(logs / "odd")))
     assert len(logged) > 9 + len(odd)
