@@ -2,6 +2,9 @@ import json
 import os
 import shutil
 import sys
+import tempfile
+import uuid
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -12,6 +15,9 @@ from tests.servers import Server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+HOMES = tempfile.TemporaryDirectory()
+os.environ["VHARNESS_HOME"] = HOMES.name  # for fixtures that outlive a test
 
 
 class Command:
@@ -55,7 +61,8 @@ def browser():
 
 @pytest.fixture(autouse=True)
 def _own_environment(monkeypatch):
-    """No test sees a developer's keys or ROM, and what a .env file sets does not outlive its test."""
+    """No test sees a developer's keys, ROM or approvals, or what a .env file set in another test."""
+    monkeypatch.setenv("VHARNESS_HOME", str(Path(HOMES.name, uuid.uuid4().hex)))
     before = dict(os.environ)
     monkeypatch.setattr(sys, "path", list(sys.path))  # a plug-in's folder joins it
     for name in before:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NotRequired, TypedDict
 Json = dict[str, Any]
 PlayerKind = Literal["model", "scripted", "plug-in", "human"]
 Purpose = Literal["turn", "handoff"]
+CapChoice = Literal["default", "chosen"]  # whether vharness set `max_cost`, or the user set or lifted it
 
 
 class LoggedMember(TypedDict):
@@ -88,7 +89,12 @@ class Receipt(TypedDict, total=False):
     output_tokens: Tokens  # reasoning included
     reasoning_tokens: Tokens
     cost_usd: float | None
+    prices: dict[str, float | None]  # the rates that gave the cost: input, output, cached and cache_write
+    cost_reported: bool  # the cost is a gateway's own figure, so there are no prices
+    cost_is_upper_bound: bool  # cache hits were priced as fresh input, since no cached rate is known
     model: Label  # as the provider reported it
+    provider: Label  # the host that a router such as OpenRouter chose for this call
+    refusal: Label  # the category of a refusal by the model
     finish: Label
     error: Label  # why the reply is empty or the request was rejected
     repairs: list[str]  # what the backend had to fix in the request or the reply
@@ -249,6 +255,7 @@ class ResumeEvent(_MayBeBilled):
     config: Json  # only what changed
     versions: NotRequired[Versions]
     endpoint: NotRequired[str | None]
+    cost_cap: NotRequired[CapChoice]
     referee_sha256: NotRequired[str | None]  # the new hash of an outside referee that was edited
 
 
@@ -355,6 +362,15 @@ class ImportRecord(TypedDict):
     unknown: list[str]  # the summary's keys that the source does not tell
 
 
+class ExportRecord(TypedDict):
+    """What an export held when it was made, so that `verify` can tell if its end was lost."""
+
+    lines: int
+    turns: int
+    seed: int | None  # the world's seed, from which a built-in cartridge is made again
+    frames: bool  # false in a zip, which leaves out what a replay rebuilds
+
+
 class SuiteLabels(TypedDict, total=False):
     """The entries that a suite adds to the manifests of its runs."""
 
@@ -382,4 +398,6 @@ class Manifest(SuiteLabels):
     protocol: ProtocolRecord
     system: str
     tools: list[Json]
+    cost_cap: NotRequired[CapChoice]
     imported: NotRequired[ImportRecord]
+    exported: NotRequired[ExportRecord]
