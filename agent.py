@@ -15,7 +15,7 @@ from typing import Literal, Protocol, TypeVar
 from PIL.Image import Image
 
 from prompts import Rules
-from tools import Call, Json, Part, Result, State, count_tokens, first_tokens, parse_json, text_part
+from tools import Call, Json, Part, Result, State, Tokenizer, parse_json, text_part
 
 Event = Json
 Purpose = Literal["turn", "handoff"]
@@ -64,6 +64,8 @@ class Kit(Protocol):
 
     system: str
     tools: list[Json]
+    notes_tools: list[str]  # the names of those that change the notebook
+    tokenizer: Tokenizer
 
     def observe(self, state: State) -> list[Part]: ...
     def picture(self, part: Part) -> Image: ...
@@ -84,7 +86,7 @@ def play(rules: Rules, state: State, model: Model, kit: Kit) -> Iterator[Event]:
             continue
 
         turn = state.turn + 1
-        message = user_message(rules, state, state.messages, kit.observe(state))
+        message = user_message(rules, state, kit, state.messages, kit.observe(state))
         yield prompt_event(turn, "turn", state.messages, message)
         request = build_request(rules, kit, [*state.messages, message], "turn", turn)
         reply = yield from ask_until_answered(rules, model, request)
@@ -145,7 +147,7 @@ def run_calls(
         state.messages.append({"role": "tool", **answer})
         yield {"type": "result", "turn": turn, **answer, "ok": result.ok, **result.details}
         if state.notes_version != version:
-            yield notes_event(state, turn)
+            yield notes_event(state, turn, kit.tokenizer)
     return acted
 
 
@@ -170,7 +172,7 @@ def hand_off(rules: Rules, state: State, model: Model, kit: Kit, *, forced: bool
 
     def ask_last(history: list[Json], words: str, screen: Iterable[Part] = ()) -> Steps[Reply]:
         """Ask the closing question after `history`, and once more if the reply is of no use."""
-        message = user_message(rules, state, history, [*screen, text_part(words)])
+        message = user_message(rules, state, kit, history, [*screen, text_part(words)])
         yield prompt_event(state.turn, "handoff", history, message)
         request = build_request(rules, kit, [*history, message], "handoff", state.turn)
         reply = yield from ask(model, request)
@@ -204,14 +206,14 @@ def keep_handoff(rules: Rules, state: State, kit: Kit, reply: Reply, ask_again: 
     """
     if not (text := reply.text).strip():
         return {"carried_over": True}
-    if first_tokens(text, rules.handoff_limit) != text:
+    if kit.tokenizer.cut(text, rules.handoff_limit) != text:
         yield from run_calls(state, kit, reply.calls, state.turn, rules.clearing_error)
-        too_long = rules.say(rules.handoff_size_error, size=count_tokens(text))
+        too_long = rules.say(rules.handoff_size_error, size=kit.tokenizer.count(text))
         again = yield from ask_again(state.messages, too_long)
         text = again.text if again.text.strip() else text
-    state.handoff = first_tokens(text, rules.handoff_limit)
+    state.handoff = kit.tokenizer.cut(text, rules.handoff_limit)
     state.handoff_cut = state.handoff != text
-    return {"cut_from": count_tokens(text)} if state.handoff_cut else {}
+    return {"cut_from": kit.tokenizer.count(text)} if state.handoff_cut else {}
 
 
 def keep_notes(rules: Rules, state: State, kit: Kit, reply: Reply, ask_again: Ask) -> Steps[Json]:
@@ -219,23 +221,23 @@ def keep_notes(rules: Rules, state: State, kit: Kit, reply: Reply, ask_again: As
 
     A rewrite that is refused is asked for once more, as a handoff would be.
     """
-    allowed = () if rules.notes_shown == "never" else ("update_notes",)
-    rewrote = yield from run_calls(state, kit, reply.calls, state.turn, rules.clearing_error, allowed)
-    if not rewrote and any(call["name"] in allowed for call in reply.calls):
+    rewrote = yield from run_calls(state, kit, reply.calls, state.turn, rules.clearing_error, kit.notes_tools)
+    if not rewrote and any(call["name"] in kit.notes_tools for call in reply.calls):
         again = yield from ask_again(state.messages, rules.say(rules.summary_prompt))
-        yield from run_calls(state, kit, again.calls, state.turn, rules.clearing_error, allowed)
+        yield from run_calls(state, kit, again.calls, state.turn, rules.clearing_error, kit.notes_tools)
     state.handoff = ""
     return {}
 
 
-def user_message(rules: Rules, state: State, history: list[Json], parts: list[Part]) -> Json:
+def user_message(rules: Rules, state: State, kit: Kit, history: list[Json], parts: list[Part]) -> Json:
     """Return a user message of `parts`, opened by the handoff if it starts a conversation.
 
     The handoff has no message of its own, as some chat templates refuse two user messages in a row.
     """
     if state.handoff and not history:
         opening = rules.handoff_text + rules.handoff_cut_text * state.handoff_cut
-        parts = [text_part(rules.say(opening, handoff=state.handoff)), *parts]
+        told = {"size": kit.tokenizer.count(state.handoff)} if rules.sizes_told else {}
+        parts = [text_part(rules.say(opening, handoff=state.handoff, **told)), *parts]
     return {"role": "user", "content": parts}
 
 
@@ -259,20 +261,13 @@ def build_request(
     rules: Rules, kit: Kit, messages: list[Json], purpose: Purpose, turn: int, *, tools_off: bool = False
 ) -> Request:
     """Return the request for `messages`, with only as many screenshots as the rules keep."""
-    if rules.screenshots_kept is not None:
-        messages = without_old_screenshots(messages, rules.screenshots_kept, rules.screen_dropped_text)
-    edited = rules.screenshots_kept is not None
-    return Request(kit.system, kit.tools, messages, kit.picture, tools_off, edited, purpose, turn)
-
-
-def without_old_screenshots(messages: list[Json], kept: int, stand_in: str) -> list[Json]:
-    """Return `messages` with `stand_in` in place of all but the newest `kept` screenshots."""
-    pictured = [i for i, m in enumerate(messages) if any(p["type"] == "image" for p in m.get("content", ()))]
-    edited = list(messages)
-    for i in pictured[:-kept]:
-        parts = [text_part(stand_in) if part["type"] == "image" else part for part in messages[i]["content"]]
-        edited[i] = {"role": "user", "content": parts}
-    return edited
+    if kept := rules.screenshots_kept:
+        messages, stand_in = list(messages), text_part(rules.screen_dropped_text)
+        shown = [i for i, m in enumerate(messages) if any(p["type"] == "image" for p in m.get("content", ()))]
+        for i in shown[:-kept]:
+            parts = [stand_in if part["type"] == "image" else part for part in messages[i]["content"]]
+            messages[i] = {"role": "user", "content": parts}
+    return Request(kit.system, kit.tools, messages, kit.picture, tools_off, bool(kept), purpose, turn)
 
 
 def prompt_event(turn: int, purpose: Purpose, history: list[Json], message: Json) -> Event:
@@ -280,7 +275,7 @@ def prompt_event(turn: int, purpose: Purpose, history: list[Json], message: Json
     return {"type": "prompt", "turn": turn, "purpose": purpose, "after": len(history), "message": message}
 
 
-def notes_event(state: State, turn: int) -> Event:
+def notes_event(state: State, turn: int, tokenizer: Tokenizer = Tokenizer()) -> Event:  # noqa: B008
     """Return the event that logs the notebook's current version."""
-    notes = {"version": state.notes_version, "tokens": count_tokens(state.notes), "text": state.notes}
+    notes = {"version": state.notes_version, "tokens": tokenizer.count(state.notes), "text": state.notes}
     return {"type": "notes", "turn": turn, **notes}

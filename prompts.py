@@ -108,6 +108,11 @@ class Rules(BaseRules):
     handoff_cut_text: str = ""
     clearing_error: str = ""  # the answer to a tool call that cannot run at that moment
 
+    # The notebook's design and the measure of its size. PROTOCOL.md describes the choices.
+    notebook: str = "rewrite"
+    tokenizer: Literal["approximate", "o200k_base"] = "approximate"
+    sizes_told: bool = False  # set for you if a text that shows the notebook or handoff has {size} or {room}
+
     # For models with no tool calling: no tools are listed, and the system prompt goes on with these.
     calls_as_text: bool = False
     press_as_text_prompt: str = ""

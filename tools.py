@@ -2,9 +2,10 @@
 
 import json
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any, Protocol, TypedDict
+from typing import Any, NamedTuple, Protocol, TypedDict
 
 from PIL.Image import Image, Resampling
 
@@ -15,7 +16,7 @@ Json = dict[str, Any]
 # quotes the notebook also has "notes": [version, start, end], so the log can store it by reference.
 Part = Json
 
-# Every model is held to this one count of tokens, which is within about 25% of real tokenizers.
+# The approximate count of tokens, which is within about 25% of real tokenizers on prose.
 TOKEN = re.compile(r"[A-Za-z]{1,7}|[0-9]{1,3}|[!-/:-@\[-`{-~]{1,3}|[\x80-\u07ff]{1,3}|[ \n]{2,16}|[^ ]")
 
 
@@ -78,14 +79,21 @@ class Refused(Exception):
 
 
 def count_tokens(text: str) -> int:
-    """Return the length of `text` in tokens, counted the same way for every model."""
+    """Return the length of `text` in approximate tokens."""
     return sum(1 for _ in TOKEN.finditer(text))
 
 
 def first_tokens(text: str, limit: int | None) -> str:
-    """Return `text` cut to `limit` tokens, or whole if `limit` is None."""
+    """Return `text` cut to `limit` approximate tokens, or whole if `limit` is None."""
     excess = None if limit is None else next(islice(TOKEN.finditer(text), limit, None), None)
     return text[: excess.start()] if excess else text
+
+
+class Tokenizer(NamedTuple):
+    """A protocol's measure of text, to which every model is held alike."""
+
+    count: Callable[[str], int] = count_tokens
+    cut: Callable[[str, int | None], str] = first_tokens
 
 
 def text_part(text: str) -> Part:
@@ -122,8 +130,8 @@ def quoted(word: str) -> str:
 class VisionKit:
     """The vision-only way to play: a screenshot, the notebook, and the two tools."""
 
-    def __init__(self, rules: Rules, game: Game, album: Album) -> None:
-        self.rules, self.game, self.album = rules, game, album
+    def __init__(self, rules: Rules, game: Game, album: Album, tokenizer: Tokenizer | None = None) -> None:
+        self.rules, self.game, self.album, self.tokenizer = rules, game, album, tokenizer or Tokenizer()
         self.buttons = list(game.buttons)
         self.system = self.say(rules.system_prompt)
         buttons = {
@@ -133,7 +141,8 @@ class VisionKit:
         }
         self.tools = [schema("press_buttons", self.say(rules.press_description), buttons=buttons)]
         self.handlers = {"press_buttons": self.press_buttons}
-        if rules.notes_shown != "never":
+        self.notes_tools = [] if rules.notes_shown == "never" else ["update_notes"]
+        if self.notes_tools:
             notes = {"type": "string", "description": self.say(rules.notes_argument)}
             self.tools.append(schema("update_notes", self.say(rules.notes_description), notes=notes))
             self.handlers["update_notes"] = self.update_notes
@@ -141,6 +150,11 @@ class VisionKit:
     def say(self, template: str, **values: object) -> str:
         """Return `template` with the button names, the rules' numbers and `values` filled in."""
         return self.rules.say(template, buttons=", ".join(self.buttons), **values)
+
+    def sizes(self, text: str) -> Json:
+        """Return the {size} of a text and the {room} that it leaves in the notebook, if they are told."""
+        size = self.tokenizer.count(text) if self.rules.sizes_told else 0
+        return {"size": size, "room": max(self.rules.notes_budget - size, 0)} if self.rules.sizes_told else {}
 
     def observe(self, state: State) -> list[Part]:
         """Return what this turn shows: the notebook, if it is due, and the screen."""
@@ -157,9 +171,10 @@ class VisionKit:
     def notes_part(self, state: State) -> Part:
         """Return the text part that shows the notebook."""
         template = self.rules.notes_text if state.notes else self.rules.notes_empty_text
-        start = len(self.say(template.partition("{notes}")[0]))
+        sizes = self.sizes(state.notes)
+        start = len(self.say(template.partition("{notes}")[0], **sizes))
         where = [state.notes_version, start, start + len(state.notes)]
-        return text_part(self.say(template, notes=state.notes)) | {"notes": where}
+        return text_part(self.say(template, notes=state.notes, **sizes)) | {"notes": where}
 
     def image_part(self, image: Image) -> Part:
         """Keep `image` in the album, and return the part that stands for it."""
@@ -218,11 +233,11 @@ class VisionKit:
         if not isinstance(notes, str):
             raise Refused(self.say(self.rules.notes_type_error))
         self.store_notes(state, notes, self.rules.notes_limit)
-        return Result(self.say(self.rules.notes_result))
+        return Result(self.say(self.rules.notes_result, **self.sizes(notes)))
 
     def store_notes(self, state: State, notes: str, limit: int) -> int:
         """Make `notes` the new notebook and return its size, or raise Refused if that is over `limit`."""
-        size = count_tokens(notes)
+        size = self.tokenizer.count(notes)
         if size > limit:
             raise Refused(self.say(self.rules.notes_size_error, size=size), tokens=size, chars=len(notes))
         state.notes = notes

@@ -18,7 +18,7 @@ class Sections:
             {"type": "string", "description": self.say(f"knowledge_{name}_argument")}
             for name in ("action", "section", "text")
         )
-        arguments = {"action": action | {"enum": list(ACTIONS)}, "section": section, "text": text}
+        arguments: Json = {"action": action | {"enum": list(ACTIONS)}, "section": section, "text": text}
         self.tools = [schema("update_knowledge_base", self.say("knowledge_description"), **arguments)]
         self.tools[0]["parameters"]["required"].remove("text")
 

@@ -1,5 +1,6 @@
 """Loads, checks, fingerprints and freezes protocols: the words and numbers under which a model plays."""
 
+import contextlib
 import hashlib
 import json
 import math
@@ -16,12 +17,14 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 from harness.bundled import PROTOCOLS, ROOT
 from harness.config import Config, Whole, names_a_file, validate
 from harness.errors import BadInput, suggest
-from harness.loop import Album, BaseRules, Game, Rules, VisionKit, prompts
-from harness.userfiles import Settings, read_settings, user_path
+from harness.loop import Album, BaseRules, Game, Rules, Tokenizer, VisionKit, prompts
+from harness.tokens import memory_is_bounded, tokenizer_for
+from harness.userfiles import Settings, parse_number, read_settings, user_path
 
 Fields = dict[str, Any]  # a protocol's values, by the name of the field in Rules
 
 UNFROZEN = "unfrozen"
+DEFAULT, RECALL_DEFAULT = "blank-page-v1", "bounded-v2"
 # Keys of a file that say something about the protocol without being part of it.
 LABELS = ("name", "description", "fingerprint", "rehearsal")
 # Upper limits are far above real use; they only catch a slip that would hang a run.
@@ -32,6 +35,7 @@ RANGES = {
     "fixed_wait": (0, 10**5),
 }
 USUAL_RANGE = (1, 10**6)
+BUDGETS = {"notes_budget": "notes_limit", "handoff_budget": "handoff_limit"}  # each with its limit
 # The placeholder that each of these texts must hold.
 REQUIRED_NAMES = {"notes_text": "{notes}", "handoff_text": "{handoff}"}
 # The texts that each optional rule needs when it is switched on. They default to those of prompts.py.
@@ -40,7 +44,9 @@ WORDING = {
     "handoff_written": ("clearing_error",),
     "calls_as_text": ("press_as_text_prompt", "notes_as_text_prompt", "unclosed_call_error"),
 }
-# Models cannot count tokens exactly, so what is enforced is this much above what they are told.
+# The texts that may tell the size of what they show.
+SIZED = ("notes_text", "notes_empty_text", "notes_result", "handoff_text")
+# Models cannot know the approximate count, so what is enforced is this much above what they are told.
 LIMIT_OVER_BUDGET = 1.25
 
 
@@ -51,6 +57,7 @@ class Protocol:
     mapping: Fields  # after `extends`, without labels
     source: str  # where it was read from
     rehearsal: str | None = None  # how the loop played it when it was frozen, or in a run
+    warnings: tuple[str, ...] = ()  # what to tell a user who did not name this protocol
 
     @cached_property
     def fingerprint(self) -> str:
@@ -80,15 +87,9 @@ class Protocol:
         return UNFROZEN
 
     @property
-    def warnings(self) -> list[str]:
-        """Return a warning for each budget that was lowered without the limit that enforces it."""
-        return [
-            f"{what}_budget tells the model of {budget:,} tokens, but {what}_limit still allows {limit:,}. "
-            f"To enforce the budget, set {what}_limit: {limit_for(budget)}."
-            for what in ("notes", "handoff")
-            if (budget := self.mapping.get(f"{what}_budget"))
-            and (limit := self.mapping[f"{what}_limit"]) > limit_for(budget)
-        ]
+    def tokenizer(self) -> Tokenizer:
+        """Return the functions that count and cut text as this protocol does."""
+        return tokenizer_for(self.mapping)
 
     @property
     def yardstick(self) -> str | None:
@@ -97,7 +98,7 @@ class Protocol:
 
     def vision_kit(self, game: Game, album: Album) -> VisionKit:
         """Return the vision-only kit that plays `game` under this protocol."""
-        return VisionKit(self.rules, game, album)
+        return VisionKit(self.rules, game, album, self.tokenizer)
 
 
 def limit_for(budget: int) -> int:
@@ -105,9 +106,23 @@ def limit_for(budget: int) -> int:
     return math.ceil(budget * LIMIT_OVER_BUDGET)
 
 
-def protocol_for(config: Config) -> Protocol:
-    """Return the config's protocol. The explorer cannot play from pictures, so it defaults to its own."""
-    return load_protocol(config.protocol or ("explorer-v1" if config.model == "explorer" else None))
+def protocol_for(config: Config, *, has_recall: bool = False) -> Protocol:
+    """Return the protocol that the config names, or else the default for its player and game.
+
+    The explorer cannot play from pictures, so it has its own. A game that is scored on recall measures
+    nothing if memory has no bound, so it gets a bounded protocol unless prompts.py has been edited.
+    """
+    protocol = load_protocol(config.protocol or ("explorer-v1" if config.model == "explorer" else None))
+    if config.protocol or not has_recall or memory_is_bounded(protocol.mapping):
+        return protocol
+    if protocol.label == DEFAULT:
+        chosen = f"This game tests memory, so it is played under {RECALL_DEFAULT}. --protocol names another."
+        return replace(load_protocol(RECALL_DEFAULT), warnings=(chosen,))
+    unbounded = (
+        "This game tests memory, but the edited prompts.py sets no limit on the handoff, so recall will not "
+        f"compare with that of bounded runs. Set handoff_budget there, or use --protocol {RECALL_DEFAULT}."
+    )
+    return replace(protocol, warnings=(unbounded,))
 
 
 @cache
@@ -183,12 +198,21 @@ def _defaults() -> Fields:
 
 
 def _extended(base: Fields, changes: Fields) -> Fields:
-    """Return `base` with `changes`. An empty value keeps the base's, unless the field may be None."""
+    """Return `base` with `changes`. An empty value keeps the base's, unless the field may be None.
+
+    A limit that is not given follows its budget, in the base's proportion.
+    """
     may_be_none = {
         name for name, kind in typing.get_type_hints(Rules).items() if type(None) in typing.get_args(kind)
     }
     known = base | _defaults()
     merged = base | {k: v for k, v in changes.items() if v is not None or k in may_be_none or k not in known}
+    for budget, limit in BUDGETS.items():
+        with contextlib.suppress(KeyError, TypeError, ValueError):  # a bad value is named later
+            if changes.get(limit) is None:
+                merged[limit] = math.ceil(
+                    parse_number(changes[budget], whole=True) * base[limit] / base[budget]
+                )
     if "handoff_budget" in changes and changes["handoff_budget"] is None:
         merged["handoff_limit"] = changes.get("handoff_limit")
     if "handoff_limit" in changes and changes["handoff_limit"] is None:
@@ -220,7 +244,7 @@ def _checked(values: Fields, written: Settings) -> Fields:
     for key, name in REQUIRED_NAMES.items():
         if name not in mapping[key]:
             raise BadInput(f"{written.where(key)}: {key} must hold {name}, or the model would never see it.")
-    for budget, limit in (("notes_budget", "notes_limit"), ("handoff_budget", "handoff_limit")):
+    for budget, limit in BUDGETS.items():
         if mapping.get(limit, 0) < mapping.get(budget, 0):
             where = written.where(budget)
             raise BadInput(f"{where}: {budget} is above {limit}, which is enforced. Raise the limit too.")
@@ -236,6 +260,8 @@ def _checked(values: Fields, written: Settings) -> Fields:
 def _without_inactive_fields(given: Fields) -> Fields:
     """Drop optional fields that are at their default or unused, so that adding one moves no fingerprint."""
     defaults = _defaults()
+    # This is stored, because earlier runs showed these names unfilled and must replay that way.
+    given = given | {"sizes_told": any(re.search(r"\{(size|room)\}", given[key]) for key in SIZED)}
     mapping = {key: value for key, value in given.items() if value != defaults.get(key, MISSING)}
     if budget := mapping.get("handoff_budget") or mapping.get("handoff_limit"):
         mapping.setdefault("handoff_limit", limit_for(budget))

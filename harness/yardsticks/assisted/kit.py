@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from harness.errors import BadInput
 from harness.games.reading import Reading
-from harness.loop import Part, Refused, Result, State, VisionKit, count_tokens, schema, text_part
+from harness.loop import Part, Refused, Result, State, VisionKit, schema, text_part
 from harness.notebooks import Sections, object_in
 from harness.yardsticks.assisted.navigation import GameView, Walk
 from harness.yardsticks.assisted.overlay import draw_overlay
@@ -92,7 +92,7 @@ class AssistedKit(VisionKit):
                 notes_empty_text=self.words["knowledge_empty_text"],
                 notes_size_error=self.knowledge.say("knowledge_size_error"),
             )
-        super().__init__(rules, access.game, access.album)
+        super().__init__(rules, access.game, access.album, access.protocol.tokenizer)
         # navigate_to is of no use to a model that is never told a coordinate.
         self.tells_position = settings.navigate and not (settings.overlay or settings.reading)
         self.system = self._system_prompt()
@@ -199,7 +199,7 @@ class AssistedKit(VisionKit):
         assert self.knowledge
         sections = self._sections(state)
         # Adding headings can put given notes over the limit. The model must still be able to shrink them.
-        limit = max(self.rules.notes_limit, count_tokens(self.knowledge.join(sections)))
+        limit = max(self.rules.notes_limit, self.tokenizer.count(self.knowledge.join(sections)))
         result, name = self.knowledge.change(sections, object_in(arguments))
         size = self.store_notes(state, self.knowledge.join(sections), limit)
         state.kit["sections"] = [list(pair) for pair in sections.items()]

@@ -25,7 +25,7 @@ class ExplorerKit(VisionKit):
     """The vision-only kit, with a reading of game memory after each screenshot. It never shows terrain."""
 
     def __init__(self, access: Access) -> None:
-        super().__init__(access.protocol.rules, access.game, access.album)
+        super().__init__(access.protocol.rules, access.game, access.album, access.protocol.tokenizer)
         adapter, self._memory = access.adapter, access.memory
         if adapter is None or adapter.name not in GAMES:
             found = f"this game is {adapter.name}" if adapter else "this game has no referee"

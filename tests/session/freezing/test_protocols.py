@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -14,7 +15,7 @@ from PIL import Image
 import agent
 import prompts
 import tools
-from harness import protocols
+from harness import protocols, tokens
 from harness.backends import text_calls
 from harness.consoles import pad
 from harness.protocols import frozen, load_protocol
@@ -43,8 +44,8 @@ def test_the_protocols_differ_only_in_their_notes_rule(vharness, name, keys):
     ("target", "name", "value"),
     [
         (agent, "fit_for_history", lambda call: call),
-        (agent, "user_message", lambda rules, state, history, parts: {"role": "user", "content": parts}),
-        (tools, "count_tokens", lambda text: len(text) // 4),
+        (agent, "user_message", lambda rules, state, kit, history, parts: {"role": "user", "content": parts}),
+        (tools, "TOKEN", re.compile(r"(?s).{1,4}")),
         (tools, "Resampling", type("Smooth", (), {"NEAREST": Image.Resampling.BILINEAR})),
         (pad, "SCENE_RESTS", 4),
         (pad, "DIRECTIONS", ()),
@@ -62,8 +63,9 @@ def test_a_changed_loop_fails_verify_and_official(vharness, monkeypatch, target,
 @pytest.mark.parametrize(
     ("protocol", "target", "name", "value"),
     [
-        ("bounded-v1", agent, "first_tokens", lambda text, limit: text),
-        ("handoff-only-v1", agent, "count_tokens", len),
+        ("bounded-v1", tools, "islice", lambda *given: iter(())),
+        ("handoff-only-v2", tokens, "_cut", tools.first_tokens),
+        ("notes-only-v2", tokens, "_encode", str.split),
         ("notes-only-v1", agent, "keep_notes", lambda *given: (yield from ()) or {}),
         ("blank-page-text-v1", text_calls, "without_tool_messages", list),
     ],
@@ -100,10 +102,19 @@ def test_a_file_switches_on_a_later_rule_with_one_line(vharness):
     assert not {"handoff_limit", "handoff_cut_text"} & set(unbounded)
 
 
-def test_a_budget_that_is_lowered_alone_keeps_its_limit_and_gets_a_warning(vharness):
-    said = vharness("run", *script(["a"]), *quick(notes_budget=250), "--max-turns", 1, "--out", "r").stderr
-    assert "notes_limit still allows 1,250" in said
-    assert vharness.json("protocol", "show", "r")["notes_limit"] == 1250
+@pytest.mark.parametrize(
+    ("changes", "limits"),
+    [
+        ({"notes_budget": 250}, (313, None)),
+        ({"notes_budget": "2,000"}, (2500, None)),
+        ({"notes_budget": 250, "notes_limit": 900}, (900, None)),
+        ({"extends": "bounded-v1", "handoff_budget": 100}, (1250, 125)),
+        ({"extends": "bounded-v2", "notes_budget": 250, "handoff_budget": 100}, (250, 100)),
+    ],
+)
+def test_a_limit_follows_its_budget_unless_it_is_given(vharness, changes, limits):
+    shown = vharness.json("protocol", "show", quick_protocol(**changes))
+    assert (shown["notes_limit"], shown.get("handoff_limit")) == limits
 
 
 def test_an_edit_to_the_working_version_takes_effect_and_unfreezes_the_run(vharness, monkeypatch):

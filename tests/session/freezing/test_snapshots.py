@@ -23,6 +23,9 @@ LATER_PROTOCOLS = {
     "handoff-only-v1": [LONG, LONG],
     "notes-only-v1": [LONG, Say(calls=[notes("Shorter.")])],
     "no-memory-v1": [LONG],
+    "bounded-v2": [LONG, LONG],
+    "handoff-only-v2": [LONG, LONG],
+    "notes-only-v2": [LONG, Say(calls=[notes("Shorter.")])],
     "blank-page-text-v1": [Say("I pressed a.")],
 }
 IN_TEXT = Say(
