@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from harness.consoles.base import Memory
     from harness.errors import BadInput, HarnessError, Stop
     from harness.games.reading import Adapter, Member, Reading
-    from harness.loop import Reply, Request
+    from harness.loop import Refused, Reply, Request
     from harness.runlog.records import Event, Manifest, Receipt
 
 __all__ = [
@@ -25,6 +25,7 @@ __all__ = [
     "Memory",
     "Reading",
     "Receipt",
+    "Refused",
     "Reply",
     "Request",
     "Run",
@@ -54,7 +55,7 @@ _HOMES = {
     "harness.consoles.base": ("Memory",),
     "harness.errors": ("BadInput", "HarnessError", "Stop"),
     "harness.games.reading": ("Adapter", "Member", "Reading"),
-    "harness.loop": ("Reply", "Request"),
+    "harness.loop": ("Refused", "Reply", "Request"),
     "harness.runlog.records": ("Event", "Manifest", "Receipt"),
 }
 

@@ -47,6 +47,7 @@ class RefereeReport(TypedDict, total=False):
     path: list[list[Any]]  # each [map, x, y] stepped on
     milestones: dict[str, int]  # by milestone: the presses made up to it
     inherited: list[str]
+    new_game: bool  # the player began a new game, so nothing that was inherited holds any longer
     facts: dict[str, str]
     events: list[dict[str, Any]]  # each has `id`, `presses` or `inherited`, and the game's own details
     showing: list[str]
@@ -399,5 +400,6 @@ class Manifest(SuiteLabels):
     system: str
     tools: list[Json]
     cost_cap: NotRequired[CapChoice]
+    keeps_timers: NotRequired[bool]  # GBA only; the first release reset cascaded timers at each state load
     imported: NotRequired[ImportRecord]
     exported: NotRequired[ExportRecord]
