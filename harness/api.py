@@ -26,7 +26,7 @@ Runs = File | Iterable[File]  # a run, a folder of runs, or several of either
 Listener = Callable[[Event], None]
 _Code = Callable[..., Any]  # a player given as a function or a class
 
-_RESUME_KEYS = ("max_turns", "max_cost", "max_stall", "rom", "patch")
+_RESUME_KEYS = ("max_turns", "max_cost", "max_stall", "rom", "patch", "api_base", "params", "webhook")
 _TELL_EVERY = 500  # turns of a replay
 # How a model's answers to questions are reported, where a command would draw a progress bar.
 _ASKING: Json = {
@@ -56,6 +56,7 @@ def run(
     *,
     out: File | None = None,
     official: bool = False,
+    trust: bool = False,
     watch: bool = False,
     on_event: Listener | None = None,
     monitor: "Monitor | None" = None,
@@ -63,14 +64,15 @@ def run(
 ) -> Run:
     """Play a new run until it stops, and return it.
 
-    `keys` override the config's keys. `model` may also be a function of (screen, notes).
+    `keys` override the config's keys. `model` may also be a function of (screen, notes). `trust`
+    approves whatever the files ask for, such as loading code.
     """
     from harness.config import load_config
     from harness.session.start import new_run
 
     file, changes, code = _given(config, keys)
     settings = load_config(file, changes)
-    with _player(settings.model, code) as player:
+    with _preparing(settings.model, code, trust, changes) as player:
         session = new_run(settings, out=_path(out), config_file=file, official=official, code=player)
         return _play(session, monitor, on_event, watch)
 
@@ -79,6 +81,7 @@ def resume(
     run: File,
     config: File | None = None,
     *,
+    trust: bool = False,
     watch: bool = False,
     on_event: Listener | None = None,
     monitor: "Monitor | None" = None,
@@ -89,7 +92,6 @@ def resume(
     Caps are totals, and "none" removes one. If a function played the run, pass it as `model` again.
     """
     from harness.config import load_config
-    from harness.session.players import loading_notices
     from harness.session.replay import require_replayable
     from harness.session.resume import resume_run
 
@@ -100,14 +102,11 @@ def resume(
     if unknown := next((key for key in changes if key not in _RESUME_KEYS), None):
         raise BadInput(f"A resume cannot change {unknown}; a fork can. {suggest(unknown, _RESUME_KEYS)}")
     settings = load_config(file, {}) if file else None
-    given = settings.model_dump(include={"model", "gba_core"}, exclude_unset=True) if settings else {}
-    for notice in loading_notices(stored | given):
-        tell(notice)
 
     def on_replay(turn: int) -> None:
         tell(f"Rebuilt the checkpoint at turn {turn}.")
 
-    with _player(stored["model"], code) as player:
+    with _preparing(stored["model"], code, trust, changes) as player:
         session = resume_run(
             opened, changes, config=settings, config_file=file, on_replay=on_replay, code=player
         )
@@ -122,6 +121,7 @@ def fork(
     out: File | None = None,
     fresh: bool = False,
     handoff: File | None = None,
+    trust: bool = False,
     watch: bool = False,
     on_event: Listener | None = None,
     monitor: "Monitor | None" = None,
@@ -130,7 +130,6 @@ def fork(
     """Play a new run from just after a turn of another, and return it. `handoff` and `notes` name files."""
     from harness.config import load_config
     from harness.session.fork import fork_run
-    from harness.session.players import loading_notices, readable_config
     from harness.session.replay import require_replayable
     from harness.userfiles import read_text
 
@@ -139,11 +138,10 @@ def fork(
     require_replayable(parent := open_run(run))
     file, changes, code = _given(config, keys)
     settings = load_config(file, {}, use_environment=False) if file else None
-    values = readable_config(parent) | (settings.model_dump(exclude_unset=True) if settings else {}) | changes
+    given = settings.model_dump(exclude_unset=True) if settings else {}
+    model = (parent.first_config() | given | changes)["model"]
     opening = None if handoff is None else read_text(Path(handoff).expanduser(), "handoff file")
-    for notice in loading_notices(values):
-        tell(notice)
-    with _player(values["model"], code) as player:
+    with _preparing(model, code, trust, changes) as player:
         session = fork_run(
             parent,
             int(turn),
@@ -176,13 +174,15 @@ def verify(
     return verify_run(open_run(run), rom_name, _path(gba_core), on_turn, patch=_path(patch))
 
 
-def check(config: File | None = None, *, sheet: File | None = None, **keys: Any) -> Json:
+def check(config: File | None = None, *, sheet: File | None = None, trust: bool = False, **keys: Any) -> Json:
     """Try a config's model and cartridge, and return what `vharness check --json` prints."""
     from harness.config import load_config, overrides
+    from harness.session.approval import consent
     from harness.session.check import check_setup
 
-    file = _config_file(config)
-    return check_setup(load_config(file, overrides(keys)), file, _path(sheet), tell)
+    file, changes = _config_file(config), overrides(keys)
+    with consent(trust, changes.values()):
+        return check_setup(load_config(file, changes), file, _path(sheet), tell)
 
 
 # Reading runs.
@@ -348,17 +348,19 @@ def _given(config: File | None, keys: Json) -> tuple[Path | None, Json, _Code | 
 
 
 @contextmanager
-def _player(model: str, code: _Code | None) -> Iterator[_Code | None]:
-    """Yield the player's code. For a person, that is a backend whose page is served meanwhile."""
+def _preparing(model: str, code: _Code | None, trust: bool, changes: Json) -> Iterator[_Code | None]:
+    """Yield the player's code, with the user's consent in force. For a person, a page is served meanwhile."""
+    from harness.session.approval import consent
     from harness.session.players import HUMAN
 
-    if model != HUMAN:
-        yield code
-        return
-    from harness.lab.viewer.human import serving
+    with consent(trust, changes.values()):
+        if model != HUMAN:
+            yield code
+            return
+        from harness.lab.viewer.human import serving
 
-    with serving(tell) as make:
-        yield lambda setup: make(setup.rules, setup.buttons, setup.check_stop)
+        with serving(tell) as make:
+            yield lambda setup: make(setup.rules, setup.buttons, setup.check_stop)
 
 
 def _play(

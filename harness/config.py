@@ -1,6 +1,5 @@
 """A run's settings: the keys of a config, and how files, flags and the environment are layered."""
 
-import io
 import json
 import os
 import re
@@ -9,16 +8,17 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import urlsplit
 
-from dotenv import load_dotenv
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
 from harness.bundled import CONFIGS
+from harness.environment import load_env_files as load_env_files  # OLD
 from harness.errors import BadInput, suggest
 from harness.plugins import absolute_spec
-from harness.userfiles import Settings, parse_number, read_settings, read_text, user_path, with_plain_keys
+from harness.secrets import holds_secret
+from harness.userfiles import Settings, parse_number, read_settings, user_path, with_plain_keys
 
 PATH_KEYS = ("gba_core", "patch", "state", "save", "notes")
-BUILT_IN_ROMS = ("errand", "ledger", "testcard-gb", "testcard-gba")
+BUILT_IN_ROMS = ("errand", "ledger", "ledger-2", "testcard-gb", "testcard-gba")
 _KEYLESS_PLAYERS = ("random", "solver", "explorer", "scribe", "human")
 _Model = TypeVar("_Model", bound=BaseModel)
 _Amount = TypeVar("_Amount")
@@ -60,7 +60,7 @@ class Config(BaseModel):
     max_wait: Whole = 4500  # seconds to wait through a provider outage: an hour, plus a margin
     rom: str | None = None  # an absolute path, or a built-in cartridge's name
     patch: Path | None = None
-    load: Annotated[Whole, Field(ge=5, le=200)] | None = None  # how many facts Ledger asks for at once
+    load: Whole | None = None  # how many facts Ledger asks for at once; each edition has its range
     clock: Literal["running", "stopped"] = "running"
     game: str | None = None
     gba_core: Path | None = None
@@ -130,7 +130,9 @@ def with_absolute_paths(values: Mapping[str, Any], folder: Path) -> dict[str, An
     for key, value in result.items():
         if not isinstance(value, str):
             continue
-        if (
+        if key == "game" and any(user_path(value, folder).glob("*.[pP][nN][gG]")):  # milestone screenshots
+            result[key] = str(user_path(value, folder))
+        elif (
             (key == "rom" and value.lower() in BUILT_IN_ROMS)
             or key == "clock"
             or (key == "game" and ":" not in value)
@@ -196,19 +198,37 @@ def environment_layer() -> dict[str, Any]:
 def layered(*layers: Mapping[str, Any]) -> dict[str, Any]:
     """Return the settings that result when each layer overrides the ones before it.
 
-    Prices belong to the model beside them, so they are dropped when a later layer names another
-    model. A free server keeps its zero prices for as long as `api_base` stays the same.
+    An endpoint and its credentials belong to the model beside them, and do not follow to another provider.
+    Prices do not follow to any other model, but a free server keeps its zero prices.
     """
+    model = next((layer["model"] for layer in reversed(layers) if layer.get("model")), None)
+    layers = tuple(layer if _follows_to(layer, model) else _without_endpoint(layer) for layer in layers)
     final = {key: value for layer in layers for key, value in layer.items()}
 
     def prices_hold(layer: Mapping[str, Any]) -> bool:
         prices, server = layer.get("prices"), layer.get("api_base")
         is_free = server and isinstance(prices, dict) and not any(prices.values())
-        return layer.get("model") in (None, final.get("model")) or bool(
-            is_free and server == final["api_base"]
-        )
+        return layer.get("model") in (None, model) or bool(is_free and server == final["api_base"])
 
     return {key: value for one in layers for key, value in one.items() if key != "prices" or prices_hold(one)}
+
+
+def _follows_to(layer: Mapping[str, Any], model: object) -> bool:
+    return not layer.get("model") or _provider(model) in (None, _provider(layer["model"]))
+
+
+def _without_endpoint(layer: Mapping[str, Any]) -> dict[str, Any]:
+    kept = {key: value for key, value in layer.items() if key not in ("api_base", "api_key_env")}
+    if isinstance(params := kept.get("params"), dict):
+        kept["params"] = {key: value for key, value in params.items() if not holds_secret({key: value})}
+    return kept
+
+
+def _provider(model: object) -> str | None:
+    """Return the provider that a model's name implies, or None for a script or a plug-in."""
+    if not isinstance(model, str) or not (found := re.match(r"([\w.-]+)(/|$)", model)):
+        return None
+    return found[1] if found[2] else "anthropic" if model.startswith("claude") else "openai"
 
 
 def load_config(path: Path | None, flags: Mapping[str, Any], *, use_environment: bool = True) -> Config:
@@ -224,10 +244,3 @@ def load_config(path: Path | None, flags: Mapping[str, Any], *, use_environment:
     # A fault in a flag must not be blamed on the line that the flag overrides.
     written.values = {key: value for key, value in written.values.items() if key not in flags}
     return validate(Config, values, written)
-
-
-def load_env_files(*folders: Path) -> None:
-    """Load each folder's .env file, if it has one. A variable that is already set keeps its value."""
-    for path in dict.fromkeys(folder.absolute() / ".env" for folder in folders):
-        if path.is_file():
-            load_dotenv(stream=io.StringIO(read_text(path, ".env file")))

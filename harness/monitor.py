@@ -10,6 +10,7 @@ from harness.session.playing import Session
 from harness.text import counted, dollars, tell
 
 PROGRESS_EVERY = 100  # turns
+DEFAULT_CAP = " (the default; max_cost changes it)"
 
 
 class Monitor:
@@ -20,6 +21,8 @@ class Monitor:
 
     def ready(self, session: Session) -> None:
         """Report on a session that has passed its checks, and has not yet spent or written anything."""
+        if session.limits.cap_is_default and session.config.max_cost:
+            tell(f"Cap: {dollars(session.config.max_cost)}{DEFAULT_CAP}")
         for warning in session.warnings:
             tell(f"Warning: {warning}")
 
@@ -45,7 +48,7 @@ class Monitor:
 
     def stopped(self, session: Session, stop: Stop) -> None:
         """Report why the session stopped."""
-        if stop.reason not in PLANNED_STOPS:
+        if stop.reason not in PLANNED_STOPS or (stop.reason == "max_cost" and session.limits.cap_is_default):
             tell(f"{session.folder} stopped ({stop.reason}): {stop}")
         if stop.reason == "interrupted":  # otherwise the caller's loop over runs would start the next one
             raise KeyboardInterrupt

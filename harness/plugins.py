@@ -43,6 +43,15 @@ def absolute_spec(spec: str, folder: Path) -> str:
     return f"{user_path(found[1], folder)}:{found[2]}" if found else spec
 
 
+def source_file(spec: str) -> Path | None:
+    """Return the file that `spec` names, or its top-level module's, if there is one. Nothing is imported."""
+    if found := _IN_FILE.fullmatch(spec):
+        return Path(found[1])
+    found = _IN_MODULE.fullmatch(spec)
+    module = found and PathFinder.find_spec(found[1].partition(".")[0], [str(Path.cwd()), *sys.path])
+    return Path(module.origin or next(iter(module.submodule_search_locations or ()), "")) if module else None
+
+
 def load_object(spec: str) -> Any:
     """Run the file or import the module that `spec` names, and return the named object."""
     found = _IN_FILE.fullmatch(spec) or _IN_MODULE.fullmatch(spec)

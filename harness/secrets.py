@@ -1,18 +1,31 @@
 """Keeps keys out of everything that is stored or printed."""
 
+import hashlib
 import json
 import os
 import re
 from typing import Any
-from urllib.parse import parse_qsl, quote, unquote, urlsplit
+from urllib.parse import parse_qsl, quote, unquote
+
+from harness.userfiles import plain_key
 
 HIDDEN = "[secret]"
-# "token" must end the name, or max_tokens would count.
-SECRET_NAME = re.compile(r"key$|token$|secret|passw|credential|auth|cookie|signature$|^sig$|webhook", re.I)
 KEY_SHAPE = re.compile(r"\b(?:sk-[\w-]{16,}|AIza[\w-]{30,})")
 # Anything shorter is a placeholder such as "none", and hiding it would mangle ordinary words.
 SHORTEST = 8
 PLAIN_WORDS = re.compile(r"[A-Za-z -]{1,11}")
+
+# Of a request's headers, query and path, a run stores only what these lists name.
+_ENVELOPE = ("headers", "extra_headers", "default_headers", "extra_query", "default_query")
+_STORED_HEADERS = ("anthropic-beta", "anthropic-version", "openai-beta")
+_STORED_SEGMENT = re.compile(r"|v\d(alpha|beta)?\d?|api|openai|anthropic|chat|completions|responses|messages")
+# A request's body defines the player, so it is stored, apart from values that are named as credentials.
+_CREDENTIAL = re.compile(
+    r"(key|key_id|token|signature)$|secret|passw|credential|cookie|webhook"
+    r"|(^|_)(auth|authorization|authentication|pass|passphrase|pwd|sig)(_|$)"
+)
+_NO_CREDENTIAL = re.compile(r"api_key_env|prompt_cache_key|(\w+_)?(bos|eos|eot|pad|sep|unk|stop|end)_token")
+_URL = re.compile(r"://(?:([^/\s]*)@)?([^/?#\s]*)([^?#\s]*)(\S*)")  # user, host, path, and the rest
 
 
 class Secrets:
@@ -20,10 +33,11 @@ class Secrets:
 
     def __init__(self) -> None:
         self._values: list[str] = []
+        self._maybe_words: set[str] = set()  # values that a model could well write by itself
 
     def add(self, value: str | None) -> None:
         """Remember a secret, along with its URL-encoded and JSON-escaped spellings."""
-        if value and len(value) >= SHORTEST and value != HIDDEN:
+        if value and len(value) >= SHORTEST and HIDDEN not in value:
             spellings = {value, unquote(value), quote(value, safe=""), json.dumps(value)[1:-1]}
             self._values = sorted({*self._values, *spellings}, key=len, reverse=True)
 
@@ -36,38 +50,12 @@ class Secrets:
                 self.add_url(value)
 
     def add_url(self, url: str) -> None:
-        """Remember a URL's user, password, secret query values and token-like path segments."""
-        try:
-            parts = urlsplit(url)
-        except ValueError:
-            self.add(url)
-            return
-        self.add(parts.username)
-        self.add(parts.password)
-        for name, value in parse_qsl(parts.query):
-            if SECRET_NAME.search(name) or len(value) >= 20:
-                self.add(value)
-        for segment in parts.path.split("/"):
-            if segment.startswith("sk-") or (len(segment) >= 20 and re.search(r"\d", segment)):
-                self.add(segment)
+        """Remember the parts of a URL that are not stored: its user, its password, its path and its query."""
+        self.hide_settings(url)
 
-    def add_settings(self, value: object, name: str = "") -> None:
-        """Remember each value in nested settings that looks secret by its name or its shape."""
-        if isinstance(value, dict):
-            for key, inner in value.items():
-                self.add_settings(key)
-                self.add_settings(inner, name if SECRET_NAME.search(name) else str(key))
-        elif isinstance(value, list):
-            for inner in value:
-                self.add_settings(inner, name)
-        elif isinstance(value, str):
-            if "://" in value:
-                self.add_url(value)
-            if is_secret_name(name) or value.startswith(("Bearer ", "Basic ")):
-                self.add(value)
-                self.add(value.rpartition(" ")[2])
-            for key in KEY_SHAPE.findall(value):
-                self.add(key)
+    def add_settings(self, settings: object) -> None:
+        """Remember each value in nested settings that is not stored."""
+        self.hide_settings(settings)
 
     def hide(self, text: str, *, keep_words: bool = False) -> str:
         """Return `text` with each known secret replaced by a placeholder.
@@ -76,9 +64,13 @@ class Secrets:
         change a model's own text.
         """
         for value in self._values:
-            if not (keep_words and PLAIN_WORDS.fullmatch(value)):
+            if not (keep_words and (value in self._maybe_words or PLAIN_WORDS.fullmatch(value))):
                 text = text.replace(value, HIDDEN)
         return text
+
+    def found_in(self, text: str) -> bool:
+        """Return True if the text holds a known secret, or something with the shape of a provider's key."""
+        return self.hide(text, keep_words=True) != text or bool(KEY_SHAPE.search(text))
 
     def hide_in(self, value: Any, *, keep_words: bool = False) -> Any:
         """Return a copy of a JSON value with no known secret in it."""
@@ -91,26 +83,56 @@ class Secrets:
             return [self.hide_in(inner, keep_words=keep_words) for inner in value]
         return self.hide(value, keep_words=keep_words) if isinstance(value, str) else value
 
-    def hide_settings(self, value: Any, name: str = "") -> Any:
-        """Return a copy of settings without known secrets, or any value under a secret's name."""
+    def hide_settings(self, value: Any, names: tuple[str, ...] = ()) -> Any:
+        """Return settings as a run stores them, and remember each value that is left out.
+
+        `names` are the keys that lead to `value`.
+        """
         if isinstance(value, dict):
-            return {
-                self.hide(key, keep_words=True): self.hide_settings(inner, key)
-                for key, inner in value.items()
-            }
+            return {self.hide_settings(k): self.hide_settings(v, (*names, k)) for k, v in value.items()}
         if isinstance(value, list):
-            return [self.hide_settings(inner, name) for inner in value]
-        if not isinstance(value, str):
+            return [self.hide_settings(inner, names) for inner in value]
+        if not isinstance(value, str) or HIDDEN in value:
             return value
-        if is_secret_name(name):
+        if any(map(is_secret_name, names)) or value.startswith(("Bearer ", "Basic ")):
+            _URL.sub(self._stored_url, value)
+            self.add(value)
+            self.add(value.rpartition(" ")[2])
             return HIDDEN
-        value = re.sub(r"(?<=://)[^/]+(?=@)", HIDDEN, value)
-        value = re.sub(
-            r"(?<=[?&])([^=&]+)=[^&]*", lambda m: f"{m[1]}={HIDDEN}" if is_secret_name(m[1]) else m[0], value
-        )
-        return self.hide(value, keep_words=True)
+        if any(plain_key(name) in _ENVELOPE for name in names) and names[-1].lower() not in _STORED_HEADERS:
+            return self._left_out(value)
+        for key in KEY_SHAPE.findall(value):
+            self.add(key)
+        return self.hide(_URL.sub(self._stored_url, value), keep_words=True)
+
+    def _stored_url(self, url: re.Match[str]) -> str:
+        user, host, path, rest = url.groups()
+        for part in (user or "").split(":"):
+            self.add(part)
+        for name, value in parse_qsl(rest[1:], keep_blank_values=True):
+            self._left_out(value or name)
+        segments = (one if _STORED_SEGMENT.fullmatch(one) else self._left_out(one) for one in path.split("/"))
+        return f"://{f'{HIDDEN}@' if user else ''}{host}{'/'.join(segments)}{rest and rest[0] + HIDDEN}"
+
+    def _left_out(self, value: str) -> str:
+        """Remember a value that may or may not be a secret, and return its stand-in."""
+        if value not in self._values and not re.search(r"\d", value) and len(value) < 3 * SHORTEST:
+            self._maybe_words.add(value)
+        self.add(value)
+        return stand_in(value)
+
+
+def stand_in(value: str) -> str:
+    """Return a placeholder that tells two settings apart, and is too short to give either away."""
+    return f"{HIDDEN}-{hashlib.sha256(value.encode(errors='replace')).hexdigest()[:4]}"
 
 
 def is_secret_name(name: str) -> bool:
-    """Return True if a setting with this name is taken to hold a secret."""
-    return bool(SECRET_NAME.search(name)) and name not in ("prompt_cache_key", "api_key_env")
+    """Return True if a setting with this name holds a credential."""
+    name = plain_key(name)
+    return bool(_CREDENTIAL.search(name)) and not _NO_CREDENTIAL.fullmatch(name)
+
+
+def holds_secret(settings: object) -> bool:
+    """Return True if a run would not store these settings whole."""
+    return HIDDEN in str(Secrets().hide_settings(settings))

@@ -13,7 +13,6 @@ import pytest
 import harness
 from harness.cli.display import LiveStatus
 from harness.lab.export.tables import TABLES, write_tables
-from harness.text import tell_once
 from tests.session.support import REPOSITORY, events, quick, quick_protocol
 
 PLAYER = """
@@ -160,7 +159,6 @@ def test_the_readers_give_what_their_commands_print(vharness):
 def test_a_named_player_is_loaded_by_playing_and_never_by_reading(vharness, monkeypatch, spec):
     Path("mine.py").write_text(PLAYER)
     monkeypatch.delitem(sys.modules, "mine", raising=False)
-    tell_once.cache_clear()
     vharness("run", "--model", spec, *quick(), "--max-turns", 2, "--out", "logs/r")
     assert f"{spec} (a plug-in)" in vharness("show", "r").stdout
     Path("imported").unlink()
@@ -169,9 +167,9 @@ def test_a_named_player_is_loaded_by_playing_and_never_by_reading(vharness, monk
         vharness(*command, "r")
     vharness("export", "r", "copy.gif")
     assert not Path("imported").exists()
-    assert "Loading the player from" in vharness("resume", "r", "--max-turns", 3).stderr
-    assert "Loading the player from" in vharness("fork", "r", "--turn", 1, "--max-turns", 1).stderr
-    assert "Loading the player from" in vharness("whatif", "r", "--turn", 1, "--add", "x", "--dry-run").stderr
+    vharness("resume", "r", "--max-turns", 3)
+    vharness("fork", "r", "--turn", 1, "--max-turns", 1)
+    assert Path("imported").exists()
     assert len(events("r", "turn")) == 3
     sys.modules.pop("mine", None)
 
@@ -182,7 +180,9 @@ def test_a_config_finds_a_players_file_that_has_moved(vharness):
     vharness("run", "--model", "old/mine.py:play", *quick(), "--max-turns", 1, "--out", "r")
     Path("old").rename("new")
     Path("c.yaml").write_text("model: new/mine.py:play")
-    assert "new/mine.py:play, which runs" in vharness("resume", "r", "--config", "c.yaml").stderr
+    assert "new/mine.py:play" in vharness("resume", "r", "--config", "c.yaml", status=2).stderr
+    vharness("resume", "r", "--config", "c.yaml", "--trust", "--max-turns", 2)
+    assert len(events("r", "turn")) == 2
 
 
 def test_a_named_player_has_its_own_neighbours_whatever_they_are_called(vharness):

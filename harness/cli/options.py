@@ -30,11 +30,18 @@ gba_core = click.option(
 )
 protocol = click.option("--protocol", metavar="NAME|FILE", help="A frozen protocol, or a file of your own.")
 max_turns = click.option("--max-turns", metavar="N", help="Stop after this many turns in all.")
-max_cost = click.option("--max-cost", metavar="USD", help="Stop once this much is spent in all.")
+max_cost = click.option(
+    "--max-cost",
+    metavar="USD",
+    help="Stop once this much is spent in all; `none` lifts it. Default: the uncached forecast, or $5.",
+)
 max_stall = click.option("--max-stall", metavar="N", help="Stop once a stall has lasted this many turns.")
 notes = click.option("--notes", metavar="FILE", help="Start with this text in the notebook.")
 out = click.option(
     "--out", type=PATH, metavar="DIR", help="The run's own folder. Default: a new one in logs/."
+)
+trust = click.option(
+    "--trust", is_flag=True, help="Approve what the files ask for, such as loading code. It is remembered."
 )
 watch = click.option("--watch", is_flag=True, help="Serve the live viewer while the run plays.")
 

@@ -1,17 +1,15 @@
-"""The commands that play one run or replay it: run, resume, fork, verify and check."""
+"""The commands that play one run: run, resume, fork and check."""
 
 import sys
 from collections.abc import Callable
-from dataclasses import asdict
 from typing import Any
 
 import click
 
 import harness
 from harness.cli import options
-from harness.errors import BadInput, HarnessError
 from harness.runlog.records import Json
-from harness.text import counted, dollars, duration, one_line, tell
+from harness.text import dollars, duration, one_line
 
 
 @click.command("run")
@@ -38,6 +36,7 @@ from harness.text import counted, dollars, duration, one_line, tell
 @options.notes
 @options.out
 @click.option("--official", is_flag=True, help="Refuse anything that an official replication may not have.")
+@options.trust
 @options.watch
 def run_command(config_name: str | None, **flags: Any) -> None:
     """Play a new run.
@@ -55,6 +54,7 @@ def run_command(config_name: str | None, **flags: Any) -> None:
 @options.same_rom
 @options.same_patch
 @click.option("--config", "config_name", metavar="FILE", help="Gives secrets, an endpoint or prices again.")
+@options.trust
 @options.watch
 def resume_command(run: str, config_name: str | None, **flags: Any) -> None:
     """Go on with a run that stopped, for whatever reason.
@@ -81,12 +81,13 @@ def resume_command(run: str, config_name: str | None, **flags: Any) -> None:
 @options.same_rom
 @options.same_patch
 @options.out
+@options.trust
 @options.watch
 def fork_command(run: str, turn: int, config_name: str | None, **flags: Any) -> None:
     """Start a new run from a turn of another.
 
-    With the same model and protocol the conversation continues, old notes and all. Otherwise, or with
-    --fresh, a new one opens from the last handoff and the notes. Turns, cost and caps count from the fork.
+    With the same model and protocol the conversation continues. Otherwise, or with --notes or --fresh, a
+    new one opens from the last handoff and the notes. Turns, cost and caps count from the fork.
     """
     _play(harness.fork, run, turn, config_name, **flags)
 
@@ -102,39 +103,6 @@ def _play(
     sys.exit(terminal.exit_status)
 
 
-@click.command("verify")
-@click.argument("run")
-@options.same_rom
-@options.same_patch
-@options.gba_core
-@options.as_json
-def verify_command(run: str, as_json: bool, **files: Any) -> None:
-    """Replay a run, and compare it with its log.
-
-    Rebuilds every request and frame from the start, and calls no model. Exits 1 at the first difference.
-    """
-
-    def on_turn(turn: int) -> None:
-        if turn % 500 == 0:
-            tell(f"{turn:,} turns agree so far.")
-
-    try:
-        result = harness.verify(run, on_turn=on_turn, **files)
-    except HarnessError as error:
-        if isinstance(error, BadInput) or not as_json:
-            raise
-        place = {key: getattr(error, key, None) for key in ("turn", "line")}
-        options.print_json({"verified": False, **place, "problem": str(error)})
-        sys.exit(1)
-    if as_json:
-        options.print_json({"verified": True, **asdict(result)})
-        return
-    for remark in result.remarks:
-        tell(remark)
-    checked = f"{counted(result.turns, 'turn')}, {counted(result.requests, 'request')}"
-    click.echo(f"Verified: {checked} and {counted(result.frames, 'frame')} agree with the log.")
-
-
 @click.command("check")
 @options.config
 @options.model
@@ -145,6 +113,7 @@ def verify_command(run: str, as_json: bool, **files: Any) -> None:
 @click.option(
     "--sheet", type=options.PATH, metavar="FILE", help="Where the contact sheet goes. Default: logs/."
 )
+@options.trust
 @options.as_json
 def check_command(config_name: str | None, as_json: bool, **flags: Any) -> None:
     """Try the model and the cartridge before a long run.

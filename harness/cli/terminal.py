@@ -13,11 +13,10 @@ from harness.cli.display import LiveStatus, confirm_errand, cost_so_far, lost_ca
 from harness.cli.options import aligned
 from harness.errors import Stop
 from harness.games.catalogue import DEFAULT_GAME
-from harness.loop import count_tokens
-from harness.monitor import Monitor
+from harness.monitor import DEFAULT_CAP, Monitor
 from harness.runlog.records import Event, TurnEvent
 from harness.runlog.run import command_to_go_on
-from harness.session.check import FORECAST_TURNS, forecast_under, prices_in_words
+from harness.session.forecast import bill_for, prices_in_words, turns_ahead
 from harness.session.limits import PLANNED_STOPS
 from harness.session.playing import Session
 from harness.text import counted, dollars, duration, marked_player, one_line, printable, tell
@@ -75,7 +74,8 @@ def _announce(session: Session) -> None:
     fingerprint = protocol["fingerprint"][:12]
     caps = [
         config.max_turns and counted(config.max_turns, "turn"),
-        config.max_cost is not None and dollars(config.max_cost),
+        config.max_cost is not None
+        and dollars(config.max_cost) + DEFAULT_CAP * session.limits.cap_is_default,
         config.max_stall and f"a stall of {counted(config.max_stall, 'turn')}",
     ]
     lines = [
@@ -100,10 +100,8 @@ def _forecast(session: Session) -> str:
     """Return the expected cost of the turns that are left, in words."""
     if not session.caller.hosted:
         return "free" if session.player.is_free else "unknown"
-
-    cap, loop = session.config.max_turns, session.loop
-    turns = max(cap - loop.totals.turns, 1) if cap else FORECAST_TURNS
-    bill = forecast_under(loop.protocol, session.config, loop.pad.screen().size, turns)
+    turns = turns_ahead(session.config, session.loop)
+    bill = bill_for(session.config, session.loop, turns)
     if bill is None:
         return "unknown: this model has no known price. Set `prices` in the config."
     return (
@@ -138,7 +136,7 @@ class _RunProgress:
         self._turn_times = deque([time.monotonic()], maxlen=60)
         self._buttons: list[str] = []
         self._words = self._place = ""
-        self._notes_tokens = count_tokens(session.loop.state.notes)
+        self._notes_tokens = session.loop.protocol.tokenizer.count(session.loop.state.notes)
         status.update(self._panel, None)
 
     def __call__(self, event: Event) -> None:

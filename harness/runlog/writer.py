@@ -10,10 +10,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import cast
 
-from filelock import FileLock, Timeout
-
-from harness.errors import BadInput
-from harness.runlog.files import BEGINNING, EVENTS, LOCK, MANIFEST, Position, write_whole
+from harness.runlog.claim import claimed, filling
+from harness.runlog.claim import refuse_used_folder as refuse_used_folder  # OLD
+from harness.runlog.files import BEGINNING, EVENTS, MANIFEST, Position, write_whole
 from harness.runlog.records import Event, Manifest
 
 # Room for the longest reply and a checkpoint, so that no call is paid for that cannot be stored.
@@ -21,8 +20,6 @@ SPARE_BYTES = 8_000_000
 # This file is deleted to make room for a reply, if the disk or a quota fills while the reply is on its way.
 RESERVE, RESERVE_BYTES = ".reserve", 256_000
 NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-# A folder that holds this file and no manifest was cut short while being set up, before anything was spent.
-UNFINISHED = ".starting"
 # These events are forced to disk, since they cost money or say why a run stopped. A replay rebuilds the rest.
 DURABLE = {"reply", "stop"}
 
@@ -32,45 +29,24 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
-def refuse_used_folder(folder: Path) -> None:
-    """Raise BadInput unless the folder is new, empty, or left from a start that was cut short."""
-    if (folder / MANIFEST).exists():
-        raise BadInput(f"{folder} already holds a run. Choose another --out, or `vharness resume` it.")
-    if folder.exists() and not folder.is_dir():
-        raise BadInput(f"{folder} is a file. --out takes a new or empty folder.")
-    names = {path.name for path in folder.iterdir()} - {LOCK} if folder.exists() else set()
-    if names and UNFINISHED not in names:
-        raise BadInput(
-            f"{folder} is not empty. --out takes a new or empty folder, which becomes the run's own."
-        )
-
-
 class LogWriter:
     """The only writer of a run folder. It locks the folder at once; call `create` or `reopen` next."""
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.position = folder, BEGINNING
         self._file = -1  # the log's descriptor, while it is open
-        # A reader that asks whether the run is live holds the lock for an instant, hence the timeout.
-        self._lock = FileLock(folder / LOCK, timeout=0.5, thread_local=False)
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            self._lock.acquire()
-        except Timeout:
-            raise BadInput(f"Another process is playing {folder}. Stop it first, or let it finish.") from None
-        except OSError as error:
-            raise BadInput(f"Cannot write to {folder}: {error.strerror}.") from None
+        self._claim = contextlib.ExitStack()
+        self._claim.enter_context(claimed(folder))
 
     def create(self, manifest: Manifest, files: Mapping[str, bytes], opening: Sequence[Event]) -> None:
-        """Write a new run's files and opening events, and then the manifest, which makes it a run."""
-        refuse_used_folder(self.folder)
-        (self.folder / UNFINISHED).touch()
-        for name, data in files.items():
-            (self.folder / name).parent.mkdir(exist_ok=True)
-            write_whole(self.folder / name, data)
-        self.reopen(BEGINNING, opening)
-        write_whole(self.folder / MANIFEST, _encode(json.dumps(manifest, indent=2, ensure_ascii=False)))
-        (self.folder / UNFINISHED).unlink()
+        """Write a new run's manifest, files and opening events, all or none of them, and open its log."""
+        log = b"".join(_line(_stamped(event)) for event in opening)
+        described = _encode(json.dumps(manifest, indent=2, ensure_ascii=False))
+        with filling(self.folder) as staging:
+            for name, data in {**files, EVENTS: log, MANIFEST: described}.items():
+                (staging / name).parent.mkdir(exist_ok=True)
+                write_whole(staging / name, data)
+        self.reopen(Position(len(opening), len(log)))
 
     def reopen(self, end: Position, opening: Sequence[Event] = ()) -> None:
         """Open the log, drop any unfinished line after `end`, and append the `opening` events."""
@@ -79,13 +55,12 @@ class LogWriter:
         os.ftruncate(self._file, end.offset)
         self.position = end
         for event in opening:
-            self.append(event, sync=False)
+            self.append(event)
         os.fsync(self._file)
 
-    def append(self, event: Event, *, sync: bool = True) -> Event:
-        """Add an event to the log, and return it with its time. Only with `sync` is it forced to disk."""
-        stamped = cast(Event, {"type": event["type"], "turn": event["turn"], "time": now(), **event})
-        line = _encode(json.dumps(stamped, ensure_ascii=False, separators=(",", ":")))
+    def append(self, event: Event) -> Event:
+        """Add an event to the log, and return it with its time."""
+        line = _line(stamped := _stamped(event))
         try:
             self._write(line)
         except OSError as error:
@@ -93,7 +68,7 @@ class LogWriter:
                 raise
             (self.folder / RESERVE).unlink(missing_ok=True)
             self._write(line)
-        if sync and event["type"] in DURABLE:
+        if event["type"] in DURABLE:
             os.fsync(self._file)
         return stamped
 
@@ -130,7 +105,15 @@ class LogWriter:
             self._file = -1
             with contextlib.suppress(OSError):
                 (self.folder / RESERVE).unlink()
-        self._lock.release()
+        self._claim.close()
+
+
+def _stamped(event: Event) -> Event:
+    return cast(Event, {"type": event["type"], "turn": event["turn"], "time": now(), **event})
+
+
+def _line(event: Event) -> bytes:
+    return _encode(json.dumps(event, ensure_ascii=False, separators=(",", ":")))
 
 
 def _encode(text: str) -> bytes:

@@ -30,7 +30,7 @@ def cartridge_for(config: Config) -> Cartridge:
     name = rom_name(config)
     if config.load and name not in GENERATED:
         raise BadInput(
-            f"Only Ledger has a load, and this is {Path(name).name}. Leave it out, or use --rom ledger."
+            f"Only Ledger has a load, and this is {Path(name).name}. Leave it out, or use --rom ledger-2."
         )
     if name not in BUILT_IN_ROMS:
         return load_cartridge(Path(name), config.patch)

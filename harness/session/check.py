@@ -5,37 +5,33 @@ import random
 import re
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from types import SimpleNamespace
 
 from PIL import Image, ImageDraw, ImageFont
 
 from harness.backends.base import Wait, wait_out
-from harness.backends.hosted.cost import describe_prices
-from harness.backends.hosted.forecast import OUTPUT_TOKENS, Extras, Forecast, forecast, picture_tokens
 from harness.backends.text_calls import as_heard
 from harness.config import Config
 from harness.errors import Stop
-from harness.games.catalogue import GENERATED
-from harness.loop import State, VisionKit, count_tokens, play
-from harness.protocols import Protocol
+from harness.loop import State, play
+from harness.protocols import protocol_for
 from harness.runlog.frames import FrameStore
 from harness.runlog.records import Event, Json
 from harness.runlog.run import LOGS
 from harness.runlog.summary import Totals
-from harness.session.cartridges import rom_name
 from harness.session.diagnosis import TEXT_CALL_FIXES, wrote_a_call_as_text
+from harness.session.forecast import FORECAST_TURNS, bill_for, prices_in_words
+from harness.session.forecast import forecast_under as forecast_under  # OLD
 from harness.session.game_loop import describe_fault
-from harness.session.players import is_hosted, kind_of
+from harness.session.players import kind_of
 from harness.session.playing import Caller, Session
-from harness.session.start import new_run
+from harness.session.start import approve_run, new_run
 from harness.text import duration
 
 CARD_BUTTONS = ("up", "down", "left", "right", "start", "select")
 MAX_WAIT_SECONDS = 30
-FORECAST_TURNS = 2000  # for a run with no cap on its turns
-READING_TOKENS = 100  # what a yardstick's reading of game memory adds to a turn
 # These presses get past most title screens, and then walk a little.
 OPENING = ["wait", "start", "wait", "start", *["a"] * 13, "b", "b"]
 SHEET_PRESSES = [*OPENING, *["down", "left", "up", "right"] * 2, *["down"] * 4, "a", "b", "start", "b"]
@@ -48,37 +44,16 @@ def check_setup(
 ) -> Json:
     """Return what `vharness check --json` prints: a report on the model, the cartridge, or both."""
     has_model = kind_of(config.model) not in ("scripted", "human")
+    approve_run(config, config_file, protocol_for(config))
     report: Json = {}
-    with new_run(config.model_copy(update={"model": "random"}), config_file=config_file) as session:
+    stand_in = config.model_copy(update={"model": "random", "params": {}})
+    with new_run(stand_in, config_file=config_file) as session:
+        session.secrets.add_settings(config.params)
         if has_model:
             report["model"] = _ModelTrial(config, session, tell).run()
         if config.rom or sheet or not has_model:
             report["cartridge"] = _try_cartridge(session, sheet)
     return report
-
-
-def prices_in_words(config: Config) -> str | None:
-    """Return a hosted model's prices and where they come from, or None for any other player."""
-    return describe_prices(config).removeprefix("Prices ") if is_hosted(config.model) else None
-
-
-def forecast_under(
-    protocol: Protocol,
-    config: Config,
-    screen: tuple[int, int],
-    turns: int,
-    output_tokens: int = OUTPUT_TOKENS,
-) -> Forecast | None:
-    """Return the likely bill for `turns`, with whatever a yardstick or the game adds to each request."""
-    aids, rules, extras = protocol.mapping.get("yardstick"), protocol.rules, Extras()
-    if aids:
-        width, height = (side * (rules.image_scale + 1) for side in screen)  # a marked screen is sent larger
-        overlay = picture_tokens(config.model, width, height) if aids.get("overlay") else 0
-        fixed = sum(count_tokens(text) for key, text in aids.items() if key.endswith("_help"))
-        extras = Extras(fixed=fixed, a_turn=overlay + READING_TOKENS, usual_notes=rules.notes_budget // 2)
-    if game := GENERATED.get(rom_name(config)):
-        extras = replace(extras, needed_notes=game.notes_tokens(config.load))
-    return forecast(config, rules, screen, turns, output_tokens=output_tokens, extras=extras)
 
 
 class _ModelTrial:
@@ -113,7 +88,9 @@ class _ModelTrial:
         rules, asked_at = self._loop.protocol.rules, time.monotonic()
         model = SimpleNamespace(reply=lambda request: as_heard(rules, self._caller.ask(request), request))
         try:
-            for event in play(rules, State(), model, VisionKit(rules, self, FrameStore(Path()))):
+            for event in play(
+                rules, State(), model, self._loop.protocol.vision_kit(self, FrameStore(Path()))
+            ):
                 if event["type"] == "reply":
                     self._seconds += time.monotonic() - asked_at
                 self._add(self._secrets.hide_in(event, keep_words=True))
@@ -169,7 +146,7 @@ class _ModelTrial:
     def _forecast(self) -> Json:
         turns, totals, protocol = self._config.max_turns or FORECAST_TURNS, self._totals, self._loop.protocol
         output = round(totals.output_tokens / totals.calls)
-        bill = forecast_under(protocol, self._config, self._loop.pad.screen().size, turns, output)
+        bill = bill_for(self._config, self._loop, turns, output)
         calls = turns + (turns - 1) // protocol.rules.handoff_every
         return {
             "turns": turns,

@@ -10,10 +10,10 @@ from types import FrameType
 
 from harness.config import Config
 from harness.errors import Stop
-from harness.runlog.frames import FrameStore
 from harness.runlog.records import Event
 from harness.runlog.stalls import StallDetector
-from harness.runlog.summary import Totals
+from harness.session.forecast import cap_without_prices
+from harness.session.game_loop import GameLoop
 from harness.text import counted, dollars
 
 # A run that ends for any other reason has met a fault or been interrupted.
@@ -27,13 +27,20 @@ class Limits:
     """A watch on the goal and the caps of one run. A `free` player has no cap on its cost."""
 
     def __init__(
-        self, config: Config, totals: Totals, goal: str | None, frames: FrameStore, free: bool
+        self, config: Config, loop: GameLoop, goal: str | None, free: bool, default_cap: bool
     ) -> None:
-        self.goal, self.reached_goal = goal, False
-        self._config, self._totals = config, totals
+        self.goal, self.reached_goal, self.cap_is_default = goal, False, default_cap and not free
+        self._config, self._loop, self._totals = config, loop, loop.totals
         self._max_cost = None if free else config.max_cost
-        self._unpriced_before = totals.unpriced_calls
-        self._stalls = StallDetector(frames) if config.max_stall else None
+        self._unpriced_before = loop.totals.unpriced_calls
+        self._stalls = StallDetector(loop.frames) if config.max_stall else None
+
+    def cap_reported_costs(self) -> str | None:
+        """Set the default cap once a player with no known price has reported a cost, and say so in words."""
+        if not (self.cap_is_default and self._max_cost is None and self._totals.known_cost_usd):
+            return None
+        self._max_cost = cap_without_prices(self._config, self._loop)
+        return f"This player reports its costs, so a default cap of {dollars(self._max_cost)} applies."
 
     def add(self, event: Event) -> None:
         """Take note of an event that has been stored."""
@@ -56,8 +63,8 @@ class Limits:
             return Stop("max_turns", f"Reached the cap of {counted(config.max_turns, 'turn')}.")
         if self._max_cost is not None and totals.cost_towards_cap >= self._max_cost:
             lost = f", counting {dollars(totals.unanswered_usd)} for calls whose answers were lost"
-            cap = dollars(self._max_cost)
-            return Stop("max_cost", f"Reached the cap of {cap}{lost if totals.unanswered_usd else ''}.")
+            cap = f"{'default ' * self.cap_is_default}cap of {dollars(self._max_cost)}"
+            return Stop("max_cost", f"Reached the {cap}{lost if totals.unanswered_usd else ''}.")
         if self._max_cost is not None and self.cost_is_unbounded:
             return Stop(
                 "cost_unknown",

@@ -13,16 +13,18 @@ from harness.consoles.cartridge import Cartridge
 from harness.consoles.saves import plain_save
 from harness.errors import BadInput
 from harness.games.catalogue import GENERATED
-from harness.loop import Rules, State, count_tokens, notes_event
+from harness.loop import Rules, State, notes_event
 from harness.runlog.conversation import digest, frames_named
 from harness.runlog.files import FRAMES, DamagedLog
 from harness.runlog.frames import encode_png
 from harness.runlog.records import Json, NotesEvent, ParentRecord, RomRecord, StartEvent, StartRecord
 from harness.runlog.run import Run
 from harness.runlog.states import MAX_STATE_BYTES, is_state_file, unpack_state
+from harness.session.approval import needs_to_replay, require
 from harness.session.cartridges import cartridge_for, rom_name
-from harness.session.players import readable_config
-from harness.session.replay import Replay
+from harness.session.replay import Replay, protocol_of, require_replayable
+from harness.session.stored_config import inherited_config
+from harness.tokens import tokenizer_for
 from harness.userfiles import read_bytes, read_text
 
 MAX_SAVE_BYTES = 1_000_000
@@ -95,7 +97,9 @@ class Origin:
         `settings` default to the run's own, and `rom` names a ROM that has moved. If the conversation
         `continues`, it is taken whole. Otherwise only the notebook and the last handoff are.
         """
-        replay, manifest = Replay(run, settings or readable_config(run), rom), run.manifest
+        require_replayable(run)
+        require(needs_to_replay(settings := settings or inherited_config(run), protocol_of(run)))
+        replay, manifest = Replay(run, settings, rom), run.manifest
         with contextlib.closing(replay.loop) as loop:
             replay.go_to(turn)
             memory = (loop.state.notes, loop.state.handoff) if continues else memory_at(run, turn)
@@ -145,9 +149,9 @@ class Origin:
             return []
         if notes_file and given is None:
             given = read_text(notes_file, "notes file")
-        events = [_notes_event(self.notes, 0, "parent")] if self.notes else []
+        events = [_notes_event(self.notes, 0, "parent", rules)] if self.notes else []
         if given is not None:
-            events.append(_notes_event(given.rstrip(), 1, "user"))
+            events.append(_notes_event(given.rstrip(), 1, "user", rules))
         if events and (size := events[-1]["tokens"]) > rules.notes_limit:
             raise BadInput(
                 f"{notes_file or 'The notebook'} is about {size:,} tokens, and this protocol allows "
@@ -157,7 +161,7 @@ class Origin:
 
     def require_room_for_handoff(self, rules: Rules) -> None:
         """Raise BadInput if the opening handoff is more than the protocol allows."""
-        size, limit = count_tokens(self.handoff or ""), rules.handoff_limit
+        size, limit = tokenizer_for(rules).count(self.handoff or ""), rules.handoff_limit
         if size and not rules.handoff_written:
             raise BadInput("This protocol has no handoff, so it cannot open with one. Leave it out.")
         if limit and size > limit:
@@ -215,8 +219,9 @@ def _identity(kind: str, data: bytes) -> StartRecord:
     return {"kind": kind, "sha256": hashlib.sha256(data).hexdigest()}
 
 
-def _notes_event(text: str, version: int, source: str) -> NotesEvent:
-    return cast(NotesEvent, notes_event(State(notes=text, notes_version=version), 0) | {"source": source})
+def _notes_event(text: str, version: int, source: str, rules: Rules) -> NotesEvent:
+    event = notes_event(State(notes=text, notes_version=version), 0, tokenizer_for(rules))
+    return cast(NotesEvent, event | {"source": source})
 
 
 def _conversation(state: State) -> Json:

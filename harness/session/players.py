@@ -1,24 +1,18 @@
-"""Turns a run's settings into a player: what kind it is, its backend, and the secrets that it needs."""
+"""Turns a run's settings into a player: what kind it is, and its backend."""
 
 import inspect
-import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from importlib.metadata import EntryPoint, entry_points
-from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
 from harness.backends.base import Backend, Setup
 from harness.backends.simple import FunctionPlayer
-from harness.config import Config, load_config, load_env_files
 from harness.errors import BadInput
 from harness.games.catalogue import is_outside
 from harness.plugins import described, load_object, names_code
-from harness.runlog.files import DamagedLog
-from harness.runlog.records import Json, PlayerKind
-from harness.runlog.run import Run
-from harness.secrets import HIDDEN, Secrets
+from harness.runlog.records import PlayerKind
 
 PLUG_INS = "vharness.backends"
 BUILT_IN = {
@@ -128,49 +122,7 @@ def loading_notices(settings: Mapping[str, Any]) -> list[str]:
     return [f"Loading the {what} from {name}, which runs its code." for what, name in loads.items() if name]
 
 
-def readable_config(run: Run) -> Json:
-    """Return a run's latest settings, or its first ones if its log is damaged. It can still be forked."""
-    try:
-        return run.config()
-    except DamagedLog:
-        return run.first_config()
+def __getattr__(name: str) -> Any:  # OLD
+    from harness.session import stored_config
 
-
-def config_file_of(run: Run) -> Path | None:
-    """Return the config file that a run was started from, if there was one."""
-    return Path(run.manifest["config_file"]) if run.manifest["config_file"] else None
-
-
-def secrets_of(config: Config, config_file: Path | None) -> Secrets:
-    """Return the secrets to keep out of logs, after reading .env here and beside the config file."""
-    load_env_files(Path(), *([config_file.parent] if config_file else []))
-    secrets = Secrets()
-    secrets.add_environment()
-    secrets.add(os.environ.get(config.api_key_env or ""))
-    secrets.add_settings(config.model_dump(mode="json"))
-    return secrets
-
-
-def without_secrets(config: Config, secrets: Secrets) -> Json:
-    """Return the config as a run stores it, with its secrets hidden."""
-    stored: Json = secrets.hide_settings(config.model_dump(mode="json"))
-    return stored
-
-
-def with_secrets(stored: Json, config_file: Path | None) -> Json:
-    """Return stored settings with each hidden value read again from the file that it came from."""
-    hidden = [key for key, value in stored.items() if HIDDEN in str(value)]
-    if not hidden:
-        return stored
-    try:
-        config = load_config(config_file, {}) if config_file else Config()
-    except BadInput:
-        config = Config()
-    values, shown = config.model_dump(mode="json"), without_secrets(config, secrets_of(config, config_file))
-    for key in hidden:
-        if key != "webhook" and shown[key] != stored[key]:
-            where = f"it is not in {config_file}" if config_file else "no file is known to have it"
-            raise BadInput(
-                f"This run's {key} held a secret, which is never stored, and {where}. Add --config FILE."
-            )
-    return stored | {key: values[key] for key in hidden}
+    return getattr(stored_config, name.replace("readable_", "inherited_"))

@@ -4,7 +4,7 @@ import contextlib
 import copy
 import json
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -16,12 +16,13 @@ from harness.errors import HarnessError, Stop
 from harness.loop import Reply, Request
 from harness.plugins import described
 from harness.runlog.files import shape_fault
-from harness.runlog.records import Event, Manifest, StopEvent, WaitEvent
+from harness.runlog.records import Event, Manifest, ReplyEvent, StopEvent, WaitEvent
 from harness.runlog.run import Player
 from harness.runlog.states import Checkpoints
 from harness.runlog.writer import NO_SPACE, LogWriter, now
 from harness.secrets import Secrets
 from harness.session.diagnosis import CacheWatch, Diagnosis
+from harness.session.forecast import MEASURED_TURNS, second_forecast
 from harness.session.game_loop import GameLoop
 from harness.session.limits import Interrupts, Limits
 from harness.session.players import PlayerCode, is_hosted, kind_of, make_backend
@@ -42,6 +43,7 @@ class Caller:
         secrets: Secrets,
         turns_before: int = 0,
         code: PlayerCode | None = None,
+        replies_before: Iterable[ReplyEvent] = (),
     ) -> None:
         self.config, self.loop, self.secrets = config, loop, secrets
         self.on_wait: Callable[[Wait], None] = wait_out
@@ -57,6 +59,7 @@ class Caller:
             wait=lambda wait: self.on_wait(wait),
             secrets=secrets,
             repairs_before=frozenset(loop.totals.repairs),
+            replies_before=replies_before,
             rules=loop.protocol.rules,
             check_stop=lambda: self.check_stop(),
         )
@@ -106,7 +109,7 @@ class Session(contextlib.AbstractContextManager["Session"]):
     """A run that `new_run`, `resume_run` or `fork_run` has checked and made ready. Use it in a `with` block.
 
     Only `play` spends or writes, so a new run's `manifest` can be added to until then. It first stores
-    the `files` and the `opening` events.
+    the `files` and the `opening` events. `default_cap` is True unless the user chose a cap on cost, or none.
     """
 
     _writer: LogWriter  # set when the log is opened
@@ -118,12 +121,13 @@ class Session(contextlib.AbstractContextManager["Session"]):
         caller: Caller,
         opening: Sequence[Event],
         files: Mapping[str, bytes],
+        default_cap: bool,
     ) -> None:
         self.folder, self.manifest, self.caller, self.player = folder, manifest, caller, Player.of(manifest)
         self.config, self.loop, self.secrets = caller.config, caller.loop, caller.secrets
         self.warnings = [*self.loop.warnings, *caller.warnings]
         self.goal = self.config.goal or (manifest["game"] and manifest["game"]["goal"]) or None
-        self.limits = Limits(self.config, self.loop.totals, self.goal, self.loop.frames, self.player.is_free)
+        self.limits = Limits(self.config, self.loop, self.goal, self.player.is_free, default_cap)
         self.loop.answer, caller.on_wait, caller.check_stop = self._answer, self._wait, self._stop_if_due
         self._opening, self._files, self._checkpoints = opening, files, Checkpoints(folder)
         self._diagnosis, self._interrupts = Diagnosis(self.loop.protocol.rules), Interrupts(self._notice)
@@ -210,7 +214,16 @@ class Session(contextlib.AbstractContextManager["Session"]):
         if stop := self._diagnosis.stop_after(event):
             raise stop
         if event["type"] == "turn":
+            self._review_bill(event["turn"])
             self._stop_if_due()
+
+    def _review_bill(self, turn: int) -> None:
+        """Tell the user of a default cap that has only now become possible, or of a forecast that was off."""
+        continues = bool((parent := self.manifest["parent"]) and parent["continues"])
+        if notice := self.limits.cap_reported_costs():
+            self._notice(notice)
+        if turn == MEASURED_TURNS and (notice := second_forecast(self.config, self.loop, continues)):
+            self._notice(notice)
 
     def _store(self, event: Event) -> None:
         stored = self._writer.append(event)

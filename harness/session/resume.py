@@ -16,14 +16,25 @@ from harness.runlog.records import Json, ResumeEvent
 from harness.runlog.run import Run
 from harness.runlog.summary import awaits_reply
 from harness.runlog.writer import LogWriter
+from harness.session.approval import needs_to_play, require
 from harness.session.cartridges import rom_and_patch
+from harness.session.forecast import with_default_cap
 from harness.session.freezing import versions
-from harness.session.players import PlayerCode, config_file_of, secrets_of, with_secrets, without_secrets
+from harness.session.game_loop import GameLoop
+from harness.session.players import PlayerCode
 from harness.session.playing import Caller, Session
-from harness.session.replay import Mismatch, Replay, code_of, require_replayable
+from harness.session.replay import Mismatch, Replay, code_of, protocol_of, require_replayable
+from harness.session.stored_config import (
+    config_file_of,
+    cost_cap_source,
+    filled_in,
+    secrets_of,
+    with_secrets,
+    without_secrets,
+)
 
-# What a config may change without making the run another experiment. The caps are not among them,
-# since a flag may have set those.
+# What a config may change without making the run another experiment, besides transport `params`. Its caps
+# are not among them, since a flag may have set those, but a lower `max_cost` holds.
 CHANGEABLE = ("api_base", "api_key_env", "prices", "max_wait", "webhook", "gba_core")
 
 
@@ -35,20 +46,34 @@ def resume_run(
     config_file: Path | None = None,
     on_replay: Callable[[int], None] = lambda turn: None,
     code: PlayerCode | None = None,
+    in_suite: bool = False,
 ) -> Session:
     """Lock a run, replay it to its end, and return a session that is ready to go on with it.
 
-    `changes` are caps, `rom` and `patch`. `config` gives secrets again, and may change transport `params`
-    and what CHANGEABLE lists. `on_replay` is told the turn of each checkpoint that has to be rebuilt.
+    `config` gives again what was not stored, and `changes` override it. `on_replay` is told the turn of each
+    checkpoint that has to be rebuilt. A run `in_suite` gets no default cap on cost.
     """
     require_replayable(run)
+    stored, asked, config_file = run.config(), dict(changes or {}), config_file or config_file_of(run)
+    # The first release stored no source, and had no default.
+    source = cost_cap_source(run) or ("default" if stored["max_cost"] is None else "chosen")
+    own = stored | {"max_cost": None} if source == "default" else stored
+    if (
+        config
+        and config.max_cost is not None
+        and (own["max_cost"] is None or config.max_cost < own["max_cost"])
+    ):
+        asked.setdefault("max_cost", config.max_cost)
+    source = "chosen" if "max_cost" in asked else source
+    kept = _reconfigured(own, config) if config else own
+    settings = with_secrets(layered(kept, asked, rom_and_patch(run, stored, asked)), config_file)
+    config = validate(Config, settings)
+    _require_same_player(stored, config.model_dump(mode="json"))
+    require(needs_to_play(config, config_file, protocol_of(run)))
+
     writer = LogWriter(run.folder)
     with contextlib.ExitStack() as on_failure:
         on_failure.callback(writer.close)
-        stored, asked, config_file = run.config(), dict(changes or {}), config_file or config_file_of(run)
-        kept = _reconfigured(stored, config, config_file) if config else with_secrets(stored, config_file)
-        settings = layered(kept, asked, rom_and_patch(run, stored, asked))
-        config = validate(Config, settings)
         # A run that began unscored stays so, even if this release can read its game.
         replay = Replay(
             run, settings if run.manifest["game"] else settings | {"game": "none"}, asked.get("rom")
@@ -57,9 +82,13 @@ def resume_run(
         _require_same_code(replay)
         mid_turn, lost_call = _catch_up(replay, on_replay)
         secrets, turns_before = secrets_of(config, config_file), run.manifest["player"]["turns_before"]
-        caller = Caller(config, replay.loop, secrets, turns_before, code)
-        event, warnings = _resume_event(run, stored, caller, lost_call)
-        session = _ResumedSession(replay, writer, caller, event, mid_turn)
+        caller = Caller(config, replay.loop, secrets, turns_before, code, run.events("reply"))
+        if default_cap := source == "default" and not in_suite:
+            caller.config = _with_default_cap(config, stored, replay.loop)
+        event, warnings = _resume_event(run, caller, lost_call)
+        if not in_suite and source != cost_cap_source(run):
+            event["cost_cap"] = source
+        session = _ResumedSession(replay, writer, caller, event, mid_turn, default_cap)
         session.warnings += warnings
         on_failure.pop_all()
     return session
@@ -69,10 +98,16 @@ class _ResumedSession(Session):
     """A session that goes on from a finished replay, and appends to a log whose lock it already holds."""
 
     def __init__(
-        self, replay: Replay, writer: LogWriter, caller: Caller, event: ResumeEvent, mid_turn: bool
+        self,
+        replay: Replay,
+        writer: LogWriter,
+        caller: Caller,
+        event: ResumeEvent,
+        mid_turn: bool,
+        default_cap: bool,
     ) -> None:
         run, totals = replay.run, replay.loop.totals
-        super().__init__(run.folder, run.manifest, caller, [event], {})
+        super().__init__(run.folder, run.manifest, caller, [event], {}, default_cap)
         self._writer, self._checkpoints, self._mid_turn = writer, replay.checkpoints, mid_turn
         self._end = end_of(run.log, replay.position)
         self._cleanup.callback(writer.close)
@@ -81,31 +116,47 @@ class _ResumedSession(Session):
         for earlier in [*run.events("wait", "resume", "stop"), event]:
             totals.add(earlier)
         referee = replay.loop.referee
-        self.limits.reached_goal = bool(referee and self.goal in referee.record.earned)
+        # A goal that became true during the boot frames is earned only when turn 1 logs it.
+        self.limits.reached_goal = bool(referee and totals.turns and self.goal in referee.record.earned)
         for earlier in run.events() if self.config.max_stall else ():
             self.limits.add(earlier)
+        self.warnings += filter(None, [self.limits.cap_reported_costs()])
         self._diagnosis.catch_up(run.events("reply"))
 
     def _open_log(self) -> None:
         self._writer.reopen(self._end, self._opening)
 
 
-def _reconfigured(stored: Json, config: Config, config_file: Path | None) -> Json:
-    """Return the stored settings with what `config` may change. Raise BadInput if it is another player."""
-    values, shown = config.model_dump(mode="json"), without_secrets(config, secrets_of(config, config_file))
-    then, now = Path(stored["model"]), Path(config.model)
-    both_scripts = all(model.startswith("script:") for model in (stored["model"], config.model))
-    moved_plug_in = then.is_absolute() and now.is_absolute() and then.name == now.name
-    before = player_identity(stored | {"model": shown["model"]} if both_scripts or moved_plug_in else stored)
-    for key, value in player_identity(shown).items():
-        if value != before[key]:
+def _reconfigured(stored: Json, config: Config) -> Json:
+    """Return the stored settings with the config's player, and with whatever else it may change."""
+    values = config.model_dump(mode="json")
+    # Another endpoint has other prices, even if the config leaves them to litellm.
+    moved = filled_in(stored["api_base"], config.api_base) != config.api_base
+    always = ("api_base", "webhook", *["prices"] * moved)
+    given = [key for key in CHANGEABLE if key in config.model_fields_set or key in always]
+    return stored | {key: values[key] for key in ("model", "params", *given)}
+
+
+def _require_same_player(stored: Json, settings: Json) -> None:
+    """Raise BadInput if the settings are another player's. A script or a plug-in may have moved."""
+    before, then, now = filled_in(stored, settings), Path(stored["model"]), Path(settings["model"])
+    both_scripts = all(one["model"].startswith("script:") for one in (stored, settings))
+    if both_scripts or (then.is_absolute() and now.is_absolute() and then.name == now.name):
+        before["model"] = settings["model"]
+    for (key, was), value in zip(
+        player_identity(before).items(), player_identity(settings).values(), strict=True
+    ):
+        if was != value:
             raise BadInput(
                 f"That config has other {key} than this run. `vharness fork` goes on with a change."
             )
-    # Another endpoint has other prices, even if the config leaves them to litellm.
-    always = ("api_base", "webhook", *["prices"] * (shown["api_base"] != stored["api_base"]))
-    given = [key for key in CHANGEABLE if key in config.model_fields_set or key in always]
-    return stored | {key: values[key] for key in ("model", "params", *given)}
+
+
+def _with_default_cap(config: Config, stored: Json, loop: GameLoop) -> Config:
+    """Return the config with the run's default cap, which is worked out again only for a new `max_turns`."""
+    if stored["max_cost"] is None or stored["max_turns"] != config.max_turns:
+        return with_default_cap(config, loop)
+    return config.model_copy(update={"max_cost": stored["max_cost"]})
 
 
 def _require_same_code(replay: Replay) -> None:
@@ -147,10 +198,10 @@ def _first_turn_without_its_frame(replay: Replay) -> int | None:
     return min((event["turn"] for event in events if not all(map(has, frames_named(event)))), default=None)
 
 
-def _resume_event(run: Run, stored: Json, caller: Caller, lost_call: bool) -> tuple[ResumeEvent, list[str]]:
+def _resume_event(run: Run, caller: Caller, lost_call: bool) -> tuple[ResumeEvent, list[str]]:
     """Return the event that records what has changed since the run stopped, and warnings about that."""
     loop, game, warnings = caller.loop, run.manifest["game"], []
-    shown = without_secrets(caller.config, caller.secrets)
+    stored, shown = run.config(), without_secrets(caller.config, caller.secrets)
     changed = {key: value for key, value in shown.items() if value != stored.get(key)}
     event = ResumeEvent(
         type="resume", turn=loop.totals.turns, config=changed, versions=versions(loop.console.emulator)

@@ -4,25 +4,31 @@ import contextlib
 import hashlib
 import re
 import uuid
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from pathlib import Path
 
 from harness.config import Config
 from harness.errors import BadInput, suggest
-from harness.games.catalogue import KnownGame, identify
+from harness.games.catalogue import KnownGame, identify, traits_of
 from harness.protocols import UNFROZEN, Protocol, protocol_for
+from harness.runlog.claim import refuse_used_folder
 from harness.runlog.files import FORMAT, FRAMES, OWN_CARTRIDGE, START_SAVE, START_STATE
 from harness.runlog.frames import FrameStore
 from harness.runlog.records import Manifest
 from harness.runlog.run import LOGS
-from harness.runlog.writer import now, refuse_used_folder
+from harness.runlog.writer import now
+from harness.secrets import Secrets
+from harness.session.approval import Need, needs_to_play, needs_to_send, require
 from harness.session.cartridges import rom_record
+from harness.session.forecast import with_default_cap
 from harness.session.freezing import edits_not_in_effect, versions
 from harness.session.game_loop import GameLoop
 from harness.session.origin import Origin, blaming_state
-from harness.session.players import PlayerCode, kind_of, secrets_of, without_secrets
+from harness.session.players import PlayerCode, kind_of
 from harness.session.playing import Caller, Session
 from harness.session.rehearsal import as_played_here, verify_frozen
+from harness.session.stored_config import secrets_of, without_secrets
 
 
 def new_run(
@@ -34,17 +40,24 @@ def new_run(
     config_file: Path | None = None,
     official: bool = False,
     code: PlayerCode | None = None,
+    in_suite: bool = False,
 ) -> Session:
     """Return a session that is ready to play a new run, or raise BadInput.
 
     `origin` and `protocol` default to what the config names. `code` is a player that was given in Python.
+    A run `in_suite` gets no default cap on cost, and the suite answers for where its notes come from.
     """
-    named, origin = protocol or protocol_for(config), origin or Origin.from_config(config)
     if out:
         refuse_used_folder(out)
+    approve_run(config, config_file, protocol or protocol_for(config), in_suite)
+    origin = origin or Origin.from_config(config)
+    game = identify(origin.cartridge, config.game)
+    named = protocol or protocol_for(
+        config, has_recall=traits_of(game.adapter.name if game else None).has_recall
+    )
     if official:
         _require_official(config, named, origin)
-    protocol, game = as_played_here(named), identify(origin.cartridge, config.game)
+    protocol = as_played_here(named)
     _require_known_goal(config.goal, game)
     start, notes = origin.start_event(), origin.notes_events(config.notes, protocol.rules)
     origin.require_room_for_handoff(protocol.rules)
@@ -60,13 +73,40 @@ def new_run(
         if loop.console.clock_warning:  # the run records the clock that it really had
             config = config.model_copy(update={"clock": "stopped"})
         caller = Caller(config, loop, secrets_of(config, config_file), origin.turns_before, code)
-        if official and caller.kind != "model":
-            raise _not_a_model(config)
+        _refuse_keys(caller.secrets, {"notes": notes[-1]["text"] if notes else "", "handoff": origin.handoff})
+        chosen = config.max_cost is not None or "max_cost" in config.model_fields_set
+        if not (chosen or in_suite):
+            caller.config = with_default_cap(config, loop)
         manifest, files = _manifest_and_files(caller, origin, config_file, official)
-        session = Session(folder, manifest, caller, [start, *notes], files)
+        if not in_suite:
+            manifest["cost_cap"] = "chosen" if chosen else "default"
+        session = Session(
+            folder, manifest, caller, [start, *notes], files, manifest.get("cost_cap") == "default"
+        )
         session.warnings += [*edits_not_in_effect(Path()), *_warnings(config, loop, named), *origin.warnings]
         on_failure.pop_all()
     return session
+
+
+def approve_run(
+    config: Config,
+    config_file: Path | None,
+    protocol: Protocol,
+    in_suite: bool = False,
+    more: Iterable[Need] = (),
+) -> None:
+    """Raise BadInput unless the user approves all that a new run asks for, and `more`, at one asking."""
+    notes = needs_to_send(config.notes, config_file.parent) if config_file and not in_suite else []
+    require([*needs_to_play(config, config_file, protocol), *notes, *more])
+
+
+def _refuse_keys(secrets: Secrets, memory: Mapping[str, str | None]) -> None:
+    for name, text in memory.items():
+        if text and secrets.found_in(text):
+            raise BadInput(
+                f"There is an API key in the {name} given, which would be sent to the model and stored in "
+                "the log. Remove it, or name another file."
+            )
 
 
 def _manifest_and_files(
@@ -145,27 +185,22 @@ def _require_official(config: Config, protocol: Protocol, origin: Origin) -> Non
         raise BadInput("--official starts with an empty notebook and no handoff. Leave them out.")
     if origin.parent:
         raise BadInput("A fork is never official.")
-    if kind_of(config.model) in ("scripted", "human"):
-        raise _not_a_model(config)
+    if kind_of(config.model) != "model":
+        raise BadInput(
+            f"--official needs a real model that vharness itself calls, and {config.model} is not one. "
+            "Name one with --config."
+        )
     if fault := verify_frozen(protocol.label):
         raise BadInput(f"--official needs a protocol that verifies. {fault}")
 
 
-def _not_a_model(config: Config) -> BadInput:
-    return BadInput(f"--official needs a real model, and {config.model} is not one. Name one with --config.")
-
-
 def _warnings(config: Config, loop: GameLoop, named: Protocol) -> list[str]:
     """Return the reasons why the run will be unscored or unfrozen. `named` is the protocol asked for."""
-    game, rom, warnings = loop.game, loop.cartridge.name, []
+    game, rom, warnings = loop.game, loop.cartridge.name, list(named.warnings)
     if game and not game.verified:
         warnings.append(f"{rom} is not a known release of {game.adapter.name}: its score is unverified.")
     if not game and config.game != "none":
         warnings.append(f"There is no referee for {rom}, so this run will be unscored.")
-    if loop.protocol.label == UNFROZEN:
-        warnings += loop.protocol.warnings
-        if named.label != UNFROZEN:
-            warnings.append(
-                f"The loop's code no longer plays {named.label} as frozen, so this run is unfrozen."
-            )
+    if loop.protocol.label == UNFROZEN != named.label:
+        warnings.append(f"The loop's code no longer plays {named.label} as frozen, so this run is unfrozen.")
     return warnings

@@ -86,7 +86,7 @@ def test_each_key_of_the_manifest_is_missed_by_name(vharness):
     vharness("run", *RANDOM, *quick(), "--max-turns", 1, "--out", "logs/r")
     path = Path("logs/r/run.json")
     whole = json.loads(path.read_text())
-    for key in set(whole) - {"format"}:
+    for key in set(whole) - {"format", "cost_cap"}:
         path.write_text(json.dumps({name: value for name, value in whole.items() if name != key}))
         assert f'no valid "{key}"' in vharness("show", "r", status=2).stderr
     assert vharness.json("runs")[0]["status"] == "damaged"

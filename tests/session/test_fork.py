@@ -67,7 +67,7 @@ def test_edited_notes_are_a_rewrite_under_the_same_budget(vharness, parent):
     Path("notes.txt").write_bytes("Delivered.\r\n已送达\r\n".encode("utf-16"))
     vharness("fork", parent, "--turn", 5, "--notes", "notes.txt", "--max-turns", 1, "--out", "fork")
     messages = sent("fork")[0]["messages"]
-    assert len(messages) > 1 and "\nDelivered.\n已送达\n</" in texts(messages[-1])
+    assert len(messages) == 1 and "\nDelivered.\n已送达\n</" in texts(messages[-1])
     assert [event["version"] for event in events("fork", "notes")] == [0, 1, 2]
     vharness("fork", "fork", "--turn", 0, "--max-turns", 1, "--out", "again")
     assert sent("again") == sent("fork")

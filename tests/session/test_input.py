@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.config import layered, load_config, load_env_files
+from harness.config import layered, load_config
 from harness.consoles.cartridge import builtin_cartridge
 from harness.protocols import load_protocol
 from harness.userfiles import read_settings
@@ -220,15 +220,6 @@ def test_a_huge_flat_list_is_refused_before_it_is_parsed(vharness):
     for text in ("params: [" + "1," * 490_000 + "1]", "params:\n" + "- 1\n" * 240_000):
         Path("c.yaml").write_text(text)
         assert "holds over 50,000 values" in vharness("run", "--config", "c.yaml", status=2).stderr
-
-
-def test_env_files_expand_variables_and_override_nothing(vharness, monkeypatch):
-    monkeypatch.setenv("VH_A", "one")
-    Path("beside").mkdir()
-    Path(".env").write_text("VH_A=other\nVH_B=${VH_A}-two\nVH_C=pa$s\n")
-    Path("beside/.env").write_text("VH_B=later\nVH_D=four\n")
-    load_env_files(Path(), Path("beside"))
-    assert [os.environ.get(f"VH_{name}") for name in "ABCD"] == ["one", "one-two", "pa$s", "four"]
 
 
 def test_none_lifts_a_cap_in_a_file_as_in_a_flag(vharness):
