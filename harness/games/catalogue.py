@@ -18,7 +18,7 @@ from harness.errors import BadInput, suggest
 from harness.games import errand, ledger, referee
 from harness.games.engine.seeds import as_memory, stamp_of
 from harness.games.errand.adapter import MAPS, Errand
-from harness.games.ledger.adapter import Ledger, stamped_load
+from harness.games.ledger.adapter import Game, Ledger, read_game
 from harness.games.pokemon import releases
 from harness.games.reading import Adapter, BadReading, Reading
 from harness.plugins import described, load_object, source_hash
@@ -41,6 +41,7 @@ class Traits:
     has_recall: bool = False  # it is scored on answers to questions, which its milestones only count
     facts: Literal["password", "cargoes"] | None = None  # the kind of facts that it tells the player
     scripted_player: Literal["solver", "scribe"] | None = None  # the keyless player that is made for it
+    default_protocol: str | None = None  # what a run gets if it names no protocol
     starters: tuple[str, ...] = ()  # the values that the fact "starter" can take
     starter_word: Literal["starter", "companion"] = "starter"  # what the game calls the first creature
     unasked: tuple[str, ...] = ()  # the milestones that a probe must not ask about
@@ -58,6 +59,7 @@ class GeneratedGame(Traits):
     version: int
     adapter: Adapter
     builder: Callable[[int, int], bytes]  # makes the ROM from a seed and a checked load
+    pages: Callable[[int, int], int] | None = None  # counts the screens that must each be read
     loads: range = range(0)  # how many facts it can ask a player to hold at once
     default_load: int = 0
     fact_tokens: int = 0
@@ -70,7 +72,11 @@ class GeneratedGame(Traits):
     def identity(self, load: int | None = None) -> str:
         """Return the name that runs compare by. A ROM's hash will not do, since each seed has its own."""
         load = self._checked(load)
-        return f"{self.adapter.name}-v{self.version}" + (f"-load{load}" if load else "")
+        return f"{self.title.split()[0].lower()}-v{self.version}" + (f"-load{load}" if load else "")
+
+    def fewest_turns(self, seed: int, load: int | None = None) -> int:
+        """Return the fewest turns in which a player who sees every page can finish, or 0 if unknown."""
+        return 1 + self.pages(seed, self._checked(load)) if self.pages else 0
 
     def notes_tokens(self, load: int | None = None) -> int:
         """Return how many tokens of notes the game makes a player keep."""
@@ -84,7 +90,7 @@ class GeneratedGame(Traits):
         if load is None:
             return self.default_load
         if not self.loads:
-            raise BadInput(f"{self.title} has no load. Leave load out, or play Ledger with --rom ledger.")
+            raise BadInput(f"{self.title} has no load. Leave load out, or play Ledger with --rom ledger-2.")
         if load not in self.loads:
             raise BadInput(
                 f"{self.title}'s load is from {self.loads[0]} to {self.loads[-1]} facts, not {load}."
@@ -99,10 +105,26 @@ def _build_errand(seed: int, load: int) -> bytes:
     return build_rom(seed)
 
 
-def _build_ledger(seed: int, load: int) -> bytes:
-    from harness.games.ledger.rom import build_rom
+def _ledger(edition: ledger.Edition) -> GeneratedGame:
+    def build(seed: int, load: int) -> bytes:
+        from harness.games.ledger.rom import build_rom
 
-    return build_rom(seed, load)
+        return build_rom(seed, load, edition)
+
+    return GeneratedGame(
+        title=edition.title,
+        version=edition.version,
+        adapter=Ledger(edition),
+        builder=build,
+        pages=lambda seed, load: len(Game(edition, seed, load).schedule.pages),
+        loads=edition.loads,
+        default_load=edition.default_load,
+        fact_tokens=ledger.FACT_TOKENS,
+        has_recall=True,
+        facts="cargoes",
+        scripted_player="scribe",
+        default_protocol="bounded-v2",
+    )
 
 
 # Each key is both the value of `rom` and the name of the game's adapter.
@@ -121,18 +143,7 @@ GENERATED = {
         unasked=("rival", "password_given"),
         maps=MAPS,
     ),
-    "ledger": GeneratedGame(
-        title="Ledger",
-        version=ledger.VERSION,
-        adapter=Ledger(),
-        builder=_build_ledger,
-        loads=ledger.LOADS,
-        default_load=ledger.DEFAULT_LOAD,
-        fact_tokens=ledger.FACT_TOKENS,
-        has_recall=True,
-        facts="cargoes",
-        scripted_player="scribe",
-    ),
+    **{edition.name: _ledger(edition) for edition in ledger.EDITIONS.values()},
 }
 
 
@@ -154,8 +165,10 @@ def _is_as_built(name: str, rom: bytes) -> bool | None:
     if stamp is None:
         return False
     version, seed = stamp
-    load = stamped_load(as_memory(rom)) if game.loads else None
-    return rom == game.build_rom(seed, load) if version == game.version else None
+    if version != game.version:
+        return None
+    stamped = read_game(as_memory(rom))
+    return rom == game.build_rom(seed, stamped.load if stamped else None)
 
 
 class _Declared(BaseModel, from_attributes=True):

@@ -46,7 +46,7 @@ class Dice:
 def stamp_of(memory: Memory, title: bytes) -> tuple[int, int] | None:
     """Return the version and the seed in the cartridge's stamp, or None if the stamp has another title."""
     found, version, seed = STAMP.unpack(memory(STAMP_AT, STAMP.size))
-    return (version, int.from_bytes(seed, "little")) if found == title else None
+    return (version, int.from_bytes(seed, "little")) if found == title[: len(found)] else None
 
 
 def as_memory(rom: bytes) -> Memory:

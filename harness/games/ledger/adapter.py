@@ -3,10 +3,11 @@
 import struct
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from typing import NamedTuple
 
 from harness.consoles.base import Memory
 from harness.games.engine.seeds import STAMP, STAMP_AT, stamp_of
-from harness.games.ledger import LOADS, VERSION
+from harness.games.ledger import EDITIONS, FIRST, Edition, second_edition
 from harness.games.ledger.schedule import Schedule, make_schedule
 from harness.games.reading import Adapter, Details, Mode, Reading
 
@@ -26,32 +27,50 @@ _LADDER = {
 }
 
 
-def read_seed_and_load(memory: Memory) -> tuple[int, int] | None:
-    """Return the seed and the load, or None if this is another game or another version of Ledger."""
-    stamp, load = stamp_of(memory, TITLE), stamped_load(memory)
-    return (stamp[1], load) if stamp and stamp[0] == VERSION and load else None
+class Game(NamedTuple):
+    """Everything that a game of Ledger is generated from."""
+
+    edition: Edition
+    seed: int
+    load: int
+
+    @property
+    def schedule(self) -> Schedule:
+        return (make_schedule if self.edition is FIRST else second_edition.make_schedule)(
+            self.seed, self.load
+        )
+
+    @property
+    def stamped_load(self) -> bytes:
+        """Return the load as it follows the stamp: one byte in the first edition, and two in the second."""
+        return self.load.to_bytes(self.edition.version, "little")
 
 
-def stamped_load(memory: Memory) -> int | None:
-    """Return the load in the cartridge's stamp, or None if it is not a possible load."""
-    load = memory(STAMP_AT + STAMP.size, 1)[0]
-    return load if load in LOADS else None
+def read_game(memory: Memory) -> Game | None:
+    """Return the game in the cartridge's stamp, or None unless it is a known edition at a possible load."""
+    version, seed = stamp_of(memory, TITLE) or (0, 0)
+    if version not in EDITIONS:
+        return None
+    load = int.from_bytes(memory(STAMP_AT + STAMP.size, version), "little")
+    return Game(EDITIONS[version], seed, load) if load in EDITIONS[version].loads else None
 
 
 class Ledger(Adapter):
-    """The adapter for Ledger."""
+    """The adapter for one edition of Ledger."""
 
-    name = "ledger"
     version = 1
     ladder: Mapping[str, str] = _LADDER
     goal = "last_question"
     player_at = (64, 64)
 
+    def __init__(self, edition: Edition = FIRST) -> None:
+        self.name = edition.name
+
     def read(self, memory: Memory) -> Reading | None:
-        game = read_seed_and_load(memory)
-        if game is None:
+        game = read_game(memory)
+        if game is None or game.edition.name != self.name:
             return None
-        schedule, (mode, x, y, page, answers) = make_schedule(*game), _progress(memory)
+        schedule, (mode, x, y, page, answers) = game.schedule, _progress(memory)
         quarters = 4 * len(answers) // len(schedule.questions)
         showing = mode in ("text", "menu")
         return Reading(
@@ -77,30 +96,32 @@ def _progress(memory: Memory) -> tuple[Mode, int, int, int, bytes]:
 
 
 @lru_cache(maxsize=4)
-def _events_so_far(game: tuple[int, int], pages: int, answers: bytes) -> Mapping[str, Details]:
-    schedule = make_schedule(*game)
+def _events_so_far(game: Game, pages: int, answers: bytes) -> Mapping[str, Details]:
     # The seed is text, as it can be longer than a JSON reader's numbers.
     events: dict[str, Details] = {
-        "game": {"type": "game", "version": VERSION, "seed": str(game[0]), "load": game[1]}
+        "game": {"type": "game", "version": game.edition.version, "seed": str(game.seed), "load": game.load}
     }
     events.update(event for page in _news(game)[:pages] for event in page)
-    events.update(_answers(schedule, answers))
+    events.update(_answers(game.schedule, answers))
     return events
 
 
 @lru_cache(maxsize=4)
-def _news(game: tuple[int, int]) -> list[list[tuple[str, Details]]]:
+def _news(game: Game) -> list[list[tuple[str, Details]]]:
     """Return, for each page, the events that showing it brings."""
-    schedule = make_schedule(*game)
+    schedule = game.schedule
     news: list[list[tuple[str, Details]]] = [[] for _ in schedule.pages]
     for fact in schedule.facts:
         about = {"kind": fact.kind, "owner": fact.owner}
         for name, told in zip(("fact", "change"), fact.tellings, strict=False):
-            news[told.page].append(
-                (f"{name}:{fact.id}", {"type": name, **about, "value": told.value, "page": told.page})
-            )
+            mark = {} if fact.marked is None else {"marked": fact.marked_at(told.page)}
+            details: Details = {"type": name, **about, "value": told.value, "page": told.page, **mark}
+            news[told.page].append((f"{name}:{fact.id}", details))
         if (page := fact.spent_page) is not None:
             news[page].append((f"spent:{fact.id}", {"type": "spent", **about, "page": page}))
+        if (page := fact.mark_change_page) is not None:
+            change: Details = {"type": "mark", **about, "marked": not fact.marked, "page": page}
+            news[page].append((f"mark:{fact.id}", change))
     return news
 
 

@@ -11,13 +11,15 @@ from statistics import fmean
 from typing import Literal, TypedDict, get_args
 
 from harness.errors import HarnessError
-from harness.games import ledger
-from harness.games.ledger.schedule import CONVERSATION, Fact, Kind, Outcome, Question, make_schedule
+from harness.games.ledger import EDITIONS
+from harness.games.ledger.adapter import Game
+from harness.games.ledger.schedule import CONVERSATION, Fact, Kind, Outcome, Question
 from harness.runlog.records import Json
 from harness.runlog.run import Run
 from harness.runlog.summary import Score
 
 _SPANS = {"1-30": 1, "31-60": 31, "61-120": 61, "121-240": 121, "241+": 241}  # each band's least span
+_MARKS: dict[bool | None, str] = {True: "often", False: "rarely"}
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class AskedQuestion:
     kind: Kind
     owner: str
     crate: int | None  # which of the cargo was asked for, counted from 1
+    marked: bool | None  # whether the fact was marked "asked often" by then; None in the first edition
     span: int  # the pages between the fact's last telling and the question
     gap: int | None  # the handoffs in between; None if it was not reached, or told before the run's start
     seen: bool
@@ -58,6 +61,8 @@ class ToldFact:
     tellings: tuple[SeenTelling, ...]
     spent_turn: int | None
     question: AskedQuestion | None
+    marked: bool | None  # as it was first told
+    mark_change_turn: int | None
 
 
 @dataclass(frozen=True)
@@ -83,24 +88,25 @@ class _Log:
 
 
 def read_history(run: Run, score: Score | None = None) -> History | None:
-    """Return the run's history, or None unless the referee watched this version of Ledger.
+    """Return the run's history, or None unless the referee watched a known edition of Ledger.
 
     It includes facts and questions that were never reached. Pass `score` to use a replay's, or to save
     reading the log again.
     """
     if score is None:
-        if not run.manifest["game"] or run.manifest["game"]["name"] != "ledger":
+        watched = run.manifest["game"]
+        if not watched or all(watched["name"] != edition.name for edition in EDITIONS.values()):
             return None
         score = Score()
         for event in run.events("start", "turn"):
             score.add(event)
     events = {event["id"]: event for event in score.events}
     game = events.get("game")
-    if game is None or game.get("version") != ledger.VERSION:
+    if game is None or game.get("version") not in tuple(EDITIONS):
         return None
     log = _Log(events, score.shown, [handoff["turn"] for handoff in run.events("handoff")])
     try:
-        schedule = make_schedule(int(game["seed"]), game["load"])
+        schedule = Game(EDITIONS[game["version"]], int(game["seed"]), game["load"]).schedule
         questions = {question.fact: _question(question, log) for question in schedule.questions}
     except (KeyError, TypeError, ValueError):
         raise HarnessError(
@@ -111,8 +117,9 @@ def read_history(run: Run, score: Score | None = None) -> History | None:
 
 
 def _fact(fact: Fact, question: AskedQuestion | None, log: _Log) -> ToldFact:
-    spent_turn = log.screen_turn(f"spent:{fact.id}")
-    return ToldFact(fact.id, fact.kind, fact.owner, _tellings(fact, log), spent_turn, question)
+    spent, mark_changed = (log.screen_turn(f"{event}:{fact.id}") for event in ("spent", "mark"))
+    told = _tellings(fact, log)
+    return ToldFact(fact.id, fact.kind, fact.owner, told, spent, question, fact.marked, mark_changed)
 
 
 def _tellings(fact: Fact, log: _Log) -> tuple[SeenTelling, ...]:
@@ -136,6 +143,7 @@ def _question(question: Question, log: _Log) -> AskedQuestion:
         kind=fact.kind,
         owner=fact.owner,
         crate=fact.crate,
+        marked=fact.marked_at(question.page),
         span=question.span,
         gap=gap,
         # What came before a fork is taken as seen, since its log cannot tell.
@@ -171,12 +179,13 @@ class Recall(Tally):
     """The tally of the questions that outlast a conversation, with its breakdowns."""
 
     by_kind: dict[str, Tally]
+    by_mark: dict[str, Tally]  # "often" and "rarely"; empty in the first edition
     by_span: dict[str, Tally]  # these include the questions within a conversation
 
 
-def recall_of(run: Run) -> Recall | None:
+def recall_of(run: Run, score: Score | None = None) -> Recall | None:
     """Return the run's recall, or None if its game has none."""
-    history = read_history(run)
+    history = read_history(run, score)
     return recall_over(history.questions) if history else None
 
 
@@ -184,7 +193,9 @@ def recall_over(questions: Sequence[AskedQuestion]) -> Recall:
     """Return the recall over a game's questions."""
     far = [question for question in questions if question.span > CONVERSATION]
     by_kind = _grouped(far, get_args(Kind), lambda question: question.kind)
-    return {**_tally(far), "by_kind": by_kind, "by_span": _grouped(questions, _SPANS, _span_name)}
+    by_mark = _grouped(far, _MARKS.values(), lambda question: _MARKS.get(question.marked, ""))
+    by_span = _grouped(questions, _SPANS, _span_name)
+    return {**_tally(far), "by_kind": by_kind, "by_mark": by_mark, "by_span": by_span}
 
 
 def _tally(questions: Sequence[AskedQuestion]) -> Tally:

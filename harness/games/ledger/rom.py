@@ -13,9 +13,9 @@ from harness.games.engine.art import Figure, title_bank
 from harness.games.engine.drawing import Canvas, polygon
 from harness.games.engine.rom import BANK, PERSON, WORLD, Area, WorldBank, pack_cartridge
 from harness.games.engine.seeds import Dice
-from harness.games.ledger import DEFAULT_LOAD, VERSION
-from harness.games.ledger.adapter import TITLE
-from harness.games.ledger.schedule import DONE, OPEN, Page, Question, Schedule, Topic, make_schedule
+from harness.games.ledger import FIRST, Edition
+from harness.games.ledger.adapter import TITLE, Game
+from harness.games.ledger.schedule import DONE, OPEN, Page, Question, Schedule, Topic
 
 # Palettes, as in cartridges/ledger/pages.c. They take the places of some that Errand's towns have.
 SAND, BAND, NAME, PAPER = art.EARTH, art.PUBLIC_ROOF, art.BLOOM, art.PAGE
@@ -38,6 +38,7 @@ DONT_KNOW = "I don't know"
 ORDINALS = ("1st", "2nd", "3rd", "4th", "5th")
 REWARD = 3  # as in cartridges/ledger/pages.c
 ERRAND_OPTIONS = {OPEN: "Still open", DONE: "Already done"}
+MARKS = {True: "asked often", False: "asked rarely"}
 HEADINGS: dict[Topic, tuple[str, str]] = {
     "arrived": ("NEW IN PORT. Keep", "the crates in order:"),
     "rumour": ("A SAILOR swears that", "new ships brought:"),
@@ -46,13 +47,10 @@ HEADINGS: dict[Topic, tuple[str, str]] = {
     "sailed": ("SAILED. Nobody will", "ask about these:"),
     "errand": ("A NEW ERRAND", ""),
     "delivered": ("AN ERRAND IS DONE", ""),
+    "raised": ("IN DEMAND. These are", "now asked often:"),
+    "lowered": ("OUT OF FAVOUR. These", "are now asked rarely"),
     "chatter": ("A PASSER-BY stops", "for a chat:"),
 }
-_WELCOME = (
-    "You are the new harbour clerk. Keep track of every crate and errand.",
-    "You are told each thing only once. People will ask you about it, often much later.",
-    "Right answers earn coins, and wrong ones lose them. Earn all that you can!",
-)
 # Each has LEFT, which neither walking nor a menu uses, so no presses meant for those can turn a page.
 _CODES = [code for code in permutations(("UP", "DOWN", "LEFT", "RIGHT"), 3) if "LEFT" in code]
 
@@ -128,10 +126,10 @@ def page_texts(schedule: Schedule) -> Iterator[Text]:
         # Pressing the last page's keys again must not turn this page.
         keys = dice.pick([code for code in _CODES if " ".join(code) not in " ".join(keys * 2)])
         footer = (KEYS_PROMPT, ", ".join(keys))
-        if page.topic == "welcome":
-            yield Text((f"WELCOME TO {schedule.town}", ""), _prose(_WELCOME[number]), footer, keys)
-        else:
-            yield Text(HEADINGS[page.topic], _body(page), footer, keys)
+        heading = HEADINGS.get(page.topic, (f"WELCOME TO {schedule.town}", ""))
+        if page.topic in ("errand", "delivered") and page.news[0][0].marked:
+            heading = (heading[0], f"It is {MARKS[True]}.")
+        yield Text(heading, _body(page, number), footer, keys)
 
 
 def _fine(question: Question) -> int:
@@ -151,22 +149,28 @@ def _question(question: Question) -> Text:
     return Text(heading, [" Pick: DOWN, then A", *entries], stakes)
 
 
-def _body(page: Page) -> list[str]:
+def _body(page: Page, number: int) -> list[str]:
     owners = [fact.owner for fact, _ in page.news]
     match page.topic:
-        case "chatter":
+        case "welcome" | "chatter":
             return _prose(page.remark)
         case "errand":
             return _prose(f"You are given a letter for {owners[0]}. The errand is open until you two meet.")
         case "delivered":
             return _prose(f"You meet {owners[0]} and hand over the letter.")
-        case "sailed":
+        case "sailed" | "raised" | "lowered":
             return [
                 row
                 for at in range(0, len(owners), 2)
                 for row in ("", "  " + "    ".join(owners[at : at + 2]))
             ]
-    return [row for fact, value in page.news for row in ("", f" {fact.owner}", f" {value}")]
+    rows: list[str] = []
+    for fact, value in page.news:
+        if (marked := fact.marked_at(number)) is None:
+            rows += ["", f" {fact.owner}", f" {value}"]
+        else:  # the second edition's five ships leave no room for a row between them
+            rows += [f"{fact.owner}: {MARKS[marked]}", f" {value}"]
+    return rows
 
 
 def _prose(text: str) -> list[str]:
@@ -179,9 +183,10 @@ class _Op(IntEnum):
     WALK, NEXT_BANK, NOTICE, QUESTION, ENDING = range(5)
 
 
-def build_rom(seed: int, load: int = DEFAULT_LOAD) -> bytes:
-    """Return the cartridge for this seed and load."""
-    schedule = make_schedule(seed, load)
+def build_rom(seed: int, load: int, edition: Edition = FIRST) -> bytes:
+    """Return an edition's cartridge for this seed and load."""
+    game = Game(edition, seed, load)
+    schedule = game.schedule
     dice, world = Dice(schedule.seed, "ledger/looks"), WorldBank()
     area, hosts = _quay()
     people = b"".join(PERSON.pack(x, 0, figure, dice.between(1, 7), *bytes(5)) for x, figure in hosts.items())
@@ -191,7 +196,9 @@ def build_rom(seed: int, load: int = DEFAULT_LOAD) -> bytes:
     ship = b"".join(_ship(Canvas(48, 48), sail=1).tiles())
     title = title_bank(list(world.tiles), TITLE.decode(), caption, [ship] * 3, TITLE_COLOURS)
     banks = (ENGINE.read_bytes(), bytes(world.data), title, *_page_banks(schedule))
-    return pack_cartridge(banks, TITLE, VERSION, schedule.seed, bytes([schedule.load]))
+    return pack_cartridge(
+        banks, edition.title.upper().encode(), edition.version, schedule.seed, game.stamped_load
+    )
 
 
 def _page_banks(schedule: Schedule) -> list[bytes]:
@@ -214,12 +221,17 @@ def _record(page: Page, text: Text) -> bytes:
     return bytes([_Op.NOTICE, *(_KEYS[key] for key in text.keys)]) + _rows(text, page)
 
 
+def _is_names(row: str, owners: set[str]) -> bool:
+    """Return True if a row gives the names of ships, and is not prose."""
+    return row.partition(":")[0] in owners or (row.isupper() and not owners.isdisjoint(row.split()))
+
+
 def _rows(text: Text, page: Page | None = None) -> bytes:
     owners = {fact.owner for fact, _ in page.news} if page else set()
     body = text.body + [""] * (BODY_ROWS - len(text.body))
     rows = [
         *((BAND, row) for row in text.heading),
-        *((NAME if owners & set(row.split()) and row.isupper() else PAPER, row) for row in body),
+        *((NAME if _is_names(row, owners) else PAPER, row) for row in body),
         *((SAND, row) for row in text.footer),
     ]
     if len(body) > BODY_ROWS or any(len(row) > COLUMNS for _, row in rows):

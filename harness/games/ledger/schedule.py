@@ -1,4 +1,4 @@
-"""Generates a whole game of Ledger from a seed and a load: every page, fact and question, in order.
+"""Defines a game of Ledger as its pages, facts and questions, and generates the first edition's.
 
 Facts are fitted into the stops of the clerk's round so that `load` of them are live at every stop. They come
 in groups, each a convoy of ships or one errand. A lane holds one group after another.
@@ -47,12 +47,16 @@ _EXTRA_STOPS = (0, 1, 3, 5, 8, 11, 14)  # spreads the spans
 
 Topic = Literal[
     "welcome", "sailed", "arrived", "rumour", "errand", "changed", "inspected", "delivered",
-    "chatter", "question",
+    "raised", "lowered", "chatter", "question",
 ]  # fmt: skip
 Outcome = Literal["right", "stale", "wrong", "unknown"]
 CONVERSATION = 30  # turns, in every frozen protocol
 OPEN, DONE = "open", "done"
-WELCOME_PAGES = 3
+_WELCOME = (
+    "You are the new harbour clerk. Keep track of every crate and errand.",
+    "You are told each thing only once. People will ask you about it, often much later.",
+    "Right answers earn coins, and wrong ones lose them. Earn all that you can!",
+)
 # A stop's news, in order, and how many facts a page of each holds.
 _NEWS: dict[Topic, int] = {
     "sailed": 10, "arrived": 3, "rumour": 3, "errand": 1, "changed": 3, "inspected": 3, "delivered": 1,
@@ -61,7 +65,7 @@ _RETELLING: dict[Kind, Topic] = {"changed": "changed", "refuted": "inspected", "
 _STOP_PAGES = 10  # on average; chatter makes up any shortfall
 
 
-def _make_names(dice: Dice) -> Iterator[str]:
+def make_names(dice: Dice) -> Iterator[str]:
     """Yield names. No two share their first four letters, so a shortened name is still recognised."""
     used = set()
     while True:
@@ -71,7 +75,7 @@ def _make_names(dice: Dice) -> Iterator[str]:
             yield stem + dice.pick(_SYLLABLES)
 
 
-def _convoy_crates(dice: Dice) -> list[str]:
+def convoy_crates(dice: Dice) -> list[str]:
     """Return a question's options: four numbers so alike that no one digit of a note tells them apart."""
     fixed = dice.between(0, 2)
     digits = [dice.shuffled("0123456789" if place else "123456789") for place in range(3)]
@@ -191,6 +195,13 @@ class Fact:
     tellings: list[Telling] = field(default_factory=list)  # the last is the truth
     spent_page: int | None = None
     crate: int | None = None  # the one that a question would ask for, counted from 1
+    marked: bool | None = None  # whether it is first told as "asked often"; None in the first edition
+    mark_change_page: int | None = None
+
+    def marked_at(self, page: int) -> bool | None:
+        """Return whether the fact is marked "asked often" once this page has been shown."""
+        changed = self.mark_change_page is not None and self.mark_change_page <= page
+        return not self.marked if changed else self.marked
 
     def asked_part(self, value: str) -> str:
         """Return the part of a value that a question asks for."""
@@ -257,6 +268,12 @@ class Schedule:
     pages: list[Page] = field(default_factory=list)
     stops: list[int] = field(default_factory=list)  # each one's first page
 
+    def screens(self) -> Iterator[int | None]:
+        """Yield each screen in order: a page's number, or None for the title and for each walk to a stop."""
+        yield None
+        for number in range(len(self.pages)):
+            yield from (None, number) if number in self.stops else (number,)
+
 
 @dataclass
 class _Stop:
@@ -273,7 +290,7 @@ def make_schedule(seed: int, load: int) -> Schedule:
         raise ValueError("A seed cannot be negative.")
     seed %= SEEDS
     dice = Dice(seed, f"ledger/{load}")
-    names = _make_names(dice)
+    names = make_names(dice)
     schedule = Schedule(seed, load, next(names))
     stops: dict[int, _Stop] = defaultdict(_Stop)
     for lane in _plan_lanes(dice, load):
@@ -284,7 +301,7 @@ def make_schedule(seed: int, load: int) -> Schedule:
     for number in range(max(stops) + 1):
         schedule.stops.append(len(schedule.pages))
         if number == 0:
-            schedule.pages += [Page("welcome")] * WELCOME_PAGES
+            schedule.pages += [Page("welcome", remark=text) for text in _WELCOME]
         _write_stop(dice, schedule, stops[number], chatter)
     del schedule.pages[schedule.questions[-1].page + 1 :]
     return schedule
@@ -302,7 +319,7 @@ def _place_group(
         place, first, truths = None, [OPEN], [DONE]
     else:
         # The ships' old crates are one another's true ones, so no option is older or newer than the rest.
-        place, crates = dice.between(1, CRATES), _convoy_crates(dice)
+        place, crates = dice.between(1, CRATES), convoy_crates(dice)
         truths = [_cargo(dice, place, crate) for crate in crates]
         first = [_cargo(dice, place, old) for old in (*crates[1:], crates[0])] if group.retold else truths
     facts = [Fact(group.kind, next(names), crate=place) for _ in truths]

@@ -13,14 +13,14 @@ from harness.consoles.gameboy import GameBoy
 from harness.consoles.pad import Pad
 from harness.games.catalogue import identify
 from harness.games.engine.drawing import text_on
-from harness.games.ledger import VERSION
+from harness.games.ledger import EDITIONS
 from harness.games.ledger.adapter import Ledger
 from harness.games.ledger.rom import build_rom, page_texts
 from harness.games.ledger.schedule import make_schedule
 from harness.games.scorecard import TIMING
 
-# If these move, raise VERSION: runs on the old games no longer compare with new ones.
-PINNED = {(1, 0, 120): "d8461cba0729d8d7", (1, 2**32 - 1, 5): "b7a4d74d66882817"}
+# These never move, since runs on the old games would no longer compare with new ones.
+PINNED = {(1, 0, 120): "d8461cba0729d8d7", (1, 2**32 - 1, 5): "b7a4d74d66882817", (2, 0, 600): "cd96ab697a1a05e4", (2, 2**32 - 1, 200): "5e5638fe53c66eed"}
 GAME = make_schedule(0, 20)
 
 
@@ -46,10 +46,11 @@ def test_the_shipped_engine_is_what_its_sources_build():
     assert build("ledger") == shipped("ledger").read_bytes()
 
 
-@pytest.mark.parametrize(("seed", "load"), [(0, 120), (2**32 - 1, 5)])
-def test_a_seed_and_a_load_always_give_the_same_bytes(seed, load):
-    rom = build_rom(seed, load)
-    assert hashlib.sha256(rom).hexdigest()[:16] == PINNED[VERSION, seed, load]
+@pytest.mark.parametrize(("version", "seed", "load"), PINNED)
+def test_a_seed_and_a_load_always_give_the_same_bytes(version, seed, load):
+    rom = build_rom(seed, load, EDITIONS[version])
+    assert hashlib.sha256(rom).hexdigest()[:16] == PINNED[version, seed, load]
+    assert identify(parse_cartridge(rom, "ledger")).adapter.name == EDITIONS[version].name
     assert parse_cartridge(rom, "ledger").warnings == ()
     assert identify(parse_cartridge(rom, "ledger")).verified
     assert not identify(parse_cartridge(rom[:-1] + b"\0", "ledger")).verified

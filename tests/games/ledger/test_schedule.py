@@ -6,14 +6,14 @@ from statistics import fmean
 
 import pytest
 
-from harness.games.ledger import DEFAULT_LOAD, LOADS
+from harness.games.ledger import FIRST
 from harness.games.ledger.rom import page_texts
 from harness.games.ledger.schedule import CONVERSATION, make_schedule
 from tests.games.ledger.guesses import RULES, recall_by_rule
 from tools import count_tokens
 
 
-@pytest.fixture(scope="module", params=[5, 6, 10, 11, 19, 20, 35, 50, 51, 100, DEFAULT_LOAD, 199, 200])
+@pytest.fixture(scope="module", params=[5, 6, 10, 11, 19, 20, 35, 50, 51, 100, FIRST.default_load, 199, 200])
 def game(request):
     return make_schedule(request.param % 7, request.param)
 
@@ -29,7 +29,7 @@ def live(game, page):
 
 
 def test_every_load_asks_forty_questions_of_four_kinds_from_near_to_eight_conversations_away():
-    for load in LOADS[::5]:
+    for load in FIRST.loads[::5]:
         game = make_schedule(load, load)
         spans = [question.span for question in game.questions]
         far = [question for question in game.questions if question.span > CONVERSATION]
@@ -71,7 +71,7 @@ def test_a_ship_is_named_only_where_it_is_told_changed_asked_and_spent(game):
         assert {number for number, page in enumerate(pages) if fact.owner in page} == expected
 
 
-@pytest.mark.parametrize(("load", "over", "within"), [(DEFAULT_LOAD, 1.5 * 375, 1000), (200, 1000, 1400)])
+@pytest.mark.parametrize(("load", "over", "within"), [(FIRST.default_load, 1.5 * 375, 1000), (200, 1000, 1400)])
 def test_the_facts_overflow_what_they_should_however_they_are_run_together(load, over, within):
     game = make_schedule(0, load)
     facts = [(fact.owner, fact.tellings[0].value) for fact in live(game, game.stops[10] - 1)]
@@ -81,7 +81,7 @@ def test_the_facts_overflow_what_they_should_however_they_are_run_together(load,
 
 
 def test_no_crate_or_digit_can_be_left_out_and_no_two_ships_are_alike():
-    game = make_schedule(0, DEFAULT_LOAD)
+    game = make_schedule(0, FIRST.default_load)
     asked = [question for question in game.questions if question.fact.crate]
     assert {question.fact.crate for question in asked} == {1, 2, 3, 4, 5}
     for kept in combinations(range(3), 2):
@@ -92,12 +92,12 @@ def test_no_crate_or_digit_can_be_left_out_and_no_two_ships_are_alike():
 
 
 def test_the_default_game_is_short():
-    games = [make_schedule(seed, DEFAULT_LOAD) for seed in range(10)]
+    games = [make_schedule(seed, FIRST.default_load) for seed in range(10)]
     assert max(len(game.pages) + len(game.stops) for game in games) < 350
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("load", [20, DEFAULT_LOAD])
+@pytest.mark.parametrize("load", [20, FIRST.default_load])
 def test_no_rule_that_ignores_the_owner_beats_chance(load):
     games = [make_schedule(seed, load) for seed in range(30)]
     recalls = {name: fmean(recall_by_rule(rule, game) for game in games) for name, rule in RULES.items()}
