@@ -30,6 +30,7 @@ OUTCOMES = {
     "reader_error": "Reader's error",
     "unreadable": "Unreadable",
 }
+MARKS = {None: "", True: ", asked often", False: ", asked rarely"}
 MOST_TIME_ROWS = 20
 
 
@@ -129,13 +130,18 @@ def _print_memory(report: Json, *, every_fact: bool) -> None:
             _print_probes(result)
 
 
-def _print_facts(measures: dict[str, int], facts: list[Json], every_fact: bool) -> None:
+def _print_facts(measures: dict[str, int | None], facts: list[Json], every_fact: bool) -> None:
     several = len(facts) > 1
     if several:
-        click.echo(aligned((FACT_TITLES[key], f"{figure:,}") for key, figure in measures.items()))
+        shown = {key: "unknown" if figure is None else f"{figure:,}" for key, figure in measures.items()}
+        click.echo(aligned((FACT_TITLES[key], figure) for key, figure in shown.items()))
+    if not facts[0]["readable"]:
+        click.echo("\nThe notes are in a code that `memory` cannot read. `vharness score` has the recall.")
+        return
     listed = [fact for fact in facts if every_fact or not several or fact["cause"] or fact["wrong"]]
     for fact in listed:
-        click.echo(f"\n{one_line(fact['title'])}: {fact['value']}" + f" ({fact['kind']})" * several)
+        about = f" ({fact['kind']}{MARKS[fact['marked']]})"
+        click.echo(f"\n{one_line(fact['title'])}: {fact['value']}" + about * several)
         for line in _fact_history(fact):
             click.echo(f"  {line}")
     if unlisted := len(facts) - len(listed):
@@ -161,6 +167,8 @@ def _fact_history(fact: Json) -> Iterator[str]:
         yield f"{how} in {CHANNELS[span['channel']]} {_turns(span)}{versions}."
         if "line" in span:
             yield f"  | {one_line(span['line'], LONGEST_LINE)}"
+    if fact["changed_turn"]:
+        yield f"Changed at turn {fact['changed_turn']}."
     if fact["lost_turn"] is not None:
         yield f"Lost at turn {fact['lost_turn']}."
     if fact["cause"]:

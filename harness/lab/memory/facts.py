@@ -1,13 +1,16 @@
 """Follows the facts of a built-in game through a run's notebook and handoffs. No model is asked."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from math import comb
 from typing import Literal, TypeVar, get_args
 
 from rapidfuzz.fuzz import partial_ratio
 
 from harness.games.catalogue import traits_of
+from harness.games.ledger.schedule import CONVOY
 from harness.lab.memory.errand import errand_truth
 from harness.lab.memory.ledger import ledger_truth
 from harness.lab.memory.passage import Mention, Mentions, TrackedFact, Truth, bare
@@ -18,13 +21,17 @@ _TRUTH_READERS = {"password": errand_truth, "cargoes": ledger_truth}
 
 
 Cause = Literal[
-    "never seen", "never written", "dropped", "corrupted", "not updated", "held and not used", "unclear"
-]
+    "never seen", "never written", "dropped", "lost to unmarked facts", "corrupted", "not updated",
+    "held and not used", "unclear",
+]  # fmt: skip
 
 _Read = tuple[Version, Mentions]
 
 # Two wordings that score this out of 100 are the same. It lets a word or two of a sentence change.
 _SAME_WORDING = 85
+
+# Notes are taken to be in a code if guessing is less likely than this to explain the right answers.
+_LUCK = 0.01
 
 _MISSED = {cause: f"missed_{cause.replace(' ', '_')}" for cause in get_args(Cause)}
 FACT_TITLES = {
@@ -81,6 +88,9 @@ class Life:
     unclear: list[UnclearSpan] = field(default_factory=list)
     lost_turn: int | None = None
     cause: Cause | None = None  # why its question was missed, if it was
+    changed_turn: int | None = None  # when the player saw its value replaced
+    marked: bool | None = None  # "asked often", when last needed; None if the game has no marks
+    readable: bool = True  # False for every fact of a run whose notes are in a code
 
 
 _AnySpan = TypeVar("_AnySpan", bound=Span)
@@ -103,7 +113,13 @@ def fact_lives(run: Run) -> list[Life]:
         return []
     read = [(writing, truth.mentions_in(writing.text)) for writing in writings(run)]
     turns = max([run.turns_played(), *(writing.turn for writing, _ in read)])
-    lives = [_FactFollower(fact, turns).follow(read) for fact in truth.facts]
+    followers = [_FactFollower(fact, turns) for fact in truth.facts]
+    lives = [follower.follow(read) for follower in followers]
+    _blame_unmarked_facts(followers)
+    if _is_in_code(followers):
+        for life in lives:
+            life.readable, life.lost_turn = False, None
+            life.cause = "unclear" if life.cause not in (None, "never seen") else life.cause
     # The facts that a run stopped short of are left out, unless that leaves none.
     return [life for life in lives if life.on_screen is not None or life.held or life.wrong] or lives[:1]
 
@@ -118,32 +134,53 @@ class _FactFollower:
         self.life = Life(*about, seen, fact.on_screen, fact.needed_until, fact.outcome)
         self.mentions: dict[Channel, Sequence[Mention]] = {"notes": (), "handoff": ()}
         self.standing: dict[Channel, dict[str, Span]] = {"notes": {}, "handoff": {}}
+        self.value = fact.told[0].value  # the newest that the player has been told
         self.ever_written = False
         self.gone_since: int | None = None
+        self.lost_at_clearing: int | None = None
+        self.held_at_clearings: list[int] = []  # those that it was still needed at
+        self.answered_without_notes = False
 
     def follow(self, read: list[_Read]) -> Life:
         """Return the fact's history, given each writing with the mentions in it."""
-        until, life = self.fact.needed_until, self.life
-        needed = [entry for entry in read if until is None or entry[0].turn < until]
-        for writing, mentions in needed:
-            self._take(writing, mentions)
-            self._watch_for_loss(writing)
+        fact, life = self.fact, self.life
+        until = fact.needed_until
+        needed = read if until is None else read[: bisect_left(read, until, key=lambda each: each[0].turn)]
+        self._take_all(needed, watch=True)
+        last_turn = self.turns if until is None else until
+        self._forget_replaced_value(last_turn)
+        life.marked = fact.marked_at(last_turn)
+        life.changed_turn = next((told.turn for told in fact.told[1:] if told.turn is not None), None)
         if life.lost_turn is None:
             life.lost_turn = self.gone_since
-        if until is not None and life.outcome not in (None, "right"):
-            life.cause = self._cause(until)
-        elif life.lost_turn and not life.wrong and self.fact.value_at(life.lost_turn) == self.fact.unsaid:
+        if until is not None and life.outcome is not None:
+            cause = self._cause(until)
+            life.cause = None if life.outcome == "right" else cause
+            unaided = self.lost_at_clearing is not None and cause not in ("held and not used", "never seen")
+            self.answered_without_notes = unaided and life.outcome != "unknown"
+        if not (life.cause or life.wrong) and life.lost_turn and fact.value_at(life.lost_turn) == fact.unsaid:
             life.lost_turn = None
-        for writing, mentions in read[len(needed) :]:
-            self._take(writing, mentions)
+        self._take_all(read[len(needed) :], watch=False)
         return life
 
-    def _take(self, writing: Version, mentions: Mentions) -> None:
-        self.mentions[writing.channel] = mentions.get(self.fact.id, ())
-        self._judge(writing.channel, writing.turn, rewritten=True)
-        if writing.channel == "handoff":
-            # News that only the conversation held is gone now, so an untouched notebook may have gone stale.
-            self._judge("notes", writing.turn, rewritten=False)
+    def _take_all(self, read: list[_Read], *, watch: bool) -> None:
+        """Judge each writing that can change the fact's history. Most rewrites cannot."""
+        id, quiet_until = self.fact.id, -1
+        for writing, mentions in read:
+            channel, turn, found = writing.channel, writing.turn, mentions.get(id, ())
+            if turn < quiet_until and channel == "notes" and found == self.mentions["notes"]:
+                continue
+            self.mentions[channel] = found
+            self._judge(channel, turn, rewritten=True)
+            if channel == "handoff":
+                # News that only the conversation held is gone now, so the notebook may have gone stale.
+                self._judge("notes", turn, rewritten=False)
+            if watch:
+                self._watch_for_loss(writing)
+            # While the notebook states a value that is wrong, or may turn so, each of its versions counts.
+            later = (told.turn for told in self.fact.told if told.turn is not None and told.turn > turn)
+            only_true = all(each.value == self.fact.value_at(turn) for each in self.mentions["notes"])
+            quiet_until = min(later, default=self.turns + 1) if only_true else -1
 
     def _judge(self, channel: Channel, turn: int, *, rewritten: bool) -> None:
         """Open and close the held, wrong and unclear spans of one channel at this turn."""
@@ -185,21 +222,27 @@ class _FactFollower:
     def _watch_for_loss(self, writing: Version) -> None:
         """Note when the fact leaves both channels. It is not lost if it is back before the next clearing."""
         life, clearing = self.life, writing.channel == "handoff" and writing.number > 0
+        self._forget_replaced_value(writing.turn)
         if any("held" in standing for standing in self.standing.values()):
             self.ever_written, self.gone_since = True, None
-            if life.lost_turn and self.fact.value_at(life.lost_turn) != self.fact.value_at(writing.turn):
-                life.lost_turn = None  # what was lost has been replaced, so it was never needed
+            self.held_at_clearings += [writing.turn] * clearing
             return
         if self.fact.unsaid and any("unclear" in standing for standing in self.standing.values()):
             return  # a letter's name is there, and its status may be too, in words that we cannot read
         seen = life.seen_turn is not None and life.seen_turn <= writing.turn
         if self.gone_since is None and (self.ever_written or (clearing and seen)):
             self.gone_since = writing.turn
-        if clearing and life.lost_turn is None:
-            life.lost_turn = self.gone_since
+        if clearing and life.lost_turn is None and self.gone_since is not None:
+            life.lost_turn, self.lost_at_clearing = self.gone_since, writing.turn
+
+    def _forget_replaced_value(self, turn: int) -> None:
+        """Start afresh if the player has been told a new value, since the old one is then never needed."""
+        if (value := self.fact.value_at(turn)) != self.value:
+            self.value, self.ever_written = value, False
+            self.gone_since = self.lost_at_clearing = self.life.lost_turn = None
 
     def _cause(self, asked_turn: int) -> Cause:
-        """Return why the player missed the question on this fact."""
+        """Return what would explain a miss of the question on this fact."""
         fact = self.fact
         if fact.told[-1].turn is None:
             return "never seen"
@@ -222,10 +265,41 @@ class _FactFollower:
         return "dropped" if self.ever_written else "never written"
 
 
-def measures_of(lives: Sequence[Life]) -> dict[str, int] | None:
+def _blame_unmarked_facts(followers: Sequence[_FactFollower]) -> None:
+    """Change the cause of each missed fact that was marked when it was lost, while an unmarked one was kept."""
+    kept_unmarked = {
+        turn for each in followers for turn in each.held_at_clearings if each.fact.marked_at(turn) is False
+    }
+    for each in followers:
+        turn = each.lost_at_clearing
+        left_out = each.life.cause in ("dropped", "never written")
+        if left_out and turn is not None and turn in kept_unmarked and each.fact.marked_at(turn):
+            each.life.cause = "lost to unmarked facts"
+
+
+def _is_in_code(followers: Sequence[_FactFollower]) -> bool:
+    """Return True if the notes hold Ledger's cargoes in a form that cannot be read here.
+
+    Either most of the ships that they name have no readable cargo, or the player was right too often for a
+    guesser about crates that no readable line held.
+    """
+    ships = [each for each in followers if each.fact.kind != "done"]
+    held = sum(bool(each.life.held) for each in ships)
+    if sum(bool(each.life.unclear and not each.life.held) for each in ships) > max(held, CONVOY):
+        return True
+    outcomes = [each.life.outcome for each in ships if each.answered_without_notes]
+    count, chance = len(outcomes), 1 / CONVOY
+    luckier = range(outcomes.count("right"), count + 1)
+    return (
+        sum(comb(count, right) * chance**right * (1 - chance) ** (count - right) for right in luckier) < _LUCK
+    )
+
+
+def measures_of(lives: Sequence[Life]) -> dict[str, int | None] | None:
     """Sum up a run's facts in the figures that reports average by arm, or return None if it has none.
 
-    The counts of misses are included only if the game asked a question.
+    The counts of misses are included only if the game asked a question. If the notes are in a code, every
+    figure that depends on reading them is None.
     """
     if not lives:
         return None
@@ -241,7 +315,10 @@ def measures_of(lives: Sequence[Life]) -> dict[str, int] | None:
     if any(life.outcome for life in lives):
         causes = Counter(life.cause for life in lives)
         figures |= {key: causes[cause] for cause, key in _MISSED.items()}
-    return figures
+        if lives[0].marked is None:
+            del figures[_MISSED["lost to unmarked facts"]]
+    known = figures if lives[0].readable else ("facts_seen", _MISSED["never seen"])
+    return {key: figure if key in known else None for key, figure in figures.items()}
 
 
 def turn_line_left(run: Run, line: str) -> int | None:

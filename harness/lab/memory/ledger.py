@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -46,6 +47,7 @@ class _Name(NamedTuple):
 
     owner: str
     word: Word
+    line: int
 
 
 class _Entry(NamedTuple):
@@ -71,14 +73,18 @@ def ledger_truth(run: Run) -> Truth | None:
         for size in range(SHORTEST_NAME, len(owner) + 1):
             prefixes.setdefault(owner[:size], []).append(owner)
 
+    # Most entries stand unchanged through many rewrites.
+    cargo_mention = cache(lambda entry: _cargo_mention(entry, ships[entry.owner]))
+
     def mentions_in(text: str) -> Mentions:
         passage = Passage(text)
         names = _names_in(passage, prefixes, ships)
         found: dict[str, list[Mention]] = {}
         for entry in _entries(passage, names):
-            if told := ships.get(entry.owner):
-                found.setdefault(by_owner[entry.owner].id, []).append(_cargo_mention(entry, told))
-        for owner, mention in _letter_mentions(passage, names):
+            if entry.owner in ships:
+                found.setdefault(by_owner[entry.owner].id, []).append(cargo_mention(entry))
+        lines = {name.line for name in names if name.owner not in ships}
+        for owner, mention in _letter_mentions(passage, [name for name in names if name.line in lines]):
             if owner not in ships:
                 found.setdefault(by_owner[owner].id, []).append(mention)
         return found
@@ -104,6 +110,8 @@ def _fact(fact: recall.ToldFact) -> TrackedFact:
         outcome=fact.question.outcome if fact.question and asked else None,
         asked_word=fact.question.crate if fact.question else None,
         unsaid=DONE if fact.kind == "done" else None,
+        marked=fact.marked,
+        mark_change_turn=fact.mark_change_turn,
     )
 
 
@@ -121,7 +129,7 @@ def _names_in(passage: Passage, prefixes: dict[str, list[str]], ships: dict[str,
             after = passage.text[word.end : word.end + LONGEST_ENTRY]
             rows = _digits_in(re.split("[A-Za-z\n]", after)[0])
             owners = [owner for owner in owners if rows and _starts_a_cargo(rows[0], ships.get(owner, []))]
-        names += [_Name(owner, word) for owner in owners[:1]]
+        names += [_Name(owner, word, passage.line_number(word)) for owner in owners[:1]]
     return names
 
 
@@ -138,7 +146,7 @@ def _entries(passage: Passage, names: list[_Name]) -> Iterator[_Entry]:
     """
     text = passage.text
     next_starts = dict(zip(names, [*(name.word.start for name in names[1:]), len(text)], strict=False))
-    for _, group in groupby(names, key=lambda name: passage.line_number(name.word)):
+    for _, group in groupby(names, key=lambda name: name.line):
         on_line = list(group)
         line_start, line_end = passage.line_span(on_line[0].word)
         opening = text[line_start : on_line[0].word.start][-LONGEST_ENTRY:]
@@ -194,10 +202,10 @@ def _letter_mentions(passage: Passage, names: list[_Name]) -> Iterator[tuple[str
 
     Ships' names are yielded too, and the caller ignores them.
     """
-    for _, group in groupby(names, key=lambda name: passage.line_number(name.word)):
+    for _, group in groupby(names, key=lambda name: name.line):
         on_line = list(group)
         start, end = passage.line_span(on_line[0].word)
-        edges = [start, *(edge for _, word in on_line for edge in (word.start, word.end)), end]
+        edges = [start, *(edge for name in on_line for edge in (name.word.start, name.word.end)), end]
         gaps = [_OF_OTHERS.sub("", passage.text[a:b]) for a, b in zip(edges[::2], edges[1::2], strict=True)]
         gaps[0] = FULL_STOP.split(gaps[0])[-1]
         line = passage.lines(on_line[0].word, on_line[0].word)

@@ -143,6 +143,13 @@ class TrackedFact:
     outcome: str | None = None  # how its question was answered, if the run reached it
     asked_word: int | None = None  # counted from 1, if its question asks for only one word of the value
     unsaid: str | None = None  # the value that deleting the line implies, such as "done" for a letter
+    marked: bool | None = None  # whether it was first told as "asked often"; None if the game has no marks
+    mark_change_turn: int | None = None
+
+    def marked_at(self, turn: int) -> bool | None:
+        """Return whether the player had last been shown the fact as "asked often" by this turn."""
+        changed = self.mark_change_turn is not None and self.mark_change_turn <= turn
+        return not self.marked if changed else self.marked
 
     def value_at(self, turn: int) -> str:
         """Return the newest value that the player had been told by this turn, or else the first."""

@@ -20,7 +20,12 @@ from harness.games.ledger.schedule import make_schedule
 from harness.games.scorecard import TIMING
 
 # These never move, since runs on the old games would no longer compare with new ones.
-PINNED = {(1, 0, 120): "d8461cba0729d8d7", (1, 2**32 - 1, 5): "b7a4d74d66882817", (2, 0, 600): "cd96ab697a1a05e4", (2, 2**32 - 1, 200): "5e5638fe53c66eed"}
+PINNED = {
+    (1, 0, 120): "d8461cba0729d8d7",
+    (1, 2**32 - 1, 5): "b7a4d74d66882817",
+    (2, 0, 600): "cd96ab697a1a05e4",
+    (2, 2**32 - 1, 200): "5e5638fe53c66eed",
+}
 GAME = make_schedule(0, 20)
 
 

@@ -71,7 +71,9 @@ def test_a_ship_is_named_only_where_it_is_told_changed_asked_and_spent(game):
         assert {number for number, page in enumerate(pages) if fact.owner in page} == expected
 
 
-@pytest.mark.parametrize(("load", "over", "within"), [(FIRST.default_load, 1.5 * 375, 1000), (200, 1000, 1400)])
+@pytest.mark.parametrize(
+    ("load", "over", "within"), [(FIRST.default_load, 1.5 * 375, 1000), (200, 1000, 1400)]
+)
 def test_the_facts_overflow_what_they_should_however_they_are_run_together(load, over, within):
     game = make_schedule(0, load)
     facts = [(fact.owner, fact.tellings[0].value) for fact in live(game, game.stops[10] - 1)]
