@@ -50,6 +50,8 @@ class Emulator(Console, Protocol):
     """A real console, as `open_console` returns it."""
 
     clock_warning: str | None  # why the clock is stopped, if it was asked to run
+    # Set this to False to replay a GBA run of the first release, whose loads reset some timers.
+    keeps_timers: bool
 
 
 def read_regions(regions: Iterable[Region], address: int, length: int) -> bytes:

@@ -71,6 +71,7 @@ class GameBoy:
 
     buttons: tuple[str, ...] = ("a", "b", "start", "select", "up", "down", "left", "right")
     clock_warning: str | None = None
+    keeps_timers = True
 
     def __init__(self, cartridge: Cartridge, save: bytes | None = None, clock: Clock = "stopped") -> None:
         self.emulator = f"pyboy {version('pyboy')}"

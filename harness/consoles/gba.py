@@ -64,6 +64,13 @@ SAVE_BYTES = 128 * KB  # the core's buffer, whatever chip the game has
 CLOCK_FOOTER = 16  # mGBA appends the cartridge clock to a save
 LONGEST_STEP = 600  # frames, so that a long run is not taken for a hang
 CORE_HELP = "Set gba_core in the config to a libretro mGBA core (mgba_libretro.so, .dylib or .dll)."
+_FROM_RETROARCH = "Install RetroArch, and choose Online Updater, Core Downloader, mGBA. The core is then "
+CORE_SOURCES = {
+    "linux": "On Debian or Ubuntu, `sudo apt install libretro-mgba` puts one in /usr/lib/*/libretro. "
+    "Elsewhere, install RetroArch and use its Core Downloader.",
+    "darwin": _FROM_RETROARCH + "in ~/Library/Application Support/RetroArch/cores.",
+    "win32": _FROM_RETROARCH + "in RetroArch's cores folder.",
+}
 
 # The size of mGBA's own machine state. Newer cores append more, and lose the flash bank if they load it.
 MACHINE_BYTES = 0x61000
@@ -75,12 +82,17 @@ STATE_BYTES = len(GBA_STATE_MAGIC) + STATE_HEADER.size + MACHINE_BYTES + SAVE_BY
 CYCLES = 0x00C
 CPU_NEXT_EVENT = 0x06C
 FRAME_COUNT = 0x1FC
+CASCADING_TIMERS = (0x214, 0x228, 0x23C)
 PINS = 0x290
 PIN_DIRECTIONS = 0x292
 CLOCK_CONTROL = 0x2AC
 DEVICES = 0x2B7
 DEVICE_FLAGS = 0x2BE
 SPRITE_TABLE = 0xC00
+
+TIMER_NEXT_EVENT, TIMER_FLAGS = 8, 16  # offsets into a timer
+CASCADED_AND_ON = 0x50
+FAR_OFF = 0x7F00_0000  # cycles, which is over two minutes: longer than any press
 
 CLOCK_DEVICE = 1
 PINS_READABLE = 1
@@ -98,6 +110,7 @@ class GameBoyAdvance:
     """A Game Boy Advance that implements `Emulator`."""
 
     buttons: tuple[str, ...] = tuple(BUTTON_IDS)
+    keeps_timers = True
 
     def __init__(
         self,
@@ -143,7 +156,8 @@ class GameBoyAdvance:
         # mGBA 0.7 loses the sprites on a load that leaves their table unchanged, so a changed one goes first.
         changed = bytes([machine[SPRITE_TABLE] ^ 1])
         decoy = b"".join([machine[:SPRITE_TABLE], changed, memoryview(machine)[SPRITE_TABLE + 1 :]])
-        if not (core.unserialize(decoy) and core.unserialize(machine)):
+        loaded = _with_timers_kept(machine) if self.keeps_timers else machine
+        if not (core.unserialize(decoy) and core.unserialize(loaded)):
             return False
         if self._clock_runs:
             core.frames = _number_at(machine, FRAME_COUNT)
@@ -239,7 +253,8 @@ def bundled_core() -> Path:
     for folder in folders or ():
         for path in Path(folder, "cores").glob("mgba_libretro.*"):
             return path
-    raise BadInput(f"No GBA emulator comes with vharness on this platform. {CORE_HELP}")
+    source = CORE_SOURCES.get(sys.platform, CORE_SOURCES["linux"])
+    raise BadInput(f"No GBA emulator comes with vharness on this platform. {CORE_HELP} {source}")
 
 
 def _open_core(named: Path | None) -> tuple[Core, str]:
@@ -310,6 +325,18 @@ def _answer_for_the_calendar(core: Core) -> bool:
         return result
 
     return core.replace_import("localtime_r", ctypes.CFUNCTYPE(c_void_p, c_void_p, c_void_p)(calendar))
+
+
+def _with_timers_kept(machine: bytes) -> bytes:
+    """Return the machine state with no overflow due for any timer that counts another's overflows.
+
+    Such a timer waits for no event of its own, but a load in mGBA 0.7 schedules one, which resets it.
+    """
+    for timer in CASCADING_TIMERS:
+        if machine[timer + TIMER_FLAGS] & CASCADED_AND_ON == CASCADED_AND_ON:
+            due = timer + TIMER_NEXT_EVENT
+            machine = machine[:due] + FAR_OFF.to_bytes(4, "little") + machine[due + 4 :]
+    return machine
 
 
 def _capture(core: Core) -> bytes:

@@ -4,11 +4,13 @@ Code that reads runs imports this module, so it loads no emulator, and no art un
 """
 
 import inspect
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from importlib.metadata import entry_points
-from typing import Any, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
@@ -24,6 +26,9 @@ from harness.games.reading import Adapter, BadReading, Reading
 from harness.plugins import described, load_object, source_hash
 from harness.runlog.records import GameRecord
 from harness.text import one_line
+
+if TYPE_CHECKING:
+    from harness.games.pictures import Pictures
 
 DEFAULT_GAME = "errand"
 
@@ -285,9 +290,22 @@ def adapters() -> dict[str, Adapter]:
     return {adapter.name: adapter for adapter in (*_GAME_BOY, *_GBA)}
 
 
+def is_picture_folder(name: str | None) -> bool:
+    """Return True if this value of `game` names a folder of pictures. A built-in name never does."""
+    return name is not None and name not in ("none", *adapters()) and os.path.isdir(os.path.expanduser(name))
+
+
+def picture_referee(folder: str) -> "tuple[KnownGame, Pictures]":
+    """Return the referee that a folder of pictures makes, and its adapter, which can score a stored run."""
+    from harness.games.pictures import Pictures  # late, since it imports numpy
+
+    pictures = Pictures(Path(folder).expanduser())
+    return KnownGame(pictures, verified=True, source=pictures.source), pictures
+
+
 def is_outside(name: str | None) -> bool:
     """Return True if `identify` would have to load somebody's code for this name. It imports nothing."""
-    if name is None or name == "none" or name in adapters():
+    if name is None or name == "none" or name in adapters() or is_picture_folder(name):
         return False
     return ":" in name or name.lower().endswith(".py") or name in _installed()
 
@@ -300,6 +318,10 @@ def identify(cartridge: Cartridge, name: str | None = None, *, load: bool = True
     """
     if name == "none" or not (load or name is None or name in adapters()):
         return None
+    if name is not None and is_picture_folder(name):
+        game, pictures = picture_referee(name)
+        pictures.require_console(cartridge.console)
+        return game
     if name is not None and is_outside(name):
         adapter = OutsideAdapter(name)
         return KnownGame(adapter, verified=cartridge.sha1 in adapter.roms, source=adapter.source)
@@ -320,7 +342,9 @@ def _require_fit(cartridge: Cartridge, name: str) -> None:
     names = [*(adapter.name for adapter in fitting), "none"]
     if name not in adapters():
         hint = suggest(name, [*names, *_installed()])
-        raise BadInput(f"There is no referee for a game called {one_line(name, 60)}. {hint}")
+        raise BadInput(
+            f"There is no referee for a game called {one_line(name, 60)}, and no such folder. {hint}"
+        )
     if name not in names:
         raise BadInput(
             f"{name} is not a {console} game, and {cartridge.name} is a {console} cartridge. "

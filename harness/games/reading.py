@@ -1,8 +1,10 @@
 """Defines what an adapter reads from a game's memory. None of it reaches a vision-only request."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
+
+from PIL.Image import Image
 
 from harness.consoles.base import Memory
 
@@ -48,6 +50,7 @@ class Reading:
     # All that has happened so far, by ids of the adapter's choosing. The referee logs each id once, in order.
     events: Mapping[str, Details] = field(default_factory=dict)
     showing: tuple[str, ...] = ()  # ids of what the screen shows, logged as each turn leaves them
+    new_game: bool = False  # the game is surely at its very start, so nothing inherited still holds
 
 
 class BadReading(Exception):
@@ -75,4 +78,8 @@ class Adapter(Protocol):
 
     def terrain(self, memory: Memory) -> Mapping[Tile, Ground] | None:
         """Return the ground of the tiles on screen by map position, or None if the adapter cannot tell."""
+        return None
+
+    def shown_on(self, screen: Callable[[], Image]) -> frozenset[str] | None:
+        """Return the milestones that the screen shows, or None if the adapter reads memory alone."""
         return None

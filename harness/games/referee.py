@@ -7,6 +7,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, cast
 
+from PIL.Image import Image
+
 from harness.consoles.base import Memory
 from harness.games.reading import Adapter, BadReading, Member, Reading
 from harness.runlog.records import GameRecord, RefereeReport
@@ -77,7 +79,9 @@ class Referee:
         if before is None or now is None:
             return
         record = self.record
-        self._note_milestones(before, now)
+        if before.new_game and now.new_game and len(record.latched) > len(record.earned):
+            self._forget_inheritance()
+        self._note_milestones(before.milestones & now.milestones)
         self._note_events(before, now)
         if logs_party(self.adapter):
             self._note_party(before, now)
@@ -90,6 +94,13 @@ class Referee:
             record.tile = tile
             self._news.setdefault("path", []).append(tile)
 
+    def see(self, screen: Callable[[], Image]) -> None:
+        """Note the milestones that the screen shows. Call it before the first turn, and as each one ends."""
+        if (shown := self.adapter.shown_on(screen)) is not None:
+            self._note_milestones(shown)
+            self.record.inheriting = False
+            self._news.setdefault("milestones", {})  # a report shows that the run is scored, if only at 0
+
     def report(self) -> RefereeReport:
         """Return where the player is and what was new since the last report; empty if nothing was read."""
         now = self._previous = self.read()
@@ -100,9 +111,17 @@ class Referee:
             news["showing"] = list(now.showing)
         return {"map": now.map, "place": now.place, "x": now.x, "y": now.y, "mode": now.mode, **news}
 
-    def _note_milestones(self, before: Reading, now: Reading) -> None:
+    def _forget_inheritance(self) -> None:
+        """Let the player earn what a saved game held, now that it has begun a new one."""
         record = self.record
-        agreed = (before.milestones & now.milestones).difference(record.latched)
+        record.latched, record.facts, record.inheriting = list(record.earned), {}, False
+        self._news.pop("inherited", None)
+        self._news.pop("facts", None)
+        self._news["new_game"] = True
+
+    def _note_milestones(self, true_now: frozenset[str]) -> None:
+        record = self.record
+        agreed = true_now.difference(record.latched)
         for name in filter(agreed.__contains__, self.adapter.ladder if agreed else ()):
             record.latched.append(name)
             if record.inheriting:

@@ -7,7 +7,7 @@ from harness.consoles.pad import Pad
 from harness.errors import Stop
 from harness.games.scorecard import TIMING
 from tests.consoles.cards import GB, GBA, card, digest, play
-from tests.consoles.programs import timer_poller
+from tests.consoles.programs import overflow_counter, timer_poller
 
 
 @pytest.fixture
@@ -28,6 +28,24 @@ def test_a_gba_game_that_reads_a_timer_just_after_a_load_plays_and_resumes(switc
         console.run(3)
     assert resumed.save_state() == unbroken.save_state()
     assert unbroken.pixels() != before
+
+
+def test_a_gba_timer_that_counts_overflows_counts_on_through_presses_and_a_resume(switch_on):
+    def counts(console, align):
+        found = []
+        for _ in range(5):
+            if align:
+                console.align()
+            console.run(10)
+            found.append(int.from_bytes(console.read(0x02000000, 2), "little"))
+        return found
+
+    alone, pressed, resumed, released = (switch_on(overflow_counter()) for _ in range(4))
+    released.keeps_timers = False
+    assert counts(pressed, align=True) == counts(alone, align=False) == [9, 20, 31, 41, 52]
+    resumed.load_state(pressed.save_state())
+    assert counts(resumed, align=True) == counts(pressed, align=True)
+    assert max(counts(released, align=True)) < 12
 
 
 def test_a_frame_that_is_only_late_is_run_again_as_it_was(switch_on, monkeypatch):

@@ -207,6 +207,8 @@ YELLOW_JP = replace(RED_JP, yellow=True)
 class Gen1(PokemonAdapter):
     """The adapter for one release of Red, Green, Blue or Yellow."""
 
+    version = 2
+
     def __init__(self, name: str, layout: Gen1Layout) -> None:
         self.name, self.layout = name, layout
         self.starters = ("pikachu",) if layout.yellow else self.starters
@@ -257,6 +259,7 @@ class Gen1(PokemonAdapter):
             text=_box_text(tiles) if at.english else "",
             options=options,
             cursor=cursor,
+            new_game=not (reached or party),
         )
 
     def terrain(self, memory: Memory) -> Mapping[Tile, Ground] | None:
@@ -285,9 +288,7 @@ class Gen1(PokemonAdapter):
         return "busy" if moved or ignored or max(tiles) >= FIRST_FONT_TILE else "world"
 
     def _leaving(self, memory: Memory, story: bytes, number: int, outside: int, player: Tile) -> bool:
-        """Return True during the fade at a door, when the map's number is new but its doors and position are
-        old.
-        """
+        """Return True during the fade at a door, when the map's number is new and the rest is old."""
         if story[_WARPED_FROM] == number:  # a teleporter within one map
             return False
         count = min(memory(self.layout.map + _WARPS, 1)[0], _WARP_LIMIT)
