@@ -6,7 +6,7 @@ It reads no memory, so it scores any cartridge, and scores a stored run from its
 import hashlib
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy
@@ -117,8 +117,8 @@ class Pictures(Adapter):
     def read(self, memory: Memory) -> Reading | None:
         return None
 
-    def shown_on(self, screen: Callable[[], Image.Image]) -> frozenset[str] | None:
-        image = screen()
+    def shown_on(self, image: Image.Image) -> frozenset[str]:
+        """Return the milestones whose pictures a screenshot matches."""
         size, _ = _screen_size(image, "A screenshot of this run")
         pixels = numpy.asarray(image.convert("RGB").resize(size, Image.Resampling.NEAREST)).reshape(-1, 3)
         return frozenset(
@@ -142,7 +142,7 @@ class Pictures(Adapter):
                     self.require_console("gba" if screen.width * 2 == screen.height * 3 else "gb")
                 referee.see(lambda: screen)
 
-        see(next(_first_screens(run), None))
+        see(_first_frame(run))
         for turn in run.events("turn"):
             presses += len(turn["buttons"])
             see(turn["frame"])
@@ -152,7 +152,8 @@ class Pictures(Adapter):
         return score
 
 
-def _first_screens(run: Run) -> Iterator[str]:
-    """Yield the frames that the run's first turn showed."""
+def _first_frame(run: Run) -> str | None:
+    """Return the frame that the run's first turn showed, or None if it has none."""
     first = next(run.events("prompt"), None)
-    return (part["frame"] for part in (first["message"]["content"] if first else ()) if "frame" in part)
+    parts = first["message"]["content"] if first and first["type"] == "prompt" else ()
+    return next((part["frame"] for part in parts if "frame" in part), None)

@@ -1,10 +1,8 @@
 """Defines what an adapter reads from a game's memory. None of it reaches a vision-only request."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
-
-from PIL.Image import Image
 
 from harness.consoles.base import Memory
 
@@ -64,7 +62,8 @@ class BadReading(Exception):
 class Adapter(Protocol):
     """A reader of one game's memory, with that game's ladder of milestones.
 
-    If it also has `logs_party = True`, the party, bag, money and party wipes are logged.
+    If it also has `logs_party = True`, the party, bag, money and party wipes are logged. If it has a
+    method `shown_on(screen)`, the milestones that this returns for each turn's screenshot are earned too.
     """
 
     name: str  # the value of the `game` config key
@@ -78,8 +77,4 @@ class Adapter(Protocol):
 
     def terrain(self, memory: Memory) -> Mapping[Tile, Ground] | None:
         """Return the ground of the tiles on screen by map position, or None if the adapter cannot tell."""
-        return None
-
-    def shown_on(self, screen: Callable[[], Image]) -> frozenset[str] | None:
-        """Return the milestones that the screen shows, or None if the adapter reads memory alone."""
         return None

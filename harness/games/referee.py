@@ -96,8 +96,8 @@ class Referee:
 
     def see(self, screen: Callable[[], Image]) -> None:
         """Note the milestones that the screen shows. Call it before the first turn, and as each one ends."""
-        if (shown := self.adapter.shown_on(screen)) is not None:
-            self._note_milestones(shown)
+        if shown_on := getattr(self.adapter, "shown_on", None):
+            self._note_milestones(shown_on(screen()))
             self.record.inheriting = False
             self._news.setdefault("milestones", {})  # a report shows that the run is scored, if only at 0
 

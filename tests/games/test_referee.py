@@ -167,3 +167,19 @@ def test_an_inherited_goal_does_not_end_a_run(play, vharness):
     card = play(game_boy(FROM_BATTERY), "b", "b", options=("--save", "game.sav"))
     assert (card["inherited"][-1], card["earned"]) == ("hall_of_fame", 0)
     assert vharness.json("show", "run")["stop_reason"] == "max_turns"
+
+
+def test_a_new_game_clears_what_a_save_had_given(play, vharness):
+    Path("game.sav").write_bytes(bytes(PEWTER.parts[0xC000]).ljust(0x8000, b"\0"))
+    rom = game_boy(FROM_BATTERY, BLANK, BEDROOM, LAB.poked({0xD717: 0xB1}))
+    card = play(rom, "b", "a", "a", "a", options=("--save", "game.sav"))
+    assert (card["inherited"], card["milestones"]) == ([], dict.fromkeys(IN_LAB, 4))
+    assert card["facts"] == {"starter": "squirtle"}
+    vharness("verify", "run")
+
+
+def test_a_goal_that_is_true_from_the_boot_is_earned_by_the_turn_that_stops_for_it(play, vharness):
+    play(game_boy(HALL_OF_FAME), "b", "b", options=("--max-turns", 0))
+    vharness("resume", "run", "--max-turns", 2)
+    shown = vharness.json("show", "run")
+    assert (shown["stop_reason"], shown["turns"], shown["milestones"]["hall_of_fame"]) == ("goal", 1, 1)

@@ -38,6 +38,7 @@ _COLON_NEXT = re.compile(r"[^\n:;,|]{0,20}:")
 _SEPARATOR = re.compile(r"[,;.。、(](?![^()]{0,60}\))")
 # "(others done)" is about no name here.
 _OF_OTHERS = re.compile(r"\((?:all |the |any )*(?:others?|rest|else|unlisted|其[余他])[^()]{0,40}\)", re.I)
+_ANY_WORD = re.compile(r"\w")
 _WORD = re.compile(r"\b(?!and\b)\w", re.I)
 _NEGATION = re.compile(r"\b(?:not|no|none|never|if|when|once|until|maybe)\b|n['’]t|\?", re.I)
 
@@ -145,22 +146,23 @@ def _entries(passage: Passage, names: list[_Name]) -> Iterator[_Entry]:
     A value follows its name, on the same line or below, unless the line opens with a value.
     """
     text = passage.text
-    next_starts = dict(zip(names, [*(name.word.start for name in names[1:]), len(text)], strict=False))
+    next_starts = iter([*(name.word.start for name in names[1:]), len(text)])
     for _, group in groupby(names, key=lambda name: name.line):
         on_line = list(group)
         line_start, line_end = passage.line_span(on_line[0].word)
         opening = text[line_start : on_line[0].word.start][-LONGEST_ENTRY:]
-        values_first = any(len(row) >= CARGO_DIGITS for row in _digits_in(opening))
+        values_first = bool(opening) and any(len(row) >= CARGO_DIGITS for row in _digits_in(opening))
         for index, name in enumerate(on_line):
-            start, end = name.word.start, min(next_starts[name], line_end)
+            next_start = next(next_starts)
+            start, end = name.word.start, min(next_start, line_end)
             if values_first:
                 start, end = on_line[index - 1].word.end if index else line_start, name.word.end
-            elif end == line_end and not re.search(r"\w", text[name.word.end : end]) and len(on_line) == 1:
-                end = _end_of_value_below(text, line_end, next_starts[name])
-            own = text[start:end][:LONGEST_ENTRY]
+            elif len(on_line) == 1 and not _ANY_WORD.search(text, name.word.end, end):
+                end = _end_of_value_below(text, line_end, next_start)
             if len(on_line) == 1 and end <= line_end:
-                yield _Entry(name.owner, text[line_start:line_end], passage.lines(name.word, name.word))
+                yield _Entry(name.owner, text[line_start:line_end], passage.written[name.line].strip())
             else:
+                own = text[start:end][:LONGEST_ENTRY]
                 yield _Entry(name.owner, own, own.strip(" \n,;|"))
 
 

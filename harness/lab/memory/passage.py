@@ -5,6 +5,7 @@ import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from harness.lab.notes.diff import folded, is_unspaced
@@ -34,12 +35,14 @@ class Passage:
     """A text that can give the line, sentence and heading around each of its Latin words."""
 
     def __init__(self, text: str) -> None:
-        self._lines = text.split("\n")
+        self.written = text.split("\n")  # the lines as they were written
         self.text = unicodedata.normalize("NFKC", text)  # full-width letters and marks become plain ones
         self.words = [Word(found[0].upper(), *found.span()) for found in _WORD.finditer(self.text)]
         self._line_starts = [0, *(found.end() for found in re.finditer("\n", f"{self.text}\n"))]
-        ends = (found.end() for found in _SENTENCE_END.finditer(self.text))
-        self._sentence_starts = [0, *ends, len(self.text) + 1]
+
+    @cached_property
+    def _sentence_starts(self) -> list[int]:
+        return [0, *(found.end() for found in _SENTENCE_END.finditer(self.text)), len(self.text) + 1]
 
     def line_number(self, word: Word) -> int:
         """Return the number of the word's line, counted from 0."""
@@ -52,7 +55,7 @@ class Passage:
 
     def lines(self, first: Word, last: Word) -> str:
         """Return the lines from the first word's to the last word's, as they were written."""
-        return "\n".join(self._lines[self.line_number(first) : self.line_number(last) + 1]).strip()
+        return "\n".join(self.written[self.line_number(first) : self.line_number(last) + 1]).strip()
 
     def before(self, word: Word) -> str:
         """Return up to 40 characters that come before the word on its line."""
