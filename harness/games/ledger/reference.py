@@ -16,6 +16,8 @@ from harness.games.ledger import EDITIONS, FIRST, Edition
 from harness.games.ledger.adapter import Game
 from harness.games.ledger.schedule import CONVERSATION, Page
 from harness.loop import Rules, count_tokens
+from harness.protocols import Protocol
+from harness.runlog.run import Run
 
 _LINE = re.compile(r"^(?:[A-Z]{6} |[a-z]{6} ?)?(?:\d{3}(?: ?\d{3}){4}|open|done)!?$", re.MULTILINE)
 _PARTS = re.compile(r"\d{3}|open|done")
@@ -96,11 +98,24 @@ def keeper_for(edition: Edition, habits: Habits, rules: Rules) -> Keeper:
     return Keeper(edition, habits, lru_cache(maxsize=4096)(count_tokens))
 
 
-def scribe_recall(name: str, seed: int, load: int | None, rules: Rules, *, choosy: bool = False) -> float:
-    """Return the recall, from 0 to 1, that the scribe gets on the named edition. Nothing is played."""
-    edition = next(edition for edition in EDITIONS.values() if edition.name == name)
-    keeper = keeper_for(edition, Habits(choosy=choosy), rules)
-    return simulated_recall(Game(edition, seed, load or edition.default_load), keeper, rules)
+def scribe_recalls(run: Run) -> dict[str, float]:
+    """Return each scribe's recall, from 0 to 1, on the run's game and under its protocol. Nothing is played.
+
+    The result is empty unless the run began a game of Ledger from power-on.
+    """
+    manifest = run.manifest
+    rules = Protocol(manifest["protocol"]["mapping"], str(run.folder), None).rules
+    edition = next((each for each in EDITIONS.values() if each.name == manifest["rom"]["name"]), None)
+    if edition is None or "patch" in manifest["rom"] or manifest["start"]["kind"] != "power-on" or manifest["parent"]:
+        return {}
+    game = Game(edition, manifest["config"]["seed"], manifest["config"].get("load") or edition.default_load)
+    scribes = {"oldest-first scribe": False} | ({} if edition is FIRST else {"choosy scribe": True})
+    return {name: _recall_once(game, rules, choosy) for name, choosy in scribes.items()}
+
+
+@lru_cache(maxsize=1024)
+def _recall_once(game: Game, rules: Rules, choosy: bool) -> float:
+    return simulated_recall(game, keeper_for(game.edition, Habits(choosy=choosy), rules), rules)
 
 
 def simulated_recall(game: Game, keeper: Keeper, rules: Rules) -> float:
