@@ -1,96 +1,87 @@
-"""Checks that Ledger's recall measures memory: prints the table in docs/ledger.md.
+"""Checks that Ledger's recall measures memory and judgement: prints the tables in docs/ledger.md.
 
-Every row but the last is played through the ordinary loop and emulator. It takes about 30 CPU-minutes.
+The scribes are simulated, and the first `--played` seeds are also played through the ordinary loop and
+emulator, which must give the same recall. It takes about a minute.
 """
 
 import argparse
-import json
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import partial
+from math import log2
 from pathlib import Path
 from statistics import fmean, stdev
 
-from harness.config import Config
-from harness.games.ledger import DEFAULT_LOAD, FACT_TOKENS
-from harness.games.ledger.recall import Recall, recall_of
-from harness.games.ledger.schedule import make_schedule
-from harness.runlog.run import Run
-from harness.session.start import new_run
+import harness
+from harness.games.ledger import FIRST, SECOND
+from harness.games.ledger.adapter import Game
+from harness.games.ledger.reference import Habits, Keeper, Notice, keeper_for, simulated_recall
+from harness.protocols import load_protocol
 from tests.games.ledger.guesses import RULES, recall_by_rule
 
-RULE_SEEDS = 500
+RULE_SEEDS = 200
+# A lossless code cannot beat this. A ship is five of 900 numbers and one of 55 ** 2 names, sorting a notebook's
+# ships saves about 7 bits on each, and about 100,000 of o200k_base's tokens are words that can stand in a row.
+TIGHTEST_TOKENS = (5 * log2(900) + 2 * log2(55) - 7) / log2(100_000)
 
 
 @dataclass(frozen=True)
-class Row:
-    protocol: str
-    load: int
-    params: dict[str, object] = field(default_factory=dict)
-    notes_budget: int | None = None
-    model: str = "scribe"
+class _Unrevising(Keeper):
+    """A choosy keeper who ignores the pages that change marks."""
+
+    def updated(self, lines: list[str], notice: Notice) -> list[str]:
+        return super().updated(lines, notice if notice.values else replace(notice, marks={}))
 
 
-ROWS = (
-    Row("bounded-v1", 20),
-    Row("no-memory-v1", 20),
-    *(Row("notes-only-v1", 100, notes_budget=budget) for budget in (250, 500, 1000, 2000)),
-    Row("handoff-only-v1", DEFAULT_LOAD),
-    Row("bounded-v1", 20, {"stubborn": True}),
-    Row("bounded-v1", 20, {"owners": False}),
-    Row("bounded-v1", 20, model="random"),
-)
-
-
-def play(row: Row, seed: int) -> Recall:
+def played_recall(game: Game, choosy: bool) -> float:
+    """Return the recall of the scribe when it really plays the game under bounded-v2."""
     with tempfile.TemporaryDirectory() as scratch:
-        protocol, folder = row.protocol, Path(scratch, "run")
-        if budget := row.notes_budget:
-            protocol = str(Path(scratch, "budget.yaml"))
-            rules = {"extends": row.protocol, "notes_budget": budget, "notes_limit": budget * 5 // 4}
-            Path(protocol).write_text(json.dumps(rules))
-        game = {"rom": "ledger", "load": row.load, "seed": seed, "max_turns": 400}
-        config = Config.model_validate(
-            {"model": row.model, "params": row.params, "protocol": protocol, **game}
-        )
-        with new_run(config, out=folder) as session:
-            session.play()
-        recall = recall_of(Run(folder))
-        assert recall
-        return recall
+        settings = {"rom": game.edition.name, "seed": game.seed, "protocol": "bounded-v2", "max_turns": 450}
+        run = harness.run(model="scribe", params={"choosy": choosy}, out=Path(scratch, "run"), **settings)
+        return float(harness.score(run.folder)["recall"]["recall"])
 
 
-def describe(row: Row, runs: list[Recall]) -> str:
-    recalls = [run["recall"] for run in runs]
-    kinds = ", ".join(
-        f"{kind} {sum(run['by_kind'][kind]['right'] for run in runs)}"
-        f"/{sum(run['by_kind'][kind]['stale'] for run in runs)}"
-        f"/{sum(run['by_kind'][kind]['questions'] for run in runs)}"
-        for kind in runs[0]["by_kind"]
-    )
-    fits = f"{min(1, row.notes_budget / FACT_TOKENS / row.load):.0%}" if row.notes_budget else ""
-    setting = f"{row.model} {row.params or ''} | {row.protocol} {row.notes_budget or ''} | {row.load}"
-    return f"| {setting} | {fmean(recalls):.1%} | {stdev(recalls):.1%} | {fits} | {kinds} |"
+def print_row(player: str, setting: str, recalls: list[float]) -> None:
+    print(f"| {player} | {setting} | {100 * fmean(recalls):.0f} | {100 * stdev(recalls):.0f} |", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=20)
-    parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--played", type=int, default=1)
     options = parser.parse_args()
+    rules, choosy = load_protocol("bounded-v2").rules, Habits(choosy=True)
+    scribe = partial(keeper_for, SECOND, rules=rules)
+    keepers = {
+        "scribe, oldest first": scribe(Habits()),
+        "choosy scribe": scribe(choosy),
+        "choosy, ignoring changes of mark": _Unrevising(SECOND, choosy, scribe(choosy).size_of),
+        "choosy, copying the screen's 14 tokens a ship": Keeper(SECOND, choosy, lambda line: 14),
+        "choosy, in the tightest lossless code": Keeper(SECOND, choosy, lambda line: TIGHTEST_TOKENS),
+    }
 
-    print("| Player | Protocol | Load | Recall | SD of runs | Load that fits | Right/stale/asked |")
-    print("| --- " * 7 + "|")
-    with ProcessPoolExecutor(options.jobs) as pool:
-        for row in ROWS:
-            print(describe(row, list(pool.map(partial(play, row), range(options.seeds)))), flush=True)
-    for load in (20, DEFAULT_LOAD):
-        games = [make_schedule(seed, load) for seed in range(RULE_SEEDS)]
-        for name, rule in RULES.items():
-            recalls = [recall_by_rule(rule, game) for game in games]
-            figures = f"{fmean(recalls):.1%} | {stdev(recalls):.1%}"
-            print(f"| {name} | {RULE_SEEDS} schedules | {load} | {figures} | | |")
+    print("| Player | Setting | Recall | SD |\n| --- | --- | --- | --- |")
+    games = [Game(SECOND, seed, SECOND.default_load) for seed in range(options.seeds)]
+    by_game = [[simulated_recall(game, keeper, rules) for keeper in keepers.values()] for game in games]
+    for name, recalls in zip(keepers, zip(*by_game, strict=True), strict=True):
+        print_row(name, "bounded-v2", list(recalls))
+    for edition, protocol in [
+        *((SECOND, name) for name in ("notes-only-v2", "handoff-only-v2", "no-memory-v1")),
+        *((FIRST, name) for name in ("bounded-v1", "bounded-v2", "handoff-only-v1")),
+    ]:
+        other = load_protocol(protocol).rules
+        keeper = keeper_for(edition, choosy, other)
+        seeds = (Game(edition, seed, edition.default_load) for seed in range(options.seeds))
+        recalls_here = [simulated_recall(game, keeper, other) for game in seeds]
+        print_row("choosy scribe", f"{edition.name}, {protocol}", recalls_here)
+    schedules = [Game(SECOND, seed, SECOND.default_load).schedule for seed in range(RULE_SEEDS)]
+    for name, rule in RULES.items():
+        print_row(name, f"{RULE_SEEDS} seeds", [recall_by_rule(rule, schedule) for schedule in schedules])
+    for game, simulated in zip(games[: options.played], by_game, strict=False):
+        played = [played_recall(game, is_choosy) for is_choosy in (False, True)]
+        print(f"Seed {game.seed}: played {played}, simulated {simulated[:2]}")
+        if played != simulated[:2]:
+            raise SystemExit("The simulation differs from play.")
 
 
 if __name__ == "__main__":

@@ -104,6 +104,7 @@ class GeneratedGame(Traits):
 
 
 # The builders are imported late, because they draw all of a game's art as they load.
+@lru_cache(maxsize=8)
 def _build_errand(seed: int, load: int) -> bytes:
     from harness.games.errand.rom import build_rom
 
@@ -111,6 +112,7 @@ def _build_errand(seed: int, load: int) -> bytes:
 
 
 def _ledger(edition: ledger.Edition) -> GeneratedGame:
+    @lru_cache(maxsize=8)
     def build(seed: int, load: int) -> bytes:
         from harness.games.ledger.rom import build_rom
 

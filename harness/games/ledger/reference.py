@@ -15,9 +15,10 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from harness.games.ledger import EDITIONS, FIRST, Edition
 from harness.games.ledger.adapter import Game
 from harness.games.ledger.schedule import CONVERSATION, Page
-from harness.loop import Rules, count_tokens
+from harness.loop import Rules
 from harness.protocols import Protocol
 from harness.runlog.run import Run
+from harness.tokens import tokenizer_for
 
 _LINE = re.compile(r"^(?:[A-Z]{6} |[a-z]{6} ?)?(?:\d{3}(?: ?\d{3}){4}|open|done)!?$", re.MULTILINE)
 _PARTS = re.compile(r"\d{3}|open|done")
@@ -51,7 +52,7 @@ class Keeper:
 
     edition: Edition
     habits: Habits
-    size_of: Callable[[str], int]  # a text's tokens, in the protocol's count
+    size_of: Callable[[str], float]  # a text's tokens, in the protocol's count
 
     def updated(self, lines: list[str], notice: Notice) -> list[str]:
         """Return the lines with what a page tells, in the order in which they are worth keeping."""
@@ -80,9 +81,11 @@ class Keeper:
 
     def fitting(self, lines: list[str], room: int | None) -> list[str]:
         """Return the first lines that together fit in `room` tokens, or all of them if it is None."""
-        used = 0
-        for count, line in enumerate(() if room is None else lines):
-            if room is not None and used + self.size_of(line) > room:
+        if room is None:
+            return lines
+        used = 0.0  # no token runs on past a line's end, so the lines' sizes add up
+        for count, line in enumerate(lines):
+            if used + self.size_of(line) > room:
                 return lines[:count]
             used += self.size_of(f"{line}\n")
         return lines
@@ -95,7 +98,7 @@ def lines_in(text: str) -> list[str]:
 
 def keeper_for(edition: Edition, habits: Habits, rules: Rules) -> Keeper:
     """Return a keeper that counts tokens as the protocol does."""
-    return Keeper(edition, habits, lru_cache(maxsize=4096)(count_tokens))
+    return Keeper(edition, habits, lru_cache(maxsize=4096)(tokenizer_for(rules).count))
 
 
 def scribe_recalls(run: Run) -> dict[str, float]:
@@ -106,7 +109,12 @@ def scribe_recalls(run: Run) -> dict[str, float]:
     manifest = run.manifest
     rules = Protocol(manifest["protocol"]["mapping"], str(run.folder), None).rules
     edition = next((each for each in EDITIONS.values() if each.name == manifest["rom"]["name"]), None)
-    if edition is None or "patch" in manifest["rom"] or manifest["start"]["kind"] != "power-on" or manifest["parent"]:
+    if (
+        edition is None
+        or "patch" in manifest["rom"]
+        or manifest["start"]["kind"] != "power-on"
+        or manifest["parent"]
+    ):
         return {}
     game = Game(edition, manifest["config"]["seed"], manifest["config"].get("load") or edition.default_load)
     scribes = {"oldest-first scribe": False} | ({} if edition is FIRST else {"choosy scribe": True})
