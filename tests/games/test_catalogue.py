@@ -53,7 +53,7 @@ def test_game_boy_headers(header, expected):
 
 
 def test_a_known_hash_is_verified_but_only_as_its_own_game(monkeypatch):
-    assert set(releases.VERIFIED.values()) == set(adapters()) - {"errand", "ledger"}
+    assert set(releases.VERIFIED.values()) == set(adapters()) - {"errand", "ledger", "ledger-2"}
     rom = game_boy(BLANK)
     monkeypatch.setitem(releases.VERIFIED, load_cartridge(Path(rom)).sha1, "blue")
     assert (known(rom), known(rom, "yellow"), known(rom, "none")) == (("blue", True), ("yellow", False), None)

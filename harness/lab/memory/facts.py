@@ -32,6 +32,7 @@ _SAME_WORDING = 85
 
 # Notes are taken to be in a code if guessing is less likely than this to explain the right answers.
 _LUCK = 0.01
+_FEWEST_TOKENS = 2  # in which any code could hold one ship
 
 _MISSED = {cause: f"missed_{cause.replace(' ', '_')}" for cause in get_args(Cause)}
 FACT_TITLES = {
@@ -116,7 +117,7 @@ def fact_lives(run: Run) -> list[Life]:
     followers = [_FactFollower(fact, turns) for fact in truth.facts]
     lives = [follower.follow(read) for follower in followers]
     _blame_unmarked_facts(followers)
-    if _is_in_code(followers):
+    if _is_in_code(followers, max((writing.tokens for writing, _ in read), default=0)):
         for life in lives:
             life.readable, life.lost_turn = False, None
             life.cause = "unclear" if life.cause not in (None, "never seen") else life.cause
@@ -277,11 +278,11 @@ def _blame_unmarked_facts(followers: Sequence[_FactFollower]) -> None:
             each.life.cause = "lost to unmarked facts"
 
 
-def _is_in_code(followers: Sequence[_FactFollower]) -> bool:
+def _is_in_code(followers: Sequence[_FactFollower], most_tokens: int) -> bool:
     """Return True if the notes hold Ledger's cargoes in a form that cannot be read here.
 
     Either most of the ships that they name have no readable cargo, or the player was right too often for a
-    guesser about crates that no readable line held.
+    guesser about crates that no readable line held, and its largest writing was long enough to hold them.
     """
     ships = [each for each in followers if each.fact.kind != "done"]
     held = sum(bool(each.life.held) for each in ships)
@@ -289,10 +290,9 @@ def _is_in_code(followers: Sequence[_FactFollower]) -> bool:
         return True
     outcomes = [each.life.outcome for each in ships if each.answered_without_notes]
     count, chance = len(outcomes), 1 / CONVOY
-    luckier = range(outcomes.count("right"), count + 1)
-    return (
-        sum(comb(count, right) * chance**right * (1 - chance) ** (count - right) for right in luckier) < _LUCK
-    )
+    right = outcomes.count("right")
+    luck = sum(comb(count, k) * chance**k * (1 - chance) ** (count - k) for k in range(right, count + 1))
+    return luck < _LUCK and most_tokens >= _FEWEST_TOKENS * right
 
 
 def measures_of(lives: Sequence[Life]) -> dict[str, int | None] | None:

@@ -90,6 +90,32 @@ def test_a_value_lost_before_it_was_replaced_is_no_loss(vharness, history):
     assert (life["lost_turn"], life["held"][0]["first_turn"]) == (None, fact.tellings[1].seen_turn)
 
 
+def test_a_new_value_that_was_never_written_is_dated_from_its_own_telling(vharness, history):
+    asked = [fact for fact in history.facts if fact.question and fact.question.turn and fact.question.gap]
+    fact = next(fact for fact in asked if fact.kind in ("changed", "refuted"))
+    old, new = fact.tellings
+    run = missed(fact, "run", {old.seen_turn: f"{fact.owner} {old.value}", old.seen_turn + 1: ""})
+    [life] = [each for each in vharness.json("memory", run)["facts"] if each["id"] == fact.id]
+    clearing = -(-new.seen_turn // 30) * 30
+    assert (life["cause"], life["changed_turn"], life["lost_turn"]) == (
+        "never written",
+        new.seen_turn,
+        clearing,
+    )
+
+
+@pytest.mark.parametrize(
+    "code", [str.maketrans("0123456789", "qwxzfghpyc"), dict.fromkeys(range(48, 91), "x")]
+)
+def test_figures_from_notes_in_a_code_are_unknown(vharness, code):
+    notes = {e["turn"]: e["text"].translate(code) for e in events_of(ledger()) if e["type"] == "notes"}
+    report = vharness.json("memory", rewritten(ledger(), Path("run"), notes, {}))
+    measures = report["runs"][0]["measures"]
+    assert (measures["facts_held"], measures["facts_lost"]) == (None, None) and measures["facts_seen"] > 20
+    assert not any(fact["lost_turn"] for fact in report["facts"])
+    assert "in a code" in vharness("memory", "run").stdout
+
+
 def test_a_letter_listed_without_a_status_is_not_lost(vharness, history):
     fact = next(fact for fact in history.facts if fact.kind == "done")
     first = fact.tellings[0].seen_turn
