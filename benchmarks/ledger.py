@@ -20,9 +20,9 @@ from harness.protocols import load_protocol
 from tests.games.ledger.guesses import RULES, recall_by_rule
 
 RULE_SEEDS = 200
-# A lossless code cannot beat this. A ship is five of 900 numbers and one of 55 ** 2 names, sorting a notebook's
-# ships saves about 7 bits on each, and about 100,000 of o200k_base's tokens are words that can stand in a row.
-TIGHTEST_TOKENS = (5 * log2(900) + 2 * log2(55) - 7) / log2(100_000)
+# The information in a ship, over the most that a token can carry. A ship is five of 900 numbers and one of
+# 55 ** 2 names, less the 7 bits that sorting a notebook saves. o200k_base has about 200,000 tokens.
+TIGHTEST_TOKENS = (5 * log2(900) + 2 * log2(55) - 7) / log2(200_000)
 
 
 @dataclass(frozen=True)

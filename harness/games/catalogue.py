@@ -294,7 +294,9 @@ def adapters() -> dict[str, Adapter]:
 
 def is_picture_folder(name: str | None) -> bool:
     """Return True if this value of `game` names a folder of pictures. A built-in name never does."""
-    return name is not None and name not in ("none", *adapters()) and os.path.isdir(os.path.expanduser(name))
+    if not name or name in ("none", *adapters()):
+        return False
+    return os.path.isdir(os.path.expanduser(name))  # noqa: PTH111, PTH112 - pathlib raises on an odd name
 
 
 def picture_referee(folder: str) -> "tuple[KnownGame, Pictures]":

@@ -65,8 +65,8 @@ def _screen_size(image: Image.Image, name: str) -> tuple[tuple[int, int], int]:
         if 1 <= scale <= LARGEST_SCALE and image.size == (scale * width, scale * height):
             return (width, height), scale
     raise BadInput(
-        f"{name} is {image.width} by {image.height} pixels. A milestone must be a whole screen, 160 by 144 or "
-        f"240 by 160, enlarged 1 to {LARGEST_SCALE} times. To keep only a part, make the rest transparent."
+        f"{name} is {image.width} by {image.height} pixels. A milestone must be a whole screen, 160 by 144 "
+        f"or 240 by 160, enlarged 1 to {LARGEST_SCALE} times. To keep only a part, make the rest transparent."
     )
 
 

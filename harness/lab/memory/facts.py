@@ -267,7 +267,7 @@ class _FactFollower:
 
 
 def _blame_unmarked_facts(followers: Sequence[_FactFollower]) -> None:
-    """Change the cause of each missed fact that was marked when it was lost, while an unmarked one was kept."""
+    """Change the cause of each missed fact that was marked when lost, while an unmarked one was kept."""
     kept_unmarked = {
         turn for each in followers for turn in each.held_at_clearings if each.fact.marked_at(turn) is False
     }
