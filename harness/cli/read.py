@@ -93,12 +93,12 @@ def _show_lines(run: Json) -> list[tuple[str, object]]:
     tokens = known("input_tokens", "{input_tokens:,} in")
     tokens += "" if run["cache_hit_rate"] is None else f" ({run['cache_hit_rate']:.0%} cached)"
     tokens += "" if run["output_tokens"] is None else f", {run['output_tokens']:,} out"
-    repairs = ", ".join(f"{name} ({counted(n, 'call')})" for name, n in (run["repairs"] or {}).items())
     return [
         ("Run", run["run"]),
         ("Status", status if run["stop_message"] else run["status"]),
         ("Player", marked_player(run["model"] or "unknown", run["player"])),
         ("Served as", one_line(", ".join(run["served_models"] or ())) or None),
+        ("Hosts", _calls_by_name(run["hosts"])),
         *_setting(run),
         ("Turns", known("turns", "{turns:,}") + played_for),
         ("Presses", known("presses", "{presses:,}") + refused),
@@ -106,11 +106,16 @@ def _show_lines(run: Json) -> list[tuple[str, object]]:
         ("Notes", notes),
         ("Tokens", tokens + remark("reasoning_tokens", " ({reasoning_tokens:,} of them reasoning)")),
         ("Cost", cost_so_far(run) + lost_calls(Totals.from_summary(run))),
-        ("Repairs", repairs or None),
+        ("Repairs", _calls_by_name(run["repairs"])),
+        ("Refusals", remark("refused_replies", "{refused_replies:,} by the model, and not played") or None),
         ("Milestones", _milestones(run)),
         ("Place", run["place"]),
         ("Code", ", ".join(filter(None, [f"vharness {' '.join(filter(None, code))}", versions["emulator"]]))),
     ]
+
+
+def _calls_by_name(calls: dict[str, int] | None) -> str | None:
+    return ", ".join(f"{name} ({counted(n, 'call')})" for name, n in calls.items()) if calls else None
 
 
 def _setting(run: Json) -> list[tuple[str, object]]:
@@ -202,6 +207,8 @@ def _score_heading(card: Json) -> list[tuple[str, object]]:
     recall = card["recall"] and (
         f"{card['recall']['recall']:.0%} at load {card['load']}, over the {card['recall']['questions']} "
         "questions that outlast a conversation (guessing scores 0%)"
+        + f"; {card['recall']['unreached']} of them never reached"
+        * bool(card["recall"]["unreached"])
     )
     game = card["rom"] if card["game"] in (None, card["rom"]) else f"{card['game']} ({card['rom']})"
     return [

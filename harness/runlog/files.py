@@ -3,14 +3,16 @@
 import json
 import os
 import re
+import stat
 from collections.abc import Container, Iterator
 from datetime import datetime
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, get_args
+from typing import Any, BinaryIO, NamedTuple, get_args
 
 import msgspec
 
-from harness.errors import HarnessError
+from harness.errors import BadInput, HarnessError
 from harness.runlog.records import Event, Json
 
 FORMAT = 1
@@ -22,11 +24,11 @@ LOCK = ".lock"
 OWN_CARTRIDGE = "cartridge.rom"
 START_STATE = "start.state"
 START_SAVE = "start.battery"
+# A larger file or line is refused unread. A log of 50,000 turns has some 200 MB.
+MAX_LOG_BYTES, MAX_LINE_BYTES, MAX_FILE_BYTES = 2_000_000_000, 32_000_000, 8_000_000
 EVENT_TYPES = {kind: shape for shape in get_args(Event) for kind in get_args(shape.__annotations__["type"])}
 # The text fields that each kind of message part must have.
 _PART_KEYS = {"text": ("text",), "image": ("frame",), "notes": ("before", "after")}
-# The writer puts an event's type first, so a line of an unwanted type can be skipped without parsing it.
-_TYPE_FIRST = re.compile(rb'\{"type":"([a-z]+)",')
 
 
 class Position(NamedTuple):
@@ -52,12 +54,48 @@ class DamagedLog(HarnessError):
 
 def write_whole(path: Path, data: bytes) -> None:
     """Write a file so that after a crash it is either complete or absent."""
-    partial = path.with_name(f"{path.name}.part")
-    with partial.open("wb") as file:
+    unfinished = path.with_name(f"{path.name}.part")
+    with unfinished.open("wb") as file:
         file.write(data)
         file.flush()
         os.fsync(file.fileno())
-    partial.replace(path)
+    unfinished.replace(path)
+
+
+def own_file(folder: Path, *parts: str) -> Path:
+    """Return the path of a file in a run. Raise HarnessError if a link takes it out of the run's folder."""
+    path = folder.joinpath(*parts)
+    if not path.resolve().is_relative_to(folder.resolve()):
+        raise HarnessError(f"{path} is a link that leads out of its run, so it is not shown.")
+    return path
+
+
+def open_limited(path: Path, limit: int = MAX_FILE_BYTES) -> BinaryIO:
+    """Open one of a run's files. Raise BadInput if it is unreadable, not a plain file, or over `limit`."""
+    try:
+        status = path.stat()
+        if stat.S_ISREG(status.st_mode) and status.st_size <= limit:
+            return path.open("rb", buffering=1 << 16)
+    except OSError as error:
+        raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
+    fault = f"is over the limit of {limit // 10**6:,} MB" if status.st_size > limit else "is not a plain file"
+    raise BadInput(f"{path} {fault}. Restore it from a copy.")
+
+
+def bounded_lines(path: Path, after: Position = BEGINNING) -> Iterator[bytes]:
+    """Yield each whole line after a position. Raise HarnessError if the file or a line is too large.
+
+    An unfinished last line is ignored, since it is being written or its writer was killed.
+    """
+    with open_limited(path, MAX_LOG_BYTES) as file:
+        file.seek(after.offset)
+        for number, line in enumerate(iter(partial(file.readline, MAX_LINE_BYTES), b""), after.line + 1):
+            if line.endswith(b"\n"):
+                yield line
+            elif len(line) == MAX_LINE_BYTES:
+                raise DamagedLog(path, number, f"this line is over the limit of {MAX_LINE_BYTES // 10**6} MB")
+            else:
+                return
 
 
 def read_events(
@@ -65,47 +103,38 @@ def read_events(
 ) -> Iterator[tuple[Position, Event]]:
     """Yield each event after a position, with the position of its end. Raise DamagedLog at a bad line.
 
-    An unfinished last line is ignored, since it is being written or its writer was killed. So is an event of
-    a type that only a later release knows. With `types`, other lines are skipped unparsed, which is several
-    times quicker.
+    An event of a type that only a later release knows is ignored. With `types`, other lines are skipped
+    unparsed, which is several times quicker.
     """
     number, offset = after
-    try:
-        file = path.open("rb", buffering=1 << 16)
-    except OSError as error:
-        raise HarnessError(f"Cannot read {path}: {error.strerror}.") from None
-    with file:
-        file.seek(offset)
-        for line in file:
-            if not line.endswith(b"\n"):
-                return
-            number, offset = number + 1, offset + len(line)
-            if types is not None and (start := _TYPE_FIRST.match(line)):
-                kind = start[1].decode()
-                if kind not in types and kind in EVENT_TYPES and line.endswith(b"}\n"):
-                    continue
-            event = _parse(line, path, number)
-            if event["type"] in EVENT_TYPES and (types is None or event["type"] in types):
-                yield Position(number, offset), event
+    # The writer puts an event's type first, so a line of an unwanted type is known by how it starts.
+    unwanted = tuple(f'{{"type":"{kind}",'.encode() for kind in EVENT_TYPES if types and kind not in types)
+    for line in bounded_lines(path, after):
+        number, offset = number + 1, offset + len(line)
+        if line.startswith(unwanted) and line.endswith(b"}\n"):
+            continue
+        try:
+            fault = shape_fault(event := _decoded(line))
+        except (ValueError, TypeError, KeyError, RecursionError):
+            raise DamagedLog(path, number, "this line is not a whole event") from None
+        if fault:
+            raise DamagedLog(path, number, f'this event has no valid "{fault}"')
+        if event["type"] in (types or EVENT_TYPES):
+            yield Position(number, offset), event
 
 
 def end_of(path: Path, after: Position) -> Position:
     """Return the end of the last whole line, which may hold an event that `read_events` skips."""
-    with path.open("rb") as file:
-        file.seek(after.offset)
-        whole = [len(line) for line in file if line.endswith(b"\n")]
-    return Position(after.line + len(whole), after.offset + sum(whole))
+    lengths = list(map(len, bounded_lines(path, after)))
+    return Position(after.line + len(lengths), after.offset + sum(lengths))
 
 
-def _parse(line: bytes, path: Path, number: int) -> Event:
+def _decoded(line: bytes) -> Any:
+    # msgspec is three times as fast as json, but refuses NaN and half characters, which a log may hold.
     try:
-        event: Event = json.loads(line)
-        fault = shape_fault(event)
-    except (ValueError, TypeError, KeyError, RecursionError):
-        raise DamagedLog(path, number, "this line is not a whole event") from None
-    if fault:
-        raise DamagedLog(path, number, f'this event has no valid "{fault}"')
-    return event
+        return msgspec.json.decode(line)
+    except ValueError:
+        return json.loads(line)
 
 
 def shape_fault(event: Any) -> str | None:

@@ -11,7 +11,7 @@ from typing import cast
 from PIL import Image
 
 from harness.errors import HarnessError
-from harness.runlog.files import write_whole
+from harness.runlog.files import open_limited, own_file, write_whole
 
 RECENT_FRAMES = 128
 _FIX = "Delete it, and `vharness resume` rebuilds it. One that a fork inherited is in its parent's folder."
@@ -82,6 +82,13 @@ class FrameStore:
     def get(self, frame: str) -> Image.Image:
         """Return a frame from memory if it is recent, or else from disk."""
         return self._recent[frame] if frame in self._recent else self.load(frame)
+
+    def png(self, frame: str) -> bytes:
+        """Return a frame's file. Raise HarnessError if it is missing, or is a link out of the run."""
+        if not (path := self.path(frame)).is_file():
+            raise HarnessError(f"The frame {path} is missing. {_FIX}")
+        with open_limited(own_file(self.folder.parent, self.folder.name, path.name)) as file:
+            return file.read()
 
     def load(self, frame: str) -> Image.Image:
         """Read a frame from disk. Raise HarnessError if it is missing or does not match its hash."""

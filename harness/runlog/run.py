@@ -112,10 +112,19 @@ class Run:
         rom, cartridge = self.manifest["rom"], self.folder / files.OWN_CARTRIDGE
         under_way = self.manifest["start"]["kind"] != "power-on" and rom["identity"] != rom["sha256"]
         if not (under_way and cartridge.is_file()) or cartridge.is_symlink():
-            return cast(int | None, self.manifest["config"]["seed"])
+            return cast(int | None, self.manifest.get("exported", self.manifest["config"])["seed"])
         with cartridge.open("rb") as file:
             file.seek(_SEED_AT)
             return int.from_bytes(file.read(_SEED_BYTES), "little")
+
+    @property
+    def arm(self) -> str | None:
+        """Return the run's arm in words, such as "kimi-k3 · bounded-v1 · notes_budget=200", if in a suite."""
+        if not (suite := self.manifest.get("suite")):
+            return None
+        swept = (f"{name}={value}" for name, value in suite.get("sweep", {}).items())
+        protocol, edit = (suite.get(key, {}).get("name") for key in ("protocol", "edit"))
+        return " · ".join(map(str, filter(None, [suite.get("player"), protocol, *swept, edit])))
 
     @overload
     def events(self, kind: Literal["start"], /) -> Iterator[records.StartEvent]: ...
@@ -161,24 +170,23 @@ class Run:
     def is_playing(self) -> bool:
         """Return True if a writer holds the run's lock. This creates and changes nothing."""
         try:
-            with (self.folder / files.LOCK).open("rb") as lock:
+            with files.open_limited(self.folder / files.LOCK) as lock:
                 if sys.platform == "win32":
                     lock.read(1)
                 else:
                     import fcntl
 
                     fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except OSError as error:
+        except (OSError, BadInput) as error:
             return isinstance(error, PermissionError if sys.platform == "win32" else BlockingIOError)
         return False
 
 
 def _read_manifest(path: Path) -> Manifest:
     try:
-        manifest: Manifest = json.loads(path.read_bytes())
+        with files.open_limited(path) as file:
+            manifest: Manifest = json.load(file)
         newer = manifest["format"] > files.FORMAT
-    except OSError as error:
-        raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
     except (ValueError, KeyError, TypeError, RecursionError):
         raise BadInput(f"{path} is damaged, or is not a vharness run's. Restore it from a copy.") from None
     if newer:

@@ -224,6 +224,7 @@ class StallDetector:
         self._stretch: _Stretch | None = None
         self._stalled = False
         self._debt = self._highest_debt = 0
+        self.new_blocks = 0  # all the new blocks seen on screen while no referee reported steps
         self.presses_without_progress = 0  # since the last turn that found anything new, battles included
         self._recovering: list[_Move] = []  # turns of falling debt, added only if it rises again
 
@@ -267,6 +268,7 @@ class StallDetector:
             idle = not eventful
         else:
             new_blocks, idle = self._screens.look_at(frame)
+            self.new_blocks += new_blocks
             paid, cost = min(new_blocks, SCREEN_PAYS_AT_MOST), TURN_COSTS
         showing = report.get("showing", ())
         if report.get("milestones") or report.get("events") or not self._shown.issuperset(showing):

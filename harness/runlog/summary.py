@@ -8,10 +8,14 @@ from typing import Any, Self
 
 from harness.errors import HarnessError
 from harness.runlog.files import BEGINNING, Position, read_events, seconds
-from harness.runlog.records import Event, Json, LoggedMember, Receipt, RunningTotals, StopEvent
+from harness.runlog.records import Event, Json, LoggedMember, Receipt, ReplyEvent, RunningTotals, StopEvent
 from harness.runlog.run import Run
 
 TOKEN_COUNTS = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens")
+# The ways in which providers say that a reply ran out of tokens.
+CUT_SHORT = ("length", "max_tokens", "max_output_tokens")
+# Any other tool of a run changes its notebook.
+_GAME_TOOLS = ("press_buttons", "navigate_to")
 # The keys of a referee's report that only say where the player is.
 _POSITION_KEYS = {"map", "place", "x", "y", "mode", "path"}
 
@@ -48,6 +52,8 @@ class Score:
         self.scored = self.scored or set(report) != {"faults"}
         if report.keys() <= _POSITION_KEYS:  # as in most turns
             return
+        if report.get("new_game"):
+            self.inherited, self.facts = [], {}
         self.facts |= report.get("facts", {})
         self.inherited += [name for name in report.get("inherited", ()) if name not in self.inherited]
         self.events += [{**logged, "turn": event["turn"]} for logged in report.get("events", ())]
@@ -184,7 +190,11 @@ class Summary:
         self.last_frame: str | None = None
         self.notes_tokens = 0
         self.refusals: Counter[str] = Counter()  # refused tool calls, by the tool's name
+        self.cut_short: set[int] = set()  # the handoffs whose reply ran out of tokens, counted from 1
         self._served_models: dict[str, None] = {}
+        self._hosts: Counter[str] = Counter()
+        self._refused_replies = 0
+        self._cost_is_upper_bound = self._handoff_ran_out = False
         self._odd_handoffs = dict.fromkeys(("forced_handoffs", "carried_handoffs", "cut_handoffs"), 0)
         self._playing_seconds = self._clock = 0.0
         self._call_is_due = False
@@ -211,8 +221,8 @@ class Summary:
         match event["type"]:
             case "result" if not event["ok"]:
                 self.refusals[event["name"]] += 1
-            case "reply" if model := event["receipt"].get("model"):
-                self._served_models[model] = None
+            case "reply":
+                self._add_reply(event)
             case "turn":
                 self.score.add(event)
                 self.last_frame = event["frame"]
@@ -222,7 +232,10 @@ class Summary:
             case "handoff":
                 self._odd_handoffs["forced_handoffs"] += event["forced"]
                 self._odd_handoffs["carried_handoffs"] += event.get("carried_over", False)
-                self._odd_handoffs["cut_handoffs"] += "cut_from" in event
+                ran_out, self._handoff_ran_out = self._handoff_ran_out and bool(event["text"]), False
+                self._odd_handoffs["cut_handoffs"] += ran_out or "cut_from" in event
+                if ran_out:
+                    self.cut_short.add(self.totals.handoffs)
             case "start":
                 self.score.add(event)
                 self._clock = seconds(event)
@@ -232,6 +245,23 @@ class Summary:
             case "stop":
                 self.stop = event
                 self._add_playing_time(event)
+
+    def _add_reply(self, event: ReplyEvent) -> None:
+        receipt = event["receipt"]
+        if model := receipt.get("model"):
+            self._served_models[model] = None
+        if host := receipt.get("provider"):
+            self._hosts[host] += 1
+        self._refused_replies += bool(receipt.get("refusal"))
+        self._cost_is_upper_bound |= receipt.get("cost_is_upper_bound", False)
+        if event["purpose"] == "handoff" and event["text"].strip():
+            self._handoff_ran_out = (receipt.get("finish") or "").lower() in CUT_SHORT
+
+    @property
+    def notes_refusals(self) -> int:
+        """Return how many changes to the notebook were refused, whichever tools its design has."""
+        tools = {tool.get("name") for tool in self.run.manifest["tools"]}.difference(_GAME_TOOLS)
+        return sum(count for name, count in self.refusals.items() if name in tools)
 
     def _add_playing_time(self, event: Event) -> None:
         before, self._clock = self._clock, seconds(event)
@@ -253,6 +283,7 @@ class Summary:
             "player": manifest["player"]["kind"],
             "endpoint": manifest["endpoint"],
             "served_models": list(self._served_models),
+            "hosts": dict(self._hosts),
             "protocol": manifest["protocol"]["label"],
             "fingerprint": manifest["protocol"]["fingerprint"],
             "rehearsal": manifest["protocol"]["rehearsal"],
@@ -272,7 +303,9 @@ class Summary:
             **asdict(totals),
             **self._odd_handoffs,
             "refused_calls": self.refusals.total(),
+            "refused_replies": self._refused_replies,
             "cost_usd": totals.cost_usd,
+            "cost_is_upper_bound": self._cost_is_upper_bound,
             "unanswered_usd": totals.unanswered_usd,
             "cache_hit_rate": totals.cache_hit_rate,
             "notes_tokens": self.notes_tokens,

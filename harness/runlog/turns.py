@@ -2,9 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
-from harness.runlog.records import Event, NotesEvent, PromptEvent, ReplyEvent, TurnEvent
+from harness.errors import BadInput
+from harness.runlog.records import Event, Json, NotesEvent, PromptEvent, ReplyEvent, TurnEvent
 from harness.runlog.run import Run
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 
 @dataclass
@@ -13,6 +19,7 @@ class Turn:
 
     number: int  # 0 holds what came before the first turn
     events: list[Event] = field(default_factory=list)  # in the log's order
+    notes_seen: NotesEvent | None = None  # the latest version of the notebook when the turn was asked for
     # These three are set when the turn ends, so turn 0 and an unfinished last turn keep the defaults.
     end: TurnEvent | None = None
     notes: NotesEvent | None = None  # the latest version of the notebook, whenever it was written
@@ -23,6 +30,12 @@ class Turn:
         """Return the last prompt that asked for this turn. A handoff's prompt does not count."""
         asked = (event for event in reversed(self.events) if event["type"] == "prompt")
         return next((event for event in asked if event["purpose"] == "turn"), None)
+
+    @property
+    def picture(self) -> Json | None:
+        """Return the part of the prompt that is the screenshot, with its `frame` and `scale`."""
+        parts = prompt["message"]["content"] if (prompt := self.prompt) else ()
+        return next((part for part in parts if part["type"] == "image"), None)
 
     @property
     def reply(self) -> ReplyEvent | None:
@@ -52,9 +65,11 @@ def turns(run: Run, *types: str) -> Iterator[Turn]:
     open_turns: dict[int, Turn] = {}
     notes, conversation = None, 1
     for number, event in with_turn_numbers(run.events("turn", *types) if types else run.events()):
-        turn = open_turns.get(number) or open_turns.setdefault(number, Turn(number))
+        turn = open_turns.get(number) or open_turns.setdefault(number, Turn(number, notes_seen=notes))
         turn.events.append(event)
-        if event["type"] == "notes":
+        if event["type"] == "prompt" and event["purpose"] == "turn":
+            turn.notes_seen = notes
+        elif event["type"] == "notes":
             notes = event
         elif event["type"] == "handoff":
             conversation += 1
@@ -63,3 +78,32 @@ def turns(run: Run, *types: str) -> Iterator[Turn]:
             # Until now, a forced handoff or a stop could still be logged under the turn before.
             yield from (open_turns.pop(earlier) for earlier in sorted(open_turns) if earlier < number)
     yield from (open_turns[number] for number in sorted(open_turns))
+
+
+def notes_shown(run: Run, turn: int) -> str:
+    """Return the notebook as it stood when the player was asked for this turn."""
+    return _shown(run, turn)[0]
+
+
+def screen_shown(run: Run, turn: int) -> "Image":
+    """Return the screenshot that the player was shown on this turn, enlarged as it was sent."""
+    if not (part := _shown(run, turn)[1]):
+        raise BadInput(f"Turn {turn} of {run.folder} was imported without a picture.")
+    screen, scale = run.frames().load(part["frame"]), part.get("scale", 1)
+    return screen.resize((screen.width * scale, screen.height * scale), 0)  # 0 repeats each pixel
+
+
+def _shown(run: Run, turn: int) -> tuple[str, Json | None]:
+    if "turns" in run.unknown:
+        raise BadInput(f"The turns of {run.folder} are not known. Its `notes` table has every version.")
+    shown = _shown_by_turn(run, run.log.stat().st_size)
+    if turn not in shown:
+        raise BadInput(f"{run.folder} has no turn {turn}. Its turns are 1 to {max(shown, default=0)}.")
+    return shown[turn]
+
+
+@lru_cache(maxsize=8)
+def _shown_by_turn(run: Run, log_size: int) -> dict[int, tuple[str, Json | None]]:
+    """Read the log once for a caller who loops over its turns. `log_size` renews the cache as it grows."""
+    asked = (turn for turn in turns(run, "prompt", "notes") if turn.end or turn.prompt)
+    return {turn.number: (turn.notes_seen["text"] if turn.notes_seen else "", turn.picture) for turn in asked}

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple, cast
 
 from harness.errors import HarnessError
-from harness.runlog.files import BEGINNING, EVENTS, LOCK, MANIFEST, DamagedLog, Position, read_events
+from harness.runlog.files import BEGINNING, EVENTS, MANIFEST, DamagedLog, Position, own_file, read_events
 from harness.runlog.records import Event, Json, NotesEvent, TurnEvent
 from harness.runlog.run import Run, find_run_folders
 from harness.runlog.stalls import Stall, StallDetector
@@ -21,16 +21,6 @@ from harness.text import printable
 # The errors that a file of the wrong shape can cause, wherever it is read.
 _WRONG_SHAPE = (LookupError, TypeError, ValueError, AttributeError, RecursionError, OverflowError)
 FAULTS = (HarnessError, OSError, *_WRONG_SHAPE)
-
-
-def own_file(folder: Path, *parts: str) -> Path:
-    """Return the path of a plain file in a run. Raise HarnessError for a pipe, or a link that leads out."""
-    path = folder.joinpath(*parts)
-    if not path.is_file():
-        raise HarnessError(f"{path} is missing.")
-    if not path.resolve().is_relative_to(folder.resolve()):
-        raise HarnessError(f"{path} is a link that leads out of its run, so it is not shown.")
-    return path
 
 
 def describe_fault(error: Exception) -> str:
@@ -77,8 +67,8 @@ class RunIndex:
     def refresh(self) -> None:
         """Read whatever has been logged since the last call. Reading ends for good at any damage."""
         with self._reading:
-            # Asked first, or a run that ends meanwhile would look killed. Opening a pipe would hang.
-            playing = (self.run.folder / LOCK).is_file() and self.run.is_playing()
+            # Asked first, or a run that ends meanwhile would look killed.
+            playing = self.run.is_playing()
             try:
                 if not self.damage:
                     self._read_on()

@@ -21,10 +21,11 @@ from starlette.routing import Route
 
 from harness.errors import BadInput
 from harness.lab.viewer import views
-from harness.lab.viewer.index import Library, RunIndex, name_of, own_file
+from harness.lab.viewer.index import Library, RunIndex, name_of
 from harness.lab.viewer.web import HOST, guarded_app, in_a_thread, json_response
 from harness.lab.viewer.world import WorldMaps
 from harness.runlog.files import FRAMES, MANIFEST
+from harness.runlog.frames import FrameStore
 
 USUAL_PORT = 8642
 # A viewer that ends with its run stays up this long, so that an open page can fetch the last turn.
@@ -102,9 +103,7 @@ def _make_app(library: Library) -> Starlette:
         return views.cached_diff(*(views.notes_at(*side)["text"] for side in sides))
 
     def frame(query: QueryParams) -> bytes:
-        if not re.fullmatch(r"[0-9a-f]{64}", wanted := query.get("frame", "")):
-            raise BadInput("That is not the hash of a frame.")
-        return own_file(library.folder(name(query)), FRAMES, f"{wanted}.png").read_bytes()
+        return FrameStore(library.folder(name(query)) / FRAMES).png(query.get("frame", ""))
 
     async def ending(request: Request) -> Response:
         """Hold the request open until the run has ended, and answer with its overview and last turn."""

@@ -13,9 +13,9 @@ from weakref import WeakKeyDictionary
 from PIL import Image
 
 from harness.errors import HarnessError
-from harness.lab.viewer.index import FAULTS, Library, RunIndex, own_file
+from harness.lab.viewer.index import FAULTS, Library, RunIndex
 from harness.lab.viewer.views import READING_SECONDS, stalls
-from harness.runlog.files import FRAMES
+from harness.runlog.files import FRAMES, own_file
 from harness.runlog.frames import encode_png
 from harness.runlog.records import Json, TurnEvent
 from harness.runlog.stalls import Spot
