@@ -108,7 +108,7 @@ class Rules(BaseRules):
     handoff_cut_text: str = ""
     clearing_error: str = ""  # the answer to a tool call that cannot run at that moment
 
-    # The notebook's design and the measure of its size. PROTOCOL.md describes the choices.
+    # The notebook's design and the measure of its size. See docs/notebooks.md and PROTOCOL.md.
     notebook: str = "rewrite"
     tokenizer: Literal["approximate", "o200k_base"] = "approximate"
     sizes_told: bool = False  # set for you if a text that shows the notebook or handoff has {size} or {room}

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from benchmarks.workload import MODEL, Figure, Player, serving, single_presses
+from benchmarks.workload import MODEL, Figure, Player, ratio, serving, single_presses
 from harness.config import Config
 from harness.session.start import new_run
 from tests.servers.seen import text_tokens
 
 TURNS = 2000
+SAVING_TURNS = 300  # about one game of Ledger
 
 
 class Repeats:
@@ -29,7 +30,20 @@ class Repeats:
         return self._player(seen)
 
 
+def _saving(folder: Path) -> Figure:
+    """Return the bill under bounded-v2 against that under bounded-v1, for the same replies."""
+    cents = []
+    for protocol in ("bounded-v2", "bounded-v1"):
+        config = Config(model=MODEL, protocol=protocol, max_turns=SAVING_TURNS)
+        with serving(Player(single_presses())) as served, new_run(config, out=folder / protocol) as session:
+            session.play()
+        cents.append(100 * served.server.bill.usd)
+    return ratio(f"Bill for {SAVING_TURNS} turns: `bounded-v2`", cents[0], cents[1], "cents", 0.75)
+
+
 def figures(folder: Path) -> Iterator[Figure]:
+    """Yield the bill under each protocol, and the saving of bounded-v2 over bounded-v1."""
+    yield _saving(folder)
     for protocol in ("blank-page-v1", "blank-page-lean-v1"):
         repeats, config = Repeats(), Config(model=MODEL, protocol=protocol, max_turns=TURNS)
         with serving(repeats) as served, new_run(config, out=folder / protocol) as session:

@@ -1,19 +1,150 @@
-"""Holds the designs of notebook other than the one that is rewritten whole."""
+"""Holds the designs of notebook that can stand in for the one that is rewritten whole.
+
+A design says what a call does to the notebook's text. The kit enforces the budget and keeps the versions.
+"""
 
 import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Annotated, Protocol
 
-from harness.loop import Json, Refused, Rules, parse_json, schema
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, TypeAdapter
 
+from harness.config import validate
+from harness.errors import BadInput, HarnessError
+from harness.loop import Album, Game, Json, Refused, Result, Rules, State, VisionKit, parse_json, schema
+from harness.plugins import described, load_object, source_hash
+from harness.tokens import tokenizer_for
+
+# The words of each built-in design, which a protocol stores as `notebook_words`.
+WORDS: dict[str, Json] = {
+    "append": {
+        "help": "append_notes adds the text you give to the end of the notebook. Nothing in it can be "
+        "changed or removed, and once it is full nothing more can be added.",
+        "description": "Add text to the end of the notebook, on a new line.",
+        "argument": "The text to add.",
+        "result": "Added to the notebook.",
+        "error": "The notebook is unchanged. The arguments must be a complete JSON object with one key, "
+        '"text", whose value is a string that is not empty.',
+    },
+    "sections": {
+        "help": "It is made of named sections. update_knowledge_base adds, edits or deletes one section, and "
+        "leaves the others as they are.",
+        "knowledge_description": "Add, edit or delete one section of the notebook.",
+        "knowledge_action_argument": '"add" makes a new section, "edit" replaces the whole text of a '
+        'section, and "delete" removes a section.',
+        "knowledge_section_argument": "The section's name, of up to {section_name_limit} characters.",
+        "knowledge_text_argument": "The section's complete text, without its name. Not needed to delete.",
+        "knowledge_arguments_error": "The notebook is unchanged. The arguments must be a complete JSON "
+        'object with "action" (add, edit or delete), "section" and, except to delete, "text", and no other '
+        "key.",
+        "section_name_error": 'The notebook is unchanged. "section" must be a name of 1 to '
+        "{section_name_limit} characters, with a letter or digit and no #.",
+        "section_text_error": 'The notebook is unchanged. To add or edit, "text" must be a string that is '
+        "not empty.",
+        "section_exists_error": 'The notebook is unchanged. It already has a section "{section}". Edit that, '
+        "or choose another name.",
+        "section_missing_error": 'The notebook is unchanged. It has no section "{section}". Its sections: '
+        "{sections}.",
+        "section_added_result": 'Added "{section}".',
+        "section_edited_result": 'Replaced "{section}".',
+        "section_deleted_result": 'Deleted "{section}".',
+        "section_text": "## {name}\n{text}",
+        "section_name_limit": 60,
+        "untitled_section": "Notes",
+        "list_separator": "; ",
+        "empty_list_text": "none",
+    },
+}
+# A design's own help takes the place of this sentence in the system prompt.
+REWRITE_HELP = (
+    "update_notes replaces the whole notebook with the text you give, so whatever you leave out is lost."
+)
+UNFIT_ARGUMENTS = (
+    "The notebook is unchanged. The arguments must be a complete JSON object that fits the tool."
+)
 ACTIONS = {"add": "section_added_result", "edit": "section_edited_result", "delete": "section_deleted_result"}
 # The name must hold a letter or digit, since a row of a drawn map may begin with "##" too.
 HEADING = re.compile(r"^#{1,2} +(?=.*[^\W_])([^#\n]+)$", re.M)
+_TEXT_AND_RESULT = TypeAdapter(tuple[str, Annotated[str, Field(min_length=1)]])
+
+
+class Design(Protocol):
+    """A design of notebook: its tools, their words, and what a call does to the text."""
+
+    help: str  # what the system prompt says of the tools
+    tools: list[Json]
+
+    def apply(self, notes: str, tool: str, arguments: Json) -> tuple[str, str]:
+        """Return the notebook's new text and the call's result, or raise Refused. Keep no state."""
+
+
+class DesignKit(VisionKit):
+    """The vision-only kit, with the tools of a protocol's design in place of update_notes."""
+
+    def __init__(self, rules: Rules, mapping: Json, game: Game, album: Album) -> None:
+        designs: dict[str, Callable[[Rules, Json], Design]] = {"append": Append, "sections": Sections}
+        built_in = designs.get(rules.notebook)
+        self.design: Design = built_in(rules, mapping["notebook_words"]) if built_in else Outside(mapping)
+        before, found, after = rules.system_prompt.partition(REWRITE_HELP)
+        system = f"{before}{self.design.help}{after}" if found else f"{before}\n{self.design.help}"
+        super().__init__(replace(rules, system_prompt=system), game, album, tokenizer_for(rules))
+        self.tools[1:] = self.design.tools
+        self.notes_tools = [tool["name"] for tool in self.design.tools]
+        del self.handlers["update_notes"]
+        self.handlers |= {name: partial(self.change_notes, name) for name in self.notes_tools}
+        if "update_notes" in self.system + self.rules.summary_prompt and "update_notes" not in self.handlers:
+            raise BadInput(
+                "The prompts mention update_notes, which this notebook does not have. Reword them."
+            )
+
+    def change_notes(self, tool: str, state: State, arguments: str) -> Result:
+        """Apply a call to the notebook, unless the new text would be over the limit."""
+        asked = object_in(arguments)
+        if not asked and re.search(r"\w", arguments):  # a broken call must not pass for one with no arguments
+            raise Refused(UNFIT_ARGUMENTS)
+        notes, result = self.design.apply(state.notes, tool, asked)
+        if notes != state.notes:  # a design may have a tool that only reads
+            self.store_notes(state, notes, self.rules.notes_limit)
+        return Result(f"{result} {self.say(self.rules.notes_result, **self.sizes(notes))}".strip())
+
+
+def reworded(rules: Rules) -> Rules:
+    """Return the rules with what their messages say of rewriting the notebook put right for its design."""
+    if rules.notebook == "rewrite":
+        return rules
+    sizes = rules.notes_result.removeprefix("Notebook replaced.").replace("It holds", "The notebook holds")
+    return replace(
+        rules,
+        summary_prompt=rules.summary_prompt.replace("You can rewrite it now.", "You can change it now."),
+        notes_result=sizes.strip(),
+        notes_size_error=rules.notes_size_error.replace("This text is", "With this change it would be"),
+    )
+
+
+class Append:
+    """A notebook that only grows at its end."""
+
+    def __init__(self, rules: Rules, words: Json) -> None:
+        self._words = said = {key: rules.say(text) for key, text in words.items()}
+        self.help = said["help"]
+        text = {"type": "string", "description": said["argument"]}
+        self.tools = [schema("append_notes", said["description"], text=text)]
+
+    def apply(self, notes: str, tool: str, arguments: Json) -> tuple[str, str]:
+        """Add the call's text on a new line."""
+        text = arguments.get("text")
+        if len(arguments) != 1 or not isinstance(text, str) or not text.strip():
+            raise Refused(self._words["error"])
+        return "\n".join(filter(None, [notes, text.strip("\n")])), self._words["result"]
 
 
 class Sections:
     """A notebook of named sections, which the model adds, edits or deletes one at a time."""
 
     def __init__(self, rules: Rules, words: Json) -> None:
-        self._rules, self._words = rules, words
+        self._rules, self._words, self.help = rules, words, words.get("help", "")
         action, section, text = (
             {"type": "string", "description": self.say(f"knowledge_{name}_argument")}
             for name in ("action", "section", "text")
@@ -26,6 +157,16 @@ class Sections:
         """Return the words called `key`, with `values` filled in."""
         limit = self._words["section_name_limit"]
         return self._rules.say(self._words[key], section_name_limit=limit, **values)
+
+    def apply(self, notes: str, tool: str, arguments: Json) -> tuple[str, str]:
+        """Change one section. A heading in its text is lowered to ###, so that it starts no other section."""
+        sections = self.split(notes)
+        result, name = self.change(sections, arguments)
+        if not HEADING.fullmatch(f"## {name}"):
+            raise Refused(self.say("section_name_error"))
+        if name in sections:
+            sections[name] = HEADING.sub(r"### \1", sections[name])
+        return self.join(sections), self.say(result, section=name)
 
     def change(self, sections: dict[str, str], arguments: Json) -> tuple[str, str]:
         """Change one of `sections`, and return the key of the result's words and the section's name.
@@ -75,6 +216,67 @@ class Sections:
     def join(self, sections: dict[str, str]) -> str:
         """Return sections as the one text that the model is shown and the log stores."""
         return "\n\n".join(self.say("section_text", name=name, text=text) for name, text in sections.items())
+
+
+class _Tool(BaseModel):
+    """A tool that an outside design must declare in a form that every provider takes."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    name: str = Field(pattern=r"^[A-Za-z_][A-Za-z0-9_-]{0,63}$")
+    description: str
+    parameters: dict[str, JsonValue]
+
+
+class _Declared(BaseModel):
+    """The attributes that an outside design must declare."""
+
+    help: str = Field(min_length=1)
+    tools: list[_Tool] = Field(min_length=1)
+    apply: Callable[..., object]
+
+
+class Outside:
+    """A user's design, which gets only arguments that fit its tools, and whose faults stop the run."""
+
+    def __init__(self, mapping: Json) -> None:
+        from jsonschema import Draft202012Validator as Validator
+
+        self._spec = spec = mapping["notebook"]
+        if source_hash(None, spec) != mapping.get("notebook_sha256"):
+            raise BadInput(
+                f"The notebook {spec} is missing, or has changed since this run began. Restore the file, or "
+                "fork the run with --protocol to go on under the new design."
+            )
+        self._make = load_object(spec)
+        try:
+            design = self._make()
+            declared = validate(_Declared, {key: getattr(design, key) for key in _Declared.model_fields})
+            self.help, self.tools = declared.help, [tool.model_dump() for tool in declared.tools]
+            for tool in declared.tools:
+                Validator.check_schema(tool.parameters)
+        except Exception as error:
+            raise BadInput(
+                f"{spec} is no notebook design: {described(error)}. See docs/notebooks.md."
+            ) from None
+        self._validators = {tool.name: Validator(tool.parameters) for tool in declared.tools}
+        if len(self._validators) < len(self.tools) or "press_buttons" in self._validators:
+            raise BadInput(f"{spec} must give each tool a name of its own, and none press_buttons.")
+
+    def apply(self, notes: str, tool: str, arguments: Json) -> tuple[str, str]:
+        """Return what the design returns. Raise HarnessError if it fails, since going on would hide that."""
+        try:
+            if not self._validators[tool].is_valid(arguments):
+                raise Refused(UNFIT_ARGUMENTS)
+            # Each call gets a new object, since state that it kept would be lost by a resume.
+            return _TEXT_AND_RESULT.validate_python(self._make().apply(notes, tool, arguments))
+        except Refused:
+            raise
+        except Exception as error:
+            raise HarnessError(
+                f"The notebook {self._spec} failed: {described(error)}. `apply` must return two strings or "
+                "raise Refused. Fix it, then fork the run with --protocol to go on."
+            ) from None
 
 
 def object_in(arguments: str) -> Json:

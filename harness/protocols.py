@@ -18,6 +18,9 @@ from harness.bundled import PROTOCOLS, ROOT
 from harness.config import Config, Whole, names_a_file, validate
 from harness.errors import BadInput, suggest
 from harness.loop import Album, BaseRules, Game, Rules, Tokenizer, VisionKit, prompts
+from harness.notebooks import WORDS, DesignKit, reworded
+from harness.plugins import absolute_spec, source_hash
+from harness.protocol_words import check_words
 from harness.tokens import memory_is_bounded, tokenizer_for
 from harness.userfiles import Settings, parse_number, read_settings, user_path
 
@@ -27,6 +30,9 @@ UNFROZEN = "unfrozen"
 DEFAULT, RECALL_DEFAULT = "blank-page-v1", "bounded-v2"
 # Keys of a file that say something about the protocol without being part of it.
 LABELS = ("name", "description", "fingerprint", "rehearsal")
+# Keys of a protocol that are no fields of `Rules`, with their types.
+BESIDE_RULES = {"yardstick": dict[str, Any], "notebook_words": dict[str, Any], "notebook_sha256": str}
+NESTED = ("yardstick", "notebook_words")  # mappings that `extends` merges key by key
 # Upper limits are far above real use; they only catch a slip that would hang a run.
 RANGES = {
     "image_scale": (1, 16),
@@ -36,8 +42,6 @@ RANGES = {
 }
 USUAL_RANGE = (1, 10**6)
 BUDGETS = {"notes_budget": "notes_limit", "handoff_budget": "handoff_limit"}  # each with its limit
-# The placeholder that each of these texts must hold.
-REQUIRED_NAMES = {"notes_text": "{notes}", "handoff_text": "{handoff}"}
 # The texts that each optional rule needs when it is switched on. They default to those of prompts.py.
 WORDING = {
     "handoff_limit": ("handoff_size_error", "handoff_cut_text", "clearing_error"),
@@ -59,18 +63,29 @@ class Protocol:
     rehearsal: str | None = None  # how the loop played it when it was frozen, or in a run
     warnings: tuple[str, ...] = ()  # what to tell a user who did not name this protocol
 
+    @property
+    def notebook_code(self) -> str | None:
+        """Return the FILE.py:Name of an outside notebook design, which needs approval, or else None."""
+        name: str = self.mapping.get("notebook", "rewrite")
+        return None if name in ("rewrite", *WORDS) else name
+
+    @property
+    def portable(self) -> Fields:
+        """Return the fields without the folder of an outside design, which varies by machine."""
+        return {k: re.split(r"[/\\]", v)[-1] if k == "notebook" else v for k, v in self.mapping.items()}
+
     @cached_property
     def fingerprint(self) -> str:
         """Return the SHA-256 of the protocol's fields, which is the same however they were written."""
-        canonical = json.dumps(self.mapping, sort_keys=True, separators=(",", ":"))
+        canonical = json.dumps(self.portable, sort_keys=True, separators=(",", ":"))
         return hashlib.sha256(canonical.encode()).hexdigest()
 
     @cached_property
     def rules(self) -> Rules:
         """Return the fields as the `Rules` that the loop plays by."""
-        values = {key: value for key, value in self.mapping.items() if key != "yardstick"}
+        values = {key: value for key, value in self.mapping.items() if key not in BESIDE_RULES}
         try:
-            return Rules(**values)
+            return reworded(Rules(**values))
         except TypeError:
             raise BadInput(f"The protocol in {self.source} needs another version of vharness.") from None
 
@@ -78,11 +93,12 @@ class Protocol:
     def label(self) -> str:
         """Return the name of the frozen protocol that this equals, or else "unfrozen".
 
-        It is also unfrozen if an edited loop has played its rehearsal differently.
+        It is also unfrozen if an edited loop has played its rehearsal differently, or if its notebook
+        is a user's code.
         """
         for name, labels in frozen().items():
             plays_alike = self.rehearsal in (None, labels.get("rehearsal"))
-            if plays_alike and labels.get("fingerprint") == self.fingerprint:
+            if plays_alike and not self.notebook_code and labels.get("fingerprint") == self.fingerprint:
                 return name
         return UNFROZEN
 
@@ -98,6 +114,8 @@ class Protocol:
 
     def vision_kit(self, game: Game, album: Album) -> VisionKit:
         """Return the vision-only kit that plays `game` under this protocol."""
+        if self.rules.notebook != "rewrite":
+            return DesignKit(self.rules, self.mapping, game, album)
         return VisionKit(self.rules, game, album, self.tokenizer)
 
 
@@ -180,9 +198,9 @@ def differences(old: Protocol, new: Protocol) -> dict[str, tuple[Any, Any]]:
     """Return the old and new value of each field, or yardstick setting, in which two protocols differ."""
 
     def flat(protocol: Protocol) -> Fields:
-        mapping = _defaults() | protocol.mapping
-        settings = mapping.pop("yardstick", {})
-        return mapping | {f"yardstick.{key}": value for key, value in settings.items()}
+        mapping = _defaults() | protocol.portable
+        nested = {outer: mapping.pop(outer, {}) for outer in NESTED}
+        return mapping | {f"{outer}.{key}": value for outer in NESTED for key, value in nested[outer].items()}
 
     before, after = flat(old), flat(new)
     if before == after and old.rehearsal and new.rehearsal:  # only the loop's code can differ
@@ -205,6 +223,8 @@ def _extended(base: Fields, changes: Fields) -> Fields:
     may_be_none = {
         name for name, kind in typing.get_type_hints(Rules).items() if type(None) in typing.get_args(kind)
     }
+    if changes.get("notebook"):  # the base's words belong to the base's design
+        base = {key: value for key, value in base.items() if key != "notebook_words"}
     known = base | _defaults()
     merged = base | {k: v for k, v in changes.items() if v is not None or k in may_be_none or k not in known}
     for budget, limit in BUDGETS.items():
@@ -217,8 +237,9 @@ def _extended(base: Fields, changes: Fields) -> Fields:
         merged["handoff_limit"] = changes.get("handoff_limit")
     if "handoff_limit" in changes and changes["handoff_limit"] is None:
         merged["handoff_budget"] = changes.get("handoff_budget")
-    if isinstance(base.get("yardstick"), dict) and isinstance(changes.get("yardstick"), dict):
-        merged["yardstick"] = base["yardstick"] | changes["yardstick"]
+    for key in NESTED:
+        if isinstance(base.get(key), dict) and isinstance(changes.get(key), dict):
+            merged[key] = base[key] | changes[key]
     return merged
 
 
@@ -226,7 +247,7 @@ def _extended(base: Fields, changes: Fields) -> Fields:
 def _fields_model() -> type[BaseModel]:
     """Return a pydantic model that checks the fields of `Rules`."""
     hints = typing.get_type_hints(Rules)
-    definitions: dict[str, Any] = {"yardstick": (dict[str, Any], {})}
+    definitions: dict[str, Any] = {key: (kind, None) for key, kind in BESIDE_RULES.items()}
     for field in fields(Rules):
         low, high = RANGES.get(field.name, USUAL_RANGE)
         number: Any = Annotated[Whole, Field(ge=0 if field.default == 0 else low, le=high)]
@@ -241,9 +262,8 @@ def _checked(values: Fields, written: Settings) -> Fields:
     mapping = _without_inactive_fields(
         validate(_fields_model(), values, written).model_dump(exclude_unset=True)
     )
-    for key, name in REQUIRED_NAMES.items():
-        if name not in mapping[key]:
-            raise BadInput(f"{written.where(key)}: {key} must hold {name}, or the model would never see it.")
+    mapping = _with_design(mapping, written)
+    check_words(mapping, written)
     for budget, limit in BUDGETS.items():
         if mapping.get(limit, 0) < mapping.get(budget, 0):
             where = written.where(budget)
@@ -255,6 +275,38 @@ def _checked(values: Fields, written: Settings) -> Fields:
             f"{written.where('yardstick')}: yardstick needs a kind. Extend a yardstick's protocol."
         )
     return mapping
+
+
+def _with_design(given: Fields, written: Settings) -> Fields:
+    """Return the fields with the words of a built-in notebook, or the path and hash of an outside one.
+
+    An outside design's words are in its source, which is hashed and not run.
+    """
+    mapping = {key: value for key, value in given.items() if not key.startswith("notebook")}
+    name, where = given.get("notebook", "rewrite").strip(), written.where("notebook")
+    words = WORDS.get(name.lower(), {})
+    for key, value in given.get("notebook_words", {}).items():
+        if type(value) is not type(words.get(key, MISSING)) or not value:
+            raise BadInput(
+                f"{written.where('notebook_words')}: the {name} notebook cannot take that {key}. "
+                "`vharness protocol show` lists its words."
+            )
+    if name.lower() == "rewrite":
+        return mapping
+    if mapping["notes_shown"] == "never" or "yardstick" in mapping or "calls_as_text" in mapping:
+        raise BadInput(
+            f"{where}: a notebook design needs a vision-only protocol with a notebook and real tool calls. "
+            f"Extend {DEFAULT} or {RECALL_DEFAULT}."
+        )
+    if words:
+        return mapping | {"notebook": name.lower(), "notebook_words": words | given.get("notebook_words", {})}
+    if not re.fullmatch(r"(?i).+\.py:\w+", name):
+        choices = ["rewrite", *WORDS, "FILE.py:Name"]
+        raise BadInput(f"{where}: there is no notebook called {name}. {suggest(name, choices)}")
+    spec = absolute_spec(name, written.path.parent)
+    if not Path(file := spec.rpartition(":")[0]).is_file():
+        raise BadInput(f"{where}: there is no file {file}. A path starts from the protocol's own folder.")
+    return mapping | {"notebook": spec, "notebook_sha256": source_hash(None, spec)}
 
 
 def _without_inactive_fields(given: Fields) -> Fields:

@@ -2,10 +2,13 @@
 
 import difflib
 import sys
+import textwrap
 
 import click
 
 from harness.cli import options
+from harness.errors import BadInput
+from harness.protocol_words import numbers, placeholders
 from harness.protocols import UNFROZEN, differences, freeze, frozen, load_protocol, to_yaml
 from harness.session.freezing import OFFICIAL_TAG, require_checkout, require_frozen, tag_protocol
 from harness.session.rehearsal import rehearse, verify_frozen
@@ -50,8 +53,19 @@ def show(protocol: str, as_json: bool) -> None:
     labels = {"name": found.label, "fingerprint": found.fingerprint}
     if as_json:
         options.print_json(labels | found.mapping)
-    else:
-        click.echo(f"{to_yaml(labels)}\n{to_yaml(found.mapping)}", nl=False)
+        return
+    click.echo(to_yaml(labels))
+    note = f"Any text can also use the numbers: {_braced(numbers(found.mapping))}"
+    click.echo(textwrap.fill(note, 110, initial_indent="# ", subsequent_indent="# ") + "\n")
+    names = placeholders(found.mapping)
+    for key, value in found.mapping.items():
+        if names.get(key, []) != []:
+            click.echo(f"# Can use {_braced(usable)}" if (usable := names[key]) else "# Sent as written")
+        click.echo(to_yaml({key: value}), nl=False)
+
+
+def _braced(names: list[str]) -> str:
+    return " ".join(f"{{{name}}}" for name in names)
 
 
 @protocol_command.command("diff")
@@ -83,6 +97,8 @@ def freeze_protocol(name: str, file: str, description: str) -> None:
 
     require_checkout()
     protocol = find_protocol(file)
+    if protocol.notebook_code:
+        raise BadInput("A protocol whose notebook is your own code cannot be frozen. Share its two files.")
     path = freeze(name, protocol, rehearse(protocol), description)
     click.echo(f"Froze {name} ({protocol.fingerprint[:12]}) in {path}")
     options.tell(f"Commit it, then tag it: vharness protocol tag {name}")

@@ -22,6 +22,7 @@ from harness.runlog.frames import FrameStore
 from harness.runlog.records import Event, Fault, NotesEvent, StartEvent
 from harness.runlog.states import StateFile
 from harness.runlog.summary import Totals
+from harness.session.approval import needs_to_replay, require
 from harness.yardsticks.kits import Access, make_kit
 
 
@@ -44,6 +45,7 @@ class GameLoop:
         gba_core: Path | None,
         clock: Clock,
     ) -> None:
+        require(needs_to_replay({}, protocol))  # whatever replays a received run comes through here
         self.protocol, self.cartridge, self.game, self.frames = protocol, cartridge, game, frames
         rules, adapter = protocol.rules, game.adapter if game else None
         self.state, self.totals = State(), Totals()
@@ -73,11 +75,15 @@ class GameLoop:
             match event["type"]:
                 case "prompt":
                     event["message"] = notes_by_reference(event["message"], self.state.notes)
+                    if self.referee and event["turn"] == 1:  # the first screen may show a milestone already
+                        self.referee.see(self.pad.screen)
                 case "reply":
                     event["request"], event["digest"] = self._last_request_hash, reply_digest(event)
                 case "turn":
                     event["frame"] = self.frames.keep(self.pad.screen())
                     event["totals"] = self.totals.for_turn_event()
+                    if self.referee:
+                        self.referee.see(self.pad.screen)
                     report = self.referee.report() if self.referee else {}
                     self._faults += report.pop("faults", [])
                     if report:

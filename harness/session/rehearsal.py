@@ -23,6 +23,7 @@ from harness.games.reading import Direction, Ground, Member, Mode, Reading, Tile
 from harness.loop import Call, Game, Reply, Request, Rules, State, play
 from harness.protocols import Protocol, frozen, load_protocol
 from harness.runlog.frames import FrameStore, frame_hash
+from harness.session.approval import needs_to_replay, require
 from harness.yardsticks.kits import Access, make_kit
 
 # These keep a rehearsal short under a protocol with very large limits.
@@ -237,25 +238,43 @@ def _yardstick_replies(protocol: Protocol) -> list[Reply]:
     return replies + (_assisted_replies(protocol.rules) if protocol.yardstick == "assisted" else [])
 
 
+def _know(action: str, section: str, text: str | None = None) -> tuple[str, object]:
+    return "update_knowledge_base", {"action": action, "section": section, "text": text}
+
+
+def _section_replies(rules: Rules) -> list[Reply]:
+    """Return replies that reach the answers of a notebook in sections."""
+    return [
+        _calls(_know("add", "Gate", "{text} → 北の町\n## . ##"), _know(" ADD", "## To  do", "\nRest.\n")),
+        _calls(_know("add", "gate", "Again."), _know("edit", "Wall", "High."), _know("read", "Gate")),
+        _calls(
+            _know("add", "Empty"),
+            _know("add", " ", "No name."),
+            _know("add", "Big", "word " * min(rules.notes_limit, LONGEST_NOTES)),
+        ),
+    ]
+
+
+def _design_replies(rules: Rules) -> list[Reply]:
+    """Return replies that reach every answer of a built-in notebook design other than `rewrite`."""
+    texts = ("{size} 北\n", "# Next", " ", 7, "word " * min(rules.notes_limit, LONGEST_NOTES))
+    edits = _know("edit", "GATE", "# Shut"), _know("add", "C#", "Odd."), _know("delete", "To do")
+    return {
+        "append": [_calls(*(("append_notes", {"text": text}) for text in texts))],
+        "sections": [*_section_replies(rules), _calls(*edits)],
+    }.get(rules.notebook, [])
+
+
 def _assisted_replies(rules: Rules) -> list[Reply]:
     """Return replies that reach every end of a walk, and every answer of the knowledge base."""
 
     def go(x: object, y: object) -> tuple[str, object]:
         return "navigate_to", {"x": x, "y": y}
 
-    def know(action: str, section: str, text: str | None = None) -> tuple[str, object]:
-        return "update_knowledge_base", {"action": action, "section": section, "text": text}
-
     return [
-        _calls(know("add", "Gate", "{text} → 北の町\n## . ##"), know(" ADD", "## To  do", "\nRest.\n")),
-        _calls(know("add", "gate", "Again."), know("edit", "Wall", "High."), know("read", "Gate")),
+        *_section_replies(rules),
         _calls(
-            know("add", "Empty"),
-            know("add", " ", "No name."),
-            know("add", "Big", "word " * min(rules.notes_limit, LONGEST_NOTES)),
-        ),
-        _calls(
-            know("edit", "GATE", "Shut."), know("delete", "To do"), go("left", 1), ("navigate_to", [4, 1])
+            _know("edit", "GATE", "Shut."), _know("delete", "To do"), go("left", 1), ("navigate_to", [4, 1])
         ),
         _calls(go(4, 1), go(0, 0), go(6, 2), go(4, 5), go(4, 7), go(1, 1), go(1, 4)),
         _calls(go("4", 2.0), go(5, 1), _press(["a"]), go(4, 3), _press(["a"]), go(4, 6), go(7, 6)),
@@ -319,7 +338,8 @@ class _CannedModel:
         self._rules = rules = protocol.rules
         bounded = _bounded_replies(rules)
         clearings = [_calls(_press(["down"])), Reply(rejected="too_large")] * len(bounded)
-        turns = _yardstick_replies(protocol) + _text_replies(rules) + clearings + _turn_replies(rules)
+        turns = _yardstick_replies(protocol) + _design_replies(rules) + _text_replies(rules)
+        turns += clearings + _turn_replies(rules)
         self.script_length = len(turns)
         self._replies = {
             "turn": itertools.chain(turns, itertools.repeat(_calls(_press(["right"])))),
@@ -336,6 +356,7 @@ class _CannedModel:
 
 def rehearse(protocol: Protocol) -> str:
     """Play the canned conversation under `protocol`, and return the hash of its requests and presses."""
+    require(needs_to_replay({}, protocol))
     rules, console = protocol.rules, _ToyConsole()
     pad, model = Pad(console, timing_of(rules)), _CannedModel(protocol)
     pad.power_on(3)

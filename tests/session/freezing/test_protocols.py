@@ -20,7 +20,7 @@ from harness.backends import text_calls
 from harness.consoles import pad
 from harness.protocols import frozen, load_protocol
 from harness.session import rehearsal
-from tests.session.support import REPOSITORY, quick, quick_protocol, script
+from tests.session.support import REPOSITORY, quick, quick_protocol, script, write_yaml
 
 
 def test_every_frozen_protocol_verifies(vharness):
@@ -98,7 +98,7 @@ def test_fingerprints_survive_an_added_field_whose_default_is_0(vharness, monkey
 def test_a_file_switches_on_a_later_rule_with_one_line(vharness):
     rules = load_protocol(quick_protocol(handoff_budget=100, calls_as_text=True)).rules
     assert rules.handoff_limit == 125 and rules.handoff_cut_text and rules.press_as_text_prompt
-    unbounded = load_protocol(quick_protocol(extends="bounded-v1", handoff_budget=None)).mapping
+    unbounded = load_protocol(write_yaml("open.yaml", extends="quick.yaml", handoff_budget=None)).mapping
     assert not {"handoff_limit", "handoff_cut_text"} & set(unbounded)
 
 
