@@ -42,6 +42,7 @@ MOST_TIME_ROWS = 20
 @click.option("--max-cost", metavar="USD", help="Ask no more once these runs' probes could pass this in all.")
 @click.option("--dry-run", is_flag=True, help="Print the probes' forecast, and ask nothing.")
 @click.option("--all", "every_fact", is_flag=True, help="Also list the facts that came to no harm.")
+@options.trust
 @options.as_json
 def memory_command(
     names: tuple[Path, ...],
@@ -49,6 +50,7 @@ def memory_command(
     max_cost: str | None,
     dry_run: bool,
     every_fact: bool,
+    trust: bool,
     as_json: bool,
 ) -> None:
     """Check a run's notebook and handoffs against the truth.
@@ -59,7 +61,7 @@ def memory_command(
     stops: list[Stop] = []
     with LiveStatus() as status:
         shown = asking_callbacks(status, stops)
-        report = check_memory(names, probe=probe, max_cost=max_cost, dry_run=dry_run, **shown)
+        report = check_memory(names, probe=probe, max_cost=max_cost, dry_run=dry_run, trust=trust, **shown)
     if as_json:
         options.print_json(report)
     elif not dry_run:

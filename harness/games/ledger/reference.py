@@ -104,21 +104,17 @@ def keeper_for(edition: Edition, habits: Habits, rules: Rules) -> Keeper:
 def scribe_recalls(run: Run) -> dict[str, float]:
     """Return each scribe's recall, from 0 to 1, on the run's game and under its protocol. Nothing is played.
 
-    The result is empty unless the run began a game of Ledger from power-on.
+    The result is empty unless the run began a game of Ledger from power-on, with a notebook to rewrite.
     """
     manifest = run.manifest
-    rules = Protocol(manifest["protocol"]["mapping"], str(run.folder), None).rules
-    edition = next((each for each in EDITIONS.values() if each.name == manifest["rom"]["name"]), None)
-    if (
-        edition is None
-        or "patch" in manifest["rom"]
-        or manifest["start"]["kind"] != "power-on"
-        or manifest["parent"]
-    ):
+    rom, protocol = manifest["rom"], Protocol(manifest["protocol"]["mapping"], str(run.folder))
+    edition = next((each for each in EDITIONS.values() if each.name == rom["name"]), None)
+    whole_game = manifest["start"]["kind"] == "power-on" and not manifest["parent"] and "patch" not in rom
+    if not (edition and whole_game and protocol.mapping.get("notebook", "rewrite") == "rewrite"):
         return {}
     game = Game(edition, manifest["config"]["seed"], manifest["config"].get("load") or edition.default_load)
     scribes = {"oldest-first scribe": False} | ({} if edition is FIRST else {"choosy scribe": True})
-    return {name: _recall_once(game, rules, choosy) for name, choosy in scribes.items()}
+    return {name: _recall_once(game, protocol.rules, choosy) for name, choosy in scribes.items()}
 
 
 @lru_cache(maxsize=1024)

@@ -12,7 +12,7 @@ from harness.backends import hosted
 from harness.backends.base import Backend, GamelessSetup, Wait, wait_out
 from harness.backends.hosted.cost import cost_of, prices_for
 from harness.backends.identity import player_identity
-from harness.config import Config, find_config, load_config, load_env_files, overrides
+from harness.config import Config, find_config, load_config, overrides
 from harness.errors import BadInput, Stop
 from harness.lab.memory import store
 from harness.lab.memory.store import Reader, StoredLine, StoredReply
@@ -20,9 +20,11 @@ from harness.loop import Reply, Request, count_tokens, text_part
 from harness.runlog.conversation import digest
 from harness.runlog.records import Json, Receipt
 from harness.runlog.summary import Totals
-from harness.secrets import Secrets
+from harness.session.approval import consent, needs_to_ask, require
+from harness.session.forecast import default_cap
 from harness.session.limits import Interrupts
 from harness.session.players import is_hosted
+from harness.session.stored_config import secrets_of
 from harness.text import counted, dollars, duration, one_line
 
 Tell = Callable[[str], None]
@@ -50,16 +52,20 @@ class Prompt:
         return digest([self.system, self.text, self.about])
 
 
-def reader_config(name: str | Path, max_cost: str | float | None = None) -> Config:
-    """Load the config of a model to ask. A `max_cost` replaces the config's cap, and "none" lifts it."""
+def reader_config(name: str | Path, max_cost: str | float | None = None, trust: bool = False) -> Config:
+    """Load the config of a model to ask, once the user has approved where it sends a key.
+
+    A `max_cost` replaces the config's cap, and "none" lifts it.
+    """
     path = find_config(str(name))
     config = load_config(path, overrides({"max_cost": max_cost}))
-    load_env_files(path.parent)
     if not is_hosted(config.model):
         raise BadInput(
             f"{name} names {one_line(config.model, 80)}, which cannot answer questions. "
             "Give the config of a hosted or local model, such as kimi-k3.yaml."
         )
+    with consent(trust):
+        require(needs_to_ask(config, path))
     return config
 
 
@@ -79,7 +85,7 @@ class Asker:
         self._reader = Reader(id=id, model=config.model, wording=wording, fingerprint=fingerprint)
         self._own_ids = {id, *_first_release_ids(config, fingerprint)}
         self._replies: dict[tuple[Path, str], StoredReply] = {}
-        self._secrets, self._interrupts = Secrets(), Interrupts(tell)
+        self._secrets, self._interrupts = secrets_of(config, None), Interrupts(tell)
         self._asking: Prompt | None = None
         self._empty_in_a_row = 0
 
@@ -109,15 +115,22 @@ class Asker:
         return self._replies.get((prompt.store, prompt.key))
 
     def forecast(self, prompts: Sequence[Prompt]) -> str:
-        """Return a sentence that says what the prompts not yet answered will cost."""
+        """Return a sentence that says what the prompts not yet answered will cost.
+
+        If the user has neither set nor lifted a cap, this also sets the default one.
+        """
         new = [prompt for prompt in prompts if not self.stored(prompt)]
         if not new:
             return f"Nothing to pay for: {counted(len(prompts), 'reply', 'replies')} already stored."
         estimates = [self._estimate(prompt) for prompt in new]
+        expected = sum(filter(None, estimates))
+        if "max_cost" not in self.config.model_fields_set:
+            default = default_cap(self.spent.cost_towards_cap + expected)
+            self.config = self.config.model_copy(update={"max_cost": default})
         cost = (
             "an unknown cost, since this model has no known price (set `prices` in the config)"
             if None in estimates
-            else f"about {dollars(sum(filter(None, estimates)))} with short replies"
+            else f"about {dollars(expected)} with short replies"
         )
         stored = f"; {len(prompts) - len(new):,} already stored" * (len(new) < len(prompts))
         cap = "none" if self.config.max_cost is None else f"{dollars(self.config.max_cost)} in all"
@@ -182,7 +195,6 @@ class Asker:
     @cached_property
     def _backend(self) -> Backend:
         """Make the backend at the first request, so that stored replies can be read with no key."""
-        self._secrets.add_environment()
         backend = hosted.make(GamelessSetup(self.config, secrets=self._secrets, wait=self._wait))
         for warning in backend.warnings:
             self._tell(f"Warning: {warning}")

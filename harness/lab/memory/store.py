@@ -11,13 +11,12 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from harness.errors import BadInput, HarnessError
+from harness.runlog.files import bounded_lines
 from harness.runlog.records import Json, Receipt
 from harness.runlog.summary import Totals
-from harness.userfiles import read_bytes
 
 PROBES, READINGS = "probes.jsonl", "readings.jsonl"
 STORED_FILES = (PROBES, READINGS)
-LARGEST_STORE = 256 * 2**20  # bytes; one reader's probes of a 2,000-turn run take about 1 MB
 
 
 class Reader(TypedDict):
@@ -62,8 +61,7 @@ def by_reader(path: Path) -> list[list[StoredLine]]:
     An unfinished last line is ignored, as in the log.
     """
     groups: dict[str, list[StoredLine]] = {}
-    lines = _content(path).split(b"\n")[:-1] if path.exists() else []
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(bounded_lines(path) if path.exists() else (), 1):
         if not line.strip():
             continue
         try:
@@ -74,10 +72,6 @@ def by_reader(path: Path) -> list[list[StoredLine]]:
         group = groups[record["reader"]["id"]] = groups.pop(record["reader"]["id"], [])
         group.append(record)
     return list(groups.values())
-
-
-def _content(path: Path) -> bytes:
-    return read_bytes(path, "file of stored replies", LARGEST_STORE)
 
 
 def damaged(path: Path, where: str) -> HarnessError:
@@ -107,7 +101,7 @@ def locked(path: Path) -> Iterator[None]:
         raise BadInput(f"Cannot store replies in {path.parent}: {error.strerror}. Copy the run.") from None
     with lock:
         if path.exists():
-            os.truncate(path, _content(path).rfind(b"\n") + 1)
+            os.truncate(path, sum(map(len, bounded_lines(path))))
         yield
 
 

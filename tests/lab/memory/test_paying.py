@@ -139,3 +139,25 @@ def test_a_busy_or_damaged_store_is_named(vharness, reader, run):
     (run / "probes.jsonl").write_text(json.dumps({"type": "reply"}) + "\n")
     assert "probes.jsonl, line 1" in vharness(*PROBE, status=1).stderr
     assert not server.requests
+
+
+def test_a_reader_with_no_cap_gets_a_default_one_unless_it_is_lifted(vharness, reader):
+    reader(faithful)
+    assert "Cap: $5.00 in all." in vharness(*PROBE, "--dry-run").stderr
+    assert "Cap: none." in vharness(*PROBE, "--dry-run", "--max-cost", "none").stderr
+
+
+def test_a_reader_that_would_take_a_key_to_another_host_needs_approval(vharness, run, monkeypatch):
+    monkeypatch.setenv("MOONSHOT_API_KEY", KEY)
+    Path("reader.yaml").write_text("model: moonshot/kimi-k3\napi_base: https://gateway.invalid/v1\n")
+    # A dry run sends nothing, with approval or without.
+    refusal = vharness(*PROBE, "--dry-run", status=2).stderr
+    assert "MOONSHOT_API_KEY to https://gateway.invalid" in refusal
+    assert "Forecast" in vharness(*PROBE, "--dry-run", "--trust").stderr
+    assert "Forecast" in vharness(*PROBE, "--dry-run").stderr
+
+
+def test_a_store_of_3_gb_is_refused_by_name(vharness, run):
+    with (run / "probes.jsonl").open("wb") as store:
+        store.truncate(3 * 10**9)
+    assert "probes.jsonl is over the limit" in vharness("memory", run, status=2).stderr
