@@ -18,13 +18,14 @@ from harness.games.ledger.adapter import read_game
 from harness.games.ledger.reference import Habits, Notice, keeper_for, lines_in
 from harness.games.ledger.rom import DONT_KNOW, ERRAND_OPTIONS, HEADINGS, KEYS_PROMPT, MARKS, ORDINALS
 from harness.games.ledger.schedule import DONE, OPEN
-from harness.loop import Reply, Request
+from harness.loop import Call, Reply, Request
 from harness.userfiles import plain_key
 
 _TOP = 3  # rows of quay above a page
 _NAME = r"\b[A-Z]{6}\b"
 _TOPICS = {heading[0]: topic for topic, heading in HEADINGS.items()}
 _ERRAND_STATES = {words: state for state, words in ERRAND_OPTIONS.items()}
+_SECTION = "Ledger"
 _NOTHING = "Nothing more to keep."
 _RECEIPT = {"cost_usd": 0.0, "model": "scribe"}
 
@@ -105,22 +106,37 @@ class Scribe:
             return Reply(text="\n".join(kept) or _NOTHING, receipt=dict(_RECEIPT))
         image = next(part for part in request.messages[-1]["content"] if part["type"] == "image")
         page = read_page(request.picture(image | {"scale": 1}))
-        notebook = lines_in(notebook_in(request))
-        lines = notebook + _carried(request)
+        shown = notebook_in(request)
+        lines = keeper.updated(lines_in(shown) + _carried(request), Notice())
         if isinstance(page, Menu):
             buttons = page.keys_for(keeper.recalled(lines, page.owner, page.place))
             lines = keeper.updated(lines, Notice(spent=(page.owner,)))
         else:
             buttons, lines = page.keys, keeper.updated(lines, page.notice)
-        calls = []
-        if any(tool["name"] == "update_notes" for tool in request.tools):
-            kept = keeper.fitting(lines, self._rules.notes_budget)
-            lines = lines[len(kept) :]
-            if kept != notebook:
-                notes = "\n".join(self._copied(kept, request.turn))
-                calls.append(tool_call(request, "update_notes", notes=notes))
+        kept, calls = self._write(request, shown, lines)
         calls.append(tool_call(request, "press_buttons", buttons=buttons))
-        return Reply(text="\n".join(lines) or _NOTHING, calls=calls, receipt=dict(_RECEIPT))
+        left_over = "\n".join(line for line in lines if line not in kept)
+        return Reply(text=left_over or _NOTHING, calls=calls, receipt=dict(_RECEIPT))
+
+    def _write(self, request: Request, shown: str, lines: list[str]) -> tuple[set[str], list[Call]]:
+        """Return the lines that the notebook is to hold, and the call that writes them, if one is needed."""
+        keeper, room, held = self._keeper, self._rules.notes_budget, lines_in(shown)
+        tools = {tool["name"] for tool in request.tools}
+        if "append_notes" in tools:
+            new = keeper.worth_appending([line for line in lines if line not in held])
+            new = keeper.fitting(new, room - keeper.size_of(f"{shown}\n"))
+            return {*held, *new}, [tool_call(request, "append_notes", text="\n".join(new))] * bool(new)
+        if "update_knowledge_base" in tools:
+            kept = keeper.fitting(lines, room - keeper.size_of(f"## {_SECTION}\n"))
+            action = "edit" if f"## {_SECTION}" in shown else "add"
+            text = "\n".join(kept) or _NOTHING
+            call = tool_call(request, "update_knowledge_base", action=action, section=_SECTION, text=text)
+        elif "update_notes" in tools:
+            kept = keeper.fitting(lines, room)
+            call = tool_call(request, "update_notes", notes="\n".join(self._copied(kept, request.turn)))
+        else:
+            return set(), []
+        return set(kept), [call] * (kept != held)
 
     def _copied(self, lines: list[str], turn: int) -> list[str]:
         """Return the lines that survive a rewrite, which is all of them unless it is careless."""

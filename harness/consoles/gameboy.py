@@ -45,6 +45,8 @@ FIXED_ON_LOAD = range(FIRST_WITH_COLOUR, STATE_VERSION)
 # Offsets in a PyBoy state.
 STATE_COLOUR_FLAG = 5
 STATE_HALTED = {"gb": 20, "gbc": 30}
+# A cartridge clock writes the wall time at these two. No load here uses it, so equal games save equal bytes.
+STATE_WALL_TIMES = (-10_450, -10_425)
 
 # The cartridge's clock.
 FRAME_CYCLES = 70_224
@@ -150,7 +152,10 @@ class GameBoy:
         return bytes([*body, memory[bank, last]])
 
     def save_state(self) -> bytes:
-        return _state_of(self._pyboy) + (self._clock.state_trailer() if self._clock else b"")
+        state = bytearray(_state_of(self._pyboy))
+        for at in STATE_WALL_TIMES if self._cartridge.has_clock else ():
+            state[at : at + 8] = bytes(8)
+        return bytes(state) + (self._clock.state_trailer() if self._clock else b"")
 
     def load_state(self, state: bytes) -> None:
         state, latches = _split_trailer(state)

@@ -54,7 +54,7 @@ def scorecard(run: Run, game: GameRecord | None, score: Score, *, replayed: bool
         "rom": run.manifest["rom"]["name"],
         "game": game and game["name"],
         "yardstick": run.manifest["protocol"]["yardstick"],
-        "replayed": replayed,
+        "replayed": replayed and not (game and game["name"] == "pictures"),  # those need no replay
         "scored": scored,
         "verified": bool(game and game["verified"]),
         "earned": len(earned) if scored else None,

@@ -26,6 +26,7 @@ def trace_notes(
     top: int = 10,
     reader: Name | None = None,
     max_cost: float | str | None = None,
+    trust: bool = False,
     tell: Tell,
     progress: Callable[[int, int, float], None],
     on_stop: Callable[[Stop], None],
@@ -48,7 +49,7 @@ def trace_notes(
         from harness.lab.memory.asking import reader_config
         from harness.lab.memory.reader import read_runs
 
-        config = reader_config(reader, max_cost)
+        config = reader_config(reader, max_cost, trust)
         readings, stop = read_runs(list(by_run), config, tell=tell, progress=progress)
         for run, reading in zip(by_run, readings, strict=True):
             by_run[run]["reader"] = without_stand_ins(run, reading)
@@ -69,6 +70,7 @@ def check_memory(
     probe: Name | None = None,
     max_cost: float | str | None = None,
     dry_run: bool = False,
+    trust: bool = False,
     tell: Tell,
     progress: Callable[[int, int, float], None],
     on_stop: Callable[[Stop], None],
@@ -89,7 +91,7 @@ def check_memory(
         from harness.lab.memory.asking import reader_config
         from harness.lab.memory.probing import probe_runs
 
-        config = reader_config(probe, max_cost)
+        config = reader_config(probe, max_cost, trust)
         readers, stop = probe_runs(runs, config, tell=tell, progress=progress, dry_run=dry_run)
     if stop:
         on_stop(stop)

@@ -59,6 +59,7 @@ def test_wall_time_never_reaches_a_running_clock(switch_on):
         console.run(100)
     states = [console.save_state() for console in consoles]
     time.sleep(1.1)
+    assert [console.save_state() for console in consoles] == states
     for console, state in zip(consoles, states, strict=True):
         console.run(2)
         unbroken = digest(console)

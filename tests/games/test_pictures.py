@@ -9,7 +9,7 @@ from harness.errors import BadInput
 from harness.games.pictures import Pictures
 from harness.runlog.run import open_run
 
-PRESSES = ("b", "a", "up", "a")
+PRESSES = ("left", "a", "up", "a")
 
 
 @pytest.fixture

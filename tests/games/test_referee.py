@@ -179,7 +179,11 @@ def test_a_new_game_clears_what_a_save_had_given(play, vharness):
 
 
 def test_a_goal_that_is_true_from_the_boot_is_earned_by_the_turn_that_stops_for_it(play, vharness):
-    play(game_boy(HALL_OF_FAME), "b", "b", options=("--max-turns", 0))
-    vharness("resume", "run", "--max-turns", 2)
-    shown = vharness.json("show", "run")
-    assert (shown["stop_reason"], shown["turns"], shown["milestones"]["hall_of_fame"]) == ("goal", 1, 1)
+    play(game_boy(HALL_OF_FAME), "b", "b")
+    log = Path("run/events.jsonl")
+    for killed_before_turn_1 in (False, True):
+        if killed_before_turn_1:
+            log.write_bytes(log.read_bytes().splitlines(keepends=True)[0])
+            vharness("resume", "run")
+        shown = vharness.json("show", "run")
+        assert (shown["stop_reason"], shown["turns"], shown["milestones"]["hall_of_fame"]) == ("goal", 1, 1)

@@ -79,7 +79,13 @@ class Keeper:
             lines = [line[_NAME_LETTERS:] for line in lines if line[:_NAME_LETTERS].upper() == owner]
         return [part for line in lines for part in _PARTS.findall(line)[place : place + 1]]
 
-    def fitting(self, lines: list[str], room: int | None) -> list[str]:
+    def worth_appending(self, lines: list[str]) -> list[str]:
+        """Return the lines to put in a notebook that cannot be erased, which a choosy keeper rations."""
+        if self.habits.choosy and self.edition is not FIRST:
+            return [line for line in lines if line.endswith(_MARK)]
+        return lines
+
+    def fitting(self, lines: list[str], room: float | None) -> list[str]:
         """Return the first lines that together fit in `room` tokens, or all of them if it is None."""
         if room is None:
             return lines

@@ -91,3 +91,16 @@ def test_a_scribe_plays_as_it_is_simulated_and_only_the_oldest_first_loses_marke
         assert (
             card["recall"]["by_mark"]["often"]["recall"] > 0.7 > card["recall"]["by_mark"]["rarely"]["recall"]
         )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("design", ["append", "sections"])
+def test_the_scribe_keeps_other_designs_of_notebook_within_their_budget(vharness, design):
+    rules = f"extends: notes-only-v2\nnotes_budget: 300\nnotebook: {design}\n"
+    Path("rules.yaml").write_text(rules)
+    Path("scribe.yaml").write_text("model: scribe\nparams: {choosy: true}\nprotocol: rules.yaml\nload: 200\n")
+    vharness("run", "--config", "scribe.yaml", "--rom", "ledger-2", "--out", "run")
+    run = Run(Path("run"))
+    assert all(result["ok"] for result in run.events("result"))
+    assert 280 < max(notes["tokens"] for notes in run.events("notes")) <= 300
+    assert vharness.json("score", "run")["recall"]["by_mark"]["often"]["right"] > 10
