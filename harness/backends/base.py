@@ -56,6 +56,7 @@ class Setup(GamelessSetup):
     turns_before: int = 0  # the turns that this same player took before a fork
     _: KW_ONLY
     rules: Rules | None = None  # the protocol's rules
+    notes: Callable[[], str] = lambda: ""  # the notebook as it stands; only a person's page is given it
     # This raises Stop if one is due. Call it while making a reply that can be dropped.
     check_stop: Callable[[], None] = lambda: None
 

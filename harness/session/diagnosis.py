@@ -3,11 +3,12 @@
 from collections import deque
 from collections.abc import Iterable
 
-from harness.backends.hosted.cost import CUT_SHORT
+from harness.backends.hosted.repairs import UNPARSED_CALLS
 from harness.backends.text_calls import looks_like_a_call
 from harness.errors import Stop
 from harness.loop import Rules
 from harness.runlog.records import Event, ReplyEvent
+from harness.runlog.summary import CUT_SHORT
 from harness.text import one_line
 
 # The calls over which the cache is judged: enough for a conversation to pass
@@ -91,7 +92,10 @@ class Diagnosis:
                 cause = "The model writes its tool calls as text, and this protocol never runs those."
                 return Stop("calls_as_text", f"{cause} {TEXT_CALL_FIXES}")
             case "halt":
-                return Stop(event["reason"], self._likely_cause(event["reason"]))
+                unparsed = self._reply and UNPARSED_CALLS in (self._reply["receipt"].get("error") or "")
+                return Stop(
+                    "unparsed_calls" if unparsed else event["reason"], self._likely_cause(event["reason"])
+                )
         return None
 
     def _likely_cause(self, reason: str) -> str:
@@ -99,6 +103,9 @@ class Diagnosis:
         reply, rules = self._reply, self._rules
         receipt = reply["receipt"] if reply else {}
         detail = f" {one_line(receipt['error'], 400)}" if receipt.get("error") else ""
+        if reason == "request_rejected" and receipt.get("refusal"):
+            fix = "The handoff or the notes may be the cause: fork from an earlier turn."
+            return f"A new conversation was refused too.{detail} {fix}"
         if reason == "request_rejected":
             fix = (
                 "Give the server a larger context, or lower params.max_tokens."

@@ -147,7 +147,6 @@ def test_no_choices_for_ever_halts_with_every_call_counted(connect):
     [
         ("gemini", "MALFORMED_FUNCTION_CALL", "MALFORMED_FUNCTION_CALL"),
         ("gemini", "MAX_TOKENS", "Raise params.max_tokens"),
-        ("anthropic", "refusal", "refusal"),
         ("moonshot", "length", "Raise params.max_tokens"),
         ("responses", "max_output_tokens", "Raise params.max_tokens"),
     ],
@@ -234,7 +233,12 @@ def test_redacted_thinking_goes_back_in_its_place(connect):
         {"type": "tool_use", "id": "toolu_1", "name": "press_buttons", "input": {"buttons": ["a"]}},
         {"type": "text", "text": "Then that."},
     ]
-    reply = {"content": blocks, "model": "m", "stop_reason": "tool_use", "usage": {"input_tokens": 1}}
+    reply = {
+        "content": blocks,
+        "model": "claude-sonnet-5-5",
+        "stop_reason": "tool_use",
+        "usage": {"input_tokens": 1},
+    }
     server, run = connect("anthropic", [Raw(reply)])
     run.play(2)
     assert server.requests[1].body["messages"][1]["content"] == blocks

@@ -6,6 +6,7 @@ from harness.bundled import CONFIGS
 from harness.config import Config, Prices, load_config
 from harness.errors import Stop
 from prompts import WORKING
+from tests.backends.toy_run import ToyRun
 from tests.servers import WIRES, Fail, HangUp, Raw, Say, Usage, notes, press
 
 PRICES = {"input": 1, "cached": 0.1, "output": 5}
@@ -98,12 +99,55 @@ def test_no_price_is_made_up(model):
 
 
 def test_the_configs_prices_win_and_a_missing_one_is_not_free():
-    config = Config(model="moonshot/kimi-k3", prices=Prices(input=2, output=4))
+    config = Config(model="moonshot/made-up", prices=Prices(input=2, output=4))
     receipt = {"input_tokens": 10**6, "cached_tokens": 500_000, "cache_write_tokens": 100_000}
     assert cost_of(prices_for(config), receipt) == 2
     assert not expects_cache(config)
     assert expects_cache(Config(model="moonshot/kimi-k3"))
     assert prices_for(config.model_copy(update={"model": "anthropic/claude-new"})).cache_write == 2.5
+
+
+@pytest.mark.parametrize(("model", "usd"), [("moonshot/kimi-k3", 0.00064), ("moonshot/made-up", 0.002)])
+def test_a_missing_cached_rate_is_the_tables_or_makes_an_upper_bound(connect, model, usd):
+    hit, config = Say("Hi.", usage=Usage(1000, cached=800)), {"prices": {"input": 2, "output": 4}}
+    receipt = connect("moonshot", [hit], model=model, config=config)[1].ask().receipt
+    assert receipt["cost_usd"] == pytest.approx(usd) == cost_of(Prices(**receipt["prices"]), receipt)
+    assert receipt.get("cost_is_upper_bound", False) == ("made-up" in model)
+
+
+@pytest.mark.parametrize("route", ["", "converse/"])
+def test_a_model_on_bedrock_has_a_price(route):
+    assert prices_for(Config(model=f"bedrock/{route}us.anthropic.claude-sonnet-5-5")).output >= 10
+
+
+@pytest.mark.parametrize("model", ["litellm_proxy/alias", "openai/claude-sonnet-5-5"])
+@pytest.mark.parametrize(("header", "usd"), [("0.25", 0.25), ("0.0", None), ("None", None), ("nan", None)])
+def test_a_proxys_own_cost_is_used_unless_it_has_none(connect, model, header, usd):
+    answer = Raw({"choices": [], "usage": {"prompt_tokens": 9}}, headers={"x-litellm-response-cost": header})
+    server, _ = connect("openai", [answer])
+    receipt = ToyRun({"model": model, "api_base": server.url, "max_cost": 1}).ask().receipt
+    assert (receipt["cost_usd"], receipt.get("cost_reported", False)) == (usd, bool(usd))
+
+
+@pytest.mark.parametrize(
+    ("model", "params", "marked"),
+    [
+        ("openai/claude-sonnet-5-5", {}, True),
+        ("openai/alias", {"cache_control": {"type": "ephemeral"}}, True),
+        ("openai/alias", {}, False),
+    ],
+)
+def test_claude_behind_a_gateway_is_asked_to_cache(connect, model, params, marked):
+    server, run = connect("openai", model=model, config={"params": params})
+    run.play(2)
+    assert [message.cache_mark for message in server.requests[1].messages] == [False, False, False, marked]
+
+
+def test_a_gateway_that_refuses_cache_marks_plays_without(connect):
+    refusal = Fail(400, "Extra inputs are not permitted: cache_control")
+    server, run = connect("openai", [refusal], model="openai/claude-sonnet-5-5")
+    assert run.play(1).state.turn == 1
+    assert [seen.messages[0].cache_mark for seen in server.requests] == [True, False]
 
 
 HOUR = {"cache_control": {"type": "ephemeral", "ttl": "1h"}}
@@ -139,7 +183,8 @@ def test_writes_of_two_lifetimes_in_one_call_are_priced_as_the_provider_splits_t
         ("responses", HALF_A_DAY, gpt, 0.01),
     ]:
         _, run = connect(wire, [Raw({"usage": usage})], config={"params": params if asks else {}})
-        assert run.ask().receipt["cost_usd"] == pytest.approx(usd)
+        receipt = run.ask().receipt
+        assert receipt["cost_usd"] == pytest.approx(usd) == cost_of(Prices(**receipt["prices"]), receipt)
 
 
 def test_a_promotion_that_the_table_still_lists_has_ended():

@@ -5,6 +5,7 @@ import pytest
 from harness.backends.identity import player_identity
 from harness.bundled import CONFIGS
 from harness.config import load_config
+from tests.backends.toy_run import ToyRun
 from tests.servers import Fail
 
 SONNET = "anthropic/claude-sonnet-5-5"
@@ -99,8 +100,47 @@ def test_an_older_gpt_can_be_told_to_read_its_earlier_reasoning(connect):
     }
 
 
-def test_ollamas_config_names_the_model_that_answers():
-    assert load_config(CONFIGS / "ollama.yaml", {}).model.endswith("-instruct")
+def test_ollamas_config_sets_the_context_and_forbids_cutting(connect):
+    config = load_config(CONFIGS / "ollama.yaml", {})
+    server, run = connect("ollama", model=config.model, config={"params": config.params})
+    run.ask()
+    body = server.requests[0].body
+    assert (body["options"]["num_ctx"], body["truncate"], body["shift"]) == (65536, False, False)
+    assert (body["model"].endswith("-instruct"), run.backend.warnings) == (True, [])
+
+
+SUMMARIZED = {"thinking": {"type": "adaptive", "display": "summarized"}}
+
+
+@pytest.mark.parametrize(
+    ("wire", "model", "params", "sent"),
+    [
+        ("moonshot", "moonshot/kimi-next", {"reasoning_effort": "low"}, {"reasoning_effort": "low"}),
+        ("moonshot", "moonshot/kimi-next", {"thinking": {"type": "off"}}, {"thinking": {"type": "off"}}),
+        ("openai", "hosted_vllm/next", {"verbosity": "low"}, {"verbosity": "low"}),
+        ("responses", "openai/responses/next", {"verbosity": "low"}, {"text": {"verbosity": "low"}}),
+        ("anthropic", "anthropic/claude-next", {"show_reasoning": True}, SUMMARIZED),
+        ("anthropic", "anthropic/claude-next", SUMMARIZED, SUMMARIZED),
+        (
+            "anthropic",
+            "anthropic/next",
+            {"reasoning_effort": "low"},
+            SUMMARIZED | {"output_config": {"effort": "low"}},
+        ),
+        (
+            "gemini",
+            "gemini/gemini-next",
+            {"reasoning_effort": "xhigh"},
+            {"generationConfig": {"max_output_tokens": 8000, "thinkingConfig": {"thinkingLevel": "xhigh"}}},
+        ),
+    ],
+)
+def test_settings_for_a_model_newer_than_litellm_go_to_the_server(connect, wire, model, params, sent):
+    server, _ = connect(wire)
+    run = ToyRun({"model": model, "api_base": server.url, "params": params})
+    run.ask()
+    assert {key: server.requests[0].body.get(key) for key in sent} == sent
+    assert not any("params." in warning for warning in run.backend.warnings)
 
 
 @pytest.mark.parametrize(

@@ -169,7 +169,7 @@ def test_openais_own_host_always_gets_the_route_that_keeps_reasoning(monkeypatch
 
 @pytest.mark.parametrize("name", ["llama-cpp", "vllm", "ollama"])
 def test_a_bundled_local_config_plays_without_a_key(name):
-    with Server("openai") as server:
+    with Server("ollama" if name == "ollama" else "openai") as server:
         config = load_config(CONFIGS / f"{name}.yaml", {"api_base": server.url})
         run = ToyRun(config.model_dump()).play(3)
     assert (run.state.turn, run.total("cost_usd"), server.refusals) == (3, 0, [])

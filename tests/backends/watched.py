@@ -19,7 +19,7 @@ def watch(event, arguments):
 
 
 sys.addaudithook(watch)
-for wire in WIRES:
+for wire in [*WIRES, "ollama"]:
     with Server(wire, [Fail(429), Say(calls=[press("a")]), NoChoices(), Fail(400)]) as server:
         endpoints.add(str(("127.0.0.1", server.port)))
         os.environ.update(server.env)

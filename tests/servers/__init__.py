@@ -12,6 +12,7 @@
         server.bill.usd, server.bill.input_tokens, server.bill.cached_tokens
 
 The formats are the keys of `WIRES`: openai, responses, moonshot, anthropic, gemini and openrouter.
+There is also ollama, which has no cache, prices or streams, and so is not among them.
 
 A script is a list of answers, one for each request that keeps the rules, handoffs included; when
 it runs out, `autoplay` takes over. Or it is a function from `Seen` to an answer, where None means

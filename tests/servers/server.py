@@ -16,6 +16,7 @@ from tests.servers.anthropic import Anthropic
 from tests.servers.billing import Bill, PrefixCache
 from tests.servers.chat import Chat, Moonshot, OpenRouter
 from tests.servers.gemini import Gemini
+from tests.servers.ollama import Ollama
 from tests.servers.responses import Responses
 from tests.servers.rules import OUR_IDS, Issued, check_conversation, has_lost_pictures
 from tests.servers.seen import Broken, Json, Message, Seen
@@ -50,7 +51,7 @@ class Server:
         keep: bool = True,
         port: int = 0,
     ) -> None:
-        self.wire = WIRES[wire]
+        self.wire = Ollama() if wire == "ollama" else WIRES[wire]
         self.model = model or self.wire.model
         self.key, self.max_images, self.keep = key, max_images, keep
         self.always_streams, self.strict_roles = always_streams, strict_roles

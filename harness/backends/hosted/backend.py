@@ -3,13 +3,15 @@
 import re
 import time
 from itertools import count
+from typing import Any, cast
 
 from harness.backends.base import GamelessSetup, Wait
 from harness.backends.hosted import faults
-from harness.backends.hosted.cost import CUT_SHORT, dig, receipt_for, require_price
-from harness.backends.hosted.endpoint import find_endpoint
+from harness.backends.hosted.cost import dig, require_price
+from harness.backends.hosted.endpoint import OLLAMA, find_endpoint
 from harness.backends.hosted.faults import Transient
 from harness.backends.hosted.forecast import most_usd
+from harness.backends.hosted.guards import ContextGuard, ModelGuard
 from harness.backends.hosted.http import (
     Exchange,
     ReplyTooLarge,
@@ -17,23 +19,33 @@ from harness.backends.hosted.http import (
     install_client,
     trusted_authorities,
 )
-from harness.backends.hosted.messages import Translator, fix_tool_names, read_reply
+from harness.backends.hosted.messages import Translator, read_reply
 from harness.backends.hosted.params import checked_params, config_warnings, longest_reply
+from harness.backends.hosted.receipts import receipt_for, refusal_category
+from harness.backends.hosted.repairs import (
+    ROLE_ORDER,
+    STREAM_USAGE,
+    TOOL_NAME,
+    UNPARSED_CALLS,
+    fix_tool_names,
+)
 from harness.errors import Stop
 from harness.loop import Json, Reply, Request
-from harness.runlog.records import Receipt
+from harness.runlog.records import Purpose, Receipt
+from harness.runlog.summary import CUT_SHORT
 
 # These providers are handed our client with each call, so that it is used at any address.
-OWN_CLIENT = ("anthropic", "gemini", "openrouter", "hosted_vllm")
+OWN_CLIENT = ("anthropic", "gemini", "openrouter", "hosted_vllm", OLLAMA)
 # A 400 with no known cause may be the server's own trouble. These retries take some 16 s.
 UNEXPLAINED_RETRIES = 5
 # Once a turn and its handoff have both been refused for that long, the fault is in the history.
 DOUBTED_REJECTIONS = 2
 
-# The repairs of the transport. Each is named in the receipt of every call that needed it.
-TOOL_NAME, ROLE_ORDER, STREAM_USAGE = "tool_name", "role_order", "stream_usage"
+# An empty reply that took this many tokens held something which the server did not pass on.
+FEWEST_TOKENS_OF_A_CALL = 10
+
 REFUSED_ROLE_ORDER = re.compile(r"role \W{0,2}user\W{0,2} after role \W{0,2}tool|roles must alternate", re.I)
-REFUSED_SUMMARY = re.compile(r"reasoning[. ]summar|thinking[\w.]*\.display|include_?thoughts", re.I)
+REFUSED_SUMMARY = re.compile(r"reasoning[. ]summar|thinking[\w.]*\.display|adaptive|include_?thoughts", re.I)
 
 
 class HostedBackend:
@@ -48,7 +60,15 @@ class HostedBackend:
         if config.max_cost is not None:
             require_price(config, "max_cost")
         params = checked_params(config, endpoint)
-        self.translator = Translator(endpoint, params, alternates_roles=ROLE_ORDER in setup.repairs_before)
+        self._model_guard, self._context_guard, repairs = (
+            ModelGuard(),
+            ContextGuard(),
+            set[str](),
+        )
+        for earlier in setup.replies_before:
+            self._remember(earlier["turn"], earlier["purpose"], earlier["receipt"])
+            repairs.update(earlier["receipt"].get("repairs", ()))
+        self.translator = Translator(endpoint, params, alternates_roles=ROLE_ORDER in repairs)
         self._route: Json = {"model": endpoint.model, "api_base": endpoint.base, "api_key": endpoint.key}
         trusted_authorities()  # refuses a bad certificate file before the run starts
         client = install_client()
@@ -57,13 +77,14 @@ class HostedBackend:
         warnings = config_warnings(config, endpoint, self._route, self.translator.params)
         self.warnings = [self._secrets.hide(warning) for warning in warnings]
         self._streams_by_choice, self._asks_for_usage = bool(params.get("stream")), True
-        self._streams_for_usage = STREAM_USAGE in setup.repairs_before
+        self._streams_for_usage = STREAM_USAGE in repairs
         self._rejections_in_a_row, self._dearest_usd = 0, 0.0
 
     def reply(self, request: Request) -> Reply:
         """Return the model's reply, waiting out faults that pass. Raise Stop at one that lasts."""
         reply = self._attempt_until_answered(request)
         self._answered = True
+        self._remember(request.turn, request.purpose, cast(Receipt, reply.receipt))
         self._rejections_in_a_row = self._rejections_in_a_row + 1 if reply.rejected == "unexplained" else 0
         self._dearest_usd = max(self._dearest_usd, reply.receipt.get("cost_usd") or 0)
         return reply
@@ -72,6 +93,23 @@ class HostedBackend:
         """Return the most that the request can have cost if its answer is lost, or None without a price."""
         most = most_usd(self._config, request, longest_reply(self.translator.params))
         return (self._dearest_usd or None) if most is None else max(most, self._dearest_usd)
+
+    def _remember(self, turn: int, purpose: Purpose, receipt: Receipt) -> None:
+        self._model_guard.add(receipt)
+        self._context_guard.add(turn, purpose, receipt)
+
+    def _refuse_wrong_reply(self, request: Request, receipt: Receipt, exchange: Exchange) -> None:
+        """Raise Stop if another model answered, or was not shown everything.
+
+        Only the bill is logged, as for a lost answer. A logged reply would be played by the next resume.
+        """
+        stop = self._model_guard.stop_for(receipt, fell_back=exchange.fell_back)
+        if len(request.messages) > 1:
+            stop = stop or self._context_guard.stop_for(request.turn, request.purpose, receipt)
+        if stop:
+            usd = receipt.get("cost_usd")
+            self._wait(Wait(0, str(stop), 1, usd != 0, usd, exchange.status, last=True))
+            raise stop
 
     def _attempt_until_answered(self, request: Request) -> Reply:
         began, waited, doubts, attempts = time.monotonic(), 0.0, 0, count(1)
@@ -98,45 +136,57 @@ class HostedBackend:
 
     def _attempt(self, request: Request) -> Reply | Transient:
         """Send the request once, or again at once if the server's answer shows how to repair it."""
-        arguments, streams = (
-            self.translator.arguments(request),
-            self._streams_by_choice or self._streams_for_usage,
-        )
+        arguments = self.translator.arguments(request)
         exchange = Exchange(arguments["timeout"], self.translator.amendment(request), self.endpoint.query)
-        exchange.asks_for_stream, exchange.asks_for_usage = streams, self._asks_for_usage
+        exchange.asks_for_stream = self._streams_by_choice or self._streams_for_usage
+        exchange.asks_for_usage = self._asks_for_usage
         try:
             answer, error = complete(self._route | arguments, exchange), None
         except Exception as raised:
             answer, error = None, raised
         if error or exchange.error:
             return self._attempt(request) if self._adapt(request, exchange) else self._failed(error, exchange)
+        return self._read_answer(request, answer, exchange)
 
+    def _read_answer(self, request: Request, answer: Any, exchange: Exchange) -> Reply | Transient:
+        """Return the reply that litellm's `answer` holds, checked and repaired, with its receipt."""
         # Keys are hidden first, or a later cut could leave half of one.
         reading = self._secrets.hide_in(answer.model_dump(exclude_none=True, warnings=False), keep_words=True)
         body = self._secrets.hide_in(exchange.body, keep_words=True)
         message = dig(reading, "choices", 0, "message") or {}
         # Where litellm has a client of its own for a provider, it also knows what that one takes back.
-        reply = read_reply(self.endpoint, message, None if exchange.via_litellm else body, request.turn)
-        receipt = receipt_for(self._config, body or reading)
-        if exchange.streamed and not (streams or receipt["input_tokens"]):
+        reply, made = read_reply(self.endpoint, message, None if exchange.via_litellm else body, request.turn)
+        receipt = receipt_for(self._config, body or reading, exchange.headers)
+        self._refuse_wrong_reply(request, receipt, exchange)
+        if exchange.streamed and not (exchange.asks_for_stream or receipt["input_tokens"]):
             self._streams_for_usage = True
             # Keeping this reply would leave the cost of the whole run unknown.
             if receipt["cost_usd"] is None and self.estimate_usd(request):
                 cause = f"{self.endpoint.host} streamed with no token counts. They will be asked for."
                 self._wait(Wait(0, cause, 1, maybe_billed=True, status=exchange.status))
                 return self._attempt(request)
+        if refused := self._refusal(body or reading, receipt):
+            return refused
         if not (reply.text.strip() or reply.calls):
             if exchange.body is not None and not _is_answer(receipt):
                 return self._failed(None, exchange)
-            receipt["error"] = _why_empty(receipt)
+            receipt["error"] = _why_empty(receipt, may_be_a_call=bool(request.tools) and not reply.reasoning)
         if written := fix_tool_names(reply, request.tools):
             receipt["written_names"] = written
         reordered = self.translator.alternates_roles and _has_tool_results(request)
-        made = {ROLE_ORDER: reordered, STREAM_USAGE: self._streams_for_usage, TOOL_NAME: written}
+        made |= {ROLE_ORDER: reordered, STREAM_USAGE: self._streams_for_usage, TOOL_NAME: written}
         if repairs := [repair for repair in made if made[repair]]:
             receipt["repairs"] = repairs
         reply.receipt = dict(receipt)
         return reply
+
+    def _refusal(self, body: Json, receipt: Receipt) -> Reply | None:
+        """Return a rejection if the model refused, since it keeps refusing until the history is cleared."""
+        category = refusal_category(body, receipt.get("finish") or "", is_claude=self.endpoint.is_claude)
+        if category is None:
+            return None
+        error = f"The model ended its reply with a refusal, of the category {category}."
+        return Reply(rejected="unexplained", receipt={**receipt, "refusal": category, "error": error})
 
     def _adapt(self, request: Request, exchange: Exchange) -> bool:
         """Stop sending whatever the server refused, if requests can do without it. Return True if so."""
@@ -147,6 +197,8 @@ class HostedBackend:
             translator.alternates_roles, change = True, "An assistant message will follow tool results."
         elif translator.shows_reasoning and REFUSED_SUMMARY.search(said):
             translator.shows_reasoning, change = False, "Reasoning will not be asked for."
+        elif translator.asks_for_cache and self.endpoint.provider == "openai" and "cache_control" in said:
+            translator.asks_for_cache, change = False, "Caching will not be asked for."
         elif exchange.asks_for_stream and self._asks_for_usage and "stream_options" in said:
             self._asks_for_usage, change = False, "Token counts will not be asked for."
         else:
@@ -161,7 +213,10 @@ class HostedBackend:
             return Reply(receipt={"cost_usd": None, "error": str(exchange.broken)})
         said = faults.brief(exchange.error_text, self._secrets)
         if exchange.status == 200 and exchange.body is not None:
-            receipt = receipt_for(self._config, self._secrets.hide_in(exchange.body, keep_words=True))
+            body = self._secrets.hide_in(exchange.body, keep_words=True)
+            receipt = receipt_for(self._config, body, exchange.headers)
+            if refused := self._refusal(body, receipt):
+                return refused
             if _is_answer(receipt) and not exchange.error:
                 return Reply(receipt={**receipt, "error": _why_empty(receipt)})
             if receipt["input_tokens"]:
@@ -189,10 +244,13 @@ def _is_answer(receipt: Receipt) -> bool:
     return bool(receipt["input_tokens"] or receipt.get("finish"))
 
 
-def _why_empty(receipt: Receipt) -> str:
+def _why_empty(receipt: Receipt, *, may_be_a_call: bool = False) -> str:
     finish = receipt.get("finish")
     if finish is None:
         return "The server sent no choices, or none that could be read."
     if finish.lower() in CUT_SHORT:
         return "The reply reached max_tokens before any text or tool call. Raise params.max_tokens."
+    unseen = receipt["output_tokens"] - receipt.get("reasoning_tokens", 0)
+    if may_be_a_call and finish in ("stop", "tool_calls") and unseen >= FEWEST_TOKENS_OF_A_CALL:
+        return f"The model wrote {unseen:,} tokens, and none came back. {UNPARSED_CALLS}"
     return f"The reply had no readable text or tool call, and ended with {finish!r}."

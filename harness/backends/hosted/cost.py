@@ -1,8 +1,4 @@
-"""Finds a model's prices, and reads the bill from a reply as the provider sent it.
-
-An unknown price or cost is None, never 0. litellm's own figures will not do: it misses Kimi's cache hits,
-writes 0 where the server said nothing, and gives no usage at all for a reply that it cannot parse.
-"""
+"""Finds a model's prices, and what tokens cost at them. An unknown price is None, never 0."""
 
 import math
 import re
@@ -24,40 +20,22 @@ LONG_LIFETIMES = {"1h": ("_above_1hr", 2.0), "12h": ("_above_12hr", 2.5)}
 # The table still gives Gemini Flash a promotional price. That ended with 2026, and the price doubled.
 PROMOTED_MODELS, PROMOTED_INPUT_COST = re.compile(r"gemini-(3\.[678]-flash|flash-latest)$"), 0.75e-6
 
-# Providers use these words for a reply that reached max_tokens.
-CUT_SHORT = ("length", "max_tokens", "max_output_tokens")
-# These are the places in a reply's usage where providers count reasoning, and long-lived cache writes.
-REASONING_COUNTS = [
-    ("completion_tokens_details", "reasoning_tokens"),
-    ("output_tokens_details", "reasoning_tokens"),
-    ("output_tokens_details", "thinking_tokens"),
-    ("reasoning_tokens",),
-    ("thoughtsTokenCount",),
-]
-LONG_WRITE_COUNTS = [
-    ("1h", ("cache_creation", "ephemeral_1h_input_tokens")),
-    ("1h", ("prompt_tokens_details", "cache_creation_token_details", "ephemeral_1h_input_tokens")),
-    ("12h", ("input_tokens_details", "cache_write_tokens_details", "ttl_12h_tokens")),
-    ("12h", ("prompt_tokens_details", "cache_write_tokens_details", "ttl_12h_tokens")),
-]
-# These are the places in a reply where providers say why it ended.
-FINISH_REASONS = [
-    ("choices", 0, "finish_reason"),
-    ("stop_reason",),
-    ("candidates", 0, "finishReason"),
-    ("promptFeedback", "blockReason"),
-    ("incomplete_details", "reason"),
-    ("status",),
-]
-
 
 def require_price(config: Config, cap: str) -> None:
     """Raise BadInput if the model has no known price, which the setting named `cap` needs."""
-    if prices_for(config) is None:
+    if prices_for(config) is None and not reports_cost(config):
         raise BadInput(
             f"{cap} needs a price, and none is known for {config.model}. Add it to the config in "
-            "US dollars per million tokens, such as prices: {input: 3, cached: 0.3, output: 15}."
+            "US dollars per million tokens, such as prices: {input: 3, cached: 0.3, output: 15}. "
+            "Behind a LiteLLM proxy, write litellm_proxy/NAME, and the proxy's own cost is used."
         )
+
+
+def reports_cost(config: Config) -> bool:
+    """Return True if the model is behind a gateway that can be expected to report each call's cost."""
+    provider, _, name = config.model.partition("/")
+    # Only a gateway serves Claude in OpenAI's format.
+    return provider in ("openrouter", "litellm_proxy") or (provider == "openai" and "claude" in name.lower())
 
 
 def _is_promoted(model: str) -> bool:
@@ -79,14 +57,21 @@ def prices_for(config: Config, input_tokens: int = 0, lifetime: str | None = Non
     `cache_write` is the price for a cache of that `lifetime`, by default the one that the config asks for.
     """
     lifetime = _asked_lifetime(config.params) if lifetime is None else lifetime
-    long_key, long_factor = LONG_LIFETIMES.get(lifetime, ("", 0))
     if (own := config.prices) is not None:
         write = own.cache_write
-        if long_factor:
-            write = max(write or 0, own.input * long_factor)
+        if lifetime in LONG_LIFETIMES:
+            write = max(write or 0, own.input * LONG_LIFETIMES[lifetime][1])
         elif write is None and "claude" in config.model.lower():
             write = own.input * CLAUDE_WRITE_FACTOR
-        return own.model_copy(update={"cache_write": write})
+        cached = own.cached
+        if cached is None and (listed := _table_prices(config, input_tokens, lifetime)) and listed.cached:
+            cached = min(listed.cached, own.input)
+        return own.model_copy(update={"cache_write": write, "cached": cached})
+    return _table_prices(config, input_tokens, lifetime)
+
+
+def _table_prices(config: Config, input_tokens: int, lifetime: str) -> Prices | None:
+    long_key, long_factor = LONG_LIFETIMES.get(lifetime, ("", 0))
     entry = table_entry(config.model)
     for tier in entry.get("tiered_pricing", ()):
         if input_tokens >= tier.get("range", [0])[0]:
@@ -112,16 +97,27 @@ def prices_for(config: Config, input_tokens: int = 0, lifetime: str | None = Non
 
 def describe_prices(config: Config) -> str:
     """Return a sentence that gives the rates that a run is billed at, and their source."""
-    reported = config.model.startswith("openrouter/")
+    gateway = "OpenRouter" if config.model.startswith("openrouter/") else "the gateway"
     if (prices := prices_for(config)) is None:
-        return "Costs are as OpenRouter reports them." if reported else "No price is known for this model."
+        return (
+            f"Costs are as {gateway} reports them."
+            if reports_cost(config)
+            else "No price is known for this model."
+        )
     rates = {"input": prices.input, "cached": prices.cached, "cache write": prices.cache_write}
     rates["output"] = prices.output
     listed = ", ".join(f"${rate:g} {name}" for name, rate in rates.items() if rate is not None)
-    source = "the config" if config.prices else f"the table in litellm {version('litellm')}"
+    table = f"the table in litellm {version('litellm')}"
+    source = "the config" if config.prices else table
     if not config.prices and _is_promoted(config.model):
         source += ", times 2 since its promotion ended"
-    caveat = " The cost that OpenRouter reports for a call comes first." if reported else ""
+    if config.prices and config.prices.cached != prices.cached:
+        source += f", with the cached rate from {table}"
+    caveat = ""
+    if reports_cost(config):
+        caveat = f" The cost that {gateway} reports for a call comes first."
+    elif prices.cached is None and prices.input:
+        caveat = " No cached rate is known, so the cost of a run with cache hits is an upper bound."
     return f"Prices per million tokens: {listed}, from {source}.{caveat}"
 
 
@@ -156,74 +152,3 @@ def dig(value: Any, *path: str | int) -> Any:
 def amount(value: object) -> float | None:
     """Return the value if it is a finite number that is not negative, or else None."""
     return value if isinstance(value, int | float) and 0 <= value < math.inf else None
-
-
-def _tokens_of(body: Json) -> Receipt:
-    """Return the token counts of a reply in any of the wire formats."""
-    usage = body.get("usage") or body.get("usageMetadata")
-
-    def count(*path: str) -> int:
-        return int(amount(dig(usage, *path)) or 0)
-
-    if count("promptTokenCount"):  # Gemini
-        total, read, written = count("promptTokenCount"), count("cachedContentTokenCount"), 0
-        output = count("candidatesTokenCount") + count("thoughtsTokenCount")
-    elif count("prompt_tokens"):  # chat completions
-        total, output = count("prompt_tokens"), count("completion_tokens")
-        details = "prompt_tokens_details"
-        read = count(details, "cached_tokens") or count("cached_tokens") or count("prompt_cache_hit_tokens")
-        written = count(details, "cache_write_tokens") or count("cache_creation_input_tokens")
-        # Some servers leave reasoning out of the completion's count, but not out of the total.
-        output = max(output, count("total_tokens") - total)
-    else:  # Anthropic counts the cache beside the input, and Responses within it
-        read, written = count("cache_read_input_tokens"), count("cache_creation_input_tokens")
-        total, output = count("input_tokens") + read + written, count("output_tokens")
-        read += count("input_tokens_details", "cached_tokens")
-        written += count("input_tokens_details", "cache_write_tokens")
-    receipt = Receipt(
-        input_tokens=total, cached_tokens=read, cache_write_tokens=written, output_tokens=output
-    )
-    if reasoning := max(count(*place) for place in REASONING_COUNTS):
-        receipt["reasoning_tokens"] = reasoning
-    return receipt
-
-
-def _counts_its_output(body: Json) -> bool:
-    """Return False for a chat completion with no count of its output, as some servers send."""
-    counts = (dig(body, "usage", name) for name in ("completion_tokens", "output_tokens", "total_tokens"))
-    return not body.get("choices") or any(count is not None for count in counts)
-
-
-def _cost_by_lifetime(config: Config, prices: Prices, receipt: Receipt, usage: object) -> float:
-    """Return the cost, with each cache write priced for the lifetime that the provider reports."""
-    counts = [(lifetime, amount(dig(usage, *place))) for lifetime, place in LONG_WRITE_COUNTS]
-    if all(count is None for _, count in counts):
-        return cost_of(prices, receipt)
-    size = receipt["input_tokens"]
-    short = prices_for(config, size, "") or prices
-    cost = cost_of(short, receipt)
-    for lifetime, count in {lifetime: int(count) for lifetime, count in counts if count}.items():
-        writes = Receipt(input_tokens=count, cache_write_tokens=count)
-        cost += cost_of(prices_for(config, size, lifetime) or prices, writes) - cost_of(short, writes)
-    return cost
-
-
-def receipt_for(config: Config, body: Json) -> Receipt:
-    """Return a reply's tokens, cost, served model and reason for ending."""
-    receipt = _tokens_of(body)
-    prices = prices_for(config, receipt["input_tokens"])
-    charged = amount(dig(body, "usage", "cost")) if config.model.startswith("openrouter/") else None
-    counted = receipt["input_tokens"] and _counts_its_output(body)
-    if charged is not None:
-        # With the user's own provider key, OpenRouter's figure is only its fee.
-        upstream = amount(dig(body, "usage", "cost_details", "upstream_inference_cost")) or 0
-        receipt["cost_usd"] = charged + (upstream if dig(body, "usage", "is_byok") else 0)
-    elif prices and (counted or prices.input == prices.output == 0):
-        receipt["cost_usd"] = _cost_by_lifetime(config, prices, receipt, body.get("usage"))
-    else:
-        receipt["cost_usd"] = None
-    if isinstance(model := body.get("model") or body.get("modelVersion"), str):
-        receipt["model"] = model[:200]
-    if finish := next((word for place in FINISH_REASONS if isinstance(word := dig(body, *place), str)), ""):
-        receipt["finish"] = finish[:80]
-    return receipt

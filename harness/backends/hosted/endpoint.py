@@ -1,5 +1,7 @@
 """Works out which server a model's name means and which key it may be sent, and loads litellm."""
 
+import atexit
+import gc
 import logging
 import os
 import warnings
@@ -13,6 +15,7 @@ from urllib.parse import urlsplit
 
 from harness.backends.model_table import model_table
 from harness.config import Config
+from harness.environment import variable
 from harness.errors import BadInput, MissingKey
 from harness.secrets import HIDDEN, Secrets
 
@@ -42,17 +45,18 @@ PROVIDERS = {
     "openrouter": "openrouter.ai",
 }
 OTHER_OWN_HOSTS = {"moonshot": "api.moonshot.cn"}
+OLLAMA, OLLAMA_BASE = "ollama_chat", "http://127.0.0.1:11434"
 # A provider's variables are NAME_API_KEY and NAME_API_BASE. These have more, of which the first one set wins.
-KEY_VARIABLES = {"gemini": ("GEMINI_API_KEY", "GOOGLE_API_KEY")}
+KEY_VARIABLES = {"gemini": ("GEMINI_API_KEY", "GOOGLE_API_KEY"), OLLAMA: ("OLLAMA_API_KEY",)}
 BASE_VARIABLES = {
     "anthropic": ("ANTHROPIC_API_BASE", "ANTHROPIC_BASE_URL"),
     "openai": ("OPENAI_BASE_URL", "OPENAI_API_BASE"),
+    OLLAMA: ("OLLAMA_API_BASE",),
 }
 SELF_HOSTED = ("hosted_vllm", "lm_studio", "llamafile", "litellm_proxy", "openai_like", "custom_openai")
 SIGNS_IN = "signs in at another host, and vharness contacts only the model's endpoint. Use an API key."
 UNUSABLE = {
-    "ollama": "imitates tool calls with a prompt of its own. "
-    "Write openai/NAME with api_base: http://127.0.0.1:11434/v1, as ollama.yaml does.",
+    "ollama": "imitates tool calls with a prompt of its own. Write ollama_chat/NAME, as ollama.yaml does.",
     "github_copilot": SIGNS_IN,
     "chatgpt": SIGNS_IN,
 }
@@ -77,6 +81,11 @@ class Endpoint:
     @property
     def uses_responses(self) -> bool:
         return self.name.startswith("responses/")
+
+    @property
+    def is_ollama(self) -> bool:
+        """True for Ollama's own API. Its /v1 route is reached as any OpenAI-compatible server is."""
+        return self.provider == OLLAMA
 
     @property
     def is_claude(self) -> bool:
@@ -116,6 +125,7 @@ def load_litellm() -> Any:
     # Either would change requests silently, and both can be switched on from the environment.
     litellm.drop_params = False
     litellm.modify_params = False
+    atexit.register(gc.freeze)  # collecting litellm's objects would delay the exit by over a second
     return litellm
 
 
@@ -139,6 +149,8 @@ def find_endpoint(config: Config, secrets: Secrets, *, need_key: bool = True) ->
     # Only on this route do OpenAI's models keep their reasoning from turn to turn.
     if provider == "openai" and _is_own_host(provider, base) and not name.startswith("responses/"):
         name = f"responses/{name}"
+    if base and provider == OLLAMA:
+        base = base.removesuffix("/v1")
     query = ""
     if base and provider in PROVIDERS:
         base, _, query = base.partition("?")
@@ -186,7 +198,7 @@ def _nearest_model(config: Config) -> str:
 
 def _first_set(*variables: str) -> tuple[str, str] | None:
     """Return the name and value of the first of these environment variables that is set."""
-    return next(((name, value) for name in variables if (value := os.environ.get(name, "").strip())), None)
+    return next(((name, value) for name in variables if (value := (variable(name) or "").strip())), None)
 
 
 def _is_own_host(provider: str, base: str | None) -> bool:
@@ -201,7 +213,7 @@ def _find_base(config: Config, provider: str) -> tuple[str | None, str | None]:
     if base is None:
         if provider in SELF_HOSTED:
             raise BadInput(f"{config.model} needs api_base in the config, such as http://127.0.0.1:8000/v1.")
-        return None, None
+        return None, OLLAMA_BASE if provider == OLLAMA else None
     with suppress(ValueError):
         if (parts := urlsplit(base)).scheme in ("http", "https") and parts.hostname and parts.port != 0:
             return source, _without_route(base)
@@ -228,7 +240,7 @@ def _find_key(config: Config, provider: str, base: str | None) -> tuple[str | No
     if provider in PROVIDERS:
         return usual, ""
     litellm = load_litellm()
-    if provider in SELF_HOSTED or (base and provider in litellm.openai_compatible_providers):
+    if provider in (*SELF_HOSTED, OLLAMA) or (base and provider in litellm.openai_compatible_providers):
         return None, NO_KEY
     lacking = litellm.validate_environment(config.model)["missing_keys"]
     if variables := tuple(name for name in lacking if name.endswith("_API_KEY")):

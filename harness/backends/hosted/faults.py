@@ -13,6 +13,7 @@ import httpx
 from harness.backends.hosted.cost import amount
 from harness.backends.hosted.endpoint import Endpoint, load_litellm
 from harness.backends.hosted.http import Exchange
+from harness.backends.hosted.repairs import UNPARSED_CALLS
 from harness.errors import Stop
 from harness.loop import Reply
 from harness.secrets import Secrets
@@ -63,6 +64,7 @@ TOO_LARGE = _any_of(
     r"(request|payload|entity|body)[_ ]too[_ ]large",
     r"(payload|message) size.{0,30}exceeds",
     r"too many (total )?images|too much media|at most \d+ image|maximum (number )?of (\d+ )?images",
+    r"\bimages\b.{0,30}\bexceed\w* the (max|limit|allowed)",
 )
 # In a 429, only these words mean too large: rate limits speak of token limits too, and a needless
 # handoff would change the experiment.
@@ -80,8 +82,16 @@ DAILY_LIMIT = _any_of(r"\b[TR]PD\b", r"per[-_ ]?day", r"daily (\w+ ){0,2}(limit|
 # OpenRouter holds back the most that each open request could cost, until it ends.
 CREDIT_IN_FLIGHT = _any_of(r"in[-_ ]flight")
 BUSY = _any_of(r"overloaded", r"loading model", r"high demand")
+# Ollama passes on its JSON or XML parser's words. A gateway's own parser says the same of a broken reply.
+PARSER_FAILED = _any_of(
+    r"(error|failed)[\w ]{0,5} pars\w+ (tool call|json|input at pos)",
+    r"XML syntax error",
+    r"^(?!.*response_body).*(invalid character '[^<]+' (looking|after|in) |unexpected end of JSON input)",
+)
+PARSER_RETRIES = 4
 
 FIXES = {
+    "unparsed_calls": UNPARSED_CALLS,
     "no_balance": "The account is out of credit, or at its spending limit. Top it up or raise the limit.",
     "daily_limit": "The account has used up its limit for the day. Resume tomorrow, or raise the account's "
     "tier. Some providers count max_tokens toward the limit, used or not.",
@@ -182,6 +192,9 @@ def judge(
         # Some count the last 24 hours, and say when there will be room again.
         limit = _stop("daily_limit", cause, endpoint)
         return limit if told is None else Transient(cause, told, status=status, if_lasting=limit, retries=1)
+    if status == 500 and PARSER_FAILED.search(evidence):
+        lasting = _stop("unparsed_calls", cause, endpoint)
+        return Transient(cause, status=status, if_lasting=lasting, retries=PARSER_RETRIES)
     if status in (200, 408, 409, 425, 429, 499) or status >= 500:
         alive = status in (429, 529) or told is not None or bool(BUSY.search(evidence))
         lost_upstream = status in (502, 520) and time.monotonic() - exchange.began >= PROMPT_REFUSAL_SECONDS

@@ -140,6 +140,11 @@ class Exchange:
         return bool(dig(self.body, MIDWAY))
 
     @property
+    def fell_back(self) -> bool:
+        """True if a LiteLLM proxy says that another model answered in place of the one asked for."""
+        return self.headers.get("x-litellm-attempted-fallbacks", "0") != "0"
+
+    @property
     def error(self) -> object:
         """The error that the reply's body holds, if any."""
         return dig(self.body, "error") or dig(self.body, "choices", 0, "error")
@@ -211,6 +216,9 @@ class _ToRecordingClient(httpx.BaseTransport):
         self.client, self.network = client, network
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
+        # litellm asks about an Ollama model at port 11434, whatever api_base says. It needs no answer.
+        if request.url.path.endswith("/api/show"):
+            return httpx.Response(404)
         if KNOWN_ROUTES.search(request.url.path) and (exchange := _current.get(None)):
             exchange.via_litellm = True
             return self.client.send(request)
@@ -253,6 +261,8 @@ def _streaming(request: httpx.Request, asks_for_usage: bool) -> httpx.Request:
     if path.endswith(":generateContent"):
         url = request.url.copy_with(path=path.replace(":generateContent", ":streamGenerateContent"))
         request.url = url.copy_add_param("alt", "sse")
+        return request
+    if path.endswith("/api/chat"):  # Ollama's own stream is in another format
         return request
     asks_for_usage &= path.endswith("/chat/completions")
     with_usage = {"stream_options": {"include_usage": True}} if asks_for_usage else {}

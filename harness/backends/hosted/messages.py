@@ -11,7 +11,6 @@ A long string that is part of the reply's text or reasoning is stored as {"$text
 """
 
 import json
-import re
 from base64 import b64encode
 from collections import OrderedDict
 from collections.abc import Callable
@@ -22,9 +21,17 @@ from typing import Any
 
 from harness.backends.hosted.cost import dig
 from harness.backends.hosted.endpoint import Endpoint
-from harness.backends.hosted.params import OWN_SETTINGS
+from harness.backends.hosted.params import AS_GIVEN, OWN_SETTINGS
+from harness.backends.hosted.repairs import (
+    HALF_CHARACTER,
+    REASONING_IN_TEXT,
+    SURROGATE,
+    THINKING_TAG,
+    replace_half_characters,
+    split_thinking,
+)
 from harness.backends.identity import ADAPTIVE_THINKING
-from harness.backends.model_table import thinks_by_default
+from harness.backends.model_table import table_entry, thinks_by_default
 from harness.loop import Call, Json, Part, Reply, Request
 from harness.runlog.frames import encode_png
 
@@ -33,10 +40,6 @@ SHORTEST_REFERENCE = 40
 SIGNATURE_IN_ID = "__thought__"
 LITELLM_FIELDS = ("thinking_blocks", "reasoning_items", "provider_specific_fields")
 
-# A server's parser may leave a namespace, a call's number or a template's own tokens round a name.
-WRAPPED_NAME = re.compile(
-    r"""[\s"'`]*(?:\w+[.:/]\s*)*([A-Za-z][\w-]*)(?::\d+|\(\)|\s*<\|.*)?[\s"'`]*""", re.S
-)
 # Mistral takes no empty message. These words say nothing of the game or of the call's outcome.
 BETWEEN_ROLES = {"role": "assistant", "content": "OK."}
 
@@ -115,12 +118,17 @@ BLOCK_FORMATS = {
 }
 
 
-def read_reply(endpoint: Endpoint, message: Json, body: Json | None, turn: int) -> Reply:
-    """Return the reply from litellm's reading, `message`, and from the raw `body` if we have it."""
+def read_reply(
+    endpoint: Endpoint, message: Json, body: Json | None, turn: int
+) -> tuple[Reply, dict[str, bool]]:
+    """Return the reply from litellm's reading, `message`, and from the raw `body` if we have it.
+
+    The second value says, for each repair that a reply's words can need, whether it was made.
+    """
     # JSON can spell half a surrogate pair, which no later request or log line could hold.
-    both = json.dumps([message, body], ensure_ascii=False)
-    message, body = json.loads(re.sub("[\ud800-\udfff]", "\ufffd", both))
-    text, reasoning = message.get("content") or "", message.get("reasoning_content") or ""
+    both, halves = SURROGATE.subn("\ufffd", json.dumps([message, body], ensure_ascii=False))
+    message, body = json.loads(both)
+    written, reasoning = message.get("content") or "", message.get("reasoning_content") or ""
     given = message.get("tool_calls") or []
     calls = [_read_call(call, f"call_{turn}_{index}") for index, call in enumerate(given)]
     if body and endpoint.provider in BLOCK_FORMATS:
@@ -131,8 +139,21 @@ def read_reply(endpoint: Endpoint, message: Json, body: Json | None, turn: int) 
         native = _chat_extras(sent, len(calls))
     else:
         native = {"fields": _picked(message, *LITELLM_FIELDS)}
+    thinking, text = split_thinking(written)
+    if text != written and "blocks" not in native:  # the server still gets its message back as it came
+        apart = (
+            {}
+            if native["fields"].keys() & {"reasoning", "content"}
+            else _picked(message, "reasoning_content")
+        )
+        native["fields"] = {"content": written} | apart | native["fields"]
+    reasoning = "\n\n".join(filter(None, [reasoning, thinking]))
     native = {key: value for key, value in native.items() if value}
-    return Reply(text, calls, reasoning, _packed(native, {"$text": text, "$reasoning": reasoning}))
+    reply = Reply(text, calls, reasoning, _packed(native, {"$text": text, "$reasoning": reasoning}))
+    halved = replace_half_characters(reply) or halves > 0
+    # litellm has already parted the reasoning from a text that begins with <think>.
+    raw = dig(body, "choices", 0, "message", "content") or dig(body, "message", "content") or written
+    return reply, {REASONING_IN_TEXT: bool(THINKING_TAG.search(str(raw))), HALF_CHARACTER: halved}
 
 
 def _read_call(call: Json, spare_id: str) -> Call:
@@ -153,25 +174,14 @@ def _chat_extras(message: Json, call_count: int) -> Json:
     return {"fields": fields, "calls": calls if any(calls) and len(calls) == call_count else []}
 
 
-def fix_tool_names(reply: Reply, tools: list[Json]) -> list[str]:
-    """Strip wrappers and letter case from the calls' names, but leave a model's own misspelling.
-
-    Return every call's name as it was written if any was changed, or else an empty list.
-    """
-    offered = {tool["name"].lower(): tool["name"] for tool in tools}
-    written = [call["name"] for call in reply.calls]
-    for call in reply.calls:
-        if wrapped := WRAPPED_NAME.fullmatch(call["name"][:200]):
-            call["name"] = offered.get(wrapped[1].lower(), call["name"])
-    return written if written != [call["name"] for call in reply.calls] else []
-
-
 class Translator:
     """A writer of litellm's arguments for one endpoint, which encodes each picture only once."""
 
     def __init__(self, endpoint: Endpoint, params: Json, *, alternates_roles: bool) -> None:
         self.endpoint, self.alternates_roles = endpoint, alternates_roles
-        self.params = {key: value for key, value in params.items() if key not in OWN_SETTINGS}
+        self.params = {key: value for key, value in params.items() if key not in (*OWN_SETTINGS, AS_GIVEN)}
+        self.as_given: Json = params.get(AS_GIVEN, {})
+        self.asks_for_cache = endpoint.is_claude or "cache_control" in params
         self.shows_reasoning = bool(params.get("show_reasoning"))
         self.block_format = BLOCK_FORMATS.get(endpoint.provider)
         self.pictures: OrderedDict[tuple[str, int], str] = OrderedDict()
@@ -208,10 +218,11 @@ class Translator:
             if self.block_format:
                 layouts = [self._native(reply, request).get("blocks", []) for reply in replies]
                 self.block_format.restore(body, layouts)
+            _merge_into(body, self.as_given)
             if self.shows_reasoning:
                 _ask_for_summary(body, self.endpoint)
 
-        return amend if self.block_format or self.shows_reasoning else None
+        return amend if self.block_format or self.as_given or self.shows_reasoning else None
 
     def _drops_thinking(self, request: Request) -> bool:
         """Return True if Claude's signatures are void, because an earlier message has changed."""
@@ -265,10 +276,8 @@ class Translator:
         if self.endpoint.uses_responses and self.endpoint.provider == "openai":
             opening = json.dumps(request.messages[0], sort_keys=True)
             arguments.setdefault("prompt_cache_key", sha256(opening.encode()).hexdigest()[:32])
-        if not self.endpoint.is_claude or self.endpoint.provider == "openai":
-            return
         mark = arguments.pop("cache_control", {"type": "ephemeral"})
-        if _is_asked_once(request):
+        if not self.asks_for_cache or _is_asked_once(request):
             return
         if self.endpoint.provider == "anthropic" and not request.history_edited:
             arguments["cache_control"] = mark
@@ -279,6 +288,14 @@ class Translator:
             lasting = list(takewhile(lambda parts: all(part["type"] == "text" for part in parts), lasting))
         if lasting:
             lasting[-1][-1]["cache_control"] = mark
+
+
+def _merge_into(body: Json, settings: Json) -> None:
+    for key, value in settings.items():
+        if isinstance(value, dict):
+            _merge_into(body.setdefault(key, {}), value)
+        else:
+            body[key] = value
 
 
 def _is_asked_once(request: Request) -> bool:
@@ -293,7 +310,10 @@ def _ask_for_summary(body: Json, endpoint: Endpoint) -> None:
     Chat completions servers need nothing, since they show what they have unasked.
     """
     if endpoint.provider == "anthropic":
-        if thinks_by_default(endpoint.model):
+        # Every recent Claude thinks unasked, so one that is newer than the table is taken to.
+        if thinks_by_default(endpoint.model) or (
+            "claude" in endpoint.name and not table_entry(endpoint.model)
+        ):
             body.setdefault("thinking", dict(ADAPTIVE_THINKING))
         if body.get("thinking", {}).get("type") in ("adaptive", "enabled"):
             body["thinking"].setdefault("display", "summarized")

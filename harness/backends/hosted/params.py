@@ -8,7 +8,8 @@ from itertools import product
 
 from harness.backends.hosted.endpoint import PROVIDERS, Endpoint, load_litellm
 from harness.backends.hosted.http import Exchange, complete
-from harness.backends.identity import FRACTIONS, WHOLE_NUMBERS, parse_params
+from harness.backends.identity import ADAPTIVE_THINKING, FRACTIONS, WHOLE_NUMBERS, parse_params
+from harness.backends.model_table import table_entry
 from harness.config import Config
 from harness.errors import BadInput
 from harness.loop import Json
@@ -23,7 +24,7 @@ RESERVED = {
     "would change what the model is shown, which is the protocol's job": (
         "messages input contents prompt system instructions system_instruction systeminstruction tools "
         "functions function_call web_search_options mcp_servers previous_response_id conversation "
-        "context_management truncation transforms plugins"
+        "context_management truncation truncate shift transforms plugins"
     ),
     "would send requests elsewhere; use the config's own model and api_base": (
         "model models route api_base base_url custom_llm_provider deployment_id fallbacks model_list client "
@@ -39,12 +40,16 @@ RESERVED = {
 LITELLM_SWITCHES_ALLOWED = ("api_version", "allowed_openai_params", "headers", "aws_", "vertex_", "azure_ad_")
 # vharness acts on these itself. Neither changes what the model is shown or does.
 OWN_SETTINGS = ("stream", "show_reasoning")
-
+# Under this key, `checked_params` lists what goes into a request's body without passing through litellm.
+AS_GIVEN = "as given"
+# With these, Ollama refuses a conversation that is too long. Without them it drops the start in silence.
+OLLAMA_UNCUT = {"truncate": False, "shift": False}
 
 # These settings are known besides OpenAI's, which litellm lists.
 WELL_KNOWN = (
-    "cache_control chat_template_kwargs extra_body metadata min_p output_config prompt_cache_options "
-    "provider reasoning repeat_penalty repetition_penalty safety_settings top_k typical_p"
+    "cache_control chat_template_kwargs extra_body keep_alive metadata min_p num_ctx output_config "
+    "prompt_cache_options provider reasoning repeat_penalty repetition_penalty "
+    "safety_settings top_k typical_p"
 )
 # A request's body cannot show whether these are sent: they act elsewhere, or may equal a default.
 NOT_TRACED = ("max_", "timeout", "request_timeout", "extra_", "default_headers", "organization")
@@ -84,7 +89,8 @@ def checked_params(config: Config, endpoint: Endpoint) -> Json:
     timeout = params.setdefault("timeout", max(SHORTEST_TIMEOUT, slowest))
     if not isinstance(timeout, int | float) or timeout <= 0:
         raise BadInput("params.timeout must be a number of seconds above 0.")
-    _refuse_unsupported(params, endpoint)
+    _refuse_switches(params)
+    own[AS_GIVEN] = _take_untranslated(params, endpoint) | (OLLAMA_UNCUT if endpoint.is_ollama else {})
     if endpoint.uses_responses:
         # The reasoning then travels in the log, so a run can be resumed or forked at any later time.
         stateless = {"store": False, "include": ["reasoning.encrypted_content"]}
@@ -102,25 +108,68 @@ def longest_reply(params: Json) -> int:
     return max((limit for limit in limits if isinstance(limit, int)), default=MAX_TOKENS)
 
 
-def _refuse_unsupported(params: Json, endpoint: Endpoint) -> None:
-    """Raise BadInput for a switch of litellm's, or a setting that it says the model refuses."""
+def _refuse_switches(params: Json) -> None:
+    """Raise BadInput for a key that litellm would act on itself."""
     litellm = load_litellm()
     for key in params:
         if key in litellm.types.utils.all_litellm_params and not key.startswith(LITELLM_SWITCHES_ALLOWED):
             raise BadInput(f"params.{key} is a switch of litellm's, not a setting of the model. Remove it.")
+
+
+def _take_untranslated(params: Json, endpoint: Endpoint) -> Json:
+    """Remove the settings that litellm cannot send to a model that it does not know, and return them.
+
+    They are returned in the provider's own form. Raise BadInput if a known model refuses a setting.
+    """
+    litellm, is_known = load_litellm(), bool(table_entry(endpoint.model))
+    keys = sorted(params.keys() & {*litellm.OPENAI_CHAT_COMPLETION_PARAMS} - {"timeout"})
     if endpoint.provider not in PROVIDERS:  # for some other providers, the check would ask their server
-        return
-    name = endpoint.name.removeprefix("responses/")
-    allowed = params.get("allowed_openai_params")
-    for key in params.keys() & set(litellm.OPENAI_CHAT_COMPLETION_PARAMS) - {"timeout"}:
-        setting = {key: params[key], "allowed_openai_params": allowed}
-        try:
-            litellm.get_optional_params(model=name, custom_llm_provider=endpoint.provider, **setting)
-        except Exception:
+        if not is_known and endpoint.provider in litellm.openai_compatible_providers:
+            params.setdefault(
+                "allowed_openai_params", [key for key in keys if not key.startswith(NOT_TRACED)]
+            )
+        return {}
+    taken: Json = {}
+    for key in keys:
+        # litellm would turn these into an old Claude's token budget.
+        is_guessed = (
+            not is_known and endpoint.provider == "anthropic" and key in ("thinking", "reasoning_effort")
+        )
+        if not is_guessed and _litellm_takes(key, params, endpoint):
+            continue
+        if is_known:
             raise BadInput(
                 f"{endpoint.model} does not take params.{key}, or not with this value. Remove it; "
                 "or, if the server does take it, put it under params.extra_body."
-            ) from None
+            )
+        taken |= _in_providers_form(key, params.pop(key), endpoint)
+    return taken
+
+
+def _litellm_takes(key: str, params: Json, endpoint: Endpoint) -> bool:
+    name = endpoint.name.removeprefix("responses/")
+    setting = {key: params[key], "allowed_openai_params": params.get("allowed_openai_params")}
+    try:
+        load_litellm().get_optional_params(model=name, custom_llm_provider=endpoint.provider, **setting)
+    except Exception:
+        return False
+    return True
+
+
+def _in_providers_form(key: str, value: object, endpoint: Endpoint) -> Json:
+    match endpoint.provider, key, value:
+        case "anthropic", "reasoning_effort", "none":
+            return {"thinking": {"type": "disabled"}}
+        case "anthropic", "reasoning_effort", _:
+            return {
+                "thinking": ADAPTIVE_THINKING | {"display": "summarized"},
+                "output_config": {"effort": value},
+            }
+        case "gemini", "reasoning_effort", _:
+            return {"generationConfig": {"thinkingConfig": {"thinkingLevel": value}}}
+        case _, "verbosity", _ if endpoint.uses_responses:
+            return {"text": {key: value}}
+    return {key: value}
 
 
 def config_warnings(config: Config, endpoint: Endpoint, route: Json, params: Json) -> Iterator[str]:
@@ -144,6 +193,8 @@ def config_warnings(config: Config, endpoint: Endpoint, route: Json, params: Jso
     if trials and endpoint.provider in PROVIDERS and (body := _body_for(route, params)):
         for name in (name for name in trials if _body_for(route, trials[name]) == body):
             yield f"params.{name} does nothing: litellm does not send it to {endpoint.model}. Remove it."
+    if endpoint.is_ollama and config.params.get("stream"):
+        yield f"params.stream does nothing for {endpoint.model}. Remove it."
     if endpoint.provider == "moonshot":
         yield KIMI_DAILY_LIMIT
 
