@@ -130,7 +130,8 @@ class Pictures(Adapter):
         start = next(run.events("start"), None)
         known = start.get("referee", {}).get("inherited", ()) if start else ()
         score = Score(inherited=[name for name in known if name in self.ladder])
-        record = Record(list(score.inherited), inheriting=bool(start and start["inheriting"]))
+        under_way = bool((start and start["inheriting"]) or run.manifest["parent"])
+        record = Record(list(score.inherited), inheriting=under_way)
         frames, presses, judged = run.frames(), 0, set[str]()
         referee = Referee(self, lambda address, length: bytes(length), record, lambda: presses)
 

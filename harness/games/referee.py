@@ -69,7 +69,7 @@ class Referee:
         """Start watching a loaded state. Whatever is true before the first press counts as inherited."""
         self._previous = self.read()
         # A fork needs this too: its parent may have had no referee, or only one look at something new.
-        self.record.inheriting |= self._previous is not None
+        self.record.inheriting |= self._previous is not None or hasattr(self.adapter, "shown_on")
         self.look()
 
     def look(self) -> None:
