@@ -19,9 +19,9 @@ from harness.runlog.summary import summarize
 from harness.text import counted, dollars, duration, printable
 
 
-def show_count(status: LiveStatus, verb: str, done: int, total: int) -> None:
-    """Show how much of a job is done, as in "Imported 3 of 8."."""
-    line = f"{verb} {done:,} of {total:,}."
+def show_count(status: LiveStatus, what: str, done: int, total: int | None = None) -> None:
+    """Show how much of a job is done, in a line such as "Runs checked: 3 of 8"."""
+    line = f"{what}: {done:,}" + (f" of {total:,}" if total else "")
     status.update(lambda: line, line)
 
 
@@ -48,7 +48,7 @@ def view_command(places: tuple[str, ...], port: int | None, no_open: bool) -> No
 
 @click.command("export")
 @click.argument("run")
-@click.argument("target", metavar="DIR|FILE.html|FILE.gif|FILE.mp4|TABLE.csv")
+@click.argument("target", metavar="DIR|FILE.zip|FILE.html|FILE.gif|FILE.mp4|TABLE.csv")
 @click.option("--turns", metavar="A-B", help="Only these turns, both included. Also A- or A.")
 @click.option("--speed", type=float, metavar="X", help="Times the game's own speed: 0.25 to 64. Default: 2.")
 @click.option("--scale", type=int, metavar="N", help="Enlargement: 2 to 6. Default: 2, or 4 for an MP4.")
@@ -57,19 +57,23 @@ def view_command(places: tuple[str, ...], port: int | None, no_open: bool) -> No
 @options.gba_core
 @click.option("--force", is_flag=True, help="Replace the file if it exists.")
 def export_command(run: str, target: str, **flags: Any) -> None:
-    """Write a run as a web page, a GIF, an MP4, a table or a folder to publish.
+    """Write a run as a web page, a GIF, an MP4, a table, a folder or a zip to publish.
 
     The page is one file that needs no network. A GIF or MP4 is replayed in the emulator, with the model's
     words beside the screen. A table is runs.csv, turns.csv, calls.csv, notes.csv, handoffs.csv or
-    milestones.csv, and for one RUN may be a folder of runs. A folder holds all six. No model is called.
+    milestones.csv, and a folder holds all six. A zip is an entry for `verify` or `leaderboard`. For a table
+    or a zip, RUN may be a folder of runs. No model is called.
     """
     from harness.lab.export.targets import export
 
     done = export(run, target, options.tell, **flags)
-    facts = [] if done.rows is None else [counted(done.rows, "row")]
+    facts = [
+        counted(count, noun) for count, noun in ((done.rows, "row"), (done.runs, "run")) if count is not None
+    ]
     if turns := done.turns:
-        facts.append(f"{counted(len(turns), 'turn')} ({turns[0]}-{turns[-1]})")
+        facts.append(f"{counted(len(turns), done.unit)} ({turns[0]}-{turns[-1]})")
         facts += [duration(done.seconds)] if done.seconds else []
+    if turns or done.runs:
         facts.append(f"{done.path.stat().st_size / 1e6:.2f} MB")
     click.echo(printable(f"Wrote {done.path}{': ' * bool(facts)}{', '.join(facts)}."))
 

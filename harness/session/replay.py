@@ -3,22 +3,33 @@
 import hashlib
 import os
 from collections.abc import Iterator
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
+from harness.consoles.cartridge import BUILTIN, Cartridge, builtin_cartridge, parse_cartridge
 from harness.errors import BadInput, HarnessError
-from harness.games.catalogue import identify
+from harness.games.catalogue import GENERATED, identify
 from harness.loop import Reply, Request
 from harness.protocols import Protocol, frozen, load_protocol
 from harness.runlog.conversation import digest
-from harness.runlog.files import BEGINNING, MANIFEST, START_SAVE, START_STATE, DamagedLog, read_events
-from harness.runlog.records import Event, Json, StartEvent
+from harness.runlog.files import (
+    BEGINNING,
+    MANIFEST,
+    OWN_CARTRIDGE,
+    START_SAVE,
+    START_STATE,
+    DamagedLog,
+    read_events,
+)
+from harness.runlog.records import Event, Json, RomRecord, StartEvent
 from harness.runlog.run import Run, is_run, open_run
-from harness.runlog.states import Checkpoints, unpack_state
+from harness.runlog.states import MAX_STATE_BYTES, Checkpoints, unpack_state
+from harness.session.approval import consent, needs_to_replay, require
 from harness.session.cartridges import cartridge_of
 from harness.session.game_loop import GameLoop
 from harness.session.rehearsal import as_played_here
+from harness.userfiles import read_bytes
 
 LOOP_EVENTS = {"prompt", "reply", "result", "notes", "turn", "handoff", "halt"}
 # The referee's report is not compared: the referee may be newer than the log, and never affects the run.
@@ -32,6 +43,19 @@ WHAT_DIFFERS = {
     "buttons": "the buttons pressed",
     "text": "the text",
 }
+
+
+@dataclass(frozen=True)
+class Given:
+    """The files that a user names for the replay of a run that may be a stranger's."""
+
+    rom: str | Path | None = None
+    patch: str | Path | None = None
+    gba_core: Path | None = None
+    game: str | None = None  # a referee
+    trust: bool = False  # it approves the code of a notebook from outside
+    # The run is our own copy of an entry. No path in it is followed, and what it left out is written back.
+    entry: bool = False
 
 
 class Mismatch(HarnessError):
@@ -74,6 +98,28 @@ def find_protocol(name: str) -> Protocol:
     return protocol_of(open_run(name)) if is_run(name) and name not in frozen() else load_protocol(name)
 
 
+def built_in_rom(rom: RomRecord, seed: int | None) -> bytes | None:
+    """Return the built-in cartridge that a manifest's record and a seed name, if it has the record's hash."""
+    candidates = [
+        game.build_rom(seed or 0, load)
+        for game in GENERATED.values()
+        for load in game.loads or [None]
+        if game.identity(load) == rom["identity"]
+    ]
+    candidates += [builtin_cartridge(name).data for name in BUILTIN]
+    return next((data for data in candidates if hashlib.sha256(data).hexdigest() == rom["sha256"]), None)
+
+
+def _rebuilt_cartridge(run: Run) -> Cartridge | None:
+    """Return the built-in cartridge of a run from a zip, which leaves it out, or None for any other run."""
+    rom, exported = run.manifest["rom"], run.manifest.get("exported")
+    if not (rom["stored"] and exported) or (run.folder / OWN_CARTRIDGE).exists():
+        return None
+    if not (data := built_in_rom(rom, exported["seed"])):
+        raise HarnessError(f"The game and the seed in {run.folder / MANIFEST} do not make its cartridge.")
+    return parse_cartridge(data, rom["name"])
+
+
 class Replay:
     """A run being played again. Iterate to replay, and stop anywhere: `loop` stands after the last event.
 
@@ -87,37 +133,40 @@ class Replay:
         self.run, self.position, self.checkpoints = run, BEGINNING, Checkpoints(run.folder)
         self.mid_turn = False  # the last event of the loop was a reply, or something that it caused
         self._logged: Json = {"turn": 0}  # the event being replayed
-        protocol, cartridge = protocol_of(run), cartridge_of(run, config, rom)
+        protocol, cartridge = protocol_of(run), _rebuilt_cartridge(run) or cartridge_of(run, config, rom)
         game, save = identify(cartridge, config["game"], load=load_referee), self._start_file(START_SAVE)
         core = Path(config["gba_core"]) if config["gba_core"] else None
         self.loop = GameLoop(protocol, cartridge, game, run.frames(), save, core, config["clock"])
+        self.loop.console.keeps_timers = run.manifest.get("keeps_timers", False)
         self.loop.answer = self._logged_reply
         if warning := self.loop.console.clock_warning:
             self.loop.close()
             raise BadInput(f"This run was played with a running clock. {warning}")
 
     @classmethod
-    def for_reading(
-        cls,
-        run: Run,
-        rom: str | Path | None = None,
-        *,
-        gba_core: Path | None = None,
-        patch: Path | None = None,
-        game: str | None = None,
-        always_referee: bool = False,
-    ) -> Self:
-        """Return a replay that loads no code that the run names, since the run may be a stranger's."""
+    def for_reading(cls, run: Run, rom: str | Path | None = None, **more: Any) -> Self:
+        """Return a replay that loads no code that the run names unasked, since it may be a stranger's.
+
+        The arguments are the fields of `Given`. With no `game`, the referee is today's built-in one.
+        """
         require_replayable(run)
-        config, core = run.config(), gba_core or os.environ.get("VHARNESS_GBA_CORE")
+        given, config = Given(rom, **more), run.config()
+        core = given.gba_core or os.environ.get("VHARNESS_GBA_CORE")
         if config["gba_core"] and not core and run.manifest["rom"]["console"] == "gba":
             raise BadInput(
                 f"This run was played on {run.manifest['versions']['emulator']}, and reading a run loads no "
                 "file that it names. Name that core yourself, with --gba-core or VHARNESS_GBA_CORE."
             )
-        config["patch"] = patch or config["patch"]
-        named = None if always_referee and config["game"] == "none" else config["game"]
-        return cls(run, config | {"gba_core": core, "game": game or named}, rom, load_referee=bool(game))
+        needs = needs_to_replay({}, protocol_of(run))  # no run can be replayed without its notebook's code
+        if needs and given.entry:
+            raise BadInput(f"{run.folder} asks to {needs[0].text}, which an entry may not. Unpack it first.")
+        with consent(given.trust):
+            require(needs)
+        if given.entry:
+            config |= {"rom": None, "patch": None}
+        game = given.game or (None if config["game"] == "none" else config["game"])
+        config |= {"gba_core": core, "game": game, "patch": given.patch or config["patch"]}
+        return cls(run, config, rom, load_referee=bool(given.game))
 
     def go_to(self, turn: int) -> None:
         """Replay to just after `turn`, where 0 is the start. Raise BadInput if the run is shorter."""
@@ -208,7 +257,7 @@ class Replay:
         if expected is None:
             return None
         path = self.run.folder / name
-        data = path.read_bytes() if path.is_file() else b""
+        data = read_bytes(path, "starting state", MAX_STATE_BYTES) if path.is_file() else b""
         if hashlib.sha256(data).hexdigest() != expected:
             raise HarnessError(f"{path}, which this run starts from, is missing or changed. Restore it.")
         return data

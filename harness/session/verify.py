@@ -1,27 +1,56 @@
-"""Replays a whole run, either to compare it with its log or to score it with today's referee."""
+"""Replays whole runs, either to compare them with their logs or to score them with today's referee."""
 
 import contextlib
-import hashlib
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from bisect import bisect
+from collections.abc import Callable, Sequence
+from concurrent.futures import as_completed
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from harness.errors import HarnessError
+from harness.games.catalogue import is_picture_folder, picture_referee
 from harness.games.referee import same_report
 from harness.games.scorecard import scorecard
-from harness.protocols import UNFROZEN, frozen
-from harness.runlog.conversation import frames_named
-from harness.runlog.files import MANIFEST, OWN_CARTRIDGE
-from harness.runlog.records import Json
+from harness.plugins import described
+from harness.runlog.conversation import digest, frames_named
+from harness.runlog.files import BEGINNING, OWN_CARTRIDGE, DamagedLog, Position
+from harness.runlog.official import is_official
+from harness.runlog.records import GameRecord, Json
 from harness.runlog.run import Run
+from harness.runlog.states import Checkpoints, StateFile
 from harness.runlog.summary import Score
-from harness.session.replay import Replay
+from harness.session.labels import LabelCheck
+from harness.session.replay import Given, Replay, require_replayable
+from harness.session.workers import core_count, worker_processes
+
+# Another process takes about as long to start as this many presses take to replay.
+START_UP_PRESSES = 250
+# A replay passes over unanswered calls, so a checkpoint has these totals and a replay does not.
+UNREPLAYED_TOTALS = dict.fromkeys(("unanswered_calls", "estimated_calls", "estimated_usd"))
+OnTurn = Callable[[int], None] | None  # is given each turn's number as it is replayed
+Moment = tuple[Position, StateFile | None]  # a place in the log, and the game and the loop at that place
+START: Moment = (BEGINNING, None)
+
+
+class Unchecked(HarnessError):
+    """An error for a run in which nothing differs, but whose score or labels could not be checked."""
+
+    exit_code = 3
 
 
 @dataclass
-class Verified:
-    """A count of what agreed with the log, with remarks on anything that was not compared."""
+class Verdict:
+    """The outcome of verifying one run: a count of what agreed with its log, or else the problem."""
 
+    run: str
+    verified: bool = False
+    status: int = 0  # as `verify` exits: 1 if it differs, 2 if it cannot be replayed, 3 if it is unchecked
+    problem: str | None = None
+    turn: int | None = None  # where the problem is, if it has a place
+    line: int | None = None
+    official: bool = False
+    finished: bool = False  # its log ends with a stop
     turns: int = 0
     requests: int = 0
     frames: int = 0
@@ -29,104 +58,172 @@ class Verified:
     remarks: list[str] = field(default_factory=list)
 
 
+Verified = Verdict
+
+
 def verify_run(
     run: Run,
     rom: str | Path | None = None,
     gba_core: Path | None = None,
-    on_turn: Callable[[int], None] | None = None,
+    on_turn: OnTurn = None,
     *,
-    patch: Path | None = None,
-) -> Verified:
-    """Compare every request, frame and total with the log. Raise HarnessError at the first difference."""
-    _check_own_cartridge(run)
-    replay = Replay.for_reading(run, rom, gba_core=gba_core, patch=patch)
+    cores: int = 0,
+    **more: Any,
+) -> Verdict:
+    """Check a run's play, score and labels. Raise HarnessError unless all were checked and are true.
+
+    `more` holds the other fields of `Given`. With no `cores`, a long run is spread over all of them.
+    """
+    require_replayable(run)
+    given, labels = Given(rom, gba_core=gba_core, **more), LabelCheck(run)
+    splits = _split_points(run, cores or core_count())
+    with worker_processes(len(splits)) as submit:
+        ends = [*(position.offset for position, _ in splits), None]
+        ahead = [submit(_replay_part, run, given, *part) for part in zip(splits, ends[1:], strict=True)]
+        reached, frames = _replay_part(run, given, START, ends[0], on_turn, labels)
+        for split, end, future in zip(splits, ends[1:], ahead, strict=True):
+            # Work that began at a checkpoint counts only if the replay so far has arrived at that very state.
+            done = future.result() if _is_same_moment(reached, split) else None
+            reached, seen = done or _replay_part(run, given, reached, end, on_turn)
+            frames |= seen
+    labels.check_log()
+    totals, stop = labels.summary.totals, labels.summary.stop
+    if labels.unchecked:
+        reasons = "; and ".join(sorted(labels.unchecked))
+        raise Unchecked(f"{run.folder} is not verified. Its play agrees with its log, but {reasons}.")
+    if not stop:
+        labels.remarks.add("This run is unfinished: it is still playing, was killed, or has lost its end.")
+    verdict = Verdict(str(run.folder), True, official=is_official(run), finished=bool(stop))
+    verdict.turns, verdict.requests, verdict.frames = totals.turns, totals.calls, len(frames)
+    verdict.last_frame, verdict.remarks = labels.summary.last_frame, sorted(labels.remarks)
+    return verdict
+
+
+def verdict_on(folder: Path, given: Given, on_turn: OnTurn = None, cores: int = 0) -> Verdict:
+    """Verify a run, and return any failure as a verdict."""
+    try:
+        return verify_run(Run(folder), on_turn=on_turn, cores=cores, **asdict(given))
+    except HarnessError as error:
+        turn, line = getattr(error, "turn", None), getattr(error, "line", None)
+        return Verdict(str(folder), False, error.exit_code, str(error), turn, line)
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        return Verdict(str(folder), False, 1, f"{folder} holds a value that no run can: {described(error)}")
+
+
+def verify_runs(
+    folders: Sequence[Path], given: Given, on_progress: Callable[[int, int], None] = lambda done, total: None
+) -> list[Verdict]:
+    """Return the verdict on each run, in order, using every core. `on_progress` is given a count of runs."""
+    on_progress(0, len(folders))
+    if len(folders) == 1:
+        return [verdict_on(folders[0], given)]
+    with worker_processes(core_count()) as submit:
+        cores = max(1, core_count() // max(1, len(folders)))
+        futures = [submit(verdict_on, folder, given, None, cores) for folder in folders]
+        for done, _ in enumerate(as_completed(futures), 1):
+            on_progress(done, len(folders))
+    return [
+        future.result() or Verdict(str(folder), False, 1, f"The replay of {folder} crashed. Verify it alone.")
+        for folder, future in zip(folders, futures, strict=True)
+    ]
+
+
+def _split_points(run: Run, cores: int) -> list[Moment]:
+    """Return the checkpoints that part a run's presses evenly among the cores, if that would save time."""
+    presses = [0]
+    with contextlib.suppress(DamagedLog):  # the replay will name the first fault
+        for event in run.events("turn"):
+            presses.append(presses[-1] + len(event["buttons"]))
+    parts = min(cores, presses[-1] // (2 * START_UP_PRESSES))
+    shares = [(presses[-1] - START_UP_PRESSES) * part / parts + START_UP_PRESSES for part in range(1, parts)]
+    # The latest checkpoint before a turn lies half a conversation before it, on average.
+    late = run.manifest["protocol"]["mapping"]["handoff_every"] // 2
+    checkpoints = Checkpoints(run.folder)
+    found = dict(checkpoints.latest(bisect(presses, share) + late) for share in shares)
+    return [(position, found[position]) for position in sorted(found) if found[position]]
+
+
+def _is_same_moment(*moments: Moment) -> bool:
+    def contents(position: Position, state: StateFile | None) -> object:
+        about = state.about if state else {}
+        totals = about.get("totals", {}) | UNREPLAYED_TOTALS
+        return position, state and state.console, digest([about.get("state"), about.get("referee"), totals])
+
+    return len({contents(*moment) for moment in moments}) == 1
+
+
+def _replay_part(
+    run: Run,
+    given: Given,
+    start: Moment,
+    end: int | None,
+    on_turn: OnTurn = None,
+    labels: LabelCheck | None = None,
+) -> tuple[Moment, set[str]]:
+    """Compare the log with its replay, as far as the first handoff that ends at or after the offset `end`.
+
+    Return the moment reached, and the frames that were checked. `labels` first checks the manifest.
+    """
+    game, exported = run.manifest["game"], run.manifest.get("exported")
+    # A referee from outside is loaded only if the user names it. Any other is today's, whatever the run says.
+    referee = "none" if not game else (given.game or "none") if "source" in game else None
+    replay = Replay.for_reading(run, **asdict(given) | {"game": referee})
+    left_out, checked = bool(exported and not exported["frames"]), set[str]()
     with contextlib.closing(replay.loop) as loop:
-        result = Verified(remarks=_check_manifest(replay))
-        game, now = run.manifest["game"], loop.game and loop.game.record()
-        same_referee = (game and (game["name"], game["version"])) == (now and (now["name"], now["version"]))
-        if game and "source" in game:
-            result.remarks.append(
-                "The referee is from outside vharness, so it was not loaded and milestones were not compared."
-            )
-        elif not same_referee:
-            result.remarks.append(
-                "The referee has changed, so milestones were not compared. See `vharness score`."
-            )
-        checked: set[str] = set()
+        if labels:
+            labels.check_manifest(loop)
+        if labels and given.entry and run.manifest["rom"]["stored"]:
+            (run.folder / OWN_CARTRIDGE).write_bytes(loop.cartridge.data)
+        loop.frames.writable = given.entry and left_out
+        if checkpoint := start[1]:
+            loop.restore(checkpoint)
+            replay.position = start[0]
         for logged, replayed in replay:
             for frame in set(frames_named(logged)) - checked:
-                try:
-                    loop.frames.load(frame)
-                except HarnessError as error:
-                    raise replay.mismatch(str(error).rstrip(".")) from None
+                if not (left_out and replayed and not loop.frames.has(frame)):
+                    try:
+                        loop.frames.load(frame)
+                    except HarnessError as error:
+                        raise replay.mismatch(str(error).rstrip(".")) from None
                 checked.add(frame)
-            result.requests += logged["type"] == "reply"
             if logged["type"] == "turn" and replayed and replayed["type"] == "turn":
-                if same_referee and not same_report(logged.get("referee"), replayed.get("referee"), game):
-                    raise replay.mismatch("the replay disagrees about the position or the milestones")
-                result.turns, result.last_frame = logged["turn"], logged["frame"]
+                scored = loop.game or not game
+                if scored and not same_report(logged.get("referee"), replayed.get("referee"), game):
+                    raise replay.mismatch("today's referee disagrees about the position or the milestones")
                 if on_turn:
-                    on_turn(result.turns)
+                    on_turn(logged["turn"])
             # The first release gave a fault's stop the number of the turn that it cut short.
             cut_short = replay.mid_turn and logged.get("reason") in ("error", "disk_full")
             if logged["type"] in ("stop", "resume") and logged["turn"] > loop.state.turn + cut_short:
                 raise replay.mismatch(f"the log holds only {loop.state.turn} turns before this event")
-    result.frames = len(checked)
-    return result
+            if logged["type"] == "handoff" and end is not None and replay.position.offset >= end:
+                break
+        return (replay.position, loop.checkpoint()), checked
 
 
-def _check_own_cartridge(run: Run) -> None:
-    path = run.folder / OWN_CARTRIDGE
-    if path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() != run.manifest["rom"]["sha256"]:
-        raise HarnessError(f"{path} is not the cartridge that this run was played on.")
-
-
-def _check_manifest(replay: Replay) -> list[str]:
-    """Raise HarnessError if run.json has a false label, since readers trust those. Return any remarks."""
-    manifest, loop, path = replay.run.manifest, replay.loop, replay.run.folder / MANIFEST
-    if (manifest["system"], manifest["tools"]) != (loop.system, loop.tools):
-        raise HarnessError(f"Turn 1 differs: the system prompt or tools in {path} are not its protocol's.")
-    label, remarks = manifest["protocol"]["label"], []
-    mislabelled = label in frozen() and loop.protocol.label != label
-    if mislabelled or manifest["protocol"]["yardstick"] != loop.protocol.yardstick:
-        raise HarnessError(f"{path} labels its protocol {label}, but holds another.")
-    given_notes = any("source" in event for event in replay.run.events("notes"))
-    unofficial = label == UNFROZEN or manifest["parent"] or not replay.run.player.is_vision_only_model
-    if manifest["official"] and (given_notes or unofficial):
-        raise HarnessError(f"{path} calls this run official, but it does not meet the rules of --official.")
-    if label != UNFROZEN and label not in frozen():
-        remarks.append(f"This install does not have the protocol {label}, so that label was not checked.")
-    if (emulator := manifest["versions"]["emulator"]) != loop.console.emulator:
-        remarks.append(f"Played on {emulator}, and replayed on {loop.console.emulator}.")
-    return remarks
-
-
-def rescore_run(
-    run: Run,
-    game: str | None = None,
-    rom: str | Path | None = None,
-    on_turn: Callable[[int], None] | None = None,
-    *,
-    patch: Path | None = None,
-    gba_core: Path | None = None,
-) -> Json:
-    """Return the scorecard that today's referee gives a run. It calls no model and writes nothing."""
-    # Whoever asks for a score wants one, even if the run was played without a referee.
-    replay = Replay.for_reading(run, rom, gba_core=gba_core, patch=patch, game=game, always_referee=True)
-    score = Score()
+def rescore(
+    run: Run, game: str | None = None, rom: str | Path | None = None, on_turn: OnTurn = None, **files: Any
+) -> tuple[GameRecord | None, Score]:
+    """Return today's referee, or the one that `game` names, and its score of the run. Nothing is written."""
+    if game and is_picture_folder(game):  # the stored frames are all that it needs
+        known, pictures = picture_referee(game)
+        return known.record(), pictures.score(run, on_turn)
+    replay, score = Replay.for_reading(run, rom, game=game, **files), Score()
     with contextlib.closing(replay.loop) as loop:
-        if loop.game is None:
-            card, played = scorecard(run, None, score, replayed=True), run.manifest["game"]
-            if played and "source" in played:
-                card["warnings"] = [
-                    "Its referee is from outside vharness, and is run only if --game names it."
-                ]
-            return card
-        for logged, replayed in replay:
+        for logged, replayed in replay if loop.game else ():
             if logged["type"] == "start":
                 score.add(logged)  # it holds what a fork inherited
             elif logged["type"] == "turn" and replayed:
                 score.add(replayed)
                 if on_turn:
                     on_turn(logged["turn"])
-    return scorecard(run, loop.game.record(), score, replayed=True)
+    return loop.game.record() if loop.game else None, score
+
+
+def rescore_run(run: Run, *arguments: Any, **files: Any) -> Json:
+    """Return the scorecard that `rescore` leads to, given the same arguments."""
+    game, score = rescore(run, *arguments, **files)
+    card = scorecard(run, game, score, replayed=True)
+    if not game and "source" in (run.manifest["game"] or {}):
+        card["warnings"] = ["Its referee is from outside vharness, and is run only if --game names it."]
+    return card

@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,12 +10,17 @@ from typing import Any
 from harness.errors import BadInput, suggest
 from harness.lab.export import tables
 from harness.lab.export.folder import export_folder
+from harness.runlog.claim import whole_file
 from harness.runlog.run import Run, find_runs, open_run
 from harness.text import counted
 
 _VIDEO_OPTIONS = ("turns", "force", "rom", "patch", "gba_core", "speed", "scale")
 # The options that each kind of file takes. A folder takes none.
-_OPTIONS = {".html": ("turns", "force"), ".gif": _VIDEO_OPTIONS, ".mp4": _VIDEO_OPTIONS, ".csv": ("force",)}
+_OPTIONS = {
+    ".html": ("turns", "force"),
+    **dict.fromkeys((".gif", ".mp4"), _VIDEO_OPTIONS),
+    **dict.fromkeys((".csv", ".zip"), ("force",)),
+}
 _RANGES = {"speed": (0.25, 64), "scale": (2, 6)}
 # A video of more turns than this gets a warning, unless they were chosen.
 _MANY_TURNS = 200
@@ -30,15 +34,17 @@ class Exported:
     turns: range | None = None
     seconds: float | None = None  # a video's length
     rows: int | None = None
+    unit: str = "turn"  # what `turns` counts: imported notes have only versions
+    runs: int | None = None  # in a zip
 
 
 def export(
     run: str | os.PathLike[str], target: str | os.PathLike[str], tell: Callable[[str], None], **options: Any
 ) -> Exported:
-    """Write a run as a .html, .gif, .mp4 or .csv file, or else as a folder. `tell` is given any progress.
+    """Write a run as the kind of file that `target` names, or else as a folder. `tell` is given progress.
 
     The options are those of `vharness export`: `turns`, `force`, `speed`, `scale`, `rom`, `patch` and
-    `gba_core`. For a table, `run` may also be a folder of runs.
+    `gba_core`. For a table or a zip, `run` may also be a folder of runs.
     """
     path, suffix = Path(target).expanduser(), _suffix(os.fspath(target))
     options = {name: value for name, value in options.items() if value is not None and value is not False}
@@ -47,11 +53,16 @@ def export(
     if not suffix:
         export_folder(open_run(run), path)
         return Exported(path)
+    if suffix == ".zip":
+        from harness.lab.export.entries import write_entry
+
+        with whole_file(path, overwrite) as partial:
+            return Exported(path, runs=write_entry(run, partial, tell))
     if suffix == ".csv":
         if path.stem.lower() not in tables.TABLES:
             names = ", ".join(f"{name}.csv" for name in tables.TABLES)
             raise BadInput(f"The file's name chooses the table: {names}. A folder gets them all.")
-        with _whole_file(path, overwrite) as partial:
+        with whole_file(path, overwrite) as partial:
             rows = tables.rows_of(path.stem.lower(), map(Run, find_runs([run])))
             tables.write_csv(rows, partial)
         return Exported(path, rows=len(rows))
@@ -59,12 +70,12 @@ def export(
     source = open_run(run)
     wanted = _choose_turns(source, "-" if chosen is None else str(chosen))
     # The page needs a web framework and the video an emulator, so each is imported only when it is wanted.
-    with _whole_file(path, overwrite) as partial:
+    with whole_file(path, overwrite) as partial:
         if suffix == ".html":
             from harness.lab.export.page import write_page
 
             write_page(source, wanted, partial)
-            return Exported(path, wanted)
+            return Exported(path, wanted, unit="version" if "turns" in source.unknown else "turn")
         from harness.lab.export.video import write_video
 
         if len(wanted) > _MANY_TURNS and chosen is None:
@@ -85,7 +96,7 @@ def _suffix(target: str) -> str:
     ):
         return ""
     if suffix not in _OPTIONS:
-        fix = "End the name in .csv, .html, .gif or .mp4, or in / for a folder."
+        fix = "End the name in .zip, .csv, .html, .gif or .mp4, or in / for a folder."
         raise BadInput(f"Cannot export to a {suffix} file. {fix}")
     return suffix
 
@@ -116,28 +127,3 @@ def _choose_turns(run: Run, written: str) -> range:
     if not 1 <= first <= last:
         raise BadInput(f"--turns {written} holds no turn. They count from 1, and the earlier comes first.")
     return range(first, min(last, played) + 1)
-
-
-@contextmanager
-def _whole_file(target: Path, overwrite: bool) -> Iterator[Path]:
-    """Yield a path to write to, which becomes `target` only if the block succeeds."""
-    _refuse_if_taken(target, overwrite)
-    partial = target.with_name(f".vharness-{os.getpid()}.part")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        partial.touch()
-    except OSError as error:
-        raise BadInput(f"Cannot write in {target.parent}: {error.strerror}. Choose another folder.") from None
-    try:
-        yield partial
-        _refuse_if_taken(target, overwrite)  # a long video leaves time for a file to appear
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-def _refuse_if_taken(target: Path, overwrite: bool) -> None:
-    if target.is_dir():
-        raise BadInput(f"{target} is a folder. Choose another name.")
-    if os.path.lexists(target) and not overwrite:
-        raise BadInput(f"{target} exists already. Choose another name, or add --force to replace it.")

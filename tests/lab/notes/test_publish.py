@@ -60,7 +60,7 @@ def test_paths_in_messages_are_cut_to_their_last_name(vharness, play):
         r"Cannot open 'C:\\Users\\Jo Smith\\x.gba'": "Cannot open 'x.gba'",
         r"See \\nas\jo\x.gba, ~/jo/y and ../jo/z": "See x.gba, y and z",
         "openai//home/jo/m.gguf at file:///home/jo/m": "openai/m.gguf at m",
-        "https://example.com/v1/a said 1/2/3 and/or no": "https://example.com/v1/a said 1/2/3 and/or no",
+        "https://openrouter.ai/v1/a said 1/2/3 and/or no": "https://openrouter.ai/v1/a said 1/2/3 and/or no",
     }
     run = play("run", [None])
     edit_log(run, lambda events: events.extend([events[-1] | {"message": text} for text in messages]))
@@ -133,7 +133,7 @@ def test_a_fork_is_copied_with_what_it_started_from(vharness, play):
 
 def test_a_failed_export_changes_nothing(vharness, play):
     run = play("run", ["one"])
-    assert "new or empty" in vharness("export", run, run, status=2).stderr
+    assert "already holds a run" in vharness("export", run, run, status=2).stderr
     shutil.rmtree(run / "frames")
     assert "missing" in vharness("export", run, "copy", status=1).stderr
     assert not Path("copy").exists()
