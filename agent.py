@@ -275,7 +275,7 @@ def prompt_event(turn: int, purpose: Purpose, history: list[Json], message: Json
     return {"type": "prompt", "turn": turn, "purpose": purpose, "after": len(history), "message": message}
 
 
-def notes_event(state: State, turn: int, tokenizer: Tokenizer = Tokenizer()) -> Event:  # noqa: B008
+def notes_event(state: State, turn: int, tokenizer: Tokenizer) -> Event:
     """Return the event that logs the notebook's current version."""
     notes = {"version": state.notes_version, "tokens": tokenizer.count(state.notes), "text": state.notes}
     return {"type": "notes", "turn": turn, **notes}

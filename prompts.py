@@ -96,7 +96,8 @@ class BaseRules:
 class Rules(BaseRules):
     """A whole protocol, with the rules that are off unless it switches them on.
 
-    Switch one on in WORKING, below. Frozen protocols rely on these defaults, so they never change.
+    Frozen protocols rely on the switches' defaults, so switch one on below, as in Rules(handoff_budget=300).
+    The texts are yours to edit, and each is part of a protocol only while its rule is on.
     """
 
     # The last request before the conversation is cleared, whose words are summary_prompt.
@@ -104,9 +105,12 @@ class Rules(BaseRules):
     handoff_written: bool = True  # False: nothing is handed on, and its answer may rewrite the notebook
     handoff_budget: int | None = None  # told and enforced as for the notebook; None is no limit
     handoff_limit: int | None = None
-    handoff_size_error: str = ""
-    handoff_cut_text: str = ""
-    clearing_error: str = ""  # the answer to a tool call that cannot run at that moment
+    handoff_size_error: str = (
+        "That handoff is about {size} tokens long, and there is room for about {handoff_budget}. "
+        "Write it again, shorter. If it is still too long, its end will be cut off."
+    )
+    handoff_cut_text: str = "That handoff was too long, so its end was cut off.\n"
+    clearing_error: str = "Nothing was done. This cannot be called while the conversation is being cleared."
 
     # The notebook's design and the measure of its size. See docs/notebooks.md and PROTOCOL.md.
     notebook: str = "rewrite"
@@ -115,9 +119,16 @@ class Rules(BaseRules):
 
     # For models with no tool calling: no tools are listed, and the system prompt goes on with these.
     calls_as_text: bool = False
-    press_as_text_prompt: str = ""
-    notes_as_text_prompt: str = ""
-    unclosed_call_error: str = ""
+    press_as_text_prompt: str = (
+        "\n\nTool calls\nWrite each call in the text of your reply, between two tags that bear the tool's "
+        "name. Other text does nothing. List the buttons in order, with commas between them. "
+        "This presses up and then a:\n<press_buttons>up, a</press_buttons>"
+    )
+    notes_as_text_prompt: str = (
+        "\nTo replace the notebook, give its complete new text:\n"
+        "<update_notes>\nThe new text.\n</update_notes>"
+    )
+    unclosed_call_error: str = "Nothing was done. The call has no closing tag."
 
     def say(self, template: str, **values: object) -> str:
         """Return `template` with each {name} filled in from `values` or from the rules' numbers.
@@ -129,16 +140,4 @@ class Rules(BaseRules):
         return re.sub(r"\{(\w+)\}", lambda name: str(known.get(name[1], name[0])), template)
 
 
-WORKING = Rules(
-    # These are part of a protocol only when it switches their rule on.
-    handoff_size_error="That handoff is about {size} tokens long, and there is room for about "
-    "{handoff_budget}. Write it again, shorter. If it is still too long, its end will be cut off.",
-    handoff_cut_text="That handoff was too long, so its end was cut off.\n",
-    clearing_error="Nothing was done. This cannot be called while the conversation is being cleared.",
-    press_as_text_prompt="\n\nTool calls\nWrite each call in the text of your reply, between two tags that "
-    "bear the tool's name. Other text does nothing. List the buttons in order, with commas between them. "
-    "This presses up and then a:\n<press_buttons>up, a</press_buttons>",
-    notes_as_text_prompt="\nTo replace the notebook, give its complete new text:\n"
-    "<update_notes>\nThe new text.\n</update_notes>",
-    unclosed_call_error="Nothing was done. The call has no closing tag.",
-)
+WORKING = Rules()

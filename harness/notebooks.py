@@ -17,46 +17,6 @@ from harness.loop import Album, Game, Json, Refused, Result, Rules, State, Visio
 from harness.plugins import described, load_object, source_hash
 from harness.tokens import tokenizer_for
 
-# The words of each built-in design, which a protocol stores as `notebook_words`.
-WORDS: dict[str, Json] = {
-    "append": {
-        "help": "append_notes adds the text you give to the end of the notebook. Nothing in it can be "
-        "changed or removed, and once it is full nothing more can be added.",
-        "description": "Add text to the end of the notebook, on a new line.",
-        "argument": "The text to add.",
-        "result": "Added to the notebook.",
-        "error": "The notebook is unchanged. The arguments must be a complete JSON object with one key, "
-        '"text", whose value is a string that is not empty.',
-    },
-    "sections": {
-        "help": "It is made of named sections. update_knowledge_base adds, edits or deletes one section, and "
-        "leaves the others as they are.",
-        "knowledge_description": "Add, edit or delete one section of the notebook.",
-        "knowledge_action_argument": '"add" makes a new section, "edit" replaces the whole text of a '
-        'section, and "delete" removes a section.',
-        "knowledge_section_argument": "The section's name, of up to {section_name_limit} characters.",
-        "knowledge_text_argument": "The section's complete text, without its name. Not needed to delete.",
-        "knowledge_arguments_error": "The notebook is unchanged. The arguments must be a complete JSON "
-        'object with "action" (add, edit or delete), "section" and, except to delete, "text", and no other '
-        "key.",
-        "section_name_error": 'The notebook is unchanged. "section" must be a name of 1 to '
-        "{section_name_limit} characters, with a letter or digit and no #.",
-        "section_text_error": 'The notebook is unchanged. To add or edit, "text" must be a string that is '
-        "not empty.",
-        "section_exists_error": 'The notebook is unchanged. It already has a section "{section}". Edit that, '
-        "or choose another name.",
-        "section_missing_error": 'The notebook is unchanged. It has no section "{section}". Its sections: '
-        "{sections}.",
-        "section_added_result": 'Added "{section}".',
-        "section_edited_result": 'Replaced "{section}".',
-        "section_deleted_result": 'Deleted "{section}".',
-        "section_text": "## {name}\n{text}",
-        "section_name_limit": 60,
-        "untitled_section": "Notes",
-        "list_separator": "; ",
-        "empty_list_text": "none",
-    },
-}
 # A design's own help takes the place of this sentence in the system prompt.
 REWRITE_HELP = (
     "update_notes replaces the whole notebook with the text you give, so whatever you leave out is lost."
@@ -84,8 +44,7 @@ class DesignKit(VisionKit):
     """The vision-only kit, with the tools of a protocol's design in place of update_notes."""
 
     def __init__(self, rules: Rules, mapping: Json, game: Game, album: Album) -> None:
-        designs: dict[str, Callable[[Rules, Json], Design]] = {"append": Append, "sections": Sections}
-        built_in = designs.get(rules.notebook)
+        built_in = DESIGNS.get(rules.notebook)
         self.design: Design = built_in(rules, mapping["notebook_words"]) if built_in else Outside(mapping)
         before, found, after = rules.system_prompt.partition(REWRITE_HELP)
         system = f"{before}{self.design.help}{after}" if found else f"{before}\n{self.design.help}"
@@ -216,6 +175,10 @@ class Sections:
     def join(self, sections: dict[str, str]) -> str:
         """Return sections as the one text that the model is shown and the log stores."""
         return "\n\n".join(self.say("section_text", name=name, text=text) for name, text in sections.items())
+
+
+# The words of each are in configs/notebooks/.
+DESIGNS: dict[str, Callable[[Rules, Json], Design]] = {"append": Append, "sections": Sections}
 
 
 class _Tool(BaseModel):

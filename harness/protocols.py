@@ -14,11 +14,11 @@ from typing import Annotated, Any
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from harness.bundled import PROTOCOLS, ROOT
+from harness.bundled import CONFIGS, PROTOCOLS, ROOT
 from harness.config import Config, Whole, names_a_file, validate
 from harness.errors import BadInput, suggest
 from harness.loop import Album, BaseRules, Game, Rules, Tokenizer, VisionKit, prompts
-from harness.notebooks import WORDS, DesignKit, reworded
+from harness.notebooks import DESIGNS, DesignKit, reworded
 from harness.plugins import absolute_spec, source_hash
 from harness.protocol_words import check_words
 from harness.tokens import memory_is_bounded, tokenizer_for
@@ -67,7 +67,7 @@ class Protocol:
     def notebook_code(self) -> str | None:
         """Return the FILE.py:Name of an outside notebook design, which needs approval, or else None."""
         name: str = self.mapping.get("notebook", "rewrite")
-        return None if name in ("rewrite", *WORDS) else name
+        return None if name in ("rewrite", *DESIGNS) else name
 
     @property
     def portable(self) -> Fields:
@@ -85,7 +85,7 @@ class Protocol:
         """Return the fields as the `Rules` that the loop plays by."""
         values = {key: value for key, value in self.mapping.items() if key not in BESIDE_RULES}
         try:
-            return reworded(Rules(**values))
+            return reworded(Rules(**_defaults() | values))
         except TypeError:
             raise BadInput(f"The protocol in {self.source} needs another version of vharness.") from None
 
@@ -211,8 +211,9 @@ def differences(old: Protocol, new: Protocol) -> dict[str, tuple[Any, Any]]:
 
 
 def _defaults() -> Fields:
-    """Return the default of each optional field, which no fingerprint includes."""
-    return {field.name: field.default for field in fields(Rules)[len(fields(BaseRules)) :]}
+    """Return the value that each optional field has when it is off, and then no fingerprint includes it."""
+    optional = {field.name: field.default for field in fields(Rules)[len(fields(BaseRules)) :]}
+    return optional | {name: "" for names in WORDING.values() for name in names}
 
 
 def _extended(base: Fields, changes: Fields) -> Fields:
@@ -251,7 +252,7 @@ def _fields_model() -> type[BaseModel]:
     for field in fields(Rules):
         low, high = RANGES.get(field.name, USUAL_RANGE)
         number: Any = Annotated[Whole, Field(ge=0 if field.default == 0 else low, le=high)]
-        text: Any = Annotated[str, Field(min_length=0 if field.default == "" else 1)]
+        text: Any = Annotated[str, Field(min_length=0 if _defaults().get(field.name) == "" else 1)]
         kind = {int: number, int | None: number | None, str: text}.get(hints[field.name], hints[field.name])
         definitions[field.name] = (kind, field.default)
     return create_model("Protocol", __config__=ConfigDict(extra="forbid"), **definitions)
@@ -284,7 +285,8 @@ def _with_design(given: Fields, written: Settings) -> Fields:
     """
     mapping = {key: value for key, value in given.items() if not key.startswith("notebook")}
     name, where = given.get("notebook", "rewrite").strip(), written.where("notebook")
-    words = WORDS.get(name.lower(), {})
+    file = CONFIGS / "notebooks" / f"{name.lower()}.yaml"
+    words = read_settings(file, "notebook").values if name.lower() in DESIGNS else {}
     for key, value in given.get("notebook_words", {}).items():
         if type(value) is not type(words.get(key, MISSING)) or not value:
             raise BadInput(
@@ -301,10 +303,10 @@ def _with_design(given: Fields, written: Settings) -> Fields:
     if words:
         return mapping | {"notebook": name.lower(), "notebook_words": words | given.get("notebook_words", {})}
     if not re.fullmatch(r"(?i).+\.py:\w+", name):
-        choices = ["rewrite", *WORDS, "FILE.py:Name"]
+        choices = ["rewrite", *DESIGNS, "FILE.py:Name"]
         raise BadInput(f"{where}: there is no notebook called {name}. {suggest(name, choices)}")
-    spec = absolute_spec(name, written.path.parent)
-    if not Path(file := spec.rpartition(":")[0]).is_file():
+    spec = absolute_spec(name, written.path.absolute().parent)
+    if not (file := Path(spec.rpartition(":")[0])).is_file():
         raise BadInput(f"{where}: there is no file {file}. A path starts from the protocol's own folder.")
     return mapping | {"notebook": spec, "notebook_sha256": source_hash(None, spec)}
 

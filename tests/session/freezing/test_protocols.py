@@ -98,6 +98,12 @@ def test_fingerprints_survive_an_added_field_whose_default_is_0(vharness, monkey
 def test_a_file_switches_on_a_later_rule_with_one_line(vharness):
     rules = load_protocol(quick_protocol(handoff_budget=100, calls_as_text=True)).rules
     assert rules.handoff_limit == 125 and rules.handoff_cut_text and rules.press_as_text_prompt
+    assert (
+        load_protocol(
+            quick_protocol("text.yaml", calls_as_text=True, handoff_every=30, fixed_wait=None)
+        ).label
+        == "blank-page-text-v1"
+    )
     unbounded = load_protocol(write_yaml("open.yaml", extends="quick.yaml", handoff_budget=None)).mapping
     assert not {"handoff_limit", "handoff_cut_text"} & set(unbounded)
 
