@@ -123,8 +123,6 @@ def test_fork_says_where_an_old_line_remains_and_can_remove_it_everywhere(vharne
         return said.stderr, str(sent(out)[0]).count("OLD-LINE")
 
     said, copies = fork("plain")
-    assert "--fresh" in said and copies > 2
-    said, copies = fork("fresh", "--fresh")
-    assert "may still stand in the handoff" in said and copies == 1
+    assert "OLD-LINE" in said and copies == 1
     said, copies = fork("clean", "--handoff", "handoff.txt")
-    assert "still stand" not in said and copies == 0 and "NEW-HANDOFF" in str(sent("clean")[0])
+    assert "OLD-LINE" not in said and copies == 0 and "NEW-HANDOFF" in str(sent("clean")[0])

@@ -69,7 +69,8 @@ def test_an_idle_stop_after_cut_replies_names_the_missing_tags_too(vharness, kim
 def test_a_signed_call_that_the_server_parsed_unasked_goes_back_as_text(vharness, kimi):
     function = {"name": "press_buttons", "arguments": '{"buttons": ["a"]}'}
     call = {"id": "1", "type": "function", "function": function, "extra_content": {"signature": "s"}}
-    kimi.play([Raw({"choices": [{"index": 0, "message": {"role": "assistant", "tool_calls": [call]}}]})])
+    choice = {"index": 0, "message": {"role": "assistant", "tool_calls": [call]}}
+    kimi.play([Raw({"choices": [choice], "usage": {"prompt_tokens": 500, "completion_tokens": 9}})])
     run(vharness, "blank-page-text-v1", 2)
     assert kimi.requests[1].messages[1].text == "<press_buttons>a</press_buttons>"
 
