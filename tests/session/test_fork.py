@@ -73,6 +73,20 @@ def test_edited_notes_are_a_rewrite_under_the_same_budget(vharness, parent):
     assert sent("again") == sent("fork")
 
 
+def test_new_notes_open_a_new_conversation_and_what_the_handoff_still_holds_is_shown(vharness):
+    old = {
+        "notes": "The ledge is a dead end.\nBuy potions.",
+        "handoff": "I lost twice.\nRemember: THE LEDGE IS A DEAD END!",
+    }
+    vharness("run", *script(*[{"buttons": ["a"], **old}] * 5), *quick(), "--max-turns", 5, "--out", "parent")
+    Path("new.txt").write_text("Buy potions.")
+    said = vharness(
+        "fork", "parent", "--turn", 5, "--notes", "new.txt", "--max-turns", 1, "--out", "f"
+    ).stderr
+    assert "| Remember: THE LEDGE" in said.partition("turn 1/1")[0] and "I lost" not in said
+    assert "The ledge" not in str(sent("f")[0]) and "a new conversation opens" in said
+
+
 def test_a_turn_that_was_never_played(vharness, parent):
     assert "only 8 turns" in vharness("fork", parent, "--turn", 9, "--out", "fork", status=2).stderr
     assert not Path("fork").exists()

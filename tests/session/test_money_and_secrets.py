@@ -1,8 +1,11 @@
 import json
+import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+import harness
 from harness.config import load_config
 from tests.servers import Fail, Say, Server, Usage, notes, press
 from tests.session.support import contents, events, quick, write_yaml
@@ -155,3 +158,118 @@ def test_a_free_servers_prices_stay_behind_when_the_endpoint_changes(vharness, k
     assert (
         load_config(Path("free.yaml"), {"model": "openai/other", "api_base": f"{kimi.url}/2"}).prices is None
     )
+
+
+def dear(seen):
+    """Answer at length and with no cache, for $0.63 a call."""
+    return Say("Hm.", [press("a")], usage=Usage(10_000, 40_000))
+
+
+def test_a_priced_run_stops_resumably_at_a_default_cap_and_is_forecast_again(vharness, kimi):
+    kimi.play(dear)
+    said = vharness("run", *KIMI, *quick(), "--max-turns", 20, "--out", "r").output
+    assert "20 turns or $5.00 (the default" in said and "Reached the default cap of $5.00" in said
+    assert said.count("New forecast") == 1 and "would stop the run first" in said
+    assert 12 < float(re.search(r"New forecast: about \$([\d.]+) for 20 turns", said)[1]) < 20
+    assert (vharness.json("show", "r")["max_cost"], kimi.count) == (5, 8)
+    vharness("resume", "r")
+    assert kimi.count == 8
+    vharness("resume", "r", "--max-cost", "none", "--max-turns", 8)
+    vharness("resume", "r", "--max-turns", 9)
+    assert [vharness.json("show", "r")[key] for key in ("turns", "max_cost")] == [9, None]
+    vharness("fork", "r", "--turn", 1, "--max-turns", 1, "--out", "f")
+    assert vharness.json("show", "f")["max_cost"] == 5
+
+
+def test_the_default_cap_is_the_uncached_forecast_and_follows_the_turns(vharness, kimi):
+    kimi.play([Fail(401)] * 3)
+    flags = [*KIMI, "--rom", "testcard-gb"]
+    said = vharness("run", *flags, "--out", "open", status=1).stderr
+    cap = vharness.json("show", "open")["max_cost"]
+    assert cap == pytest.approx(float(re.search(r"\$([\d.]+) if the cache never", said)[1]), abs=0.011)
+    vharness("run", *flags, "--max-turns", 1, "--out", "short", status=1)
+    vharness("resume", "short", "--max-turns", 2000, status=1)
+    assert vharness.json("show", "short")["max_cost"] == cap > 50
+
+
+def test_a_forecast_that_holds_is_not_made_again(vharness, kimi):
+    kimi.play(lambda seen: Say("word " * 150, [press("a")]))
+    assert "New forecast" not in vharness("run", *KIMI, *quick(handoff_every=30), "--max-turns", 8).output
+
+
+def test_a_player_that_only_reports_its_costs_is_capped_too(vharness, capsys):
+    def reply(request):
+        return harness.Reply("Hm.", receipt={"cost_usd": 2.0})
+
+    settings = {"model": lambda setup: SimpleNamespace(reply=reply), "max_turns": 9}
+    run = harness.run(rom="testcard-gb", **settings)
+    assert "default cap of $5.00" in capsys.readouterr().err
+    assert harness.resume(run, **settings).summary()["cost_usd"] == 6
+
+
+def test_a_lower_cap_in_the_config_given_to_resume_holds(vharness, kimi):
+    kimi.play(dear)
+    vharness("run", *KIMI, *quick(), "--max-cost", 50, "--max-turns", 1, "--out", "r")
+    config = write_yaml("c.yaml", model=kimi.model, params={"max_tokens": 32000}, max_cost=1)
+    vharness("resume", "r", "--config", config, "--max-turns", 20)
+    assert (vharness.json("show", "r")["max_cost"], kimi.count) == (1, 2)
+
+
+PRIVATE = {
+    "api_base": "/swordfish/v1?code=opensesame",
+    "params": {
+        "extra_headers": {
+            "X-Gateway-Pass": "letmeinplease",
+            "X-Team": "the-blue-team",
+            "anthropic-beta": "b1",
+        },
+        "extra_body": {"eos_token": "<|end_of_turn|>", "author": "Somebody Else"},
+    },
+}
+
+
+def private_config(kimi, **changes):
+    base = f"http://127.0.0.1:{kimi.port}{PRIVATE['api_base']}"
+    return {"model": kimi.model, **PRIVATE, "api_base": base, **changes}
+
+
+def test_a_run_stores_only_what_it_needs_and_resume_reads_the_rest_again(vharness, kimi):
+    kimi.play([Say(calls=[notes("I am on the-blue-team.")])])
+    config = write_yaml("c.yaml", **private_config(kimi))
+    vharness("run", "--config", config, *quick(), "--max-turns", 1, "--out", "r")
+    vharness("resume", "r", "--max-turns", 2)
+    assert kimi.requests[-1].path.startswith("/swordfish/v1/") and "opensesame" in kimi.requests[-1].path
+    assert kimi.requests[-1].headers["x-gateway-pass"] == "letmeinplease"
+    assert not re.search(rb"swordfish|opensesame|letmein", b"".join(contents("r").values()))
+    stored = json.loads(Path("r/run.json").read_text())["config"]["params"]
+    assert stored["extra_body"] == PRIVATE["params"]["extra_body"] and "blue" not in str(stored)
+    assert stored["extra_headers"]["anthropic-beta"] == "b1"
+    assert events("r", "notes")[0]["text"] == "I am on the-blue-team."
+
+    Path(config).write_text(Path(config).read_text().replace("letmeinplease", "a-new-password"))
+    vharness("resume", "r", "--max-turns", 3)
+    Path(config).write_text(Path(config).read_text().replace("blue", "red"))
+    assert "other params" in vharness("resume", "r", "--config", config, status=2).stderr
+
+
+def test_a_run_that_the_first_release_stored_resumes_under_a_default_cap(vharness, kimi):
+    config = write_yaml("c.yaml", **private_config(kimi))
+    vharness("run", "--config", config, *quick(), "--max-turns", 1, "--out", "r")
+    manifest = json.loads(Path("r/run.json").read_text())
+    manifest["config"] |= private_config(kimi, max_cost=None)
+    manifest["config"] = json.loads(
+        re.sub(r"<\|end_of_turn\|>|Somebody Else", "[secret]", json.dumps(manifest["config"]))
+    )
+    del manifest["cost_cap"]
+    Path("r/run.json").write_text(json.dumps(manifest))
+    vharness("resume", "r", "--config", config)
+    vharness("resume", "r", "--max-turns", 2)
+    assert kimi.requests[-1].body["author"] == "Somebody Else" and vharness.json("show", "r")["max_cost"] == 5
+
+
+def test_private_keywords_are_given_again_to_resume(vharness, kimi):
+    settings = private_config(kimi)
+    run = harness.run(rom="testcard-gb", max_turns=1, **settings)
+    with pytest.raises(harness.BadInput, match="was not stored"):
+        harness.resume(run, max_turns=2)
+    assert harness.resume(run, max_turns=2, **settings).summary()["turns"] == 2
