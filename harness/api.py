@@ -12,11 +12,14 @@ from typing import TYPE_CHECKING, Any
 
 from harness.errors import BadInput, suggest
 from harness.runlog import run as runlog
+from harness.runlog import turns
 from harness.runlog.records import Event, Json
 from harness.runlog.summary import summarize
 from harness.text import tell
 
 if TYPE_CHECKING:
+    from PIL.Image import Image
+
     from harness.monitor import Monitor
     from harness.session.playing import Session
     from harness.session.verify import Verified
@@ -46,6 +49,14 @@ class Run(runlog.Run):
     def table(self, name: str) -> list[Json]:
         """Return this run's rows of one of the tables that `harness.table` offers."""
         return table(name, self)
+
+    def notes(self, turn: int) -> str:
+        """Return the notebook that the player was shown on this turn."""
+        return turns.notes_shown(self, turn)
+
+    def screen(self, turn: int) -> "Image":
+        """Return the screenshot that the player was shown on this turn, enlarged as it was sent."""
+        return turns.screen_shown(self, turn)
 
 
 # Playing one run.

@@ -19,6 +19,10 @@ from harness.userfiles import Settings, parse_number, read_settings, user_path, 
 
 PATH_KEYS = ("gba_core", "patch", "state", "save", "notes")
 BUILT_IN_ROMS = ("errand", "ledger", "ledger-2", "testcard-gb", "testcard-gba")
+# These values of `game` mean a built-in referee, even beside a folder of the same name.
+_REFEREE_NAME = re.compile(
+    r"(?i)none|errand|ledger(-2)?|(red|green|blue|yellow|crystal|firered|leafgreen|emerald)(-jp|-switch)?"
+)
 _KEYLESS_PLAYERS = ("random", "solver", "explorer", "scribe", "human")
 _Model = TypeVar("_Model", bound=BaseModel)
 _Amount = TypeVar("_Amount")
@@ -130,8 +134,8 @@ def with_absolute_paths(values: Mapping[str, Any], folder: Path) -> dict[str, An
     for key, value in result.items():
         if not isinstance(value, str):
             continue
-        if key == "game" and any(user_path(value, folder).glob("*.[pP][nN][gG]")):  # milestone screenshots
-            result[key] = str(user_path(value, folder))
+        if key == "game" and not _REFEREE_NAME.fullmatch(value) and os.path.isdir(user_path(value, folder)):  # noqa: PTH112
+            result[key] = str(user_path(value, folder))  # it holds screenshots of milestones
         elif (
             (key == "rom" and value.lower() in BUILT_IN_ROMS)
             or key == "clock"

@@ -45,6 +45,7 @@ def test_a_function_plays_resumes_forks_and_verifies(vharness, settings):
     assert "harness.resume" in vharness("resume", "r", status=2).stderr
     harness.resume(run, model=counting, max_turns=5)
     assert [row["text"] for row in run.table("notes")] == ["=1", "=2", "=3", "=4", "=5"]
+    assert (run.notes(3), run.screen(3).size) == ("=2", (480, 432))
     fork = harness.fork(run, 4, model=counting, max_turns=1, out=Path("logs/f"))
     assert fork.table("notes")[-1]["text"] == "=5"
     assert harness.verify("logs/r").turns == 5

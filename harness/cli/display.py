@@ -76,7 +76,9 @@ def short_buttons(buttons: list[str]) -> str:
 
 
 def cost_so_far(totals: Mapping[str, Any]) -> str:
-    """Return what has been spent, with "at least" before it if some calls have no known price."""
+    """Return what has been spent, after "at least" or "at most" if it is not known exactly."""
+    if totals.get("cost_is_upper_bound") and not totals["unpriced_calls"]:
+        return f"at most {dollars(totals['known_cost_usd'])}"
     if not totals["unpriced_calls"]:
         return dollars(totals["known_cost_usd"] if totals.get("cost_usd", 0) is not None else None)
     return f"at least {dollars(totals['known_cost_usd'])}" if totals["known_cost_usd"] else "unknown"

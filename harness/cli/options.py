@@ -20,7 +20,7 @@ model = click.option(
     help="A litellm name; human, random, solver, scribe or explorer; script:FILE; or FILE.py:Name.",
 )
 rom = click.option(
-    "--rom", metavar="FILE", help="A .gb, .gbc, .gba or .zip file, or ledger. Default: errand."
+    "--rom", metavar="FILE", help="A .gb, .gbc, .gba or .zip file, or ledger-2. Default: errand."
 )
 patch = click.option("--patch", metavar="FILE", help="An IPS, BPS or UPS patch, applied in memory.")
 same_patch = click.option("--patch", metavar="FILE", help="Where the run's patch is now.")

@@ -17,9 +17,11 @@ from harness.text import dollars, duration, one_line
 @options.model
 @options.rom
 @options.patch
-@click.option("--load", metavar="N", help="How many facts Ledger asks to be held at once: 5 to 200.")
+@click.option("--load", metavar="N", help="How many facts Ledger asks to be held at once.")
 @click.option(
-    "--game", metavar="NAME", help="The referee: a name, FILE.py:Name, or none. Default: by the ROM."
+    "--game",
+    metavar="NAME",
+    help="The referee: a name, a folder of milestone screenshots, FILE.py:Name or none. Default: by ROM.",
 )
 @click.option(
     "--clock", metavar="running|stopped", help="A cartridge's clock. Default: it follows the frames."

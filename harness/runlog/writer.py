@@ -10,9 +10,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import cast
 
+from harness.errors import Stop
 from harness.runlog.claim import claimed, filling
 from harness.runlog.claim import refuse_used_folder as refuse_used_folder  # OLD
-from harness.runlog.files import BEGINNING, EVENTS, MANIFEST, Position, write_whole
+from harness.runlog.files import BEGINNING, EVENTS, MANIFEST, MAX_LOG_BYTES, Position, write_whole
 from harness.runlog.records import Event, Manifest
 
 # Room for the longest reply and a checkpoint, so that no call is paid for that cannot be stored.
@@ -92,7 +93,9 @@ class LogWriter:
             return False
 
     def require_space(self) -> None:
-        """Raise OSError if the disk may have no room for a reply. Call it before paying for one."""
+        """Raise OSError or Stop if the disk or the log may have no room for the next reply."""
+        if self.position.offset > MAX_LOG_BYTES - SPARE_BYTES:
+            raise Stop("disk_full", "The log is as long as one may be. `vharness fork` goes on in a new one.")
         if shutil.disk_usage(self.folder).free < SPARE_BYTES:
             raise OSError(errno.ENOSPC, "The disk is nearly full")
         if not (self.folder / RESERVE).exists():

@@ -149,6 +149,8 @@ def _manifest_and_files(
         "system": loop.system,
         "tools": loop.tools,
     }
+    if loop.cartridge.console == "gba":
+        manifest["keeps_timers"] = True
     return manifest, origin.frame_files | files
 
 

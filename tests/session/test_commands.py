@@ -71,6 +71,13 @@ def test_piped_progress_is_plain_lines(vharness, kimi):
     assert run["run"] in result.stdout and vharness.json("show", Path(run["run"]).name) == run
 
 
+def test_ledger_gets_a_bounded_protocol_unless_one_is_named(vharness):
+    flags = ["run", "--model", "random", "--rom", "ledger-2", "--max-turns", 1]
+    assert "played under bounded-v2" in vharness(*flags, "--out", "a").stderr
+    vharness(*flags, "--protocol", "blank-page-v1", "--out", "b")
+    assert [run["protocol"] for run in vharness.json("runs", ".")] == ["bounded-v2", "blank-page-v1"]
+
+
 def at_a_terminal(*arguments, typed=b""):
     ours, theirs = pty.openpty()
     environment = os.environ | {"TERM": "xterm", "COLUMNS": "120"}

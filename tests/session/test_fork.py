@@ -78,7 +78,7 @@ def test_new_notes_open_a_new_conversation_and_what_the_handoff_still_holds_is_s
         "notes": "The ledge is a dead end.\nBuy potions.",
         "handoff": "I lost twice.\nRemember: THE LEDGE IS A DEAD END!",
     }
-    vharness("run", *script(*[{"buttons": ["a"], **old}] * 5), *quick(), "--max-turns", 5, "--out", "parent")
+    vharness("run", *script(*[{"buttons": ["a"], **old}] * 6), *quick(), "--max-turns", 5, "--out", "parent")
     Path("new.txt").write_text("Buy potions.")
     said = vharness(
         "fork", "parent", "--turn", 5, "--notes", "new.txt", "--max-turns", 1, "--out", "f"

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from harness.config import layered, load_config
+from harness.config import layered, load_config, with_absolute_paths
 from harness.consoles.cartridge import builtin_cartridge
+from harness.games.catalogue import adapters
 from harness.protocols import load_protocol
 from harness.userfiles import read_settings
 from tests.session.support import VHARNESS, quick, script
@@ -244,3 +245,10 @@ PAID, FREE = {"input": 1, "output": 2}, {"input": 0, "output": 0}
 )
 def test_prices_stay_with_their_model_or_their_free_server(layers, prices):
     assert layered(*layers).get("prices") == prices
+
+
+def test_game_names_a_folder_from_its_config_unless_it_is_a_built_in_referee(tmp_path):
+    for name in ("My-Badges", "none", *adapters()):
+        (tmp_path / name).mkdir()
+        meant = str(tmp_path / name) if name == "My-Badges" else name
+        assert with_absolute_paths({"game": name}, tmp_path) == {"game": meant}

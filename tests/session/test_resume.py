@@ -233,3 +233,30 @@ def test_another_emulator_or_model_is_refused(vharness):
     manifest["versions"]["emulator"] = "pyboy 2.7.0"
     Path("r/run.json").write_text(json.dumps(manifest))
     assert "pyboy 2.7.0" in vharness("resume", "r", status=2).stderr
+
+
+def test_a_run_stops_before_its_log_is_too_long_to_read(vharness, monkeypatch):
+    monkeypatch.setattr(writer, "MAX_LOG_BYTES", writer.SPARE_BYTES + 2000)
+    assert "vharness fork" in vharness("run", *RANDOM, *quick(), "--out", "r", status=1).stderr
+    vharness("fork", "r", "--turn", 1, "--max-turns", 1)
+
+
+REFEREE = """
+from harness import Adapter, Reading
+
+class Won(Adapter):
+    name, version, ladder, goal = "won", 1, {"won": "Won"}, "won"
+
+    def read(self, memory):
+        return Reading(map="m", place="Place", x=0, y=0, milestones=frozenset({"won"}))
+"""
+
+
+def test_a_goal_that_is_true_from_the_boot_stops_the_run_only_once_it_is_scored(vharness):
+    Path("won.py").write_text(REFEREE)
+    vharness("run", *RANDOM, *quick(), "--game", "won.py:Won", "--max-turns", 3, "--out", "r")
+    whole = vharness.json("show", "r")
+    log_of("r").write_bytes(log_of("r").read_bytes().splitlines(keepends=True)[0])
+    vharness("resume", "r")
+    for summary in (whole, vharness.json("show", "r")):
+        assert (summary["stop_reason"], summary["turns"], summary["milestones"]) == ("goal", 1, {"won": 1})
