@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
     from harness.monitor import Monitor
     from harness.session.playing import Session
-    from harness.session.verify import Verified
+    from harness.session.verify import Verdict
 
 File = str | os.PathLike[str]
 Runs = File | Iterable[File]  # a run, a folder of runs, or several of either
@@ -170,19 +170,22 @@ def fork(
         return _play(session, monitor, on_event, watch, remark)
 
 
-def verify(
-    run: File,
-    *,
-    rom: File | None = None,
-    patch: File | None = None,
-    gba_core: File | None = None,
-    on_turn: Callable[[int], None] | None = None,
-) -> "Verified":
-    """Replay a run, and raise HarnessError at the first place where it differs from its log."""
+def verify(run: File, *, on_turn: Callable[[int], None] | None = None, **options: Any) -> "Verdict":
+    """Replay a run, and raise HarnessError unless its log, its score and its labels are all true.
+
+    The options are `rom`, `patch`, `gba_core`, `game` and `trust`.
+    """
     from harness.session.verify import verify_run
 
-    rom_name = os.fspath(rom) if rom else None
-    return verify_run(open_run(run), rom_name, _path(gba_core), on_turn, patch=_path(patch))
+    return verify_run(open_run(run), on_turn=on_turn, **_replay_options(options))
+
+
+def verify_all(place: File, **options: Any) -> list["Verdict"]:
+    """Return the verdict on each run in a folder or a zip, passed or not. The options are `verify`'s."""
+    from harness.lab.export.entries import verify_place
+    from harness.session.replay import Given
+
+    return verify_place(place, Given(**_replay_options(options)), lambda done, total: None)
 
 
 def check(config: File | None = None, *, sheet: File | None = None, trust: bool = False, **keys: Any) -> Json:
@@ -214,16 +217,11 @@ def table(name: str, *runs: Runs) -> list[Json]:
     return rows_of(name, map(Run, runlog.find_runs(_paths(runs))))
 
 
-def score(
-    run: File,
-    *,
-    replay: bool = False,
-    game: str | None = None,
-    rom: File | None = None,
-    patch: File | None = None,
-    gba_core: File | None = None,
-) -> Json:
-    """Return a run's milestones, as `vharness score --json` prints them. `game` and `rom` imply `replay`."""
+def score(run: File, *, replay: bool = False, **options: Any) -> Json:
+    """Return a run's milestones, as `vharness score --json` prints them.
+
+    The other options are those of `verify`, of which `game` and `rom` imply `replay`.
+    """
     from harness.backends.solver import backend
     from harness.games.scorecard import logged_scorecard, par_of
 
@@ -232,11 +230,10 @@ def score(
             tell(f"{turn:,} turns replayed so far.")
 
     opened = open_run(run)
-    if replay or game or rom:
+    if replay or options.get("game") or options.get("rom"):
         from harness.session.verify import rescore_run
 
-        files = {name: Path(path) for name, path in (("patch", patch), ("gba_core", gba_core)) if path}
-        card = rescore_run(opened, game, os.fspath(rom) if rom else None, on_turn, **files)
+        card = rescore_run(opened, on_turn=on_turn, **_replay_options(options))
     else:
         card = logged_scorecard(opened)
     return card | par_of(opened, backend.par, tell)
@@ -252,7 +249,7 @@ def stalls(*runs: Runs) -> list[Json]:
 def trace_notes(run: File, text: str | None = None, **options: Any) -> Json:
     """Return what a run's memory lost, or the history of `text`, as `vharness notes trace --json` prints it.
 
-    The options are `top`, `reader` and `max_cost`.
+    The options are `top`, `reader`, `max_cost` and `trust`.
     """
     from harness.lab import audit
 
@@ -262,7 +259,7 @@ def trace_notes(run: File, text: str | None = None, **options: Any) -> Json:
 def memory(*runs: Runs, **options: Any) -> Json:
     """Check runs' notes against the truth, and return what `vharness memory --json` prints.
 
-    The options are `probe`, which is the config of a model to question, `max_cost` and `dry_run`.
+    The options are `probe`, which is the config of a model to question, `max_cost`, `dry_run` and `trust`.
     """
     from harness.lab.audit import check_memory
 
@@ -313,19 +310,15 @@ def whatif(run: File, turn: int, **options: Any) -> Json:
     return run_whatif(os.fspath(run), turn, **options)
 
 
-def report(
-    *runs: Runs,
-    out: File | None = None,
-    milestone: str | None = None,
-    cap: int | None = None,
-    outcome: str | None = None,
-    baseline: str | None = None,
-) -> Json:
-    """Compare runs, and return what `vharness report --json` prints. `out` gets the page and CSV files."""
+def report(*runs: Runs, out: File | None = None, **options: Any) -> Json:
+    """Compare runs, and return what `vharness report --json` prints. `out` gets the page and CSV files.
+
+    The other options are those of the command, such as `milestone` and `baseline`.
+    """
     from harness.lab.reports.page import write_report
     from harness.lab.reports.report import make_report
 
-    made = make_report(_paths(runs) or [runlog.LOGS], milestone, cap, outcome=outcome, baseline=baseline)
+    made = make_report(_paths(runs) or [runlog.LOGS], **options)
     if out is not None:
         write_report(made, Path(out).expanduser())
     return made
@@ -338,6 +331,12 @@ def _path(name: File | None) -> Path | None:
 def _paths(names: Iterable[Runs]) -> list[Path]:
     groups = ([name] if isinstance(name, str | os.PathLike) else name for name in names)
     return [Path(name).expanduser() for group in groups for name in group]
+
+
+def _replay_options(options: Json) -> Json:
+    """Return the options of a replay with the types that it takes, whether paths came as text or not."""
+    names = {key: os.fspath(value) for key in ("rom", "game") if (value := options.get(key))}
+    return options | names | {key: _path(options.get(key)) for key in ("patch", "gba_core")}
 
 
 def _config_file(name: File | None) -> Path | None:

@@ -58,7 +58,7 @@ class Caller:
             answered_before=loop.totals.turns > 0,
             wait=lambda wait: self.on_wait(wait),
             secrets=secrets,
-            repairs_before=frozenset(loop.totals.repairs),
+            notes=lambda: loop.state.notes,
             replies_before=replies_before,
             rules=loop.protocol.rules,
             check_stop=lambda: self.check_stop(),

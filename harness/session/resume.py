@@ -16,6 +16,7 @@ from harness.runlog.records import Json, ResumeEvent
 from harness.runlog.run import Run
 from harness.runlog.summary import awaits_reply
 from harness.runlog.writer import LogWriter
+from harness.secrets import HIDDEN
 from harness.session.approval import needs_to_play, require
 from harness.session.cartridges import rom_and_patch
 from harness.session.forecast import with_default_cap
@@ -132,7 +133,12 @@ def _reconfigured(stored: Json, config: Config) -> Json:
     values = config.model_dump(mode="json")
     # Another endpoint has other prices, even if the config leaves them to litellm.
     moved = filled_in(stored["api_base"], config.api_base) != config.api_base
-    always = ("api_base", "webhook", *["prices"] * moved)
+    always = (
+        "api_base",
+        "webhook",
+        *["prices"] * moved,
+        *["api_key_env"] * (stored["api_key_env"] == HIDDEN),
+    )
     given = [key for key in CHANGEABLE if key in config.model_fields_set or key in always]
     return stored | {key: values[key] for key in ("model", "params", *given)}
 

@@ -248,7 +248,7 @@ class Won(Adapter):
     name, version, ladder, goal = "won", 1, {"won": "Won"}, "won"
 
     def read(self, memory):
-        return Reading(map="m", place="Place", x=0, y=0, milestones=frozenset({"won"}))
+        return Reading("map", "Place", 0, 0, None, "world", milestones=frozenset({"won"}))
 """
 
 
