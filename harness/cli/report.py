@@ -1,27 +1,34 @@
-"""Defines `vharness report`, and prints a report. A suite ends by printing one too."""
+"""Defines `vharness report` and `vharness leaderboard`. A suite ends by printing a report too."""
 
 import shutil
 import sys
 import textwrap
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
 from harness.cli import options
+from harness.cli.display import LiveStatus
 from harness.cli.options import print_json, print_table
+from harness.cli.share import show_count
 from harness.lab.reports import tables
 from harness.lab.reports.report import make_report
 from harness.runlog.records import Json
 from harness.text import printable, tell
+
+SECONDS_BETWEEN_LINES = 5
 
 
 @click.command("report")
 @click.argument("folders", nargs=-1, required=True, type=options.PATH, metavar="DIR...")
 @click.option("--milestone", metavar="ID", help="Compare on this. Default: the suite's, or the runs' goal.")
 @click.option(
-    "--outcome", metavar="NAME", help="turns, milestones, dollars, recall or survival. Default: the suite's."
+    "--outcome",
+    metavar="NAME",
+    help="turns, milestones, dollars, recall, survival or explored. Default: the suite's.",
 )
 @click.option(
     "--baseline", metavar="ARM", help="Test only each other arm against this model, protocol or setting."
@@ -30,7 +37,7 @@ from harness.text import printable, tell
     "--cap",
     type=click.IntRange(min=1),
     metavar="TURNS",
-    help="Compare at this cap, and set shorter runs apart. Default: the lowest of their caps.",
+    help="Compare at this cap, and set shorter runs apart. Default: the lowest arm's cap.",
 )
 @click.option(
     "--out",
@@ -38,18 +45,29 @@ from harness.text import printable, tell
     metavar="DIR",
     help="For the page and the CSV. Default: DIR/report or ./report.",
 )
+@click.option(
+    "--game", metavar="NAME|DIR|FILE.py:Name", help="Score every run again: by a referee, or by PNG files."
+)
+@options.same_rom
 @options.as_json
-def report_command(folders: tuple[Path, ...], out: Path | None, **choices: Any) -> None:
+def report_command(
+    folders: tuple[Path, ...], out: Path | None, game: str | None, rom: str | None, **choices: Any
+) -> None:
     """Compare runs: tables here, and a page with plots and CSV in a folder.
 
     DIR is a suite's folder, any folder of runs, or a run. With --json, only --out writes files.
     """
+    if game is not None:
+        from harness.session.verify import rescore
+
+        choices["rescore"] = partial(rescore, game=game, rom=rom)
     report_on(folders, out and out.expanduser(), **choices)
 
 
 def report_on(folders: Sequence[Path], out: Path | None, *, as_json: bool = False, **choices: Any) -> None:
     """Print the report on these folders, and write its files. `choices` are passed to `make_report`."""
-    report = make_report(folders, **choices)
+    with LiveStatus(plain_every=SECONDS_BETWEEN_LINES) as status:
+        report = make_report(folders, on_progress=partial(show_count, status, "Runs read"), **choices)
     (print_json if as_json else _print_report)(report)
     if out or not as_json:
         from harness.lab.reports.page import PAGE, default_folder, write_report
@@ -70,25 +88,24 @@ def _print_report(report: Json) -> None:
     groups = report["groups"]
     for group in groups:
         _say((f"{group['number']}. " if len(groups) > 1 else "") + group["title"], bold=True)
-        for line in group["not_pooled"]:
+        for line in group["not_pooled"] + group["left_out"]:
             _say(line)
         if group["arms"]:
             _print_group(group)
-        else:
-            _say(tables.NO_RUNS)
         click.echo()
     if report["apart"]:
-        _say("Listed apart, and counted in no figure", bold=True)
+        _say("Listed apart", bold=True)
+        _say(tables.APART)
         print_table(*tables.apart_table(report))
         click.echo()
-    if arms := [arm for group in groups for arm in group["arms"]]:
-        _say(tables.KEY + ("" if all(arm["vision_only_model"] for arm in arms) else f" {tables.MARKS}"))
 
 
 def _print_group(group: Json) -> None:
     _say(tables.conditions(group))
-    click.echo()
-    print_table(*tables.milestone_table(group))
+    if group["ladder"]:
+        click.echo()
+        print_table(*tables.milestone_table(group))
+        _say(tables.KEY)
     for title, table in tables.further_tables(group).items():
         click.echo()
         _say(title, bold=True)
@@ -96,6 +113,7 @@ def _print_group(group: Json) -> None:
     click.echo()
     _say(tables.measure(group), bold=True)
     print_table(*tables.arm_table(group))
+    _say(tables.arm_key(group))
     for comparison in group["comparisons"]:
         click.echo()
         _say(" ".join([comparison["words"], *comparison["cautions"]]))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import TypeVar
 
+from harness.backends.identity import server_of
 from harness.lab.reports.design import ABSENT, PLAYER, PROTOCOL, STALL, Cell, Level, cell_of, number_in
 from harness.lab.reports.records import RunRecord
 from harness.protocols import UNFROZEN
@@ -61,6 +62,7 @@ def marks_suffix(player: Player) -> str:
     reads_memory = player.yardstick or player.name == "solver"
     found = {
         player.kind: not player.is_model,
+        "imported": player.imported,
         "reads memory": reads_memory,
         "forked from a memory reader": player.inherited_memory and not reads_memory,
     }
@@ -132,15 +134,31 @@ def _players(records: Sequence[RunRecord]) -> Iterable[tuple[Level, list[RunReco
         # A suite that gave one model two names meant two players, such as two servers.
         by_suite = grouped((run for run in alike if run.suite), lambda run: run.suite["name"])
         twins = any(len({run.suite["player"] for run in runs}) > 1 for runs in by_suite)
-        for named in grouped(alike, lambda run: twins and run.suite.get("player")):  # noqa: B023
+        servers = _servers(alike)
+        for named in grouped(alike, lambda run: [twins and run.suite.get("player"), servers[run]]):  # noqa: B023
+            server = servers[named[0]] if len(set(servers.values())) > 1 else ""
             by_served = _by_served_model(named)
             for served, runs in by_served.items():
                 names = {run.suite.get("player") for run in runs}
                 name = (len(names) == 1 and names.pop()) or runs[0].player.name
                 parts = [name + (f" ({served or 'no reply'})" if len(by_served) > 1 else "")]
+                parts[0] += f" at {server}" if server and not twins else ""
                 parts += _own_params(runs[0], records)
-                identity = digest([configured(runs[0]), twins and name, len(by_served) > 1 and served])
-                yield Level(identity, " · ".join(parts), (name, runs[0].player.name)), runs
+                identity = [configured(runs[0]), twins and name, server, len(by_served) > 1 and served]
+                yield Level(digest(identity), " · ".join(parts), (name, runs[0].player.name)), runs
+
+
+def _servers(records: list[RunRecord]) -> dict[RunRecord, str]:
+    """Return the server of each run whose model's name, such as "local", is only that server's word.
+
+    A suite may move its player to another address as it goes on, so all of that player's runs share theirs.
+    """
+    servers: dict[RunRecord, str] = {}
+    for runs in grouped(records, lambda run: [str(run.suite_folder or run.folder), run.suite.get("player")]):
+        hosts = {server_of(run.player.name, run.manifest["endpoint"]) for run in runs if run.player.is_model}
+        is_swept = "api_base" in runs[0].sweep
+        servers |= dict.fromkeys(runs, "" if is_swept else " and ".join(sorted(filter(None, hosts))))
+    return servers
 
 
 def _by_served_model(records: list[RunRecord]) -> dict[str, list[RunRecord]]:

@@ -35,6 +35,9 @@ def compare(arms: Sequence[Arm], measure: Measure, design: Design) -> list[Json]
             verdict = "not_reached"
         elif _disagree(difference.interval, verdict):
             comparison["cautions"].append(TEST_DECIDES)
+        if verdict == "too_few":
+            pairs, paired = len(comparison["arms"]) // 2, comparison["paired"]
+            comparison["needed"] = statistics.fewest_units(paired=paired, pairs=pairs, family=len(tested))
         comparison |= {"outcome": outcome.name, "p_holm": p, "verdict": verdict}
         runs = [run for arm in arms if arm.label in comparison["arms"] for run in arm.runs]
         later = sum(milestone in run.reached and not run.arrived(milestone, cap) for run in runs)
@@ -124,6 +127,8 @@ def _cautions(contrast: Contrast, arms: list[Arm], paired: bool, shared: int) ->
             f"It leaves out {counted(apart, 'run')} listed apart. Slow runs are the likeliest to be "
             "unfinished, so finish them before relying on this."
         )
+    if unreached := sum(run.recall["unreached"] for run in runs if run.recall):
+        cautions.append(f"Its runs never reached {counted(unreached, 'question')}, which score 0 in recall.")
     if len({frozenset(run.world for run in arm.runs) for arm in arms}) > 1:
         cautions.append(
             f"It uses only the {shared} worlds that {'both' if len(arms) == 2 else 'all its'} arms played."

@@ -77,6 +77,8 @@ class _Dollars(Outcome):
 
     def value_of(self, run: RunRecord, milestone: str, cap: int) -> Value | None:
         """Charge a run that stopped early up to the cap at its own rate, or giving up would look cheap."""
+        if run.summary["cost_is_upper_bound"]:
+            return None
         arrived, played = run.arrived(milestone, cap), min(cap, run.turns)
         cost = run.reached[milestone]["cost_usd"] if arrived else run.cost_at.get(played, 0.0)
         return None if cost is None else Value(cost if arrived else cost * cap / max(played, 1), arrived)
@@ -107,6 +109,18 @@ class _Survival(Outcome):
             return None
         last = max(cap + 1 if turn is None else turn for turn in left)
         return Value(max(0, min(last, cap, run.turns) - since), last <= cap)
+
+
+class _Explored(Outcome):
+    name, unit, title = "explored", "blocks", "Exploration"
+    method = "in different 16-pixel blocks of the screen seen within {cap:,} turns"
+    better, higher_is_better = "explores more than", True
+
+    def value_of(self, run: RunRecord, milestone: str, cap: int) -> Value | None:
+        return Value(run.exploration.explored(cap)) if run.exploration else None
+
+    def figure(self, number: float) -> str:
+        return f"{number:z,.0f}"
 
 
 OUTCOMES = {kind.name: kind() for kind in Outcome.__subclasses__()}

@@ -27,7 +27,7 @@ def default_folder(folders: Sequence[Path]) -> Path:
 
 def write_report(report: Json, folder: Path) -> None:
     """Write the report's files into the folder. Raise BadInput if it cannot be written."""
-    page = _render(report)
+    page = render(f"reports/{PAGE}", report=report, plots_of=plots_of)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / PAGE).write_text(page, encoding="utf-8")
@@ -41,17 +41,18 @@ def write_report(report: Json, folder: Path) -> None:
         raise BadInput(f"Cannot write to {folder}: {error.strerror}. Choose another --out.") from None
 
 
-def _render(report: Json) -> str:
+def render(template: str, **values: object) -> str:
+    """Return a page made from a template, which is named by its path within the lab."""
     environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
+        loader=FileSystemLoader(Path(__file__).parents[1]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
-    template = environment.get_template(PAGE)
-    return printable(template.render(report=report, tables=tables, plots_of=plots_of, colours_of=colours_of))
+    page = environment.get_template(template)
+    return printable(page.render(tables=tables, colours_of=colours_of, **values))
 
 
 def _csv_files(report: Json) -> dict[str, str]:

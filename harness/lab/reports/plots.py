@@ -20,6 +20,7 @@ from harness.lab.reports.arms import grouped
 from harness.lab.reports.design import level_name, number_in
 from harness.lab.reports.outcomes import OUTCOMES
 from harness.lab.reports.report import MEASURES
+from harness.lab.reports.tables import reference_names
 from harness.runlog.records import Json
 from harness.text import one_line
 
@@ -39,6 +40,11 @@ STYLE = {
 }
 # Runs are spread over this share of the gap between two rows.
 SPREAD = 0.45
+# Scripted players are drawn as lines in this colour, and told apart by their dashes.
+REFERENCE, DASHES = "#444444", ((0, (5, 2)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)), (0, (9, 3)))
+# The units of the settings that are often swept.
+UNITS = dict.fromkeys(("notes_budget", "notes_limit", "handoff_budget", "handoff_limit"), "tokens")
+UNITS |= {"handoff_every": "turns", "load": "facts"}
 WIDTH, HEIGHT = 5.6, 3.6  # inches
 
 
@@ -71,19 +77,32 @@ def plots_of(group: Json) -> Iterator[tuple[str, str, bytes | None]]:
         hollow = f", hollow if it never {outcome.event.format_map(group)}" if outcome.event else ""
         caption = f"A dot is one run{hollow}. A diamond is the arm's mean, with its 95% interval."
         yield title, caption, _svg(_outcome(group))
-        yield "Milestones against turns", ends, _svg(_ladder(group, "turns", "Turns"))
-        unknown = sum(run["cost_usd"] is None for run in runs)
-        if any(run["cost_usd"] for run in runs):
+        if group["ladder"]:
+            yield "Milestones against turns", ends, _svg(_milestones(group, runs, "turns", "Turns"))
+        priced = [run for run in runs if run["cost_usd"] is not None and not run["cost_is_upper_bound"]]
+        unknown = len(runs) - len(priced)
+        if group["ladder"] and any(run["cost_usd"] for run in priced):
             left_out = f" Not drawn, since their cost is unknown: {unknown}." if unknown else ""
-            picture = _svg(_ladder(group, "cost_usd", "US dollars"))
+            picture = _svg(_milestones(group, priced, "cost_usd", "US dollars"))
             yield "Milestones against dollars", ends + left_out, picture
-        else:
+        elif group["ladder"]:
             why = "No run has a known cost above zero." if unknown else "These runs cost nothing."
             yield "Milestones against dollars", why, None
         if any(run["notes_sizes"] for run in runs):
             yield "Notebook size", "A line is one run.", _svg(_notebook(group))
         else:
             yield "Notebook size", "No run had any notes.", None
+
+
+def board_plots(group: Json, progress: str) -> dict[str, bytes]:
+    """Return a leaderboard's plots as SVG, by name. `progress` says what each arm's progress counts."""
+    with _styled():
+        plots = {
+            "cost": _against_cost(group),
+            "progress": _progress(group, progress),
+            "runs": _outcome(group),
+        }
+        return {name: _svg(axes) for name, axes in plots.items()}
 
 
 def _axes(x_label: str, height: float = HEIGHT) -> Axes:
@@ -131,12 +150,18 @@ def _offset(index: int, count: int) -> float:
     return SPREAD * ((index + 0.5) / count - 0.5)
 
 
+def _outcome_label(group: Json) -> str:
+    outcome = OUTCOMES[group["outcome"]]
+    units = {"recall": ", points above chance", "explored": ", blocks of the screen"}
+    return outcome.title.format_map(group) + units.get(outcome.name, "")
+
+
 def _outcome(group: Json) -> Axes:
     """Plot the outcome against the swept setting or, without a sweep, with a row for each arm."""
     outcome, arms, colours = OUTCOMES[group["outcome"]], group["arms"], colours_of(group)
-    title = outcome.title.format_map(group) + (", points above chance" if outcome.name == "recall" else "")
+    title = _outcome_label(group)
     is_sweep = bool(group["sweep"]) and all(group["sweep"][0] in arm["sweep"] for arm in arms)
-    axes = _axes(group["sweep"][0]) if is_sweep else _axes(title, max(2.4, 1 + 0.42 * len(arms)))
+    axes = _axes(group["sweep"][0]) if is_sweep else _axes(title, max(2.4, 1.2 + 0.42 * len(arms)))
     if is_sweep:
         places, width = _sweep_axis(axes, group, outcome.scale)
         axes.set_ylabel(title)
@@ -145,9 +170,9 @@ def _outcome(group: Json) -> Axes:
         axes.set_yticks(places, [_wrapped(arm["name"]) for arm in arms])
         axes.set_ylim(len(arms) - 0.5, -0.5)
 
-    def draw(along: list[float], values: list[float], form: str, **style: Any) -> None:
+    def draw(along: list[float], values: list[float], *form: str, **style: Any) -> None:
         scaled = [outcome.scale * value for value in values]
-        axes.plot(*((along, scaled) if is_sweep else (scaled, along)), form, **style)
+        axes.plot(*((along, scaled) if is_sweep else (scaled, along)), *form, **style)
 
     for arm, place in zip(arms, places, strict=True):
         colour, mean = colours[arm["label"]], arm["outcome"]
@@ -159,6 +184,14 @@ def _outcome(group: Json) -> Axes:
             draw([place] * 2, [mean["low"], mean["high"]], "-", color=colour, linewidth=2)
         if mean["value"] is not None:
             draw([place], [mean["value"]], "D", color=colour, markeredgecolor="black", markersize=7)
+    for name, dashes in zip(reference_names(group), itertools.cycle(DASHES)):
+        # Each arm has a stretch of the line, since a scribe's recall depends on the protocol and the seeds.
+        ends = [place + side * width * (1.25 if is_sweep else 0.5) for place in places for side in (-1, 1, 0)]
+        values = [(arm["references"] or {}).get(name, math.nan) for arm in arms]
+        stretches = [value for one in values for value in (one, one, math.nan)]
+        draw(ends, stretches, linestyle=dashes, color=REFERENCE, label=f"{name} (scripted)")
+    if axes.get_legend_handles_labels()[0]:
+        axes.figure.legend(loc="outside lower center", ncols=2, frameon=False)
     rule = axes.axhline if is_sweep else axes.axvline
     rule(0, color="#888888", linewidth=0.8, zorder=1)
     if limit := {"turns": group["cap"], "recall": outcome.scale}.get(outcome.name):
@@ -179,7 +212,8 @@ def _sweep_axis(axes: Axes, group: Json, scale: int) -> tuple[list[float], float
     if len(numbers) == len(ticks):
         is_wide = 0 < 8 * min(numbers.values()) <= max(numbers.values())
         at = {name: math.log(number) if is_wide else number for name, number in numbers.items()}
-        axes.set_xlabel(key + (", on a log scale" if is_wide else ""))
+        unit = f", in {UNITS[key]}" if key in UNITS else ""
+        axes.set_xlabel(key + unit + (", on a log scale" if is_wide else ""))
     axes.set_xticks([at[name] for name in ticks], [_wrapped(name) for name in ticks])
     step = min((at[b] - at[a] for a, b in itertools.pairwise(ticks)), default=1)
     rest = [arm["name"].replace(f"{key}={names[index]}", "").strip(" ·") for index, arm in enumerate(arms)]
@@ -190,18 +224,14 @@ def _sweep_axis(axes: Axes, group: Json, scale: int) -> tuple[list[float], float
         means = [(places[index], arms[index]["outcome"]["value"]) for index in members]
         points = sorted((x, scale * y) for x, y in means if y is not None)
         style = ("-", "--", ":", "-.")[number % 4]
-        axes.plot(
-            [x for x, _ in points], [y for _, y in points], style, color="#888888", label=rest[members[0]]
-        )
-    if series[1:]:
-        axes.figure.legend(loc="outside lower center", ncols=2, frameon=False)
+        label = rest[members[0]] if series[1:] else None
+        axes.plot([x for x, _ in points], [y for _, y in points], style, color="#888888", label=label)
     return places, 0.4 * step / len(series)
 
 
-def _ladder(group: Json, measure: str, x_label: str) -> Axes:
+def _milestones(group: Json, runs: list[Json], measure: str, x_label: str) -> Axes:
     """Plot each run's milestones against its turns or its cost."""
     axes, colours, order = _axes_with_legend(x_label, group), colours_of(group), list(group["ladder"])
-    runs = [run for run in group["runs"] if run[measure] is not None]
     for index, run in enumerate(runs):
         earned = {name: when[MEASURES[measure]] for name, when in run["milestones"].items()}
         steps = sorted((earned[name], rung) for rung, name in enumerate(order, 1) if name in earned)
@@ -225,5 +255,34 @@ def _notebook(group: Json) -> Axes:
         turns, tokens = zip(*points, [run["turns"], points[-1][1]], strict=True)
         axes.step(turns, tokens, where="post", color=colours[run["arm"]], alpha=0.6, linewidth=1.1)
     axes.set_ylabel("Tokens")
+    axes.set_xlim(left=0)
+    return axes
+
+
+def _against_cost(group: Json) -> Axes:
+    """Plot each arm's mean outcome against the mean cost of its runs, if that is known exactly."""
+    axes, scale = _axes_with_legend("US dollars a run", group), OUTCOMES[group["outcome"]].scale
+    for arm, colour in zip(group["arms"], colours_of(group).values(), strict=True):
+        if arm["cost_usd"] is not None and not arm["cost_is_upper_bound"]:
+            cost, mean = arm["cost_usd"] / arm["runs"], arm["outcome"]
+            if mean["low"] is not None:
+                axes.plot([cost] * 2, [scale * mean["low"], scale * mean["high"]], color=colour, linewidth=2)
+            axes.plot(cost, scale * mean["value"], "D", color=colour, markeredgecolor="black", clip_on=False)
+    for name, dashes in zip(reference_names(group), itertools.cycle(DASHES)):
+        value = scale * group["arms"][0]["references"][name]
+        axes.axhline(value, color=REFERENCE, linestyle=dashes, linewidth=1)
+        label = f"{one_line(name, 40)} (scripted)"
+        axes.text(0.01, value, label, transform=axes.get_yaxis_transform(), color=REFERENCE, va="bottom")
+    axes.set_ylabel(_outcome_label(group))
+    axes.set_xlim(0, axes.get_xlim()[1] * 1.05)
+    return axes
+
+
+def _progress(group: Json, y_label: str) -> Axes:
+    """Plot each arm's mean progress against turns."""
+    axes = _axes_with_legend("Turns", group)
+    for arm, colour in zip(group["arms"], colours_of(group).values(), strict=True):
+        axes.plot(*zip(*arm["progress"], strict=True), color=colour, linewidth=1.8, alpha=0.85)
+    axes.set_ylabel(y_label)
     axes.set_xlim(left=0)
     return axes

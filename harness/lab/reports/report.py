@@ -5,17 +5,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from operator import itemgetter
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median_high
 
 from harness.errors import BadInput, suggest
 from harness.lab.reports import statistics
-from harness.lab.reports.arms import Arm, grouped, marks_suffix, protocol_name, sort_into_arms
+from harness.lab.reports.arms import Arm, grouped, protocol_name, sort_into_arms
 from harness.lab.reports.comparison import compare, means_by_unit
 from harness.lab.reports.design import PROTOCOL, Design, require_known, selector_of
 from harness.lab.reports.outcomes import Measure, Outcome, outcome_called
-from harness.lab.reports.records import RunRecord, read_records
+from harness.lab.reports.records import GAME_KEYS, Progress, Rescore, RunRecord, read_records
 from harness.lab.reports.statistics import Interval
-from harness.lab.reports.wording import ended_early, not_compared, not_pooled, unevenness
+from harness.lab.reports.wording import ended_early, left_out, not_compared, not_pooled, unevenness
 from harness.runlog.records import Json
 from harness.text import counted
 
@@ -32,9 +32,14 @@ NOTES_FIGURES = {
     "rewrites_with_tags": "Rewrites that grade a claim",
     "mean_handoff_tokens": "Mean handoff, tokens",
 }
-TOKENS = ("input_tokens", "cached_tokens", "output_tokens", "reasoning_tokens")
+# The keys of a run's summary that an arm adds up: plain counts, and counts by name.
+COUNTS = (
+    *("input_tokens", "cached_tokens", "output_tokens", "reasoning_tokens"),
+    *("forced_handoffs", "cut_handoffs", "refused_replies"),
+)
+TALLIES = ("repairs", "hosts")
 RUN_KEYS = ("model", "seed", "status", "stop_reason", "turns", "max_turns", "presses", "cost_usd")
-MORE_RUN_KEYS = ("known_cost_usd", "forced_handoffs", "served_models", "inherited", "max_stall")
+MORE_RUN_KEYS = ("known_cost_usd", "cost_is_upper_bound", "served_models", "inherited", "max_stall")
 
 
 def make_report(
@@ -44,27 +49,29 @@ def make_report(
     *,
     outcome: str | None = None,
     baseline: str | None = None,
+    rescore: Rescore | None = None,
+    on_progress: Progress = lambda done, total: None,
 ) -> Json:
     """Return the report on the runs in these folders, with a group for each set of comparable runs.
 
-    `milestone`, `cap`, `outcome` and `baseline` take the place of what a suite declared.
+    `milestone`, `cap`, `outcome` and `baseline` take the place of what a suite declared. `rescore` scores
+    each run again, under another referee.
     """
     asked = Design(
         outcome=outcome and outcome_called(outcome).name, baseline=selector_of(baseline) if baseline else None
     )
-    records, skipped = read_records(folders)
+    by_pictures = bool(rescore) or asked.outcome == "explored"  # an imported run has nothing else to score
+    records, skipped = read_records(folders, rescore, with_imported=by_pictures, on_progress=on_progress)
     known = {name for record in records for name in record.ladder}
     if milestone and milestone not in known:
         hint = suggest(milestone, known) if known else "None of these runs has a referee."
         raise BadInput(f"There is no milestone called {milestone}. {hint}")
-    scored = [record for record in records if record.why_apart != "unscored"]
-    comparable = grouped(scored, lambda record: record.conditions)
+    comparable = grouped(records, lambda record: record.conditions)
     groups = sorted((_group(same, milestone, cap, asked) for same in comparable), key=itemgetter("title"))
-    apart = [_apart(record, "unscored") for record in records if record.why_apart == "unscored"]
+    apart = [row for group in groups for row in group.pop("apart")]
     labels = list(dict.fromkeys(arm["label"] for group in groups for arm in group["arms"]))
     for number, group in enumerate(groups, 1):
         group["number"] = number
-        apart += group.pop("apart")
         for arm in group["arms"]:
             arm["number"] = labels.index(arm["label"]) + 1
     for group in groups:
@@ -74,13 +81,16 @@ def make_report(
 
 def _group(records: list[RunRecord], asked: str | None, cap_asked: int | None, asked_design: Design) -> Json:
     """Return the part of the report for runs that share their conditions."""
-    ladder, cautions = records[0].ladder, list[str]()
-    milestone = _milestone(records, asked, cautions)
+    cautions, is_scored = list[str](), any(record.is_scored for record in records)
+    milestone = _milestone(records, asked, cautions) if is_scored else ""
     design = _design(records, asked_design, cautions)
     has_recall = records[0].recall and not (asked or records[0].suite.get("milestone"))
-    outcome = outcome_called(design.outcome or ("recall" if has_recall else "turns"))
+    usual = "explored" if not is_scored else "recall" if has_recall else "turns"
+    outcome = outcome_called(design.outcome or usual)
 
-    def why_apart(record: RunRecord) -> str | None:
+    def why_apart(record: RunRecord, least_cap: int | None) -> str | None:
+        if not (record.is_scored or outcome.name in ("explored", "survival")):
+            return "unscored"
         if record.why_apart:
             return record.why_apart
         if milestone in record.summary["inherited"]:
@@ -89,39 +99,58 @@ def _group(records: list[RunRecord], asked: str | None, cap_asked: int | None, a
             return f"its goal, {record.goal}, comes before {milestone}"
         if outcome.name == "survival" and record.evidence[0] is None:
             return "the screen never bore on its added line"
-        is_short = cap_asked and (record.cap or cap_asked) < cap_asked
-        return f"its cap is under {cap_asked:,} turns" if is_short else None
+        is_short = least_cap and (record.cap or least_cap) < least_cap
+        return f"its cap is under {counted(least_cap or 0, 'turn')}" if is_short else None
 
-    every_arm = sort_into_arms(records, lambda record: not why_apart(record))
+    least_cap = cap_asked or _usual_cap(sort_into_arms(records, lambda run: not why_apart(run, None)))
+    every_arm = sort_into_arms(records, lambda record: not why_apart(record, least_cap))
     if asked_design.baseline:
         require_known([arm.cell for arm in every_arm], asked_design)
     arms = [arm for arm in every_arm if arm.runs]
     runs = [run for arm in arms for run in arm.runs]
-    cap = _common_cap(runs, outcome, cap_asked, cautions)
-    measure, order = Measure(outcome, milestone, cap), list(ladder)
-    earned = {name for run in runs for name in run.reached if name in ladder}
-    last = max(map(order.index, {milestone} | earned))
-    described = [_describe(arm, order[: last + 1], measure) for arm in arms]
-    tabled = {row["id"] for arm in described for row in arm["milestones"]}
+    measure = Measure(outcome, milestone, _common_cap(runs, outcome, cap_asked, cautions))
     comparisons = compare(arms, measure, design)
-    cautions += not_compared(arms, comparisons) + unevenness(arms)
+    cautions += not_compared(arms, comparisons) + unevenness(arms) + ended_early(runs, measure)
+    apart = [_apart(run, str(why_apart(run, least_cap)), arm) for arm in every_arm for run in arm.apart]
+    return _figures(records[0], arms, measure) | {
+        "comparisons": comparisons,
+        "cautions": cautions,
+        "left_out": [left_out(arm, apart) for arm in every_arm if not arm.runs],
+        "apart": apart,
+    }
+
+
+def _figures(first: RunRecord, arms: Sequence[Arm], measure: Measure) -> Json:
+    """Return the figures of some arms and of their runs. `first` is any run with their conditions."""
+    ladder, runs = first.ladder, [run for arm in arms for run in arm.runs]
+    earned = {measure.milestone, *(name for run in runs for name in run.reached)}
+    last = max((rung for rung, name in enumerate(ladder, 1) if name in earned), default=0)
+    described = [describe_arm(arm, list(ladder)[:last], measure) for arm in arms]
+    tabled = {row["id"] for arm in described for row in arm["milestones"]}
     return {
-        "title": _title(records[0]),
-        "description": records[0].manifest.get("scenario", {}).get("description", ""),
-        "conditions": records[0].conditions,
+        "title": _title(first),
+        "description": first.manifest.get("scenario", {}).get("description", ""),
+        "conditions": first.conditions,
         "ladder": {name: title for name, title in ladder.items() if name in tabled},
-        "milestone": milestone,
-        "milestone_title": ladder[milestone],
-        "cap": cap,
-        "outcome": outcome.name,
+        "milestone": measure.milestone or None,
+        "milestone_title": ladder.get(measure.milestone),
+        "cap": measure.cap,
+        "outcome": measure.outcome.name,
         "protocols": list(dict.fromkeys(arm.cell[PROTOCOL].name for arm in arms)),
         "sweep": list(dict.fromkeys(key for run in runs for key in run.sweep)),
         "arms": described,
-        "comparisons": comparisons,
-        "cautions": cautions + ended_early(runs, measure),
-        "runs": [_run(run, arm, measure) for arm in arms for run in arm.runs],
-        "apart": [_apart(run, str(why_apart(run)), arm.label) for arm in every_arm for run in arm.apart],
+        "runs": [describe_run(run, arm, measure) for arm in arms for run in arm.runs],
     }
+
+
+def _usual_cap(arms: Sequence[Arm]) -> int | None:
+    """Return the lowest turn cap that an arm was meant to have, so that a short trial cannot set it.
+
+    That is the lowest median cap among the arms with at least half as many runs as the largest.
+    """
+    caps = [found for arm in arms if (found := [run.cap for run in arm.runs if run.cap])]
+    most = max(map(len, caps), default=0)
+    return min((median_high(found) for found in caps if 2 * len(found) >= most), default=None)
 
 
 def _design(records: list[RunRecord], asked: Design, cautions: list[str]) -> Design:
@@ -183,7 +212,7 @@ def _milestone(records: list[RunRecord], asked: str | None, cautions: list[str])
     return default
 
 
-def _describe(arm: Arm, milestones: Sequence[str], measure: Measure) -> Json:
+def describe_arm(arm: Arm, milestones: Sequence[str], measure: Measure) -> Json:
     """Return one arm's figures."""
     summaries, record = [run.summary for run in arm.runs], arm.first
     costs = [run.summary["cost_usd"] for run in arm.runs + arm.apart]  # runs set apart were paid for too
@@ -207,15 +236,17 @@ def _describe(arm: Arm, milestones: Sequence[str], measure: Measure) -> Json:
         "stalled": sum(run.stalled for run in arm.runs),
         "max_turns": sorted({run.cap for run in arm.runs if run.cap}),
         "cost_usd": None if None in costs else sum(costs),
-        **{key: sum(summary.get(key) or 0 for summary in summaries) for key in TOKENS},
-        "repairs": dict(sum((Counter(run.summary["repairs"]) for run in arm.runs), Counter[str]())),
+        **{key: sum(summary.get(key) or 0 for summary in summaries) for key in COUNTS},
+        "cost_is_upper_bound": any(run.summary["cost_is_upper_bound"] for run in arm.runs + arm.apart),
+        **{key: dict(sum((Counter(one[key]) for one in summaries), Counter[str]())) for key in TALLIES},
         "served_models": dict(Counter(name for summary in summaries for name in summary["served_models"])),
         "starters": dict(Counter(filter(None, (summary["facts"].get("starter") for summary in summaries)))),
-        "forced_handoffs": sum(summary["forced_handoffs"] for summary in summaries),
         "milestones": [row for name in milestones if (row := _milestone_row(arm.runs, name))],
         "notes": {key: _mean(run.notes.get(key) for run in arm.runs) for key in NOTES_FIGURES},
         "memory": {key: _mean(run.memory.get(key) for run in arm.runs) for key in memory_keys},
-        "recall": _recall([run.recall for run in arm.runs if run.recall]),
+        "recall": _means([run.recall for run in arm.runs if run.recall]),
+        "references": _means([run.references for run in arm.runs if measure.outcome.name == "recall"]),
+        "stalled_share": _mean(_stalled_share(run, measure) for run in arm.runs),
         "mean_turns": fmean(run.turns_to(measure.milestone, measure.cap) for run in arm.runs),
         "outcome": asdict(mean),
         "arrived": sum(bool(value and value.complete) for value in values),
@@ -227,12 +258,18 @@ def _mean(values: Iterable[float | None]) -> float | None:
     return fmean(known) if known else None
 
 
-def _recall(tallies: list[Json]) -> Json | None:
-    """Return the mean of each recall figure, nested ones too, over the runs that have it."""
+def _stalled_share(run: RunRecord, measure: Measure) -> float | None:
+    """Return the share of the run's turns that were stalled, if runs are compared on their pictures."""
+    exploration = measure.outcome.name == "explored" and run.exploration
+    return exploration.stalled_share(measure.cap) if exploration else None
+
+
+def _means(tallies: list[Json]) -> Json | None:
+    """Return the mean of each figure, nested ones too, over the runs that have it."""
     means: Json = {}
     for key in dict.fromkeys(key for tally in tallies for key in tally):
         found = [tally[key] for tally in tallies if key in tally]
-        means[key] = _recall(found) if isinstance(found[0], dict) else _mean(found)
+        means[key] = _means(found) if isinstance(found[0], dict) else _mean(found)
     return means or None
 
 
@@ -266,7 +303,8 @@ def _median(runs: Sequence[RunRecord], name: str, measure: str) -> Interval | No
     reached = [run.reached[name][MEASURES[measure]] for run in runs if name in run.reached]
     short = [run for run in runs if name not in run.reached]
     ends = [run.summary[measure] for run in short]
-    if None in reached + ends:
+    is_bound = measure == "cost_usd" and any(run.summary["cost_is_upper_bound"] for run in runs)
+    if is_bound or None in reached + ends:
         return None
     # A failed or stalled run will never arrive, so it is censored at the furthest point of any run.
     furthest = max(reached + ends + [run.cap or 0 for run in short if measure == "turns"])
@@ -276,22 +314,27 @@ def _median(runs: Sequence[RunRecord], name: str, measure: str) -> Interval | No
 
 def _title(record: RunRecord) -> str:
     manifest, start = record.manifest, record.manifest["start"]
+    if record.player.imported:
+        return f"{record.run.name}, imported"
+    game = manifest["rom"]["name"]
+    if record.history and not GAME_KEYS & record.sweep.keys():
+        game += f" at load {record.history.load}"
     if start["kind"] == "scenario":
-        return f"Scenario {start['name']}, on {manifest['rom']['name']}"
+        return f"Scenario {start['name']}, on {game}"
     if parent := manifest["parent"]:
-        return f"{manifest['rom']['name']}, from turn {parent['turn']:,} of {parent['run']}"
+        return f"{game}, from turn {parent['turn']:,} of {parent['run']}"
     where = "power-on" if start["kind"] == "power-on" else f"{start['kind']} {start['sha256'][:8]}"
-    return f"{manifest['rom']['name']}, from {where}"
+    return f"{game}, from {where}"
 
 
-def _run(record: RunRecord, arm: Arm, measure: Measure) -> Json:
+def describe_run(record: RunRecord, arm: Arm, measure: Measure) -> Json:
     """Return the row of a run that counts."""
     summary, value = record.summary, measure.of(record)
     return {
         "run": record.folder,
         "arm": arm.label,
         "protocol": protocol_name(record),
-        **{key: summary[key] for key in (*RUN_KEYS, *MORE_RUN_KEYS, *TOKENS)},
+        **{key: summary[key] for key in (*RUN_KEYS, *MORE_RUN_KEYS, *COUNTS)},
         "sweep": record.sweep,
         "repeat": record.repeat,
         "outcome": value and value.number,
@@ -300,6 +343,8 @@ def _run(record: RunRecord, arm: Arm, measure: Measure) -> Json:
         "notes": {key: record.notes.get(key) for key in NOTES_FIGURES},
         "memory": record.memory,
         "recall": record.recall and record.recall["recall"],
+        "unreached": record.recall and record.recall["unreached"],
+        "stalled_share": _stalled_share(record, measure),
         "added": record.added,
         "evidence_turn": record.evidence[0] or None,
         "failure": record.failure,
@@ -310,17 +355,17 @@ def _run(record: RunRecord, arm: Arm, measure: Measure) -> Json:
     }
 
 
-def _apart(record: RunRecord, why: str, arm: str | None = None) -> Json:
-    """Return the row of a run that no figure counts."""
+def _apart(record: RunRecord, why: str, arm: Arm) -> Json:
+    """Return the row of a run that counts only in its arm's total cost."""
     summary = record.summary
     return {
         "run": record.folder,
-        "arm": arm or summary["model"] + marks_suffix(record.player),
+        "arm": arm.label,
         "protocol": protocol_name(record),
         "sweep": record.sweep,
         "added": record.added,
         "why": why,
-        "detail": summary["stop_message"] if why == record.why_apart != "unscored" else None,
+        "detail": summary["stop_message"] if why == record.why_apart else None,
         **{key: summary[key] for key in RUN_KEYS},
         "milestones": record.reached,
     }

@@ -1,21 +1,21 @@
 """Computes a report's intervals and tests from plain numbers.
 
-benchmarks/statistics_check.py measures how often they err.
+benchmarks/statistics_check.py measures how often they err. The short formulas are written out, and tested
+against scipy.stats, because importing that would take a fifth of a small report's time.
 """
 
 import itertools
 import math
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from statistics import NormalDist, fmean
 
 import numpy
+import scipy  # its parts are slow to import, and this way each is loaded when first used
 from numpy.typing import NDArray
-from scipy import stats
 
 ALPHA = 0.05
-LEVEL = 1 - ALPHA
 # A test with more arrangements than this samples this many, with a fixed seed.
 ARRANGEMENTS = 20_000
 # With fewer worlds than this, all of them lean the same way by chance more than one time in twenty.
@@ -43,8 +43,10 @@ class Difference:
 
 def share(reached: int, runs: int) -> Interval:
     """Return the share of runs that arrived, with Wilson's interval."""
-    low, high = stats.binomtest(reached, runs).proportion_ci(LEVEL, method="wilson")
-    return Interval(reached / runs, float(low), float(high))
+    z = NormalDist().inv_cdf(1 - ALPHA / 2)
+    middle, half = reached + z**2 / 2, z * math.sqrt(reached * (runs - reached) / runs + z**2 / 4)
+    low, high = ((middle + side * half) / (runs + z**2) for side in (-1, 1))
+    return Interval(reached / runs, low if reached else 0.0, high if reached < runs else 1.0)
 
 
 def mean(values: Sequence[float], limits: tuple[float, float]) -> Interval:
@@ -62,20 +64,25 @@ def median(reached: Sequence[float], censored: Sequence[float]) -> Interval:
     soonest, latest = sorted([*reached, *censored]), sorted(reached) + [math.inf] * len(censored)
     if len(soonest) < 6:  # even their whole range holds the median less than 95% of the time
         return Interval(_kaplan_meier_median(reached, censored))
-    low, high = float(stats.mstats.median_cihs(soonest)[0]), float(stats.mstats.median_cihs(latest)[1])
+    low, high = (
+        float(scipy.stats.mstats.median_cihs(soonest)[0]),
+        float(scipy.stats.mstats.median_cihs(latest)[1]),
+    )
     return Interval(_kaplan_meier_median(reached, censored), low, high if math.isfinite(high) else None)
 
 
 def _kaplan_meier_median(reached: Sequence[float], censored: Sequence[float]) -> float | None:
     """Return the value by which half of the runs had arrived, or None if half never did."""
-    if not reached:
-        return None
-    curve = stats.ecdf(stats.CensoredData(uncensored=reached, right=censored)).sf
-    values, left = curve.quantiles, curve.probabilities
-    at_half, below_half = values[left <= 0.5 + 1e-9], values[left < 0.5 - 1e-9]
-    if not len(at_half):
-        return None
-    return float((at_half[0] + below_half[0]) / 2 if len(below_half) else at_half[0])
+    left, halves = 1.0, []
+    # At equal values arrivals come first, since a run that was censored there was still under way.
+    ends = sorted([(value, False) for value in reached] + [(value, True) for value in censored])
+    for earlier, (value, is_censored) in enumerate(ends):
+        left *= 1 if is_censored else 1 - 1 / (len(ends) - earlier)
+        if not is_censored and left <= 0.5 + 1e-9:
+            halves.append(value)
+            if left < 0.5 - 1e-9:  # if exactly half were left before, the median lies between the two
+                break
+    return fmean(halves) if halves else None
 
 
 def unpaired_difference(first: Sequence[float], second: Sequence[float]) -> Difference:
@@ -98,9 +105,12 @@ def _student(samples: list[Numbers]) -> tuple[float, ...]:
     """
     if min(map(len, samples)) < 2 or max(map(numpy.ptp, samples)) < 1e-9:
         return ()
-    with warnings.catch_warnings(action="ignore"):  # scipy warns if one arm's runs are all alike
-        test = stats.ttest_ind(*samples, equal_var=False) if samples[1:] else stats.ttest_1samp(*samples, 0)
-    return tuple(map(float, test.confidence_interval(LEVEL)))
+    sizes = numpy.array([len(sample) for sample in samples])
+    variances = numpy.array([sample.var(ddof=1) for sample in samples]) / sizes
+    freedom = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
+    middle = samples[0].mean() - sum(sample.mean() for sample in samples[1:])
+    half = scipy.special.stdtrit(freedom, 1 - ALPHA / 2) * math.sqrt(variances.sum())
+    return float(middle - half), float(middle + half)
 
 
 # scipy's permutation_test builds its arrangements again for each call, which a simulation cannot afford.
@@ -119,14 +129,15 @@ def paired_p(gaps: Numbers, arrangements: int = ARRANGEMENTS) -> Numbers:
     if pairs == 1:  # no flip changes the sum of squares, so the sum ranks flips as t does
         return _tail(abs(signs @ flat), abs(flat.sum(axis=0)), exact)
     signs = numpy.vstack([numpy.ones(worlds * pairs), signs]).reshape(-1, worlds, pairs)
-    total = squares = numpy.zeros((len(signs), len(gaps)))
+    total, squares = numpy.zeros((2, len(signs), len(gaps)))
     for world in range(worlds):
         sums = signs[:, world] @ gaps[:, world].T
-        total, squares = total + sums, squares + sums**2
+        total += sums
+        squares += numpy.square(sums, out=sums)
     ordered_as_t = total**2 / numpy.maximum(squares, 1e-18)
     by_world = gaps.mean(axis=2)
     t = by_world.mean(axis=1) * math.sqrt(worlds) / numpy.maximum(by_world.std(axis=1, ddof=1), 1e-18)
-    student: Numbers = 2 * stats.t.sf(abs(t), worlds - 1)
+    student: Numbers = 2 * scipy.special.stdtr(worlds - 1, -abs(t))
     return numpy.maximum(_tail(ordered_as_t[1:], ordered_as_t[0], exact), student)
 
 
@@ -146,6 +157,12 @@ def least_paired_p(worlds: int, pairs: int = 1) -> float:
 def least_unpaired_p(first: int, second: int) -> float:
     """Return the smallest p that an unpaired test of arms of these sizes can give."""
     return max((2 if first == second else 1) / math.comb(first + second, first), 1 / (ARRANGEMENTS + 1))
+
+
+def fewest_units(*, paired: bool, pairs: int, family: int) -> int | None:
+    """Return the fewest worlds, or runs a side, at which one of `family` tests can reach a verdict."""
+    least = (least_paired_p(size, pairs) if paired else least_unpaired_p(size, size) for size in range(1, 30))
+    return next((size for size, p in enumerate(least, 1) if p * family < ALPHA), None)
 
 
 def _tail(shuffled: Numbers, observed: Numbers, exact: bool) -> Numbers:

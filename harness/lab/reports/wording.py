@@ -1,13 +1,14 @@
 """Writes a report's sentences: what each comparison found, and what a reader must know to trust it."""
 
 import itertools
+from collections import Counter
 
 from harness.lab.reports.arms import Arm, grouped
 from harness.lab.reports.design import differing
 from harness.lab.reports.outcomes import Measure, Outcome
 from harness.lab.reports.records import RunRecord
 from harness.runlog.records import Json
-from harness.text import counted
+from harness.text import counted, one_line
 
 # The keys of a comparison that hold a value for each of its two sides.
 SIDES = ("sizes", "runs", "arrived", "means")
@@ -111,12 +112,19 @@ def _how_surely(comparison: Json, outcome: Outcome, family: int, is_bound: bool)
     paired = comparison["paired"]
     units = counted(size, f"paired {unit}") if paired else f"{size} against {counted(other, unit)}"
     if comparison["verdict"] == "too_few":
-        return units
+        needed = counted(comparison["needed"] or 0, f"paired {unit}" if paired else unit)
+        least = f"a verdict needs at least {needed}{'' if paired else ' a side'}"
+        return f"{units}, and {least if comparison['needed'] else 'too many comparisons for any verdict'}"
     low, high, interval = comparison["difference"]["low"], comparison["difference"]["high"], ""
     if low is not None:
         interval = f"95% interval {outcome.figure(low)} to {outcome.figure(high)}{' or more' * is_bound}; "
     corrected = " after Holm’s correction" if family > 1 else ""
-    return f"{interval}{'p < 0.001' if p < 0.001 else f'p = {p:.3f}'}{corrected}; {units}"
+    return f"{interval}{p_in_words(p)}{corrected}; {units}"
+
+
+def p_in_words(p: float) -> str:
+    """Return a p-value as it is written in a sentence."""
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
 
 def not_pooled(group: Json, groups: list[Json]) -> list[str]:
@@ -151,6 +159,14 @@ def not_compared(arms: list[Arm], comparisons: list[Json]) -> list[str]:
     ]
 
 
+def left_out(arm: Arm, apart: list[Json]) -> str:
+    """Return a sentence on why none of an arm's runs counts, given the rows of the runs set apart."""
+    rows = [row for row in apart if row["arm"] == arm.label]
+    reasons = ", ".join(f"{why} ×{count}" for why, count in Counter(row["why"] for row in rows).items())
+    detail = one_line(next(filter(None, (row["detail"] for row in rows)), ""), 300)
+    return f"{arm.label} is left out, since none of its runs counts: {reasons}. {detail}".strip()
+
+
 def ended_early(runs: list[RunRecord], measure: Measure) -> list[str]:
     """Return cautions on how the outcome counts the runs that stopped before the cap."""
     outcome, milestone, cap = measure
@@ -162,6 +178,12 @@ def ended_early(runs: list[RunRecord], measure: Measure) -> list[str]:
         how = ". Such a run counts with what it had by then"
     if stalled:
         cautions.append(f"max_stall stopped {counted(len(stalled), 'run')}{how}.")
+    at_goal = sum(run.summary["stop_reason"] == "goal" and run.turns < cap for run in runs)
+    if at_goal and (outcome.name == "explored" or runs[0].is_rescored):
+        cautions.append(
+            f"{counted(at_goal, 'run')} ended before turn {cap:,}, at the goal of the referee that watched "
+            "the play. Such a run counts with what it had by then."
+        )
     values = (measure.of(run) for run in runs if run.turns < cap)
     if outcome.name == "survival" and (intact := sum(not value.complete for value in values if value)):
         cautions.append(
@@ -183,6 +205,11 @@ def unevenness(arms: list[Arm]) -> list[str]:
             cautions.append(
                 f"{arm.label} had {counted(forced, 'forced handoff')}, which shortened its conversations."
             )
+        if any(run.summary["cost_is_upper_bound"] for run in arm.runs):
+            cautions.append(
+                f"The cost of {arm.label} is only an upper bound, so it is not compared. Its cache hits were "
+                "priced as fresh input: give its config a `cached` price."
+            )
     if len(caps := {str(run.max_stall or "none") for run in runs}) > 1:
         cautions.append(
             f"These runs were stopped under different rules: max_stall {' and '.join(sorted(caps))}. "
@@ -200,6 +227,6 @@ def unevenness(arms: list[Arm]) -> list[str]:
             f"In {counted(unseen, 'run')} the player pressed past the evidence, so no screenshot showed it. "
             "Survival is counted there from when the game gave it."
         )
-    if any(not run.summary["verified"] for run in runs):
+    if any(run.is_scored and not run.summary["verified"] for run in runs):
         cautions.append("This ROM is not a release that the referee knows, so its milestones are unverified.")
     return cautions

@@ -56,6 +56,7 @@ def write_run(name, reached=None, *, seed=0, cap=100, turns=None, stop="", cost=
         },
     }
     receipt = {"cost_usd": cost, "model": changes.pop("served", model)} | changes.pop("receipt", {})
+    is_read = not changes.pop("unread", False)
     for path, value in changes.items():
         section, _, key = path.partition("__")
         manifest[section] = manifest[section] | {key: value} if key else value
@@ -72,8 +73,8 @@ def write_run(name, reached=None, *, seed=0, cap=100, turns=None, stop="", cost=
             "rejected": None,
             "receipt": receipt,
         }
-        event = {"buttons": ["a"] * PRESSES, "frame": "f", "totals": {"cost_usd": cost and cost * turn}}
-        if manifest["game"]:
+        event = {"buttons": ["a"] * PRESSES, "frame": "f" * 64, "totals": {"cost_usd": cost and cost * turn}}
+        if manifest["game"] and is_read:
             new = {name: PRESSES * turn for name, when in reached.items() if when == turn}
             event["referee"] = {"milestones": new, "facts": {"starter": ("sun", "mist")[seed % 2]}}
         events += [{"type": "reply", "turn": turn, **said}, {"type": "turn", "turn": turn, **event}]
@@ -89,7 +90,7 @@ def write_run(name, reached=None, *, seed=0, cap=100, turns=None, stop="", cost=
     return folder
 
 
-def write_arm(name, turns, **changes):
+def write_arm(name, turns, /, **changes):
     """Write one run for each of `turns`, which is when it reached the goal, or None if it met its cap."""
     for seed, turn in enumerate(turns):
         write_run(f"{name}-{seed}", turn and {"parcel": turn}, seed=seed, **changes)

@@ -32,7 +32,7 @@ def test_only_finished_runs_count_and_each_once(vharness):
     write_run("cost", {"starter": 2}, turns=5, stop="max_cost")
     write_run("fault", turns=5, stop="no_tool_calls")
     write_run("killed", {"parcel": 2}, stop=None)
-    write_run("unscored", game=None)
+    write_run("unscored", game__verified=False, unread=True)
     write_run("early-goal", {"starter": 2}, config__goal="starter")
     (write_run("damaged") / "events.jsonl").write_text("nonsense\n")
     writer = LogWriter(write_run("playing", turns=5, stop=None))

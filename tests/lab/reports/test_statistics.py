@@ -67,3 +67,21 @@ def test_the_widest_gap_needs_enough_runs(runs, paired, comparisons, verdict):
     difference = difference_of([10] * runs, [900] * runs, paired=paired)
     assert statistics.verdicts([difference] * comparisons)[0][0] == verdict
     assert difference.interval == Interval(-890)
+
+
+def test_shares_and_medians_agree_with_scipy():
+    chance = numpy.random.default_rng(0)
+    for runs in range(1, 30):
+        reached = int(chance.integers(runs + 1))
+        ours, theirs = statistics.share(reached, runs), stats.binomtest(reached, runs)
+        assert (ours.low, ours.high) == pytest.approx(tuple(theirs.proportion_ci(method="wilson")))
+        arrived, censored = chance.integers(1, 9, runs), chance.integers(1, 9, runs // 2)
+        curve = stats.ecdf(stats.CensoredData(uncensored=arrived, right=censored)).sf
+        halves = [curve.quantiles[curve.probabilities <= 0.5 + edge][:1] for edge in (1e-9, -1e-9)]
+        expected = numpy.concatenate(halves).mean() if len(halves[0]) else None
+        assert statistics.median(arrived.tolist(), censored.tolist()).value == expected
+
+
+@pytest.mark.parametrize(("paired", "family", "needed"), [(True, 1, 6), (True, 3, 7), (False, 1, 4)])
+def test_the_fewest_units_for_a_verdict(paired, family, needed):
+    assert statistics.fewest_units(paired=paired, pairs=1, family=family) == needed
