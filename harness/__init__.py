@@ -46,6 +46,7 @@ __all__ = [
     "table",
     "trace_notes",
     "verify",
+    "verify_all",
     "whatif",
 ]
 
