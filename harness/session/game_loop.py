@@ -71,19 +71,18 @@ class GameLoop:
         """Yield the loop's events, with the hashes, frame, totals and referee's report that the log adds."""
         for step in play(self.protocol.rules, self.state, self, self.kit):
             event = cast(Event, step)
+            # The referee sees the first screen and each turn's last, before the totals take in its presses.
+            if self.referee and (event["type"] == "turn" or (event["type"], event["turn"]) == ("prompt", 1)):
+                self.referee.see(self.pad.screen)
             self.totals.add(event)
             match event["type"]:
                 case "prompt":
                     event["message"] = notes_by_reference(event["message"], self.state.notes)
-                    if self.referee and event["turn"] == 1:  # the first screen may show a milestone already
-                        self.referee.see(self.pad.screen)
                 case "reply":
                     event["request"], event["digest"] = self._last_request_hash, reply_digest(event)
                 case "turn":
                     event["frame"] = self.frames.keep(self.pad.screen())
                     event["totals"] = self.totals.for_turn_event()
-                    if self.referee:
-                        self.referee.see(self.pad.screen)
                     report = self.referee.report() if self.referee else {}
                     self._faults += report.pop("faults", [])
                     if report:
