@@ -10,7 +10,7 @@ import pytest
 from harness.runlog.run import open_run
 
 PAGE = (Path(__file__).parents[2] / "docs/games.md").read_text(encoding="utf-8")
-EXAMPLE, COMMANDS = re.findall(r"^```(?:python|bash)\n(.*?)^```", PAGE, re.M | re.S)
+EXAMPLE, COMMANDS = re.findall(r"^```(?:python|bash)\n(.*?)^```", PAGE, re.M | re.S)[-2:]
 READ_LINE = EXAMPLE.splitlines().index("    def read(self, memory):") + 1
 FAILS_AFTER_A = EXAMPLE.replace("signs =", "__import__('json').loads('{' * a_count or '0')\n        signs =")
 LEAVES_A_MARK = "open('loaded', 'w').close()\n"
