@@ -1,5 +1,6 @@
 """Hangs, clocks and other programs' files, as a user meets them."""
 
+import json
 import signal
 import subprocess
 import sys
@@ -8,9 +9,10 @@ from pathlib import Path
 
 import pytest
 
+from harness.consoles.gba import GameBoyAdvance
 from harness.runlog.run import open_run
 from tests.consoles.cards import GB, patched, rzip
-from tests.consoles.programs import clock_reader
+from tests.consoles.programs import clock_reader, overflow_counter
 from tests.session.support import events, quick_protocol, script
 
 # Once A is down it meets an illegal opcode, on which PyBoy spins.
@@ -84,3 +86,21 @@ def test_a_packed_and_padded_save_starts_the_same_game_as_the_plain_one(vharness
         vharness("run", *game, *presses("start"), "--max-turns", 1, "--out", name)
     assert open_run("packed").manifest["start"] == open_run("plain").manifest["start"]
     assert frames("packed") == frames("plain")
+
+
+@pytest.mark.slow
+def test_a_run_keeps_cascaded_timers_and_one_from_the_first_release_still_verifies(vharness, monkeypatch):
+    Path("game.gba").write_bytes(overflow_counter().data)
+    Path("quick.yaml").write_text("extends: blank-page-v1\nfixed_wait: 8\nboot_frames: 12\n")
+    played = ("run", "--rom", "game.gba", "--model", "random", "--protocol", "quick.yaml", "--max-turns", 3)
+    vharness(*played, "--out", "new")
+    with monkeypatch.context() as released:
+        released.setattr(GameBoyAdvance, "keeps_timers", False)
+        vharness(*played, "--out", "old")
+    manifest = json.loads(Path("old/run.json").read_bytes())
+    del manifest["keeps_timers"]
+    Path("old/run.json").write_text(json.dumps(manifest))
+    new, old = ([turn["frame"] for turn in open_run(run).events("turn")] for run in ("new", "old"))
+    assert new != old
+    for run in ("new", "old"):
+        vharness("verify", run)

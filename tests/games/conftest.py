@@ -19,12 +19,6 @@ def play(vharness):
 
 
 @pytest.fixture
-def game(tmp_path):
+def game():
     """The options that force a referee."""
-
-    def game(name):
-        path = tmp_path / "game.yaml"
-        path.write_text(f"game: {name}\n")
-        return ("--config", path)
-
-    return game
+    return lambda name: ("--game", name)

@@ -61,7 +61,8 @@ def test_only_playing_on_loads_the_code_and_no_request_changes(refereed, vharnes
     assert on == off
 
     Path("loaded").unlink()
-    for command in (["verify"], ["show"], ["score"], ["score", "--replay"]):
+    vharness("verify", "run", status=3)
+    for command in (["show"], ["score"], ["score", "--replay"]):
         vharness(*command, "run")
     assert not Path("loaded").exists()
 
@@ -75,6 +76,15 @@ def test_only_playing_on_loads_the_code_and_no_request_changes(refereed, vharnes
         "pressed",
         "moved",
     }
+
+
+def test_a_referee_that_a_config_names_is_not_loaded_until_it_is_approved(vharness):
+    Path("card.py").write_text(LEAVES_A_MARK + EXAMPLE)
+    Path("theirs.yaml").write_text("model: random\nrom: testcard-gb\ngame: card.py:Card\nmax_turns: 1\n")
+    assert "card.py:Card" in vharness("run", "--config", "theirs.yaml", status=2).stderr
+    assert not Path("loaded").exists()
+    vharness("run", "--config", "theirs.yaml", "--trust")
+    assert Path("loaded").exists()
 
 
 def test_an_exception_is_logged_once_with_its_line_and_the_run_goes_on(refereed, vharness):
