@@ -11,6 +11,7 @@ from functools import partial
 from math import log2
 from pathlib import Path
 from statistics import fmean, stdev
+from typing import Any
 
 import harness
 from harness.games.ledger import FIRST, SECOND
@@ -36,7 +37,12 @@ class _Unrevising(Keeper):
 def played_recall(game: Game, choosy: bool) -> float:
     """Return the recall of the scribe when it really plays the game under bounded-v2."""
     with tempfile.TemporaryDirectory() as scratch:
-        settings = {"rom": game.edition.name, "seed": game.seed, "protocol": "bounded-v2", "max_turns": 450}
+        settings: dict[str, Any] = {
+            "rom": game.edition.name,
+            "seed": game.seed,
+            "protocol": "bounded-v2",
+            "max_turns": 450,
+        }
         run = harness.run(model="scribe", params={"choosy": choosy}, out=Path(scratch, "run"), **settings)
         return float(harness.score(run.folder)["recall"]["recall"])
 

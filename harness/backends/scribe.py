@@ -113,9 +113,9 @@ class Scribe:
             lines = keeper.updated(lines, Notice(spent=(page.owner,)))
         else:
             buttons, lines = page.keys, keeper.updated(lines, page.notice)
-        kept, calls = self._write(request, shown, lines)
+        written, calls = self._write(request, shown, lines)
         calls.append(tool_call(request, "press_buttons", buttons=buttons))
-        left_over = "\n".join(line for line in lines if line not in kept)
+        left_over = "\n".join(line for line in lines if line not in written)
         return Reply(text=left_over or _NOTHING, calls=calls, receipt=dict(_RECEIPT))
 
     def _write(self, request: Request, shown: str, lines: list[str]) -> tuple[set[str], list[Call]]:

@@ -60,7 +60,13 @@ def memory_command(
     """
     stops: list[Stop] = []
     with LiveStatus() as status:
-        shown = asking_callbacks(status, stops)
+
+        def on_run(done: int, total: int) -> None:
+            line = f"run {done + 1:,}/{total:,}"
+            if total > 1:
+                status.update(lambda: Columns([ProgressBar(total, done, width=40), line]), line)
+
+        shown = asking_callbacks(status, stops) | {"on_run": on_run}
         report = check_memory(names, probe=probe, max_cost=max_cost, dry_run=dry_run, trust=trust, **shown)
     if as_json:
         options.print_json(report)

@@ -70,6 +70,7 @@ def check_memory(
     probe: Name | None = None,
     max_cost: float | str | None = None,
     dry_run: bool = False,
+    on_run: Callable[[int, int], None] = lambda done, total: None,
     trust: bool = False,
     tell: Tell,
     progress: Callable[[int, int, float], None],
@@ -78,7 +79,7 @@ def check_memory(
     """Return flat lists of `runs`, `facts` and `probes`, whose entries each name their `run`.
 
     `probe` is the config of a model to ask, and then only its probes are listed. `on_stop` is called if the
-    asking ends early.
+    asking ends early, and `on_run` before each run's facts are followed.
     """
     from harness.lab.memory.facts import fact_lives, measures_of
     from harness.lab.memory.probes import probe_results
@@ -96,7 +97,8 @@ def check_memory(
     if stop:
         on_stop(stop)
     report: Json = {"runs": [], "facts": [], "probes": [], "stop_reason": stop and stop.reason}
-    for run in runs:
+    for done, run in enumerate(runs):
+        on_run(done, len(runs))
         lives, game, named = fact_lives(run), run.manifest["game"], {"run": str(run.folder)}
         about = {"game": game and game["name"], "player": run.player.name, "marks": run.player.marks}
         report["runs"].append({**named, **about, "measures": measures_of(lives)})

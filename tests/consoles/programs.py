@@ -33,7 +33,7 @@ def timer_poller():
 
 
 def overflow_counter():
-    """Starts timer 2, which overflows about once a frame, and copies timer 3's count to memory and the screen."""
+    """Starts timer 2, which overflows about once a frame, and shows and stores timer 3's count of that."""
     start = (0xE2800C01, 0xE3A01084, 0xE1C010BE, 0xE3A01000, 0xE3811CF0, 0xE1C010B8, 0xE3A01081, 0xE1C010BA)
     copy = (0xE1D010BC, 0xE3A04402, 0xE1C410B0, 0xE3A04406, 0xE1C410B0)  # timer 3 to 02000000 and 06000000
     return gba_program([*SHOW_BITMAP, *start, *forever(copy)], b"VHOC")
