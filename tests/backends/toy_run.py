@@ -64,7 +64,8 @@ class ToyRun:
     def ask(self, **options):
         """One reply to a first turn."""
         message = {"role": "user", "content": self.kit.observe(self.state)}
-        return self.backend.reply(agent.build_request(self.rules, self.kit, [message], "turn", 1, **options))
+        request = agent.build_request(self.rules, self.kit, [message], "turn", 1)
+        return self.backend.reply(replace(request, **options))
 
     def of(self, kind):
         return [event for event in self.events if event["type"] == kind]
