@@ -60,9 +60,14 @@ def test_counts_that_level_off_stop_the_run_before_that_reply_is_played(connect,
     assert "turn 5 may have been cut too" in str(stop)
 
 
-def test_a_handoff_is_not_written_from_a_cut_conversation(connect):
-    _, run = connect("openai", counting(594, 786, 700), rules={"handoff_every": 2})
+@pytest.mark.parametrize("count", [786, 650])
+def test_a_handoff_is_not_written_from_a_cut_conversation(connect, count):
+    _, run = connect("openai", counting(594, 786, count), rules={"handoff_every": 2})
     assert (stop_of(run, 3).reason, run.of("handoff")) == ("context_cut", [])
+
+
+def test_a_template_may_add_less_to_a_handoffs_request_than_to_a_turns(connect):
+    assert connect("openai", counting(589, 772, 740), rules={"handoff_every": 2})[1].play(3).state.turn == 3
 
 
 def test_a_cut_stops_each_resume_until_the_server_is_fixed(vharness, play, serve):

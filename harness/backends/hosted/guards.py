@@ -50,14 +50,14 @@ class ContextGuard:
 
     def __init__(self) -> None:
         self._last: tuple[int, Purpose, Receipt] = (0, "handoff", {})
-        self._has_risen = False
+        self._last_rise = 0
         self._lowest_opening = self._lowest_later = math.inf
 
     def add(self, turn: int, purpose: Purpose, receipt: Receipt) -> None:
         """Take note of a reply that was kept."""
         count = receipt.get("input_tokens")
         if count and (before := self._count_before(turn, purpose, receipt)):
-            self._has_risen |= count > before
+            self._last_rise = count - before if count > before else self._last_rise
             self._lowest_later = min(self._lowest_later, count)
         elif count and purpose == "turn":
             self._lowest_opening = min(self._lowest_opening, count)
@@ -66,9 +66,10 @@ class ContextGuard:
     def stop_for(self, turn: int, purpose: Purpose, receipt: Receipt) -> Stop | None:
         """Return a Stop if a longer request was counted as no longer than the one before it."""
         count, before = receipt.get("input_tokens") or 0, self._count_before(turn, purpose, receipt)
-        if not (
-            self._has_risen and self._lowest_opening <= min(self._lowest_later, count) and count <= before
-        ):
+        counts_everything = self._last_rise and self._lowest_opening <= min(self._lowest_later, count)
+        # A handoff's request adds few tokens, and may lack what a template or tool_choice adds to a turn's.
+        is_small_fall = purpose == "handoff" and 0 < before - count < self._last_rise / 2
+        if count > before or is_small_fall or not counts_everything:
             return None
         return Stop(
             "context_cut",
