@@ -40,7 +40,6 @@ class GamelessSetup:
     # This logs the wait and sleeps through it. It raises Stop if the user interrupts.
     wait: Callable[[Wait], None] = lambda wait: None
     answered_before: bool = False  # the server has answered in this run, so an outage is worth waiting for
-    repairs_before: frozenset[str] = frozenset()  # the repairs named in this run's receipts so far
     replies_before: Iterable[ReplyEvent] = ()  # this run's replies before a resume, to be read once
 
 
