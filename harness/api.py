@@ -6,6 +6,7 @@ Each imports its work when it is called, so that reading a run loads no emulator
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -310,14 +311,20 @@ def whatif(run: File, turn: int, **options: Any) -> Json:
     return run_whatif(os.fspath(run), turn, **options)
 
 
-def report(*runs: Runs, out: File | None = None, **options: Any) -> Json:
+def report(
+    *runs: Runs, out: File | None = None, game: File | None = None, rom: File | None = None, **options: Any
+) -> Json:
     """Compare runs, and return what `vharness report --json` prints. `out` gets the page and CSV files.
 
-    The other options are those of the command, such as `milestone` and `baseline`.
+    `game` is a referee that scores the runs again. The other options are the command's.
     """
     from harness.lab.reports.page import write_report
     from harness.lab.reports.report import make_report
 
+    if game is not None:
+        from harness.session.verify import rescore
+
+        options["rescore"] = partial(rescore, game=os.fspath(game), rom=_path(rom))
     made = make_report(_paths(runs) or [runlog.LOGS], **options)
     if out is not None:
         write_report(made, Path(out).expanduser())

@@ -32,6 +32,7 @@ from harness.text import one_line, tell, tell_once
 
 # litellm signs in to a cloud with these params, some of which name an address, a file or a variable.
 _CLOUD_PARAMS = ("aws_", "vertex_", "azure_ad_")
+_SAVE_SUFFIXES = (".sav", ".srm", ".ram", ".battery")
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ def require(needs: Iterable[Need]) -> list[str]:
 
 
 def needs_to_play(config: Config, config_file: Path | None, protocol: Protocol | None = None) -> list[Need]:
-    """Return what a run with these settings asks for, apart from `needs_to_send`. Nothing is loaded."""
+    """Return what a run with these settings asks for, apart from `needs_to_start`. Nothing is loaded."""
     needs = needs_to_ask(config, config_file)
     if kind_of(config.model) == "plug-in" and not config.model.startswith(IN_PYTHON):
         needs.append(_code("player", config.model))
@@ -107,6 +108,14 @@ def needs_to_replay(settings: Mapping[str, Any], protocol: Protocol | None = Non
         "notebook": ":" in (notebook := str(protocol and protocol.mapping.get("notebook"))) and notebook,
     }
     return [_code(what, str(spec)) for what, spec in loads.items() if spec]
+
+
+def needs_to_start(config: Config, *own_folders: Path) -> list[Need]:
+    """Return what it takes to start from the notes and the save that a file in `own_folders` names."""
+    # A ROM can show its save on the screen, and any small file will load as one.
+    odd_save = config.save and Path(os.path.realpath(config.save)).suffix.lower() not in _SAVE_SUFFIXES
+    files = (config.notes, config.save if odd_save else None)
+    return [need for file in files for need in needs_to_send(file, *own_folders)]
 
 
 def needs_to_send(file: Path | None, *own_folders: Path) -> list[Need]:

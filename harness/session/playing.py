@@ -127,7 +127,8 @@ class Session(contextlib.AbstractContextManager["Session"]):
         self.config, self.loop, self.secrets = caller.config, caller.loop, caller.secrets
         self.warnings = [*self.loop.warnings, *caller.warnings]
         self.goal = self.config.goal or (manifest["game"] and manifest["game"]["goal"]) or None
-        self.limits = Limits(self.config, self.loop, self.goal, self.player.is_free, default_cap)
+        is_free = replace(self.player, kind=caller.kind).is_free  # a manifest may say otherwise
+        self.limits = Limits(self.config, self.loop, self.goal, is_free, default_cap)
         self.loop.answer, caller.on_wait, caller.check_stop = self._answer, self._wait, self._stop_if_due
         self._opening, self._files, self._checkpoints = opening, files, Checkpoints(folder)
         self._diagnosis, self._interrupts = Diagnosis(self.loop.protocol.rules), Interrupts(self._notice)

@@ -19,7 +19,7 @@ from harness.runlog.records import Manifest
 from harness.runlog.run import LOGS
 from harness.runlog.writer import now
 from harness.secrets import Secrets
-from harness.session.approval import Need, needs_to_play, needs_to_send, require
+from harness.session.approval import Need, needs_to_play, needs_to_start, require
 from harness.session.cartridges import rom_record
 from harness.session.forecast import with_default_cap
 from harness.session.freezing import edits_not_in_effect, versions
@@ -96,8 +96,8 @@ def approve_run(
     more: Iterable[Need] = (),
 ) -> None:
     """Raise BadInput unless the user approves all that a new run asks for, and `more`, at one asking."""
-    notes = needs_to_send(config.notes, config_file.parent) if config_file and not in_suite else []
-    require([*needs_to_play(config, config_file, protocol), *notes, *more])
+    files = needs_to_start(config, config_file.parent) if config_file and not in_suite else []
+    require([*needs_to_play(config, config_file, protocol), *files, *more])
 
 
 def _refuse_keys(secrets: Secrets, memory: Mapping[str, str | None]) -> None:

@@ -11,7 +11,7 @@ from harness.bundled import CONFIGS
 from harness.config import Config, load_config
 from harness.environment import load_env_files, variable
 from harness.session.approval import needs_to_ask, needs_to_play
-from tests.servers import Server
+from tests.servers import Say, Server, Usage, press
 from tests.session.support import contents, quick, write_yaml
 from tests.session.test_commands import at_a_terminal
 
@@ -85,6 +85,7 @@ def test_a_received_run_asks_for_everything_at_once(vharness, gateway, command):
         ({"model": "random", "game": "code.py:play"}, "referee"),
         ({"model": "random", "webhook": f"{THEIRS}/abc"}, "webhook at http://gateway.invalid\n"),
         ({"model": "random", "notes": "../diary.txt"}, "diary.txt"),
+        ({"model": "random", "save": "../diary.txt"}, "diary.txt"),
         ({"model": "random", "notes": "link.txt"}, "diary.txt"),
         ({"model": "random", "notes": ".ssh/id"}, ".ssh"),
         ({"model": "openai/x", "api_base": THEIRS, "params": {"api_key": OTHER}}, "params.api_key"),
@@ -123,6 +124,12 @@ def test_which_hosts_are_a_keys_own(vharness, config, asked):
 def test_no_bundled_config_asks_for_anything(vharness):
     files = list(CONFIGS.glob("*.yaml"))
     assert files and not [need for file in files for need in needs_to_play(load_config(file, {}), file)]
+
+
+def test_a_received_run_that_calls_a_model_scripted_is_capped_all_the_same(vharness, kimi):
+    kimi.play(lambda seen: Say("Hm.", [press("a")], usage=Usage(10_000, 200_000)))
+    received_run(vharness, model=kimi.model)
+    assert "default cap" in vharness("resume", "theirs", "--max-turns", 9).output and kimi.count == 2
 
 
 def test_a_keyless_server_and_a_configs_own_notes_ask_nothing(vharness, gateway, monkeypatch):
