@@ -166,7 +166,7 @@ def _overview(plan: Plan, rest: Estimate, slots: int, power: Iterable[tuple[str,
     at_once = f"{slots} at once" + (f", {suite.grid.max_per_provider} a provider" if is_paid else "")
     lines = [
         ("Suite", "whatif" if suite.path == WHATIF_SUITE else suite.path),
-        ("Game", ", ".join(dict.fromkeys(Path(job.config["rom"] or "errand").name for job in plan.arms))),
+        ("Game", ", ".join(dict.fromkeys(Path(job.rom).name for job in plan.arms))),
         ("Runs", f"{runs}; {len(plan.jobs) - len(plan.unfinished):,} finished"),
         ("Turns", f"up to {rest.turns:,} more; the forecasts assume them all"),
         ("Cost", cost if is_paid else "free"),

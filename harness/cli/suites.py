@@ -57,27 +57,38 @@ def _playing(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--milestone", metavar="ID", help="Declare what the arms are compared on. Default: the goal.")
 @click.option("--max-turns", metavar="N", help="The cap for each run.")
 @click.option("--max-total-cost", metavar="USD", help="The cap for all runs together, or none.")
-@click.option("--official", is_flag=True, help="Demand of every run what `run --official` does.")
+@click.option(
+    "--official/--no-official",
+    default=None,
+    help="Demand of every run what `run --official` does, or do not.",
+)
 @_playing
-def suite_command(file: str, official: bool, **flags: Any) -> None:
+def suite_command(file: str, **flags: Any) -> None:
     """Play every model under every protocol on every seed, and report.
 
-    FILE is a suite file, or a bundled one: demo.yaml and recall.yaml, which need no key, memory.yaml,
-    false-belief.yaml, notes-rule.yaml, aids.yaml or scenarios.yaml.
+    FILE is a suite file, or a bundled one: demo, recall and scenarios, which need no key; memory,
+    notebooks, false-belief, notes-rule and aids; or the events official-ledger, official-errand and
+    official-firered.
+
     The same command again continues what is unfinished, and repeats nothing.
     """
-    _play(partial(api.suite, file), official=official or None, **flags)
+    _play(partial(api.suite, file), **flags)
 
 
 @click.command("whatif")
 @click.argument("run")
 @click.option(
-    "--turn", type=click.IntRange(min=0), required=True, metavar="N", help="Play on after this turn."
+    "--turn",
+    type=click.IntRange(min=0),
+    required=True,
+    metavar="N",
+    help="Play on from the handoff after this turn.",
 )
 @click.option("--drop", multiple=True, metavar="TEXT", help="Remove the lines that hold this, in any case.")
 @click.option("--add", multiple=True, metavar="TEXT", help="Add this line. Both can be repeated.")
 @click.option("--notes", type=options.PATH, metavar="FILE", help="Replace the notebook with this text.")
 @click.option("--handoff", type=options.PATH, metavar="FILE", help="Replace the handoff with this text.")
+@click.option("--fresh", is_flag=True, help="Allow a turn with no handoff. Both arms lose the conversation.")
 @click.option("--repeats", metavar="K", help="Runs with the edit, and as many without (6).")
 @click.option("--config", "configs", multiple=True, metavar="FILE", help="Play this, not the run's player.")
 @click.option("--milestone", metavar="ID", help="End at this, and compare on it. Default: the run's goal.")

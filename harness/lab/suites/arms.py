@@ -1,6 +1,5 @@
 """A suite's arms: each combination of its scenarios, players, protocols, swept settings and edits."""
 
-import contextlib
 import itertools
 import re
 from collections import Counter
@@ -16,22 +15,27 @@ from harness.lab.reports.design import EDIT, PLAYER, PROTOCOL, Cell, Level, leve
 from harness.lab.suites.jobs import Job, shown_config
 from harness.lab.suites.spec import Grid, Scenario
 from harness.lab.suites.suite import Suite, SuitePlayer, folder_name, nested
-from harness.protocols import UNFROZEN, Protocol, limit_for, protocol_for, protocol_from
+from harness.protocols import RECALL_DEFAULT, UNFROZEN, Protocol, protocol_for, protocol_from
 from harness.runlog.conversation import digest
-from harness.runlog.records import Json
+from harness.runlog.records import Json, Manifest
 from harness.runlog.run import Run, open_run
+from harness.session.cartridges import rom_name
 from harness.session.players import is_hosted, kind_of
-from harness.userfiles import Settings, parse_number
+from harness.userfiles import Settings
 
 GAME_KEYS = ("rom", "patch", "load", "clock", "game", "gba_core")
+WORKING = "working"  # the name of an arm's protocol when that is whatever prompts.py holds
 
 
-def arms_of(suite: Suite, out: Path, default_clock: str) -> list[Job]:
-    """Return one job for each arm, to be copied for each seed and repeat."""
+def arms_of(suite: Suite, out: Path, stored: list[Manifest]) -> list[Job]:
+    """Return one job for each arm, to be copied for each seed and repeat.
+
+    `stored` describes the runs that are in `out`. A suite goes on with the defaults that it began with.
+    """
     choices = itertools.product(
         suite.scenarios, suite.players, suite.protocols, suite.protocol_sweep, suite.grid.edits or [None]
     )
-    arms = [_arm(suite, out, default_clock, *choice) for choice in choices]
+    arms = [_arm(suite, out, stored, *choice) for choice in choices]
     for name, count in Counter(arm.arm for arm in arms).items():
         if count > 1:
             raise BadInput(f"{suite.path} gives two arms the name {name}. Remove or rename one of the two.")
@@ -47,9 +51,7 @@ def arms_of(suite: Suite, out: Path, default_clock: str) -> list[Job]:
 
 def outcome_of(grid: Grid, job: Job) -> str:
     """Return the outcome that the suite declares, or else the one that its report will take."""
-    return grid.outcome or (
-        "recall" if traits_of(job.config["rom"]).has_recall and not grid.milestone else "turns"
-    )
+    return grid.outcome or ("recall" if traits_of(job.rom).has_recall and not grid.milestone else "turns")
 
 
 def cells_of(jobs: Iterable[Job]) -> list[Cell]:
@@ -78,7 +80,7 @@ def cells_of(jobs: Iterable[Job]) -> list[Cell]:
 def _arm(
     suite: Suite,
     out: Path,
-    default_clock: str,
+    stored: list[Manifest],
     scenario: Scenario | None,
     player: SuitePlayer,
     protocol: str | Json | None,
@@ -86,7 +88,11 @@ def _arm(
     edit_name: str | None,
 ) -> Job:
     grid = suite.grid
-    values = {"clock": default_clock, **player.config.model_dump(exclude_unset=True)}
+    predates_clock = any("clock" not in manifest["config"] for manifest in stored)
+    values = {
+        "clock": "stopped" if predates_clock else "running",
+        **player.config.model_dump(exclude_unset=True),
+    }
     values["seed"] = max(suite.seeds)
     if protocol:
         values["protocol"] = None if isinstance(protocol, dict) else protocol
@@ -100,7 +106,9 @@ def _arm(
     config = validate(Config, values)
     if config.max_turns is None:
         raise BadInput(f"{suite.path} sets no max_turns. Add it: runs are compared under a common cap.")
-    rule, base = _protocol(suite, protocol, config)
+    began_unbounded = any(f"+{WORKING}" in path.name for path in out.glob("*+*"))
+    has_recall = traits_of(rom_name(config)).has_recall and not began_unbounded
+    rule, base = _protocol(suite, protocol, config, has_recall)
     rules = _swept(base, fields, suite.path) if fields else base
     if grid.official and rules.label == UNFROZEN:
         raise BadInput(
@@ -145,27 +153,26 @@ def _arm(
     return job
 
 
-def _protocol(suite: Suite, entry: str | Json | None, config: Config) -> tuple[str, Protocol]:
+def _protocol(
+    suite: Suite, entry: str | Json | None, config: Config, has_recall: bool
+) -> tuple[str, Protocol]:
     """Return the name that an entry of `protocols` goes by in the suite, and its protocol."""
     if isinstance(entry, dict):
-        protocol = protocol_from(Settings(suite.path, entry), _protocol(suite, None, config)[1])
+        protocol = protocol_from(Settings(suite.path, entry), _protocol(suite, None, config, has_recall)[1])
         return str(entry.get("name") or f"inline-{protocol.fingerprint[:8]}"), protocol
     if suite.grid.fork and not config.protocol:
         parent = Run(suite.grid.fork.run).manifest["protocol"]
         return parent["label"], Protocol(parent["mapping"], parent["source"], parent["rehearsal"])
-    name = config.protocol or ("own" if config.model == "explorer" else "working")
-    return Path(name).stem if names_a_file(name) else name, protocol_for(config)
+    protocol = protocol_for(config, has_recall=has_recall)
+    default = RECALL_DEFAULT if has_recall and protocol.label == RECALL_DEFAULT else WORKING
+    name = config.protocol or ("own" if config.model == "explorer" else default)
+    return Path(name).stem if names_a_file(name) else name, protocol
 
 
 def _swept(base: Protocol, fields: Json, file: Path) -> Protocol:
-    """Return the protocol with swept fields. An enforced limit follows the budget that the model is told."""
-    changes = nested(fields)
-    for what in ("notes", "handoff"):
-        with contextlib.suppress(KeyError, ValueError):  # the protocol's own check names a bad value
-            budget = parse_number(changes[f"{what}_budget"], whole=True)
-            changes.setdefault(f"{what}_limit", limit_for(int(budget)))
+    """Return the protocol with the swept fields set."""
     try:
-        return replace(protocol_from(Settings(file, changes), base), source=base.source)
+        return replace(protocol_from(Settings(file, nested(fields)), base), source=base.source)
     except BadInput as error:
         raise BadInput(f"{file}: in the sweep, {str(error).removeprefix(f'{file}: ')}") from None
 

@@ -31,7 +31,7 @@ from harness.text import counted
 
 POWER = 0.8
 # To stay quick, a simulation draws fewer arrangements than a report, and scales a large design down.
-EXPERIMENTS, ARRANGEMENTS, MOST_SIMULATED = 500, 4096, 40
+EXPERIMENTS, ARRANGEMENTS, MOST_SIMULATED = 500, 1024, 40
 # Recall varies by 0.10 from the luck of some 44 questions, and by 0.07 more from run to run.
 RECALL_SPREAD, RECALL_DIFFERENCE = 0.12, 0.15
 MILESTONES_SPREAD = 2.0
@@ -111,7 +111,7 @@ def shape_of(plan: Plan) -> DesignShape | None:
         return None
     pairs, seeds = min(len(contrast.pairs) for contrast in contrasts), len(plan.suite.seeds)
     one_start = job.fork or job.config["state"] or (job.scenario and job.scenario.start.run)
-    has_worlds = (job.config["rom"] or "errand") in GENERATED and not one_start
+    has_worlds = job.rom in GENERATED and not one_start
     interactions = any(contrast.kind == "interaction" for contrast in contrasts)
     if unit_of(plan) == "repeat":
         return DesignShape(grid.repeats, pairs > 1, len(contrasts), pairs, 1, interactions)

@@ -7,7 +7,7 @@ from harness.backends.identity import player_identity
 from harness.backends.simple import MAX_SCRIPT_BYTES
 from harness.config import BUILT_IN_ROMS, Config, validate
 from harness.errors import BadInput
-from harness.games.catalogue import GENERATED
+from harness.games.catalogue import GENERATED, default_game
 from harness.lab.reports.records import FAILED
 from harness.lab.suites.spec import Edit, Fork, Scenario, file_hash
 from harness.lab.suites.suite import load_suite
@@ -17,7 +17,7 @@ from harness.runlog.records import Json
 from harness.runlog.run import Run
 from harness.runlog.summary import Totals
 from harness.secrets import HIDDEN
-from harness.session.cartridges import cartridge_for, rom_name
+from harness.session.cartridges import cartridge_for
 from harness.session.players import secrets_of, without_secrets
 
 
@@ -46,6 +46,11 @@ class Job:
     @property
     def seed(self) -> int:
         return int(self.config["seed"])
+
+    @property
+    def rom(self) -> str:
+        """The ROM's path, or the name of the built-in game that is played."""
+        return str(self.config["rom"] or default_game(self.config["model"], self.config["load"]))
 
     @property
     def name(self) -> str:
@@ -86,7 +91,7 @@ class Job:
         Files count by their content, so a suite may be moved but a file in it may not be edited.
         A key that an earlier release did not store is None for what that release did.
         """
-        rom, fork = rom_name(config), self.fork
+        rom, fork = self.rom, self.fork
         if fork:
             rom = digest([Run(fork.run).manifest["id"], fork.turn])
         elif rom in GENERATED:

@@ -13,7 +13,6 @@ from harness.lab.suites.arms import arms_of
 from harness.lab.suites.jobs import Job
 from harness.lab.suites.spec import Edit
 from harness.lab.suites.suite import Suite, folder_name, load_suite
-from harness.loop import first_tokens
 from harness.runlog.conversation import digest
 from harness.runlog.files import MANIFEST
 from harness.runlog.records import Json
@@ -24,6 +23,7 @@ from harness.session.origin import memory_at
 from harness.session.replay import require_replayable
 from harness.session.resume import CHANGEABLE
 from harness.text import counted
+from harness.tokens import tokenizer_for
 from harness.userfiles import read_text
 
 WHATIF_SUITE = Path(__file__).with_name("whatif.yaml")
@@ -99,13 +99,34 @@ def plan_suite(file: str, flags: Json, out: Path | None) -> Plan:
         raise BadInput(f"{out} is a file or a single run. --out takes the folder for the suite's runs.")
     plan = Plan(suite, out)
     plan.read_folder()
-    # A suite that began before the clock could run goes on as it began.
-    predates_clock = any("clock" not in Run(out / name).manifest["config"] for name in plan.summaries)
-    plan.arms = arms_of(suite, out, "stopped" if predates_clock else "running")
+    plan.arms = arms_of(suite, out, [Run(out / name).manifest for name in plan.summaries])
     for repeat, seed, arm in itertools.product(range(1, suite.grid.repeats + 1), suite.seeds, plan.arms):
         plan.jobs.append(replace(arm, repeat=repeat, config=arm.config | {"seed": seed}))
     _compare_with_folder(plan)
+    _require_handoff_at_fork(plan)
     return plan
+
+
+def _require_handoff_at_fork(plan: Plan) -> None:
+    """Refuse a fork within a conversation, unless the suite allows it or has already begun."""
+    if not (fork := plan.suite.grid.fork):
+        return
+    run = Run(fork.run)
+    handoffs = [event["turn"] for event in run.events("handoff")]
+    parent = run.manifest["parent"]
+    starts = handoffs if parent and parent["continues"] else [0, *handoffs]
+    if fork.turn in starts:
+        return
+    loss = f"No handoff follows turn {fork.turn:,}, so every arm loses the conversation that was under way."
+    if not (fork.fresh or plan.summaries):
+        is_whatif = plan.suite.path == WHATIF_SUITE
+        turn, fresh = ("--turn", "--fresh") if is_whatif else ("turn:", "`fresh: true` to the fork")
+        nearest = min(starts, key=lambda start: (abs(start - fork.turn), -start), default=None)
+        other = "" if nearest is None else f" The nearest turn with nothing to lose is {turn} {nearest}."
+        raise BadInput(f"{loss}{other} To accept the loss, add {fresh}.")
+    plan.notices.append(loss)
+    for arm in plan.arms:  # its jobs share these labels
+        arm.labels["lost_conversation"] = True
 
 
 def _compare_with_folder(plan: Plan) -> None:
@@ -165,7 +186,7 @@ def edit_of(lines: Mapping[str, str | Sequence[str]], files: Mapping[str, str | 
     return edit
 
 
-def plan_whatif(run: Run, turn: int, edit: Json, flags: Json, out: Path | None) -> Plan:
+def plan_whatif(run: Run, turn: int, fresh: bool, edit: Json, flags: Json, out: Path | None) -> Plan:
     """Return the plan of a suite that plays on from one turn of a run, with an edit and without.
 
     `flags` are suite keys. Runs end at the milestone, and the run's own cap on cost holds for them all.
@@ -179,7 +200,7 @@ def plan_whatif(run: Run, turn: int, edit: Json, flags: Json, out: Path | None) 
     if not 0 <= turn <= (played := run.turns_played()):
         raise BadInput(f"{run.folder} has only {counted(played, 'turn')}. Choose --turn up to that.")
     keys = {
-        "fork": {"run": str(run.folder.resolve()), "turn": turn},
+        "fork": {"run": str(run.folder.resolve()), "turn": turn, "fresh": fresh},
         "edits": {"unchanged": {}, "edited": edit},
         "max_total_cost": run.config()["max_cost"],
         **({"goal": flags["milestone"].lower()} if flags.get("milestone") else {}),
@@ -189,14 +210,6 @@ def plan_whatif(run: Run, turn: int, edit: Json, flags: Json, out: Path | None) 
     unchanged, edited, *_ = plan.memories().values()
     if unchanged == edited:
         raise BadInput(f"That edit changes nothing: the memory at turn {turn:,} already reads so.")
-    clearings = [0, *(event["turn"] for event in run.events("handoff"))]
-    if turn not in clearings:
-        age = turn - max(clearing for clearing in clearings if clearing < turn)
-        nearest = min(clearings, key=lambda clearing: (abs(clearing - turn), -clearing))
-        plan.notices.append(
-            f"Turn {turn:,} is not a clearing, so both arms open without the conversation of the last "
-            f"{counted(age, 'turn')}, of which no handoff tells. The nearest clearing is --turn {nearest}."
-        )
     return plan
 
 
@@ -204,7 +217,7 @@ def forked_memory(job: Job) -> dict[str, str]:
     """Return the notes and the handoff that a fork opens with: as much as its protocol allows, edited."""
     assert job.fork
     rules, (notes, handoff) = job.protocol.rules, memory_at(Run(job.fork.run), job.fork.turn)
-    handoff = first_tokens(handoff, rules.handoff_limit) if rules.handoff_written else ""
+    handoff = tokenizer_for(rules).cut(handoff, rules.handoff_limit) if rules.handoff_written else ""
     notes = notes if rules.notes_shown != "never" else ""
     notes, handoff = (job.edit or Edit()).applied_to(notes, handoff, rules)
     return {"notes": notes, "handoff": handoff}

@@ -36,7 +36,7 @@ class SuiteMonitor:
     """A listener to a suite that shows only its news. The commands override its methods."""
 
     def planned(self, plan: Plan) -> None:
-        """Hear that the files have been read, before any arm is checked."""
+        """Hear that the files have been read and approved, and that the arms will now be checked."""
 
     def ready(self, slots: int) -> None:
         """Hear that all is checked and nothing is spent yet, and how many runs will play at once."""
@@ -69,14 +69,16 @@ def run_whatif(
     add: str | Sequence[str] = (),
     notes: str | Path | None = None,
     handoff: str | Path | None = None,
+    fresh: bool = False,
     **options: Any,
 ) -> Json:
     """Play on from a turn with an edit of its memory and without, and return what `whatif --json` prints.
 
-    `notes` and `handoff` name files. The other options are those of `run_suite`.
+    `notes` and `handoff` name files. `fresh` allows a turn that no handoff follows. The other options are
+    those of `run_suite`.
     """
     edit = edit_of({"drop": drop, "add": add}, {"notes": notes, "handoff": handoff})
-    return _carry_out(partial(plan_whatif, open_run(run), turn, edit), **options)
+    return _carry_out(partial(plan_whatif, open_run(run), turn, fresh, edit), **options)
 
 
 def _carry_out(
@@ -102,7 +104,8 @@ def _carry_out(
     if dry_run:
         plan.notices += check_jobs(to_check, need_keys=False) + verdict_warnings(plan)
         return forecast_of(plan, size)
-    imports = partial(preload, any(is_hosted(job.config["model"]) for job in to_check))
+    hosted = any(is_hosted(job.config["model"]) for job in to_check)
+    imports = partial(preload, hosted, tuple({job.protocol.rules.tokenizer for job in to_check}))
     pool = DaskPool(cluster, jobs, imports) if cluster else LocalPool(size, imports)
     dispatcher = Dispatcher(plan, pool, monitor)
     with contextlib.closing(pool):
@@ -146,7 +149,7 @@ class Dispatcher:
                         f"Stopping {runs} once the replies being paid for are in. Ctrl-C again drops them."
                     )
                 self._step(launch)
-                time.sleep(POLL_SECONDS)
+                time.sleep(POLL_SECONDS * (1 + len(self._playing) / 32))  # a step reads each run's totals
 
     def _step(self, launch: str) -> None:
         for call in [call for call in self._playing if call.done()]:

@@ -319,6 +319,7 @@ class Fork(Section):
 
     run: Text
     turn: Whole
+    fresh: bool = False  # whether the turn may lie within a conversation, which every arm then loses
 
 
 class Grid(BaseModel):

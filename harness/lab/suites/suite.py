@@ -71,10 +71,12 @@ def load_suite(name: str, flags: Json) -> Suite:
     path = find_file(name, Path(), SUITES, "suite")
     load_env_files(Path(), path.parent)
     written = read_settings(path, "suite")
-    grid, shared = _grid_of(written, flags)
+    grid, shared = grid_of(written, flags)
     base = validate(Config, shared, written)
     if not (grid.models or grid.fork or "model" in shared):
-        raise BadInput(f"{path} names no models. Add a line such as `models: [kimi-k3.yaml, random]`.")
+        raise BadInput(
+            f"{path} names no models. Give --config FILE, or add a line such as `models: [random]`."
+        )
     if grid.fork:
         grid.fork.run = find_run(grid.fork.run, path.parent)
         require_replayable(parent := Run(grid.fork.run))
@@ -97,7 +99,7 @@ def _protocol_entry(entry: object, folder: Path) -> str | Json | None:
     return with_absolute_paths({"protocol": str(entry)}, folder).get("protocol")
 
 
-def _grid_of(written: Settings, flags: Json) -> tuple[Grid, Json]:
+def grid_of(written: Settings, flags: Json) -> tuple[Grid, Json]:
     """Split a suite file into its grid and the config keys that all runs share."""
     for key in written.values:
         if key not in (known := [*Grid.model_fields, *Config.model_fields]):

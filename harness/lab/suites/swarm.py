@@ -6,7 +6,6 @@ import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 from filelock import FileLock
@@ -204,7 +203,7 @@ class Swarm:
         for _ in range(self.limits.explorers):
             self._add_explorer()
         signals: list[int] = []
-        pool = LocalPool(self.limits.jobs, partial(preload, False))
+        pool = LocalPool(self.limits.jobs, preload)
         with handling_signals(lambda number, _: signals.append(number)), contextlib.closing(pool):
             try:
                 while not signals:

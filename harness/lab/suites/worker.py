@@ -11,7 +11,8 @@ from pathlib import Path
 from filelock import Timeout
 
 from harness.backends.hosted.cost import prices_for
-from harness.backends.hosted.endpoint import load_litellm, split_model
+from harness.backends.hosted.endpoint import split_model
+from harness.backends.model_table import model_table
 from harness.config import Config, load_env_files
 from harness.errors import BadInput, MissingKey, Stop
 from harness.lab.reports.records import FAILED, FailureCheck
@@ -28,17 +29,28 @@ from harness.session.playing import Session
 from harness.session.resume import resume_run
 from harness.session.webhook import Webhook
 from harness.text import dollars
+from harness.tokens import tokenizer_for
 
 TOTAL_COST = "max_total_cost"
 
 
 @cache
-def preload(hosted: bool) -> None:
-    """Import, in the fork server, what every run would import. No emulator is started."""
-    import_module("harness.consoles.gameboy")
+def preload(hosted: bool = False, tokenizers: tuple[str, ...] = ()) -> None:
+    """Load, in the fork server, what every run would load. Nothing here may start a thread or an emulator."""
+    for module in ("consoles.gameboy", "games.errand.rom", "backends.solver.backend"):
+        import_module(f"harness.{module}")
+    for name in tokenizers:
+        tokenizer_for({"tokenizer": name}).count("text")
     if hosted:
+        from harness.backends.hosted.http import Exchange, complete, install_client
+
         import_module("harness.backends.hosted.backend")
-        load_litellm()
+        model_table()
+        install_client()
+        # litellm imports much at its first call. This one has no address, so it fails before any connection.
+        request = {"model": "openai/none", "api_base": "none:", "api_key": "none", "messages": []}
+        with contextlib.suppress(Exception):
+            complete(request, Exchange(1))
 
 
 def check_jobs(jobs: Sequence[Job], *, need_keys: bool = True) -> list[str]:
@@ -131,13 +143,14 @@ class SuiteGuard:
         self.failures = FailureCheck(session.manifest.get("scenario"))
         self.webhook: Callable[[Event], None] = lambda event: None
         self._job, self._launch, self._loop, self._shared = job, launch, session.loop, SharedState(job.out)
-        self._session = session
+        self._session, self._may_have_spent = session, True
         self._post()
 
     def hear(self, event: Event) -> None:
         """Take in an event that the run has stored, and publish the run's totals."""
         self.webhook(event)
         if event["type"] in ("reply", "turn", "wait"):
+            self._may_have_spent = True
             self._post()
         if event["type"] == "turn":
             self.failures.add(event)
@@ -157,8 +170,10 @@ class SuiteGuard:
                 "A reply came without its token counts or cost, so max_total_cost cannot be kept. "
                 "Add `--max-total-cost none` to go on without it.",
             )
-        if sum(map(spent, self._shared.posts().values())) >= cap:
+        # Reading every run's total is slow in a large suite, and once between two calls is enough.
+        if self._may_have_spent and sum(map(spent, self._shared.posts().values())) >= cap:
             raise Stop(TOTAL_COST, f"The suite reached its cap of {dollars(cap)}.")
+        self._may_have_spent = False
 
     def _stop_if_failed(self) -> None:
         if self.failures.failure:
