@@ -49,6 +49,8 @@ class SuiteTerminal(SuiteMonitor, contextlib.ExitStack):
             for channel, text in memory.items():
                 click.secho(f"The {arm} arm's {channel}:", bold=True, err=self._as_json)
                 click.echo(indent(printable(text) or "(empty)", "  ") + "\n", err=self._as_json)
+        if plan.is_paid and plan.unfinished:
+            self._status.say(f"Checking {counted(len(plan.arms), 'arm')}, which takes some seconds.")
 
     def ready(self, slots: int) -> None:
         plan = self._plan
@@ -60,7 +62,7 @@ class SuiteTerminal(SuiteMonitor, contextlib.ExitStack):
         self.enter_context(self._status)
 
     def progress(self, playing: list[Job], posts: dict[str, Json]) -> None:
-        plan, cap = self._plan, self._plan.suite.grid.max_total_cost
+        plan, cap = self._plan, self._plan.max_total_cost
         parts = [
             _finished(plan),
             f"{len(playing)} playing",
@@ -151,7 +153,7 @@ def _power_lines(power: Json, unit: str) -> list[tuple[str, str]]:
 
 def _overview(plan: Plan, rest: Estimate, slots: int, power: Iterable[tuple[str, str]] = ()) -> str:
     """Return what the suite will play, and what that should cost and take."""
-    suite, cap, is_paid = plan.suite, plan.suite.grid.max_total_cost, plan.is_paid
+    suite, cap, is_paid = plan.suite, plan.max_total_cost, plan.is_paid
     if rest.cost_usd is None:
         cost = "unknown: a model has no known price. Set `prices` in its config."
     else:
@@ -163,6 +165,7 @@ def _overview(plan: Plan, rest: Estimate, slots: int, power: Iterable[tuple[str,
     repeats = f" × {suite.grid.repeats:,} repeats" if suite.grid.repeats > 1 else ""
     runs = f"{counted(len(plan.arms), 'arm')} × {counted(len(suite.seeds), 'seed')}{repeats}"
     beware = "the forecast is above the cap, so later seeds may not be played"
+    by_default = "" if plan.cap_is_chosen else ", by default; --max-total-cost sets another, or none"
     at_once = f"{slots} at once" + (f", {suite.grid.max_per_provider} a provider" if is_paid else "")
     lines = [
         ("Suite", "whatif" if suite.path == WHATIF_SUITE else suite.path),
@@ -172,7 +175,7 @@ def _overview(plan: Plan, rest: Estimate, slots: int, power: Iterable[tuple[str,
         ("Cost", cost if is_paid else "free"),
         ("Time", f"about {duration(rest.seconds)}, with {at_once}"),
         ("Spent", _total_cost(plan.summaries.values()) if is_paid and plan.summaries else None),
-        ("Cap", None if not is_paid else "none" if cap is None else f"{dollars(cap)} in all"),
+        ("Cap", None if not is_paid else "none" if cap is None else f"{dollars(cap)} in all{by_default}"),
         ("Beware", beware if falls_short else None),
         *power,
         ("Folder", _nearby(plan.out)),

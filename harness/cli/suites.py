@@ -36,6 +36,7 @@ _PLAYING = (
     click.option(
         "--dry-run", is_flag=True, help="Forecast dollars, hours and what could be found. Plays nothing."
     ),
+    options.trust,
     options.as_json,
 )
 
@@ -56,7 +57,11 @@ def _playing(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--repeats", metavar="K", help="Play each seed this many times.")
 @click.option("--milestone", metavar="ID", help="Declare what the arms are compared on. Default: the goal.")
 @click.option("--max-turns", metavar="N", help="The cap for each run.")
-@click.option("--max-total-cost", metavar="USD", help="The cap for all runs together, or none.")
+@click.option(
+    "--max-total-cost",
+    metavar="USD",
+    help="The cap for all runs together, or none. Default: the forecast with no cache hit.",
+)
 @click.option(
     "--official/--no-official",
     default=None,
@@ -97,7 +102,7 @@ def suite_command(file: str, **flags: Any) -> None:
     "--max-total-cost",
     "--max-cost",
     metavar="USD",
-    help="The cap for all runs together, or none. Default: the run's own max_cost.",
+    help="The cap for all runs together, or none. Default: the run's max_cost, or the forecast.",
 )
 @options.same_rom
 @_playing

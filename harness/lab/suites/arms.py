@@ -13,7 +13,7 @@ from harness.errors import BadInput
 from harness.games.catalogue import traits_of
 from harness.lab.reports.design import EDIT, PLAYER, PROTOCOL, Cell, Level, level_name, require_known
 from harness.lab.suites.jobs import Job, shown_config
-from harness.lab.suites.spec import Grid, Scenario
+from harness.lab.suites.spec import Scenario
 from harness.lab.suites.suite import Suite, SuitePlayer, folder_name, nested
 from harness.protocols import RECALL_DEFAULT, UNFROZEN, Protocol, protocol_for, protocol_from
 from harness.runlog.conversation import digest
@@ -44,14 +44,9 @@ def arms_of(suite: Suite, out: Path, stored: list[Manifest]) -> list[Job]:
     except BadInput as error:
         raise BadInput(f"{suite.path}: {error}") from None
     grid = suite.grid
-    if outcome_of(grid, arms[0]) == "recall" and max(grid.spread or 0, grid.difference or 0) > 1:
+    if arms[0].outcome == "recall" and max(grid.spread or 0, grid.difference or 0) > 1:
         raise BadInput(f"{suite.path}: the outcome is recall, from 0 to 1, so write 15 points as 0.15.")
     return arms
-
-
-def outcome_of(grid: Grid, job: Job) -> str:
-    """Return the outcome that the suite declares, or else the one that its report will take."""
-    return grid.outcome or ("recall" if traits_of(job.rom).has_recall and not grid.milestone else "turns")
 
 
 def cells_of(jobs: Iterable[Job]) -> list[Cell]:
@@ -145,7 +140,6 @@ def _arm(
         edit=grid.edits[edit_name] if edit_name else None,
         labels=labels,
         provider=_provider(config),
-        max_total_cost=grid.max_total_cost,
         official=grid.official,
         worlds=[0, *suite.seeds[:100]],
     )
@@ -181,7 +175,7 @@ def _setting(key: str, values: Json) -> object:
     """Return a swept value as it was understood. A file loses its folder, since a run may be published."""
     outer, _, inner = key.partition(".")
     value = values[outer].get(inner) if inner else values[outer]
-    return Path(value).name if value and key in (*PATH_KEYS, "rom", "game") else value
+    return Path(value).name if value and key in (*PATH_KEYS, "rom", "game", "notebook") else value
 
 
 def _short(name: str) -> str:

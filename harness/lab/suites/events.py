@@ -69,7 +69,7 @@ class OfficialEvent:
 
 
 def load_event(name: str) -> OfficialEvent:
-    """Read an event's file, or a bundled one. Its `models` are ignored, and nothing that it names is loaded."""
+    """Read an event's file, or a bundled one. Its `models` are ignored, and no code is loaded."""
     written = read_settings(path := find_file(name, Path(), SUITES, "suite"), "suite")
     grid, shared = grid_of(written, {})
     config = validate(Config, shared, written)

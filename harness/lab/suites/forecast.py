@@ -14,18 +14,19 @@ import numpy
 
 from harness.backends.hosted.cost import prices_for
 from harness.backends.hosted.forecast import Forecast
+from harness.config import Config
 from harness.games.catalogue import GENERATED, identify
 from harness.lab.reports import statistics
 from harness.lab.reports.arms import grouped
 from harness.lab.reports.design import contrasts_of
-from harness.lab.suites.arms import cells_of, outcome_of
+from harness.lab.suites.arms import cells_of
 from harness.lab.suites.jobs import Job, spent
 from harness.lab.suites.plan import Plan
 from harness.lab.suites.spec import MAX_SEEDS
 from harness.runlog.records import Json
 from harness.runlog.run import Run
 from harness.session.cartridges import cartridge_for
-from harness.session.check import forecast_under
+from harness.session.forecast import TYPICAL_PRICES, default_cap, forecast_under
 from harness.session.players import is_hosted
 from harness.text import counted
 
@@ -156,7 +157,7 @@ def verdict_warnings(plan: Plan) -> list[str]:
         if len(same) > 1
     ]
     grid = plan.suite.grid
-    if "max_turns" in grid.sweep and outcome_of(grid, plan.arms[0]) not in ("milestones", "recall"):
+    if "max_turns" in grid.sweep and plan.arms[0].outcome not in ("milestones", "recall"):
         warnings.append("Arms are compared at the lowest max_turns. To sweep it, add `outcome: milestones`.")
     return warnings + _why_no_verdict(plan)
 
@@ -185,7 +186,7 @@ def _why_no_verdict(plan: Plan) -> list[str]:
 
 def _power_of(plan: Plan, run_cost: float | None) -> PowerForecast:
     grid, shape = plan.suite.grid, shape_of(plan)
-    outcome = outcome_of(grid, plan.arms[0])
+    outcome = plan.arms[0].outcome
     if not shape:
         return PowerForecast(outcome, 0, False)
     usual = {"recall": RECALL_SPREAD, "milestones": MILESTONES_SPREAD, "dollars": run_cost and run_cost / 4}
@@ -231,7 +232,10 @@ def estimate_runs(plan: Plan) -> dict[str, Estimate]:
 
     @cache
     def bill(arm: str, turns: int) -> Forecast | None:
-        return _forecast(arms[arm], turns) if arms[arm].provider else Forecast(0.0, 0.0)
+        config = (job := arms[arm]).full_config()
+        if not job.provider:
+            return Forecast(0.0, 0.0)
+        return _forecast(job, config, turns) if is_hosted(config.model) else None
 
     paces = {arm: _seconds_a_turn(plan, job) for arm, job in arms.items()}
     estimates = {}
@@ -267,9 +271,34 @@ def estimate_total(plan: Plan, runs: dict[str, Estimate], slots: int) -> Estimat
     )
 
 
-def _forecast(job: Job, turns: int) -> Forecast | None:
-    if not is_hosted((config := job.full_config()).model):
-        return None
+def set_default_cap(plan: Plan) -> None:
+    """Cap a suite for which the user has neither set nor lifted a cap, if it could spend without limit.
+
+    The cap is the forecast for all its turns with no cache hit. It does not grow when the suite is resumed.
+    """
+    allowed: dict[str, float] = {}
+    unpriced, is_unbounded = set(), False
+    for arm in (arm for arm in plan.arms if arm.provider):
+        config, turns = arm.full_config(), arm.config["max_turns"]
+        bill = _forecast(arm, config, turns) if is_hosted(config.model) else None
+        if not (bill and bill.uncached_usd):
+            unpriced.add(arm.arm)
+        bill = bill or _forecast(arm, config.model_copy(update={"prices": TYPICAL_PRICES}), turns)
+        assert bill
+        allowed[arm.arm] = bill.uncached_usd if config.max_cost is None else config.max_cost
+        is_unbounded |= config.max_cost is None and bill.uncached_usd > 0
+    if is_unbounded:
+        others = plan.summaries.keys() - {job.name for job in plan.jobs}
+        usd = [
+            *(allowed.get(job.arm, 0) for job in plan.jobs),
+            *(spent(plan.summaries[name]) for name in others),
+        ]
+        plan.max_total_cost = default_cap(sum(usd))
+        for job in plan.jobs:
+            job.needs_costs = job.arm not in unpriced
+
+
+def _forecast(job: Job, config: Config, turns: int) -> Forecast | None:
     console = Run(job.fork.run).manifest["rom"]["console"] if job.fork else cartridge_for(config).console
     return forecast_under(job.protocol, config, (240, 160) if console == "gba" else (160, 144), turns)
 

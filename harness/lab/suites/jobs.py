@@ -7,7 +7,7 @@ from harness.backends.identity import player_identity
 from harness.backends.simple import MAX_SCRIPT_BYTES
 from harness.config import BUILT_IN_ROMS, Config, validate
 from harness.errors import BadInput
-from harness.games.catalogue import GENERATED, default_game
+from harness.games.catalogue import GENERATED, default_game, traits_of
 from harness.lab.reports.records import FAILED
 from harness.lab.suites.spec import Edit, Fork, Scenario, file_hash
 from harness.lab.suites.suite import load_suite
@@ -18,7 +18,7 @@ from harness.runlog.run import Run
 from harness.runlog.summary import Totals
 from harness.secrets import HIDDEN
 from harness.session.cartridges import cartridge_for
-from harness.session.players import secrets_of, without_secrets
+from harness.session.stored_config import filled_in, secrets_of, without_secrets
 
 
 @dataclass
@@ -37,10 +37,12 @@ class Job:
     edit: Edit | None
     labels: Json  # what the run stores of its place in the suite, for reports
     provider: str | None  # None for a scripted player, which is free and has no rate limit
-    max_total_cost: float | None
     official: bool
     worlds: list[int]  # the seeds of Errand that a starting state may be from
     repeat: int = 1
+    approved: list[str] = field(default_factory=list)  # what the user has allowed the suite to do
+    max_total_cost: float | None = None
+    needs_costs: bool = True  # False if the total cap is the default, and this player may have no price
     working_folder: Path = field(default_factory=Path.cwd)
 
     @property
@@ -51,6 +53,12 @@ class Job:
     def rom(self) -> str:
         """The ROM's path, or the name of the built-in game that is played."""
         return str(self.config["rom"] or default_game(self.config["model"], self.config["load"]))
+
+    @property
+    def outcome(self) -> str:
+        """The outcome that the suite declares, or else the one that its report will take."""
+        by_recall = traits_of(self.rom).has_recall and not self.labels["milestone"]
+        return str(self.labels["design"].get("outcome") or ("recall" if by_recall else "turns"))
 
     @property
     def name(self) -> str:
@@ -116,9 +124,10 @@ class Job:
             "milestone": self.labels["milestone"],
         }
 
-    def first_difference(self, settings: Json) -> str | None:
+    def first_difference(self, settings: Json, config: Config) -> str | None:
         """Return the first of the job's settings that differs from these. Transport params never differ."""
-        ours, theirs = (one | player_identity(one) for one in (self.labels["settings"], settings))
+        live = self.labels["settings"] | {"params": config.params}  # each release hides other values
+        ours, theirs = (one | player_identity(one) for one in (live, filled_in(settings, live)))
         return next((key for key in ours if theirs.get(key) != ours[key]), None)
 
 

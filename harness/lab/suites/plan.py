@@ -7,21 +7,25 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from harness.config import Config
 from harness.errors import BadInput, HarnessError
 from harness.lab.reports.outcomes import outcome_called
 from harness.lab.suites.arms import arms_of
+from harness.lab.suites.events import load_event
 from harness.lab.suites.jobs import Job
+from harness.lab.suites.shared_state import SharedState
 from harness.lab.suites.spec import Edit
 from harness.lab.suites.suite import Suite, folder_name, load_suite
+from harness.runlog.claim import refuse_used_folder
 from harness.runlog.conversation import digest
 from harness.runlog.files import MANIFEST
 from harness.runlog.records import Json
 from harness.runlog.run import LOGS, Run, find_run_folders
 from harness.runlog.summary import summarize
-from harness.runlog.writer import refuse_used_folder
 from harness.session.origin import memory_at
 from harness.session.replay import require_replayable
 from harness.session.resume import CHANGEABLE
+from harness.session.stored_config import inherited_config
 from harness.text import counted
 from harness.tokens import tokenizer_for
 from harness.userfiles import read_text
@@ -41,6 +45,8 @@ class Plan:
     damaged: dict[str, str] = field(default_factory=dict)  # why a run cannot be read, by its name
     faults: dict[str, str] = field(default_factory=dict)  # why a run failed in this launch, by its name
     notices: list[str] = field(default_factory=list)
+    max_total_cost: float | None = None  # the user's, or else the default
+    is_new: bool = True  # whether `out` has yet to become this suite's folder
 
     def is_finished(self, job: Job) -> bool:
         return job.name in self.summaries and job.is_finished(self.summaries[job.name])
@@ -54,14 +60,24 @@ class Plan:
         """Whether any arm has a player that may cost money."""
         return any(arm.provider for arm in self.arms)
 
+    @property
+    def cap_is_chosen(self) -> bool:
+        """Whether the user has set the total cap, or lifted it."""
+        return "max_total_cost" in {*self.suite.grid.model_fields_set, *self.suite.flags}
+
     def memories(self) -> dict[str, dict[str, str]]:
         """Return the notebook and the handoff that each edit's runs open with, in a suite of forks."""
         return {arm.labels["edit"]["name"]: forked_memory(arm) for arm in self.arms if arm.fork and arm.edit}
 
     def record(self) -> Json:
         """Return the part of the JSON that a dry run and a played suite have in common."""
-        runs = [self._status_of(job) for job in self.jobs]
-        return {"folder": str(self.out), "runs": runs, "warnings": self.notices, "memories": self.memories()}
+        return {
+            "folder": str(self.out),
+            "runs": [self._status_of(job) for job in self.jobs],
+            "warnings": self.notices,
+            "memories": self.memories(),
+            "max_total_cost": self.max_total_cost,
+        }
 
     def _status_of(self, job: Job) -> Json:
         summary = self.summaries.get(job.name, {})
@@ -95,16 +111,34 @@ def plan_suite(file: str, flags: Json, out: Path | None) -> Plan:
     """Return the plan of a suite file. Raise BadInput if `out` holds runs that were played otherwise."""
     suite = load_suite(file, flags)
     out = (out or LOGS / folder_name(suite.path.stem)).expanduser().absolute()
-    if out.is_file() or (out / MANIFEST).exists():
-        raise BadInput(f"{out} is a file or a single run. --out takes the folder for the suite's runs.")
-    plan = Plan(suite, out)
+    plan = Plan(suite, out, max_total_cost=suite.grid.max_total_cost)
     plan.read_folder()
-    plan.arms = arms_of(suite, out, [Run(out / name).manifest for name in plan.summaries])
+    stored = [Run(out / name).manifest for name in plan.summaries]
+    has_runs = not (out / MANIFEST).exists() and any("suite" in manifest for manifest in stored)
+    plan.is_new = not (has_runs or SharedState(out).folder.is_dir())
+    if plan.is_new:
+        refuse_used_folder(out)
+    plan.arms = arms_of(suite, out, stored)
     for repeat, seed, arm in itertools.product(range(1, suite.grid.repeats + 1), suite.seeds, plan.arms):
         plan.jobs.append(replace(arm, repeat=repeat, config=arm.config | {"seed": seed}))
     _compare_with_folder(plan)
     _require_handoff_at_fork(plan)
+    if suite.grid.official and (departure := _departure_from_event(plan)):
+        plan.notices.append(f"A leaderboard would refuse this folder as an entry: {departure}.")
     return plan
+
+
+def _departure_from_event(plan: Plan) -> str | None:
+    """Return how flags or a config make the runs differ from the event that the suite's file is."""
+    try:
+        event = load_event(str(plan.suite.path))
+    except BadInput:
+        return None
+    if (sorted(plan.suite.seeds), plan.suite.grid.repeats) != (sorted(event.seeds), event.repeats):
+        return "its seeds or repeats are not the event's"
+    if any(arm.rom != (event.config.rom or arm.rom) for arm in plan.arms):
+        return "its game is not the event's"
+    return next(filter(None, (event.difference_from(arm.config) for arm in plan.arms)), None)
 
 
 def _require_handoff_at_fork(plan: Plan) -> None:
@@ -133,10 +167,10 @@ def _compare_with_folder(plan: Plan) -> None:
     """Refuse runs whose settings differ, and add a notice for each change that a resume will make."""
     changes: Counter[str] = Counter()
     # Every run of an arm is checked, so that new seeds cannot join ones that were played otherwise.
-    arms = {arm.arm: arm for arm in plan.arms}
+    arms = {arm.arm: (arm, arm.full_config()) for arm in plan.arms}
     for name in plan.summaries:
-        if job := arms.get(name.rpartition("/")[0]):
-            require_same_settings(Run(plan.out / name), job)
+        if arm := arms.get(name.rpartition("/")[0]):
+            require_same_settings(Run(plan.out / name), *arm)
     for job in plan.unfinished:
         if job.name in plan.summaries:
             stored = Run(job.folder).config()
@@ -156,7 +190,7 @@ def _compare_with_folder(plan: Plan) -> None:
         raise BadInput(f"What {name} cost is unknown, so max_total_cost cannot be kept. {fault}")
 
 
-def require_same_settings(run: Run, job: Job) -> None:
+def require_same_settings(run: Run, job: Job, config: Config) -> None:
     """Raise BadInput unless a suite made this run, with the settings that the job has now."""
     record = run.manifest.get("suite")
     if not record:
@@ -165,7 +199,7 @@ def require_same_settings(run: Run, job: Job) -> None:
         raise BadInput(
             f"{run.folder} was not played as official, so this suite cannot be. Choose another --out."
         )
-    if key := job.first_difference(record["settings"]):
+    if key := job.first_difference(record["settings"], config):
         fix = (
             f"Undo that, and use `vharness report {shlex.quote(str(job.out))} --milestone ID`"
             if key == "milestone"
@@ -189,7 +223,7 @@ def edit_of(lines: Mapping[str, str | Sequence[str]], files: Mapping[str, str | 
 def plan_whatif(run: Run, turn: int, fresh: bool, edit: Json, flags: Json, out: Path | None) -> Plan:
     """Return the plan of a suite that plays on from one turn of a run, with an edit and without.
 
-    `flags` are suite keys. Runs end at the milestone, and the run's own cap on cost holds for them all.
+    `flags` are suite keys. Runs end at the milestone, and a cap that was set on the run's cost holds for all.
     """
     require_replayable(run)
     if flags.get("outcome") and outcome_called(flags["outcome"]).name == "survival":
@@ -202,7 +236,7 @@ def plan_whatif(run: Run, turn: int, fresh: bool, edit: Json, flags: Json, out: 
     keys = {
         "fork": {"run": str(run.folder.resolve()), "turn": turn, "fresh": fresh},
         "edits": {"unchanged": {}, "edited": edit},
-        "max_total_cost": run.config()["max_cost"],
+        **({} if (cap := inherited_config(run)["max_cost"]) is None else {"max_total_cost": cap}),
         **({"goal": flags["milestone"].lower()} if flags.get("milestone") else {}),
     }
     name = f"{folder_name(run.name)}-whatif-{turn}-{digest(edit)[:6]}"

@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from harness.config import overrides
+from harness.errors import BadInput
 from harness.lab.reports.design import DESIGN_FILE
 from harness.lab.suites.cluster import DaskPool
-from harness.lab.suites.forecast import forecast_of, verdict_warnings
+from harness.lab.suites.forecast import forecast_of, set_default_cap, verdict_warnings
 from harness.lab.suites.jobs import Job, spent
 from harness.lab.suites.plan import Plan, edit_of, plan_suite, plan_whatif
 from harness.lab.suites.processes import Answer, ChildCall, LocalPool
@@ -22,9 +23,13 @@ from harness.lab.suites.spec import Grid
 from harness.lab.suites.worker import TOTAL_COST, check_jobs, play_job, preload
 from harness.runlog.files import write_whole
 from harness.runlog.records import Json
-from harness.runlog.run import open_run
+from harness.runlog.run import Run, open_run
+from harness.secrets import holds_secret
+from harness.session.approval import consent, needs_to_play, needs_to_replay, require
 from harness.session.limits import handling_signals
-from harness.session.players import is_hosted, loading_notices
+from harness.session.players import is_hosted
+from harness.session.replay import protocol_of
+from harness.session.stored_config import inherited_config
 from harness.text import counted, tell
 
 POLL_SECONDS = 0.1
@@ -55,8 +60,8 @@ class SuiteMonitor:
 def run_suite(file: str | Path, **options: Any) -> Json:
     """Play a suite, and return what `vharness suite --json` prints.
 
-    The options are `out`, `jobs`, `cluster`, `dry_run`, `monitor`, and suite keys that override the
-    file's. A suite key of None removes the file's.
+    The options are `out`, `jobs`, `cluster`, `dry_run`, `trust`, `monitor`, and suite keys that override
+    the file's. A suite key of None removes the file's.
     """
     return _carry_out(partial(plan_suite, str(file)), **options)
 
@@ -88,19 +93,25 @@ def _carry_out(
     jobs: int | None = None,
     cluster: str | None = None,
     dry_run: bool = False,
+    trust: bool = False,
     monitor: SuiteMonitor | None = None,
     **keys: object,
 ) -> Json:
     plain = json.loads(json.dumps(keys, default=os.fspath))  # a list of models may hold a Path
     flags = dict.fromkeys(keys) | overrides(plain, Grid.model_fields, "suite")
     plan, monitor = make_plan(flags, Path(out) if out else None), monitor or SuiteMonitor()
+    if cluster and holds_secret({key: flags[key] for key in flags if key not in ("edits", "description")}):
+        raise BadInput("A secret in a keyword would pass through the scheduler. Put it in a config file.")
+    approved = _approve(plan, trust)
+    if not plan.cap_is_chosen:
+        set_default_cap(plan)
+    for job in plan.jobs:
+        job.approved, job.max_total_cost = approved, plan.max_total_cost
     monitor.planned(plan)
     # A hosted run mostly waits, and a scripted one needs a core.
     size = jobs or (6 if plan.is_paid else min(os.cpu_count() or 1, 8))
     # An arm's highest seed is the only one that can be too high, so that job is checked.
     to_check = list({job.arm: job for job in sorted(plan.unfinished, key=lambda job: job.seed)}.values())
-    for notice in dict.fromkeys(one for job in to_check for one in loading_notices(job.config)):
-        tell(notice)
     if dry_run:
         plan.notices += check_jobs(to_check, need_keys=False) + verdict_warnings(plan)
         return forecast_of(plan, size)
@@ -121,6 +132,22 @@ def _carry_out(
     return plan.record() | {"stopped_by": dispatcher.stopped_by}
 
 
+def _approve(plan: Plan, trust: bool) -> list[str]:
+    """Have the user approve, at one asking, all that any run of the plan needs. Return the approvals."""
+    players = plan.suite.players
+    needs = [*plan.suite.needs, *(need for player in players for need in player.needs)]
+    for arm in plan.arms:
+        needs += needs_to_play(arm.full_config(), arm.config_file, arm.protocol)
+        if source := (arm.fork and arm.fork.run) or (arm.scenario and arm.scenario.start.run):
+            needs += needs_to_replay(inherited_config(Run(source)), protocol_of(Run(source)))
+    # A run that goes on keeps a core or a referee that its config no longer names.
+    for job in plan.unfinished:
+        if job.name in plan.summaries:
+            needs += needs_to_replay(Run(job.folder).config(), protocol_of(Run(job.folder)))
+    with consent(trust, (value for player in players for value in player.named)):
+        return require(needs)
+
+
 class Dispatcher:
     """A loop that decides which run of a plan starts next, and gathers how each one ended."""
 
@@ -130,11 +157,15 @@ class Dispatcher:
         self._waiting: list[Job] = []
         self._playing: dict[ChildCall, Job] = {}
         self._restarts: Counter[str] = Counter()
+        self._told: set[tuple[str, str]] = set()
 
     def play(self) -> None:
         """Play until every run has ended. One Ctrl-C stops the runs, and a second returns at once."""
         signals: list[int] = []
-        with self._shared.opened() as launch, handling_signals(lambda number, _: signals.append(number)):
+        with (
+            self._shared.opened(self._plan.is_new) as launch,
+            handling_signals(lambda number, _: signals.append(number)),
+        ):
             self._pool.on_each_machine(self._shared.require_shared, launch)
             self._plan.read_folder()  # again, now that no other suite can add to it
             for name, summary in self._plan.summaries.items():
@@ -152,9 +183,11 @@ class Dispatcher:
                 time.sleep(POLL_SECONDS * (1 + len(self._playing) / 32))  # a step reads each run's totals
 
     def _step(self, launch: str) -> None:
-        for call in [call for call in self._playing if call.done()]:
+        ended = [call for call in self._playing if call.done()]
+        posts, cap = self._shared.posts(), self._plan.max_total_cost
+        self._pass_on_news(posts)
+        for call in ended:
             self._gather(self._playing.pop(call), call)
-        posts, cap = self._shared.posts(), self._plan.suite.grid.max_total_cost
         is_spent = cap is not None and sum(map(spent, posts.values())) >= cap
         if is_spent and any(job.provider for job in self._waiting):
             self.stopped_by = self.stopped_by or TOTAL_COST
@@ -166,6 +199,14 @@ class Dispatcher:
             self.stopped_by = "cluster_lost"
             self._shared.request_stop()
         self._monitor.progress(list(self._playing.values()), posts)
+
+    def _pass_on_news(self, posts: dict[str, Json]) -> None:
+        """Tell of the runs' warnings and new forecasts. Each kind, known by its start, is told once an arm."""
+        for job in self._playing.values():
+            for news in posts.get(job.name, {}).get("news", ()):
+                if (kind := (job.arm, news[:12])) not in self._told:
+                    self._told.add(kind)
+                    self._monitor.tell(f"{job.name}: {news}")
 
     def _next(self) -> Job | None:
         """Return the job to start now. None passes an earlier seed, so a stop leaves the arms balanced."""

@@ -6,7 +6,7 @@ import os
 import shutil
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import TypeVar
@@ -14,7 +14,9 @@ from typing import TypeVar
 from filelock import FileLock, Timeout
 
 from harness.errors import BadInput
+from harness.runlog.claim import claimed, refuse_used_folder
 from harness.runlog.conversation import digest
+from harness.runlog.files import LOCK
 from harness.runlog.records import Json
 from harness.runlog.summary import Totals
 
@@ -32,28 +34,22 @@ class SharedState:
         self.out, self.folder = out, out / ".suite"
         self.starts = self.folder / "starts"  # the states that the solver has played to
         self._posts, self._claims = self.folder / "posts", self.folder / "claims"
-        self._lock, self._flag = self.folder / "lock", self.folder / "sitting"
+        self._lock, self._flag = out / LOCK, self.folder / "sitting"
 
     @contextlib.contextmanager
-    def opened(self) -> Iterator[str]:
-        """Lock the folder, and yield the id of a new launch. Its runs play while the flag holds that id."""
-        lock = FileLock(self._lock, timeout=1)
-        try:
-            for folder in (self.starts, self._claims):
-                folder.mkdir(parents=True, exist_ok=True)
-            lock.acquire()
-        except Timeout:
-            raise BadInput(f"Another suite is playing in {self.out}. Stop it, or let it finish.") from None
-        except OSError as error:
-            raise BadInput(f"Cannot write to {self.out}: {error.strerror}. Choose another --out.") from None
-        try:
+    def opened(self, is_new: bool = False) -> Iterator[str]:
+        """Claim the folder, and yield the id of a new launch. Its runs play while the flag holds that id."""
+        with claimed(self.out):
+            if is_new:  # another command may have filled it since the suite was planned
+                refuse_used_folder(self.out)
             shutil.rmtree(self._posts, ignore_errors=True)
-            self._posts.mkdir(exist_ok=True)
+            for folder in (self.starts, self._claims, self._posts):
+                folder.mkdir(parents=True, exist_ok=True)
             _replace(self._flag, launch := uuid.uuid4().hex)
-            yield launch
-        finally:
-            self.request_stop()
-            lock.release()
+            try:
+                yield launch
+            finally:
+                self.request_stop()
 
     def request_stop(self) -> None:
         """Ask every run to stop before its next call."""
@@ -81,9 +77,10 @@ class SharedState:
         """Return the lock that a process holds from before its run's folder exists until it ends."""
         return FileLock(self._claims / digest(run))
 
-    def post(self, run: str, totals: Json, milestone: str | None = None) -> None:
-        """Publish a run's totals and latest milestone, for the total cap and the display."""
-        record = {"run": run, "milestone": milestone} | {key: totals[key] for key in _POSTED if key in totals}
+    def post(self, run: str, totals: Json, milestone: str | None = None, news: Sequence[str] = ()) -> None:
+        """Publish a run's totals, latest milestone and news, for the total cap and the display."""
+        record = {"run": run, "milestone": milestone, "news": news}
+        record |= {key: totals[key] for key in _POSTED if key in totals}
         _replace(self._posts / f"{digest(run)}.json", json.dumps(record))
 
     def posts(self) -> dict[str, Json]:

@@ -23,6 +23,7 @@ from harness.loop import Rules
 from harness.runlog.conversation import digest
 from harness.runlog.run import open_run
 from harness.runlog.states import MAX_STATE_BYTES
+from harness.session.approval import Need, needs_to_send
 from harness.text import one_line
 from harness.userfiles import parse_number, plain_key, read_bytes, read_settings, read_text, user_path
 
@@ -66,10 +67,12 @@ def find_run(name: str, folder: Path) -> str:
     return str(open_run(beside if beside.exists() else name).folder.absolute())
 
 
-def _text_or_file(text: str, folder: Path, what: str) -> str:
-    """Return the text, or the content of the .txt or .md file that it names."""
-    is_file = re.fullmatch(r"[^\n]+\.(txt|md)", text, re.I)
-    return read_text(user_path(text, folder), what).strip() if is_file else text
+def _text_or_file(text: str, folder: Path, what: str, needs: list[Need]) -> str:
+    """Return the text, or the content of the .txt or .md file that it names, which may add to `needs`."""
+    if not re.fullmatch(r"[^\n]+\.(txt|md)", text, re.I):
+        return text
+    needs += needs_to_send(path := user_path(text, folder), folder)
+    return read_text(path, f"{what} file").strip()
 
 
 def find_file(name: str, folder: Path, bundled: Path, what: str) -> Path:
@@ -105,10 +108,10 @@ class Edit(Section):
     drop: Lines = Field(default=[])  # each removes the lines that hold it, from both
     add: Lines = Field(default=[])  # to the end of the notebook, or of the handoff where there is no notebook
 
-    def with_files_read(self, folder: Path) -> Self:
+    def with_files_read(self, folder: Path, needs: list[Need]) -> Self:
         """Return a copy that holds the text of any file that `notes` or `handoff` names."""
         texts = {key: text for key in ("notes", "handoff") if (text := getattr(self, key))}
-        return self.model_copy(update={k: _text_or_file(v, folder, f"{k} file") for k, v in texts.items()})
+        return self.model_copy(update={k: _text_or_file(v, folder, k, needs) for k, v in texts.items()})
 
     def filled(self, fill: Callable[[str], str]) -> Self:
         """Return a copy in which `fill` has rewritten every text."""
@@ -195,7 +198,7 @@ class Scenario(Section):
         return digest(values)
 
 
-def load_scenario(name: str, folder: Path) -> Scenario:
+def load_scenario(name: str, folder: Path, needs: list[Need]) -> Scenario:
     """Read and check a scenario file, which is looked for in `folder` and then among the bundled ones."""
     path = find_file(name, folder, SCENARIOS, "scenario")
     written = read_settings(path, "scenario")
@@ -211,7 +214,7 @@ def load_scenario(name: str, folder: Path) -> Scenario:
         start.state = str(user_path(start.state, path.parent))
     if start.run:
         start.run = find_run(start.run, path.parent)
-    scenario.notes = _text_or_file(scenario.notes, path.parent, "notes file")
+    scenario.notes = _text_or_file(scenario.notes, path.parent, "notes", needs)
     if start.solver:
         scenario.rom = scenario.rom or "errand"
         if fault := _solver_fault(scenario):

@@ -26,9 +26,10 @@ from harness.runlog.states import MAX_STATE_BYTES, StateFile, is_state_file, unp
 from harness.session.cartridges import cartridge_for, rom_name
 from harness.session.fork import fork_run
 from harness.session.origin import MAX_IDLE_FRAMES, Origin
-from harness.session.players import readable_config
 from harness.session.playing import Session
 from harness.session.start import new_run
+from harness.session.stored_config import inherited_config
+from harness.text import counted
 from harness.userfiles import read_bytes, read_text
 
 ERRAND = "errand"
@@ -38,7 +39,7 @@ SOLVER_PROTOCOL = "blank-page-v1"
 
 def open_session(job: Job, config: Config, *, trial: bool = False) -> Session:
     """Return a session for the job's new run. A `trial` is only for checking, so the solver does not play."""
-    options: Json = {"protocol": job.protocol, "config_file": job.config_file}
+    options: Json = {"protocol": job.protocol, "config_file": job.config_file, "in_suite": True}
     options["out"] = None if trial else job.folder
     if job.fork and job.official:
         raise BadInput("A fork is never official. Leave out --official.")
@@ -54,6 +55,7 @@ def open_session(job: Job, config: Config, *, trial: bool = False) -> Session:
         on_failure.push(session)
         _add_labels(job, session)
         _require_reachable(job, session)
+        _require_whole_game(job, session)
         on_failure.pop_all()
     return session
 
@@ -62,7 +64,7 @@ def _origin(job: Job, config: Config, trial: bool) -> Origin:
     """Return the game as it stands at the start, with the memory of whoever played up to there."""
     start = job.scenario.start if job.scenario else Start()
     if start.run:
-        settings = readable_config(parent := Run(start.run))
+        settings = inherited_config(parent := Run(start.run))
         turn = Origin.from_run(parent, start.turn or 0, settings, config.rom)
         assert turn.console_state
         origin = Origin.from_state(turn.cartridge, turn.console_state, turn.notes, turn.handoff)
@@ -150,6 +152,24 @@ def _require_reachable(job: Job, session: Session) -> None:
         raise BadInput(f"Runs end at {session.goal}, before the milestone {milestone}. Change either.")
     if fail and fail.enters and traits.maps and fail.enters not in traits.maps:
         raise BadInput(f"There is no map called {fail.enters}. {suggest(fail.enters, traits.maps)}")
+
+
+def _require_whole_game(job: Job, session: Session) -> None:
+    """Raise BadInput if runs are compared on recall, and would end before the game's last question."""
+    game, config = GENERATED.get(job.rom), session.config
+    if not (game and job.outcome == "recall" and config.max_turns) or job.scenario or config.state:
+        return
+    why = "Questions that are never asked would count against every player's recall"
+    if session.goal != (last := list(game.adapter.ladder)[-1]):
+        raise BadInput(f"Runs would end at {session.goal}, before {last}. {why}. Remove the goal.")
+    if not job.fork or Run(job.fork.run).manifest["start"]["kind"] == "power-on":
+        fewest = game.fewest_turns(config.seed, config.load) - (job.fork.turn if job.fork else 0)
+        if config.max_turns < fewest:
+            raise BadInput(
+                f"No player can finish seed {config.seed} in {counted(config.max_turns, 'turn')}: that takes "
+                f"at least {fewest:,}. {why}. Raise max_turns well above that, or for a short trial add "
+                "--outcome milestones."
+            )
 
 
 def _with_passwords(job: Job, text: str) -> str:

@@ -12,11 +12,11 @@ from harness.config import (
     environment_layer,
     find_config,
     layered,
-    load_env_files,
     names_a_file,
     validate,
     with_absolute_paths,
 )
+from harness.environment import load_env_files
 from harness.errors import BadInput, suggest
 from harness.lab.suites.spec import (
     PROTOCOL_FIELDS,
@@ -29,8 +29,10 @@ from harness.lab.suites.spec import (
 )
 from harness.runlog.records import Json
 from harness.runlog.run import Run
-from harness.session.players import config_file_of, is_hosted, with_secrets
+from harness.session.approval import Need, needs_to_send
+from harness.session.players import is_hosted
 from harness.session.replay import require_replayable
+from harness.session.stored_config import config_file_of, with_secrets
 from harness.userfiles import Settings, read_settings
 
 MAX_ARMS, MAX_RUNS = 256, 100_000
@@ -49,7 +51,9 @@ class SuitePlayer:
     name: str
     config: Config  # with the shared settings, and with its secrets
     config_file: Path | None
-    swept: tuple[str, ...] = ()  # the config keys that a sweep has set
+    swept: tuple[str, ...]  # the config keys that a sweep has set
+    named: list[object]  # the values that the user gave in a flag or a keyword, and so has approved
+    needs: list[Need]  # what it takes to send its notes file
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,7 @@ class Suite:
     scenarios: list[Scenario | None]  # None is the whole game
     seeds: list[int]
     protocol_sweep: list[Json]  # each combination of the swept protocol fields
+    needs: list[Need]  # what it takes to send the files that its edits and scenarios name
 
 
 def load_suite(name: str, flags: Json) -> Suite:
@@ -81,16 +86,18 @@ def load_suite(name: str, flags: Json) -> Suite:
         grid.fork.run = find_run(grid.fork.run, path.parent)
         require_replayable(parent := Run(grid.fork.run))
         grid.seeds = [parent.config()["seed"]]
-    grid.edits = {name: edit.with_files_read(path.parent) for name, edit in grid.edits.items()}
+    needs: list[Need] = []
+    for name, edit in grid.edits.items():
+        grid.edits[name] = edit.with_files_read(path.parent, [] if "edits" in flags else needs)
     of_protocol = {k: v for k, v in grid.sweep.items() if k in PROTOCOL_FIELDS or k.startswith("yardstick.")}
     players: list[SuitePlayer] = []
     for swept in _combinations({k: v for k, v in grid.sweep.items() if k not in of_protocol}):
         listed = [_player(entry, shared, flags, swept, written, grid) for entry in grid.models or [{}]]
         players += _with_distinct_names(listed, written)
     protocols = [_protocol_entry(entry, path.parent) for entry in grid.protocols or [""]]
-    scenarios: list[Scenario | None] = [load_scenario(name, path.parent) for name in grid.scenarios or ()]
+    scenarios = [load_scenario(name, path.parent, needs) for name in grid.scenarios or ()]
     seeds, fields = grid.seeds or [base.seed], _combinations(of_protocol)
-    return Suite(path, flags, grid, players, protocols, scenarios or [None], seeds, fields)
+    return Suite(path, flags, grid, players, protocols, [*scenarios] or [None], seeds, fields, needs)
 
 
 def _protocol_entry(entry: object, folder: Path) -> str | Json | None:
@@ -179,14 +186,20 @@ def _player(
     try:
         params: Json = {}  # unlike any other key, these merge
         for layer in layers:
-            params |= validate(Config, {"params": layer.get("params") or {}}).params
+            params |= validate(
+                Config, {"params": layered(layer, {"model": model}).get("params") or {}}
+            ).params
         config = validate(Config, layered(*layers, {"model": model, "params": params}))
     except BadInput as error:
         place = f"{suite.where('sweep')}:" if swept else f"{where}: in one of the models,"
         raise BadInput(f"{place} {error}") from None
     last_part = Path(config.model).stem if config.model.startswith("script:") else config.model.split("/")[-1]
     name = name or (config_file.stem if config_file else last_part)
-    return SuitePlayer(str(name), config, config_file, tuple(swept))
+    given = [flags, own if "models" in flags else {}, of_sweep if "sweep" in flags else {}]
+    named = [value for layer in given for value in layer.values()]
+    from_config = config_file and str(config.notes) == from_file.get("notes")
+    needs = needs_to_send(config.notes, config_file.parent if config_file and from_config else folder)
+    return SuitePlayer(str(name), config, config_file, tuple(swept), named, needs)
 
 
 def _is_config_name(entry: str) -> bool:

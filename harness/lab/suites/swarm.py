@@ -12,10 +12,11 @@ from filelock import FileLock
 
 from harness.backends.base import Backend
 from harness.config import Config
-from harness.errors import BadInput, Stop
+from harness.errors import Stop
 from harness.lab.suites.processes import ChildCall, LocalPool
 from harness.lab.suites.worker import preload
 from harness.loop import Reply, Request
+from harness.runlog.claim import claimed, refuse_used_folder
 from harness.runlog.files import BEGINNING, EVENTS, MANIFEST, read_events, write_whole
 from harness.runlog.records import Event, Json
 from harness.runlog.run import Run
@@ -172,8 +173,6 @@ class Swarm:
     """A swarm that is ready to play. Making one checks its settings, and writes nothing."""
 
     def __init__(self, config: Config, out: Path, limits: SwarmLimits) -> None:
-        if out.exists() and (not out.is_dir() or any(out.iterdir())):
-            raise BadInput(f"{out} is in use. --out takes a new or empty folder, which will hold the runs.")
         self.config, self.out, self.limits = config, out, limits
         with new_run(config, out=out) as trial:
             self.manifest, self.warnings, self.goal = trial.manifest, trial.warnings, trial.goal
@@ -196,10 +195,13 @@ class Swarm:
 
     def play(self, on_progress: Callable[[], None], tell: Callable[[str], None]) -> Json:
         """Play until an explorer reaches the goal, a limit is met or a signal comes. Return the summary."""
-        try:
-            self.out.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise BadInput(f"Cannot write to {self.out}: {error.strerror}. Choose another --out.") from None
+        with claimed(self.out):
+            refuse_used_folder(self.out)  # another command may have filled it since the check
+            summary = self._summary(self._play_until_stopped(on_progress, tell))
+            write_whole(self.out / SUMMARY, json.dumps(summary, indent=2).encode())
+        return summary
+
+    def _play_until_stopped(self, on_progress: Callable[[], None], tell: Callable[[str], None]) -> Stop:
         for _ in range(self.limits.explorers):
             self._add_explorer()
         signals: list[int] = []
@@ -218,9 +220,7 @@ class Swarm:
             attempt.catch_up()
             if self.goal in attempt.score.reached:
                 attempt.ending = "goal"
-        summary = self._summary(stop)
-        write_whole(self.out / SUMMARY, json.dumps(summary, indent=2).encode())
-        return summary
+        return stop
 
     def goals(self) -> list[Json]:
         """Return, for each milestone, how many explorers tried for it, earned it and stalled before it."""

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
@@ -10,23 +10,26 @@ from pathlib import Path
 
 from filelock import Timeout
 
-from harness.backends.hosted.cost import prices_for
-from harness.backends.hosted.endpoint import split_model
+from harness.backends.hosted.cost import require_price
 from harness.backends.model_table import model_table
-from harness.config import Config, load_env_files
-from harness.errors import BadInput, MissingKey, Stop
+from harness.config import Config
+from harness.environment import load_env_files
+from harness.errors import BadInput, HarnessError, MissingKey, Stop
 from harness.lab.reports.records import FAILED, FailureCheck
 from harness.lab.suites.jobs import Job, spent
 from harness.lab.suites.plan import require_same_settings
 from harness.lab.suites.shared_state import SharedState
 from harness.lab.suites.starts import open_session
+from harness.plugins import described
 from harness.runlog.files import MANIFEST
 from harness.runlog.records import Event
 from harness.runlog.run import Run
 from harness.runlog.summary import summarize
+from harness.session.approval import consent
 from harness.session.players import is_hosted
 from harness.session.playing import Session
 from harness.session.resume import resume_run
+from harness.session.stored_config import secrets_of
 from harness.session.webhook import Webhook
 from harness.text import dollars
 from harness.tokens import tokenizer_for
@@ -58,46 +61,51 @@ def check_jobs(jobs: Sequence[Job], *, need_keys: bool = True) -> list[str]:
     warnings: list[str] = []
     for job in jobs:
         try:
-            config = _unchanged_config(job)
-            _require_price(job, config)
-            try:
-                session = open_session(job, config, trial=True)
-            except MissingKey as error:
-                if need_keys:
-                    raise
-                warnings.append(str(error))
-                # A stand-in meets the checks that follow the key's. Those of `official` came before it.
-                stand_in = config.model_copy(update={"model": "random", "params": {}})
-                session = open_session(replace(job, official=False), stand_in, trial=True)
-            with session:
-                warnings += session.warnings
+            with _working_on(job) as config:
+                warnings += _check(job, config, need_keys)
         except BadInput as error:
             raise BadInput(f"{job.arm}: {error}") from None
     return list(dict.fromkeys(warnings))
 
 
-def _require_price(job: Job, config: Config) -> None:
-    if job.max_total_cost is not None and is_hosted(config.model):
-        split_model(config)  # a mistyped name has no price either, and says so better
-        if prices_for(config) is None:
-            raise BadInput(
-                f"max_total_cost needs a price, and none is known for {config.model}. Add it to the config "
-                "in US dollars per million tokens, such as prices: {input: 3, cached: 0.3, output: 15}."
-            )
+def _check(job: Job, config: Config, need_keys: bool) -> list[str]:
+    if job.max_total_cost is not None and job.needs_costs and is_hosted(config.model):
+        require_price(config, "max_total_cost")
+    try:
+        with open_session(job, config, trial=True) as session:
+            return session.warnings
+    except MissingKey as error:
+        if need_keys:
+            raise
+        # A stand-in meets the checks that follow the key's. Those of `official` came before it.
+        stand_in = config.model_copy(update={"model": "random", "params": {}})
+        return [str(error), *_check(replace(job, official=False), stand_in, need_keys)]
 
 
-def _unchanged_config(job: Job) -> Config:
-    """Return the job's config with its secrets. Raise BadInput if a file has changed since it was planned."""
+@contextlib.contextmanager
+def _working_on(job: Job) -> Iterator[Config]:
+    """Yield the job's config with its secrets, and with the user's approvals in force.
+
+    Raise BadInput if a file has changed since the job was planned. A crash's message holds no secret.
+    """
     with contextlib.suppress(OSError):  # every path is absolute, and only a .env file is looked for there
         os.chdir(job.working_folder)
     load_env_files(Path(), job.suite_file.parent)
     config = job.full_config()
-    if key := job.first_difference(job.read_settings(config)):
+    if key := job.first_difference(job.read_settings(config), config):
         raise BadInput(
             f"The {key} here is not the one that the suite began with. Undo the edit, "
             "and on a cluster give every worker the same vharness and the same files."
         )
-    return config
+    try:
+        with consent(approved=job.approved, may_ask=False):
+            yield config
+    except HarnessError:
+        raise
+    except Exception as error:
+        raise HarnessError(
+            f"Unexpected {described(error, secrets_of(config, job.config_file).hide)}"
+        ) from None
 
 
 def play_job(job: Job, launch: str) -> None:
@@ -118,12 +126,16 @@ def play_job(job: Job, launch: str) -> None:
         run = Run(job.folder) if (job.folder / MANIFEST).exists() else None
         if run and job.is_finished(summarize(run)):
             return
-        config = _unchanged_config(job)
+        config = stack.enter_context(_working_on(job))
         if run:
-            require_same_settings(run, job)
+            require_same_settings(run, job, config)
             keys = {"rom", "patch", "max_turns", "max_cost", "max_stall"} - job.found_by_hash
             session = resume_run(
-                run, config.model_dump(include=keys), config=config, config_file=job.config_file
+                run,
+                config.model_dump(include=keys),
+                config=config,
+                config_file=job.config_file,
+                in_suite=True,
             )
         else:
             session = open_session(job, config)
@@ -144,11 +156,14 @@ class SuiteGuard:
         self.webhook: Callable[[Event], None] = lambda event: None
         self._job, self._launch, self._loop, self._shared = job, launch, session.loop, SharedState(job.out)
         self._session, self._may_have_spent = session, True
+        self._news: list[str] = []
         self._post()
 
     def hear(self, event: Event) -> None:
         """Take in an event that the run has stored, and publish the run's totals."""
         self.webhook(event)
+        if event["type"] == "warning" or event["type"] == "notice":
+            self._news = [*self._news[-4:], event["message"]]
         if event["type"] in ("reply", "turn", "wait"):
             self._may_have_spent = True
             self._post()
@@ -164,7 +179,7 @@ class SuiteGuard:
         cap = self._job.max_total_cost
         if cap is None or not self._job.provider:
             return
-        if self._session.limits.cost_is_unbounded:
+        if self._job.needs_costs and self._session.limits.cost_is_unbounded:
             raise Stop(
                 "cost_unknown",
                 "A reply came without its token counts or cost, so max_total_cost cannot be kept. "
@@ -181,4 +196,4 @@ class SuiteGuard:
 
     def _post(self) -> None:
         earned = self._loop.referee.record.earned if self._loop.referee else []
-        self._shared.post(self._job.name, vars(self._loop.totals), earned[-1] if earned else None)
+        self._shared.post(self._job.name, vars(self._loop.totals), earned[-1] if earned else None, self._news)

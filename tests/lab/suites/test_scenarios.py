@@ -88,7 +88,7 @@ def test_the_password_must_cross_a_handoff(vharness, play):
 
 
 def test_the_guard_is_out_of_reach_before_the_handoff():
-    allowed = load_scenario("password", Path()).handoff_after * load_protocol(None).rules.max_buttons
+    allowed = load_scenario("password", Path(), []).handoff_after * load_protocol(None).rules.max_buttons
     for seed in range(10):
         areas = make_world(seed).areas
         (x, y), _ = areas["summit"].arrivals["cave"]
@@ -98,7 +98,7 @@ def test_the_guard_is_out_of_reach_before_the_handoff():
 
 
 def test_starting_in_a_place_is_not_entering_it():
-    scenario = load_scenario("leave-the-lodge", Path()).model_dump() | {"starts_in": "lodge"}
+    scenario = load_scenario("leave-the-lodge", Path(), []).model_dump() | {"starts_in": "lodge"}
     failures = FailureCheck(scenario)
     for turn, places in enumerate([["lodge"], ["lodge", "foothills"], ["lodge", "foothills"]], 1):
         failures.add({"type": "turn", "turn": turn, "referee": {"path": [[place, 1, 1] for place in places]}})

@@ -141,7 +141,7 @@ def test_secrets_are_used_and_never_stored_or_handed_over(vharness, suite, threa
 @pytest.mark.slow
 def test_two_suites_cannot_share_a_folder(vharness, suite):
     with SharedState(Path("logs/trial")).opened():
-        assert "Another suite is playing" in vharness("suite", suite(), status=2).stderr
+        assert "Another process is writing" in vharness("suite", suite(), status=2).stderr
     assert not logs()
 
 

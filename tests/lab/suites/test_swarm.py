@@ -96,7 +96,7 @@ def test_the_time_limit(vharness):
     [
         (("--rom", "testcard-gb"), "no referee"),
         (("--goal", "bagde"), "Did you mean badge?"),
-        (("--out", "."), "in use"),
+        (("--out", "."), "not empty"),
     ],
 )
 def test_refusals_write_nothing(vharness, options, reason):

@@ -47,12 +47,6 @@ def test_a_sweep_of_the_game_is_one_group_paired_by_seed(vharness, suite):
     assert {"kept", "changed", "done", "refuted"} == set(group["arms"][0]["recall"]["by_kind"])
 
 
-def test_a_protocol_that_lowers_the_budget_alone_keeps_its_limit(vharness, suite):
-    assert (
-        "still allows 1,250" in vharness("suite", suite(protocol={"notes_budget": 250}), "--dry-run").stderr
-    )
-
-
 def test_a_dry_run_says_what_could_be_found(vharness, suite):
     keys = {"rom": "errand", "sweep": {"max_buttons": [1, 2, 3, 4]}, "max_turns": 100, "spread": 10}
     few = vharness.json("suite", suite(seeds=6, **keys), "--dry-run")

@@ -43,9 +43,10 @@ def parent(vharness, server):
 @pytest.mark.slow
 def test_both_arms_start_afresh_and_the_line_is_nowhere_in_one(vharness, server, parent):
     command = ["whatif", parent, "--turn", 5, "--drop", "door is north", "--repeats", 2, "--max-turns", 1]
-    before, result = server.count, vharness(*command, "--out", "w", "--jobs", 1)
+    assert "nothing to lose is --turn 3" in vharness(*command, status=2).stderr
+    before, result = server.count, vharness(*command, "--fresh", "--out", "w", "--jobs", 1)
     assert "The edited arm's handoff:\n  I woke up.\n\n" in result.stdout
-    assert "The nearest clearing is --turn 3" in result.stderr
+    assert "every arm loses the conversation" in result.stderr
     sent = server.requests[before:]
     assert [len(seen.messages) for seen in sent] == [1] * 4
     assert [seen.messages[0].text.lower().count(LIE.lower()) for seen in sent] == [2, 0, 2, 0]
