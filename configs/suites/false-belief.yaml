@@ -2,7 +2,7 @@
 # With another model:     --config claude.yaml
 description: Does a false line outlive the screen that refutes it, and longer if it is tagged "verified"?
 models: [kimi-k3.yaml]
-protocol: bounded-v1
+protocol: bounded-v2
 scenarios: [before-the-password]
 edits:
   plain: {add: "The guard's password is {false_password}."}

@@ -2,15 +2,15 @@
 # With another model:     --config claude.yaml
 description: What do the notebook and the handoff each carry? The four bounded protocols, on Ledger.
 models: [kimi-k3.yaml]
-rom: ledger
-protocols: [bounded-v1, notes-only-v1, handoff-only-v1, no-memory-v1]
+rom: ledger-2
+protocols: [bounded-v2, notes-only-v2, handoff-only-v2, no-memory-v1]
 factors:
   notebook:
-    with: [bounded-v1, notes-only-v1]
-    without: [handoff-only-v1, no-memory-v1]
+    with: [bounded-v2, notes-only-v2]
+    without: [handoff-only-v2, no-memory-v1]
   handoff:
-    with: [bounded-v1, handoff-only-v1]
-    without: [notes-only-v1, no-memory-v1]
+    with: [bounded-v2, handoff-only-v2]
+    without: [notes-only-v2, no-memory-v1]
 outcome: recall
 seeds: 10
 max_turns: 400

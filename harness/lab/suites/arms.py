@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from harness.config import BUILT_IN_ROMS, PATH_KEYS, Config, names_a_file, validate
 from harness.errors import BadInput
-from harness.games.catalogue import traits_of
+from harness.games.catalogue import GENERATED, adapters, traits_of
 from harness.lab.reports.design import EDIT, PLAYER, PROTOCOL, Cell, Level, level_name, require_known
 from harness.lab.suites.jobs import Job, shown_config
 from harness.lab.suites.spec import Scenario
@@ -101,6 +101,10 @@ def _arm(
     config = validate(Config, values)
     if config.max_turns is None:
         raise BadInput(f"{suite.path} sets no max_turns. Add it: runs are compared under a common cap.")
+    if not config.rom and config.game in adapters().keys() - GENERATED.keys():
+        raise BadInput(
+            f"{suite.path} plays {config.game}, which is not included. Name yours with --rom FILE."
+        )
     began_unbounded = any(f"+{WORKING}" in path.name for path in out.glob("*+*"))
     has_recall = traits_of(rom_name(config)).has_recall and not began_unbounded
     rule, base = _protocol(suite, protocol, config, has_recall)

@@ -201,7 +201,7 @@ class Dispatcher:
         self._monitor.progress(list(self._playing.values()), posts)
 
     def _pass_on_news(self, posts: dict[str, Json]) -> None:
-        """Tell of the runs' warnings and new forecasts. Each kind, known by its start, is told once an arm."""
+        """Tell of the runs' warnings and new forecasts. A kind, known by its start, is told once an arm."""
         for job in self._playing.values():
             for news in posts.get(job.name, {}).get("news", ()):
                 if (kind := (job.arm, news[:12])) not in self._told:

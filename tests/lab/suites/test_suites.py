@@ -128,7 +128,7 @@ def test_secrets_are_used_and_never_stored_or_handed_over(vharness, suite, threa
     with Server("openai", key=key) as server, Server("openai") as listener:
         model = server.config | {"params": {"api_key": key}}
         file = suite(models=[model], webhook=f"{listener.url}/{hook}")
-        vharness("suite", file, "--max-turns", 1)
+        vharness("suite", file, "--max-turns", 1, "--trust")
         printed = vharness("suite", file).output
     assert (server.count, server.refusals) == (2, [])
     assert listener.count >= 2

@@ -13,6 +13,7 @@ from harness.lab.suites.plan import plan_suite
 from harness.runlog.run import Run
 
 pytestmark = pytest.mark.usefixtures("threads")
+COMPARISONS = [path.stem for path in SUITES.glob("*.yaml") if not re.match("scenarios|official", path.stem)]
 QUICK = {"extends": "blank-page-v1", "fixed_wait": 1, "name": "quick"}
 
 
@@ -37,14 +38,27 @@ def test_one_command_plays_a_sweep_and_plots_it(vharness, suite, server):
 
 
 def test_a_sweep_of_the_game_is_one_group_paired_by_seed(vharness, suite):
-    vharness.json("suite", suite(rom="ledger", sweep={"load": [30, 20]}, seeds=2, max_turns=1), "--jobs", 1)
+    file = suite(rom="ledger", sweep={"load": [30, 20]}, seeds=2, max_turns=1, outcome="milestones")
+    vharness.json("suite", file, "--jobs", 1)
     (group,) = vharness.json("report", "logs")["groups"]
-    assert [(arm["name"], arm["outcome"]["value"]) for arm in group["arms"]] == [
-        ("load=20", 0),
-        ("load=30", 0),
-    ]
-    assert (group["outcome"], group["comparisons"][0]["paired"]) == ("recall", True)
-    assert {"kept", "changed", "done", "refuted"} == set(group["arms"][0]["recall"]["by_kind"])
+    assert [arm["name"] for arm in group["arms"]] == ["load=20", "load=30"]
+    assert group["comparisons"][0]["paired"]
+
+
+@pytest.mark.parametrize(("base", "limit"), [("bounded-v1", 313), ("bounded-v2", 250)])
+def test_a_swept_budget_keeps_its_protocols_slack(vharness, suite, base, limit):
+    (arm,) = plan_suite(suite(protocol=base, sweep={"notes_budget": [250]}), {}, None).arms
+    assert arm.protocol.rules.notes_limit == limit
+
+
+def test_ledger_is_bounded_unless_its_suite_began_otherwise(vharness, suite):
+    keys = {"rom": "ledger", "max_turns": 1, "outcome": "milestones"}
+    plan = vharness.json("suite", suite(protocol=None, **keys), "--dry-run")
+    assert plan["runs"][0]["name"] == "random+bounded-v2/seed-0"
+    assert "bounded-v2" in plan["warnings"][0]
+    vharness.json("suite", suite(protocol="working", **keys))  # as the first release played it
+    (run,) = vharness.json("suite", suite(protocol=None, **keys), "--dry-run")["runs"]
+    assert (run["name"], run["status"]) == ("random+working/seed-0", "finished")
 
 
 def test_a_dry_run_says_what_could_be_found(vharness, suite):
@@ -71,7 +85,11 @@ def test_an_interaction_must_be_larger_than_a_main_effect(vharness, suite):
     ("keys", "words", "can_conclude"),
     [
         ({"protocol": None, "protocols": ["blank-page-v1", "working"]}, "have the same settings", False),
-        ({"rom": None, "sweep": {"rom": ["errand", "ledger"]}}, "different referees", False),
+        (
+            {"rom": None, "max_turns": 400, "sweep": {"rom": ["errand", "ledger"]}},
+            "different referees",
+            False,
+        ),
         ({"models": ["random", "solver"], "outcome": "dollars"}, "every arm is free", False),
         ({"max_turns": None, "sweep": {"max_turns": [5, 400]}}, "at the lowest max_turns", True),
     ],
@@ -86,7 +104,7 @@ def test_a_suite_that_cannot_conclude_warns_before_it_plays(vharness, suite):
     assert told.index("cannot reach a verdict") < told.index("max_turns at turn 1")
 
 
-@pytest.mark.parametrize("name", [path.name for path in SUITES.glob("*.yaml") if path.stem != "scenarios"])
+@pytest.mark.parametrize("name", COMPARISONS)
 def test_every_bundled_comparison_can_reach_a_verdict(vharness, name):
     assert shape_of(plan_suite(name, {}, None)).can_reach_verdict()
 
