@@ -1,7 +1,8 @@
-"""A plug-in that needs a key, writes down every request, and holds turn 4 until the file go-on exists."""
+"""A plug-in that needs a key, bills $1 a call, writes down every request, and holds turn 4 until told."""
 
 import os
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from harness.backends.simple import RandomPlayer
@@ -19,7 +20,7 @@ class Player(RandomPlayer):
         with Path("asked").open("a") as asked:
             asked.write(f"{self.seed} {request.purpose} {request.turn}\n")
         if (request.purpose, request.turn) == ("turn", 4):
-            Path(f"held-{self.seed}").touch()
+            Path(f"held-{self.seed}").write_text(f"{os.getpid()} {os.getppid()}")
             while not Path("go-on").exists():
                 time.sleep(0.05)
-        return super().reply(request)
+        return replace(super().reply(request), receipt={"cost_usd": 1.0})

@@ -1,5 +1,6 @@
 """Real processes, really signalled and killed."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -10,6 +11,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import psutil
 import pytest
 
 import harness
@@ -19,29 +21,10 @@ from harness.runlog.run import Run
 
 pytestmark = pytest.mark.slow
 KEY = "only-the-workers-have-this"
-QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 
 def runs_in(folder):
     return [Run(path.parent) for path in sorted(Path(folder).rglob("run.json"))]
-
-
-def test_ctrl_c_and_a_kill_each_leave_no_process_and_lose_no_turn(vharness, suite, launch, until):
-    file = suite(seeds=2, max_turns=1_000_000)
-
-    def turns():
-        return sum(post["turns"] for post in SharedState(Path("logs/trial")).posts().values())
-
-    for number, status in ((signal.SIGINT, 1), (signal.SIGKILL, -signal.SIGKILL)):
-        before = turns()
-        parent = launch("vharness", "suite", file, "--jobs", "1", **QUIET)
-        until(lambda: turns() > before)  # noqa: B023
-        parent.send_signal(number)
-        assert parent.wait() == status
-        (run,) = runs_in("logs")
-        until(lambda: not run.is_playing())  # noqa: B023
-        assert vharness.json("show", run.folder)["stop_reason"] == "interrupted"
-    assert [event["turn"] for event in run.events("turn")] == list(range(1, turns() + 1))
 
 
 @pytest.fixture
@@ -56,25 +39,91 @@ def plug_in(vharness, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(Path("site").absolute()))
 
 
+def held(until):
+    """Waits for seed 0 to be in mid-call, and returns the ids of its process and of the fork server."""
+    marker = Path("held-0")
+    ids = until(lambda: marker.exists() and marker.read_text())
+    marker.unlink()
+    return [*map(int, ids.split())]
+
+
+def is_alive(process_id):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return psutil.Process(process_id).status() != psutil.STATUS_ZOMBIE
+    return False
+
+
 @pytest.mark.usefixtures("plug_in")
-def test_a_second_ctrl_c_drops_the_call_in_flight(vharness, suite, launch, until):
-    file, with_key = suite(models=["counting"], max_turns=5), os.environ | {"WORKER_KEY": KEY}
-    parent = launch("vharness", "suite", file, env=with_key, stderr=subprocess.PIPE)
-    until(Path("held-0").exists)
-    parent.send_signal(signal.SIGINT)
-    assert any("Ctrl-C again" in line for line in parent.stderr)
-    parent.send_signal(signal.SIGINT)
-    assert parent.wait() == 1
-    run = vharness.json("show", "logs/trial/counting+quick/seed-0")
-    assert (run["stop_reason"], run["turns"], run["unanswered_calls"]) == ("interrupted", 3, 1)
+@pytest.mark.parametrize(
+    ("signals", "turns", "lost"),
+    [([signal.SIGINT], 4, 0), ([signal.SIGINT, signal.SIGINT], 3, 1), ([signal.SIGKILL], 4, 0)],
+    ids=["Ctrl-C", "Ctrl-C twice", "kill"],
+)
+def test_only_a_second_ctrl_c_drops_the_call_in_flight(vharness, suite, launch, until, signals, turns, lost):
+    file, with_key = suite(models=["counting"], seeds=2, max_turns=9), os.environ | {"WORKER_KEY": KEY}
+    options = {"env": with_key, "stderr": subprocess.PIPE, "start_new_session": True}
+    parent = launch("vharness", "suite", file, "--jobs", "1", "--trust", **options)
+    run_process, fork_server = held(until)
+    os.killpg(parent.pid, signals[0])  # a terminal signals the whole group
+    if signals[0] == signal.SIGINT:
+        assert any("Ctrl-C again" in line for line in parent.stderr)
+    for number in signals[1:]:
+        os.killpg(parent.pid, number)
+    if signals != [signal.SIGINT]:
+        parent.wait()
+    Path("go-on").touch()
+    assert parent.wait() == (1 if signals[0] == signal.SIGINT else -signal.SIGKILL)
+    until(lambda: not (is_alive(run_process) or is_alive(fork_server)))
+    (run,) = vharness.json("runs")
+    assert (run["stop_reason"], run["turns"], run["unanswered_calls"]) == ("interrupted", turns, lost)
+
+
+@pytest.mark.usefixtures("plug_in")
+def test_a_killed_run_is_resumed_twice_even_if_the_fork_server_dies(vharness, suite, until, monkeypatch):
+    monkeypatch.setenv("WORKER_KEY", KEY)
+    file = suite(models=["counting", "random"], max_turns=5)
+    with ThreadPoolExecutor() as threads:
+        playing = threads.submit(harness.suite, file, jobs=1, trust=True)
+        for victims in (2, 1, 1):
+            for process_id in reversed(held(until)[:victims]):
+                os.kill(process_id, signal.SIGKILL)
+                until(lambda: not is_alive(process_id))  # noqa: B023
+        killed, other = playing.result()["runs"]
+    assert (killed["fault"], other["status"]) == ("Its process was killed, or crashed.", "finished")
+    assert Path("asked").read_text().splitlines() == [f"0 turn {turn}" for turn in (1, 2, 3, 4, 4, 4)]
+
+
+@pytest.mark.usefixtures("plug_in")
+def test_the_total_cap_holds_across_processes(vharness, suite, monkeypatch):
+    monkeypatch.setenv("WORKER_KEY", KEY)
+    Path("go-on").touch()
+    file = suite(models=["counting"], seeds=6, max_turns=9, max_total_cost=20)
+    assert vharness.json("suite", file, "--jobs", 3, "--trust")["stopped_by"] == "max_total_cost"
+    assert 20 <= len(Path("asked").read_text().splitlines()) < 20 + 3
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_children_import_neither_the_callers_script_nor_its_folder(vharness, suite, launch, method):
+    Path("site").mkdir()
+    Path("site/sitecustomize.py").write_text(
+        f"from harness.lab.suites import processes\nprocesses.START_METHOD = {method!r}\n"
+    )
+    Path("site/script.py").write_text("import harness\nprint(harness.suite('trial')['runs'][0]['turns'])\n")
+    for name in ("prompts", "random"):
+        Path(f"{name}.py").write_text("raise SystemExit\n")
+    suite()
+    script = launch(
+        "python", "site/script.py", env=os.environ | {"PYTHONPATH": "site"}, stdout=subprocess.PIPE
+    )
+    assert script.stdout.read() == "2\n"
 
 
 @pytest.mark.usefixtures("plug_in")
 def test_a_suite_that_ends_leaves_the_runs_of_another_thread_alone(vharness, suite, until, monkeypatch):
     monkeypatch.setenv("WORKER_KEY", KEY)
-    file = suite(models=["counting"], max_turns=5)
+    file = suite(models=["counting"], max_turns=5, max_total_cost="none")
     with ThreadPoolExecutor() as threads:
-        longer = threads.submit(harness.suite, file, out="longer")
+        longer = threads.submit(harness.suite, file, out="longer", trust=True)
         until(Path("held-0").exists)
         harness.suite(file, out="shorter", max_turns=1)
         Path("go-on").touch()
@@ -86,13 +135,13 @@ def test_a_suite_that_ends_leaves_the_runs_of_another_thread_alone(vharness, sui
 @pytest.mark.usefixtures("plug_in")
 def test_a_cluster_that_loses_a_worker_ends_like_one_machine(vharness, suite, launch, until, request):
     Path("quick.yaml").write_text("extends: blank-page-v1\nfixed_wait: 1\nhandoff_every: 2\n")
-    file = suite(models=["counting"], seeds=2, max_turns=5)
+    file = suite(models=["counting"], seeds=2, max_turns=5, max_total_cost="none")
     with Path("dask.log").open("w") as log:
         loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
         loopback += ["--scheduler-file", "scheduler.json"]
         launch("dask", "scheduler", "--port", "0", *loopback, stdout=log, stderr=log)
         arguments = ["worker", "--nthreads", "1", "--no-nanny", "--local-directory", "scratch", *loopback]
-        with_key = os.environ | {"WORKER_KEY": KEY}
+        with_key = os.environ | {"WORKER_KEY": KEY, "VHARNESS_HOME": "workers-home"}
         workers = [launch("dask", *arguments, env=with_key, stdout=log, stderr=log) for _ in range(2)]
     until(lambda: Path("dask.log").read_text().count("Registered to") == 2)
     address = json.loads(Path("scheduler.json").read_text())["address"]
@@ -105,7 +154,7 @@ def test_a_cluster_that_loses_a_worker_ends_like_one_machine(vharness, suite, la
         Path("go-on").touch()
 
     threading.Thread(target=kill_a_worker_in_mid_call, daemon=True).start()
-    vharness.json("suite", file, "--cluster", address, "--out", "cluster")
+    vharness.json("suite", file, "--cluster", address, "--out", "cluster", "--trust")
     asked = Path("asked").read_text().splitlines()
     request.getfixturevalue("threads")
     assert "WORKER_KEY" in vharness("suite", file, "--out", "local", status=2).stderr

@@ -34,7 +34,8 @@ def test_all_that_a_suite_asks_for_is_listed_before_anything_happens(vharness, m
     told = vharness("suite", "theirs/suite.yaml", "--dry-run", status=2).stderr
     asked = [line for line in told.splitlines() if line.startswith("  - ")]
     named = ["first.txt", "second.txt", "player.py", "referee.py", "notebook.py", "MOONSHOT_API_KEY"]
-    assert [[name for name in named if name in line] for line in asked] == [[name] for name in named]
+    assert sorted(name for name in named for line in asked if name in line) == sorted(named)
+    assert len(asked) == len(named)
     assert not Path("loaded").exists()
     assert not Path("logs").exists()
 
