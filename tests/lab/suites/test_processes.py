@@ -81,7 +81,7 @@ def test_only_a_second_ctrl_c_drops_the_call_in_flight(vharness, suite, launch, 
 @pytest.mark.usefixtures("plug_in")
 def test_a_killed_run_is_resumed_twice_even_if_the_fork_server_dies(vharness, suite, until, monkeypatch):
     monkeypatch.setenv("WORKER_KEY", KEY)
-    file = suite(models=["counting", "random"], max_turns=5)
+    file = suite(models=["counting", "random"], max_turns=5, max_total_cost="none")
     with ThreadPoolExecutor() as threads:
         playing = threads.submit(harness.suite, file, jobs=1, trust=True)
         for victims in (2, 1, 1):
