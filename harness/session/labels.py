@@ -10,6 +10,7 @@ from importlib.metadata import version
 
 from harness.backends.hosted import cost as billing
 from harness.backends.hosted.endpoint import PROVIDERS
+from harness.backends.identity import same_model
 from harness.backends.model_table import table_entry
 from harness.config import Config, Prices
 from harness.consoles.cartridge import SIZE_LIMIT
@@ -26,12 +27,16 @@ from harness.session.game_loop import GameLoop
 from harness.session.origin import MAX_IDLE_FRAMES
 from harness.session.players import kind_of
 from harness.session.replay import Mismatch, built_in_rom
+from harness.text import one_line
 from harness.userfiles import read_bytes
 
 # The loop asks for each of these stops with a halt event.
 HALTS = ("no_tool_calls", "empty_replies", "request_rejected")
 # Only these stops can come ahead of the goal or the cap on turns, once that is reached.
 OVERRIDING = ("error", "disk_full", "emulator_hung", "calls_as_text", "scenario_failed", "exported", *HALTS)
+# A gateway or a local server may rename a model and report its own costs. These hosts do neither.
+DIRECT_HOSTS = {host for provider, host in PROVIDERS.items() if provider != "openrouter"}
+WORD = re.compile(r"[a-z]+")
 
 
 class LabelCheck:
@@ -42,6 +47,7 @@ class LabelCheck:
         self.remarks: set[str] = set()
         self.unchecked: set[str] = set()
         self._hosted = run.manifest["endpoint"] is not None
+        self._direct = run.manifest["endpoint"] in DIRECT_HOSTS
 
     def check_manifest(self, loop: GameLoop) -> None:
         """Check run.json against the game as it has been opened, before any of it is played."""
@@ -144,6 +150,8 @@ class LabelCheck:
     def _problem_with(self, event: Event, before: Event | None) -> str | None:
         if before and before["type"] == "stop" and event["type"] not in ("resume", "stop", "warning"):
             return "play goes on after a stop, with no resume"
+        if event["type"] == "resume" and "endpoint" in event:
+            self._direct = event["endpoint"] in DIRECT_HOSTS
         if event["type"] == "reply":
             return self._problem_with_reply(event)
         if event["type"] == "stop" and not self._stop_fits(event, before):
@@ -175,15 +183,25 @@ class LabelCheck:
             return "a player that is no model has a model's receipt"
         if self._hosted and lacks_token_counts(reply):
             return f"the run is labelled {self.run.player.name}, but this reply has no model's receipt"
+        if self._hosted and (served := receipt.get("model")) and not self._could_be(served):
+            return f"the run is labelled {self.run.player.name}, but this reply came from {one_line(served)}"
         if self._hosted and cost is not None and not self._cost_fits(cost, receipt):
             return "the cost is not what the reply's tokens come to at the recorded prices"
         return None
 
+    def _could_be(self, served: str) -> bool:
+        """Return False if a provider's own host served a model whose name shares no word with the label."""
+        name = self.run.player.name
+        if same_model(name, served):
+            return True
+        self.remarks.add(f"The server named its model {one_line(served)}, and the run is labelled {name}.")
+        shared = set(WORD.findall(name.rpartition("/")[2].lower())) & set(WORD.findall(served.lower()))
+        return bool(shared) or not self._direct
+
     def _cost_fits(self, cost: float, receipt: Receipt) -> bool:
         """Return False if a cost contradicts the recorded prices. Note it if there are none to go by."""
-        config, endpoint = self.summary.config, self.run.manifest["endpoint"]
-        by_gateway = receipt.get("cost_reported") and endpoint not in PROVIDERS.values()
-        if by_gateway or config["model"].startswith("openrouter/"):
+        config = self.summary.config
+        if (receipt.get("cost_reported") or config["model"].startswith("openrouter/")) and not self._direct:
             self.remarks.add("Costs are as the gateway reported them, and no price can check that.")
             return True
         own = config.get("prices")

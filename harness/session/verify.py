@@ -24,8 +24,8 @@ from harness.session.labels import LabelCheck
 from harness.session.replay import Given, Replay, require_replayable
 from harness.session.workers import core_count, worker_processes
 
-# Another process takes about as long to start as this many presses take to replay.
-START_UP_PRESSES = 250
+# Work is measured in Game Boy presses. A turn costs about one more, and so many start another process.
+GBA_PRESS, START_UP = 5, 250
 # A replay passes over unanswered calls, so a checkpoint has these totals and a replay does not.
 UNREPLAYED_TOTALS = dict.fromkeys(("unanswered_calls", "estimated_calls", "estimated_usd"))
 OnTurn = Callable[[int], None] | None  # is given each turn's number as it is replayed
@@ -56,9 +56,6 @@ class Verdict:
     frames: int = 0
     last_frame: str | None = None
     remarks: list[str] = field(default_factory=list)
-
-
-Verified = Verdict
 
 
 def verify_run(
@@ -129,17 +126,17 @@ def verify_runs(
 
 
 def _split_points(run: Run, cores: int) -> list[Moment]:
-    """Return the checkpoints that part a run's presses evenly among the cores, if that would save time."""
-    presses = [0]
+    """Return the checkpoints that share a run's work evenly among the cores, if that would save time."""
+    work, press = [0], GBA_PRESS if run.manifest["rom"]["console"] == "gba" else 1
     with contextlib.suppress(DamagedLog):  # the replay will name the first fault
         for event in run.events("turn"):
-            presses.append(presses[-1] + len(event["buttons"]))
-    parts = min(cores, presses[-1] // (2 * START_UP_PRESSES))
-    shares = [(presses[-1] - START_UP_PRESSES) * part / parts + START_UP_PRESSES for part in range(1, parts)]
+            work.append(work[-1] + 1 + press * len(event["buttons"]))
+    parts = min(cores, work[-1] // (2 * START_UP))
+    shares = [(work[-1] - START_UP) * part / parts + START_UP for part in range(1, parts)]
     # The latest checkpoint before a turn lies half a conversation before it, on average.
     late = run.manifest["protocol"]["mapping"]["handoff_every"] // 2
     checkpoints = Checkpoints(run.folder)
-    found = dict(checkpoints.latest(bisect(presses, share) + late) for share in shares)
+    found = dict(checkpoints.latest(bisect(work, share) + late) for share in shares)
     return [(position, found[position]) for position in sorted(found) if found[position]]
 
 

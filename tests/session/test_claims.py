@@ -149,7 +149,7 @@ def test_costs_are_checked_against_tokens_and_prices(vharness, kimi):
         "r",
     )
     assert "It is official" in vharness("verify", "r").stdout
-    for copy in ("released", "reported"):
+    for copy in ("released", "reported", "renamed"):
         shutil.copytree("r", copy)
     forge_receipts("r", lambda receipt: receipt.update(cost_usd=receipt["cost_usd"] / 10))
     assert "recorded prices" in problem(vharness, "r")
@@ -157,6 +157,11 @@ def test_costs_are_checked_against_tokens_and_prices(vharness, kimi):
     edit_manifest("reported", endpoint="api.moonshot.ai")
     forge_receipts("reported", lambda receipt: receipt.update(cost_usd=0.0, cost_reported=True))
     assert "recorded prices" in problem(vharness, "reported")
+
+    forge_receipts("renamed", lambda receipt: receipt.update(model="gpt-5"))
+    assert "named its model gpt-5" in vharness("verify", "renamed").stderr
+    edit_manifest("renamed", endpoint="api.moonshot.ai")
+    assert "came from gpt-5" in problem(vharness, "renamed")
 
     edit_manifest("released", config__prices=None)
     forge_receipts("released", lambda receipt: receipt.pop("prices", None))
@@ -204,9 +209,9 @@ def test_a_log_that_lost_its_end(vharness, solved):
 @pytest.fixture
 def in_parts(vharness, monkeypatch):
     """Return a function that verifies the run r on two cores, and lists the turns replayed here."""
-    monkeypatch.setattr(verify, "START_UP_PRESSES", 1)
+    monkeypatch.setattr(verify, "START_UP", 1)
     lines = [{"buttons": ["up", "a"], "notes": f"Turn {turn}."} for turn in range(1, 13)]
-    vharness("run", *script(*lines), *quick(), "--rom", "errand", "--max-turns", 12, "--out", "r")
+    vharness("run", *script(*lines), *quick(), "--max-turns", 12, "--out", "r")
 
     def check():
         here = []

@@ -28,7 +28,7 @@ MAX_BYTES, MAX_FILES = 4_000_000_000, 1_000_000
 MAX_RATIO, SMALL_BYTES = 200, 50_000_000
 RUN_FILES = (MANIFEST, EVENTS, OWN_CARTRIDGE, START_STATE, START_SAVE, *STORED_FILES)
 # Matches a path that is absolute, climbs out, or would mean something else on Windows.
-UNSAFE_PATH = re.compile(r"^/|(^|/)\.\.[. ]*(/|$)|[\\:\x00-\x1f]")
+UNSAFE_PATH = re.compile(r"^/|^\w:|(^|/)\.\.[. ]*(/|$)|[\\\x00-\x1f]")
 Progress = Callable[[int, int], None]
 
 

@@ -32,11 +32,12 @@ FOLDERS = re.compile(
 ABSOLUTE = re.compile(r"(script:)?(?:[A-Za-z]:[/\\]|/|\\\\)")
 # Matches a URL, whose host is the group, or a bare IP address.
 ADDRESS = re.compile(r"""https?://(?:[^\s/@]*@)?([^\s/?#"']+)[^\s"']*|\b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?\b""")
+LONG_LOG_BYTES = 5_000_000  # the export of a longer log takes over two seconds
 # The stop that an export shows for a run that was still playing.
 EXPORTED = {"reason": "exported", "message": "Copied while the run was being played."}
 
 
-def export_folder(run: Run, folder: Path) -> None:
+def export_folder(run: Run, folder: Path, tell: Callable[[str], None]) -> None:
     """Write the copy into `folder`, which must be new or empty. It appears whole or not at all."""
     with whole_folder(folder) as staging:
 
@@ -44,7 +45,11 @@ def export_folder(run: Run, folder: Path) -> None:
             (staging / name).parent.mkdir(exist_ok=True)
             return (staging / name).open("wb")
 
+        if is_long := run.log.stat().st_size > LONG_LOG_BYTES:
+            tell("Copying the log and the screenshots.")
         copy_run(run, create, whole=True)
+        if is_long:
+            tell("Writing the notes, the transcript and the tables.")
         (staging / ".gitattributes").write_bytes(b"# Hashes depend on these exact bytes.\n* -text\n")
         # The rest is made from the copy, which neither grows meanwhile nor holds anything private.
         copy = Run(staging)

@@ -51,7 +51,7 @@ def export(
     _check_options(options, suffix)
     overwrite, chosen = options.pop("force", False), options.pop("turns", None)
     if not suffix:
-        export_folder(open_run(run), path)
+        export_folder(open_run(run), path, tell)
         return Exported(path)
     if suffix == ".zip":
         from harness.lab.export.entries import write_entry
