@@ -64,6 +64,40 @@ def report_command(
     report_on(folders, out and out.expanduser(), **choices)
 
 
+@click.command("leaderboard")
+@click.argument("event")
+@click.argument("entries", nargs=-1, required=True, type=options.PATH, metavar="ENTRY...")
+@click.option("--out", type=options.PATH, metavar="DIR", help="For the web site. Default: ./leaderboard.")
+@click.option("--rom", metavar="FILE", help="The event's ROM, if its game is not built in.")
+@options.gba_core
+@options.as_json
+def leaderboard_command(
+    event: str, entries: tuple[Path, ...], out: Path | None, as_json: bool, **files: Any
+) -> None:
+    """Replay the entries to an event, rank them, and write a static web site.
+
+    EVENT is a suite file with `official: true`, such as official-ledger.yaml. ENTRY is the folder that
+    `vharness suite EVENT` played, or its zip from `vharness export`. With --json, only --out writes files.
+    """
+    from harness.lab.leaderboard import site
+
+    out = out or (None if as_json else Path("leaderboard"))
+    with LiveStatus(plain_every=SECONDS_BETWEEN_LINES) as status:
+        board = site.leaderboard(event, entries, out, on_progress=partial(show_count, status), **files)
+    if as_json:
+        print_json(board)
+    else:
+        _say(f"{board['event']['name']}: {tables.measure(board['event'])}", bold=True)
+        if board["standings"]:
+            print_table(*site.standings_table(board))
+        for line in site.remarks(board):
+            _say(line)
+        for refusal in board["refused"]:
+            _say(f"Refused {refusal['entry']}: {refusal['why']}")
+    if out:
+        tell(f"Site: {out / site.INDEX}")
+
+
 def report_on(folders: Sequence[Path], out: Path | None, *, as_json: bool = False, **choices: Any) -> None:
     """Print the report on these folders, and write its files. `choices` are passed to `make_report`."""
     with LiveStatus(plain_every=SECONDS_BETWEEN_LINES) as status:

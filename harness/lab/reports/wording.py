@@ -215,6 +215,11 @@ def unevenness(arms: list[Arm]) -> list[str]:
             f"These runs were stopped under different rules: max_stall {' and '.join(sorted(caps))}. "
             "A lower one can only make an arm look worse."
         )
+    if any(run.suite.get("lost_conversation") for run in runs):
+        cautions.append(
+            "Every arm was forked within a conversation, and began a new one. So no arm, even an unchanged "
+            "one, knew what the parent had seen since its last handoff."
+        )
     if len({run.probed_by for run in runs}) > 1:
         cautions.append("These runs were not all probed by one reader, so their probes do not compare.")
     left = [(line["left_turn"], run.evidence[0]) for run in runs for line in run.added]

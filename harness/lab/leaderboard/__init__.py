@@ -1,0 +1,1 @@
+"""Checks the entries to an event, ranks them, and writes the result as a static web site."""

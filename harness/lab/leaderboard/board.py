@@ -1,0 +1,106 @@
+"""Ranks the entries that stand, with a report's statistics."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import fmean
+
+from harness.games.labels import Labels
+from harness.games.ledger.recall import recall_over
+from harness.lab.leaderboard.entries import Entry, measure_of
+from harness.lab.notes.history import versions
+from harness.lab.reports.arms import Arm
+from harness.lab.reports.comparison import compare
+from harness.lab.reports.design import PLAYER, Design, Level
+from harness.lab.reports.outcomes import OUTCOMES, Measure
+from harness.lab.reports.records import RunRecord
+from harness.lab.reports.report import describe_arm, describe_run
+from harness.lab.suites.events import OfficialEvent
+from harness.runlog.records import Json
+
+PROGRESS_STEPS = 100
+# The outcomes that grow as a run goes on. Progress towards any other is shown in milestones.
+GROWING = ("recall", "explored")
+
+
+def ranked(event: OfficialEvent, entries: Sequence[Entry]) -> list[tuple[Entry, Arm]]:
+    """Return each player of the entries that stand, best first, as an arm with a label of its own."""
+    players = [(entry, arm) for entry in entries if not entry.refusal for arm in entry.arms]
+    models = Counter(arm.first.player.name for _, arm in players)
+    used: Counter[str] = Counter()
+    for entry, arm in players:
+        label = Labels.of(arm.first.run).player
+        used[label := label + (f" ({entry.name})" if models[arm.first.player.name] > 1 else "")] += 1
+        arm.label = arm.name = label + (f" ({used[label]})" if used[label] > 1 else "")
+    sign = -1 if OUTCOMES[event.outcome].higher_is_better else 1
+    return sorted(players, key=lambda player: sign * _mean(event, player[1]))
+
+
+def make_board(
+    event: OfficialEvent, entries: Sequence[Entry], models: list[tuple[Entry, Arm]], scripts: list[Arm]
+) -> Json:
+    """Return what `vharness leaderboard --json` prints, given its models and scripted players in order."""
+    means = [_mean(event, arm) for _, arm in models]
+    standings = [_standing(event, entry, arm) for entry, arm in models]
+    references = {arm.label: _mean(event, arm) for arm in scripts}
+    for standing in standings[:1]:  # every entry plays the same seeds, so has the same scribes
+        references |= standing["references"] or {}
+    for place, (_, arm) in enumerate(models):
+        below = _against(event, arm, models[place + 1][1]) if models[place + 1 :] else None
+        rank = means.index(means[place]) + 1
+        standings[place] |= {
+            "rank": rank,
+            "number": place + 1,
+            "references": references,
+            "against_next": below,
+        }
+    about = {key: getattr(event, key) for key in ("name", "description", "protocol", "seeds", "outcome")}
+    milestone = measure_of(event, models[0][1].first).milestone if models else event.milestone or "the goal"
+    return {
+        "event": about | {"cap": event.max_turns, "milestone": milestone},
+        "standings": standings,
+        "references": references,
+        "refused": [{"entry": entry.name, "why": entry.refusal} for entry in entries if entry.refusal],
+    }
+
+
+def _mean(event: OfficialEvent, arm: Arm) -> float:
+    """Return the arm's mean outcome, rounded so that equal results tie."""
+    values = (measure_of(event, run).of(run) for run in arm.runs)
+    return round(fmean(value.number for value in values if value), 12)
+
+
+def _standing(event: OfficialEvent, entry: Entry, arm: Arm) -> Json:
+    """Return an arm's figures in a report, with its entry, its progress and each run's final notebook."""
+    measure, played = measure_of(event, arm.first), []
+    for record in arm.runs:
+        notebook = "".join(version.text for version in versions(record.run)[-1:])
+        name = record.run.folder.relative_to(entry.folder).as_posix()
+        played.append(describe_run(record, arm, measure) | {"run": name, "notebook": notebook})
+    last = max(run.turns for run in arm.runs)
+    turns = sorted({round(last * step / PROGRESS_STEPS) for step in range(PROGRESS_STEPS + 1)})
+    return describe_arm(arm, list(arm.first.ladder), measure) | {
+        "model": Labels.of(arm.first.run).player,
+        "entry": entry.name,
+        "progress": [[turn, fmean(_progress(run, measure, turn) for run in arm.runs)] for turn in turns],
+        "played": played,
+    }
+
+
+def _progress(run: RunRecord, measure: Measure, turn: int) -> float:
+    """Return the points of recall, the blocks or the milestones that a run had earned by a turn."""
+    if measure.outcome.name == "recall" and run.history:
+        so_far = [
+            one if one.turn is not None and one.turn <= turn else replace(one, outcome="unreached")
+            for one in run.history.questions
+        ]
+        return measure.outcome.scale * recall_over(so_far)["recall"]
+    outcome = measure.outcome if measure.outcome.name in GROWING else OUTCOMES["milestones"]
+    value = outcome.value_of(run, measure.milestone, turn)
+    return value.number if value else 0
+
+
+def _against(event: OfficialEvent, arm: Arm, below: Arm) -> Json:
+    """Test two neighbours on their own, so that a third entry cannot change the verdict on them."""
+    pair = [replace(one, cell={PLAYER: Level(one.label, one.label)}) for one in (arm, below)]
+    return compare(pair, measure_of(event, arm.first), Design())[0]
