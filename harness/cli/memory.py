@@ -66,8 +66,10 @@ def memory_command(
             if total > 1:
                 status.update(lambda: Columns([ProgressBar(total, done, width=40), line]), line)
 
-        shown = asking_callbacks(status, stops) | {"on_run": on_run}
-        report = check_memory(names, probe=probe, max_cost=max_cost, dry_run=dry_run, trust=trust, **shown)
+        shown = asking_callbacks(status, stops)
+        report = check_memory(
+            names, probe=probe, max_cost=max_cost, dry_run=dry_run, trust=trust, on_run=on_run, **shown
+        )
     if as_json:
         options.print_json(report)
     elif not dry_run:

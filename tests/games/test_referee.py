@@ -148,7 +148,8 @@ def test_a_state_is_inherited(play, vharness):
 @pytest.mark.parametrize("parents_referee", ["red", "none"])
 def test_a_fork_inherits_what_its_parent_reached(play, vharness, game, parents_referee):
     play(game_boy(BEDROOM, LAB, PEWTER), "a", "a", options=game(parents_referee))
-    vharness("fork", "run", "--turn", 1, *game("red"), "--max-turns", 1, "--out", "fork")
+    Path("red.yaml").write_text("game: red\n")
+    vharness("fork", "run", "--turn", 1, "--config", "red.yaml", "--max-turns", 1, "--out", "fork")
     card = vharness.json("score", "fork")
     assert (card["inherited"], card["milestones"]) == (IN_LAB, dict.fromkeys(AFTER_LAB, 1))
     assert vharness.json("score", "fork", "--replay")["ladder"] == card["ladder"]
