@@ -22,6 +22,7 @@ COMMANDS = {
     "view": ("share", "Watch runs in a browser, live or afterwards."),
     "notes": ("notes", "Read, compare and trace the model's notebook and handoffs."),
     "export": ("share", "Write a run as a web page, a GIF, an MP4, a table or a folder."),
+    "leaderboard": ("report", "Replay the entries to an event, rank them, and write a web site."),
     "import": ("share", "Make a run folder from somebody else's run, or from its notes."),
     "memory": ("memory", "Check a run's notebook and handoffs against the truth."),
     "protocol": ("protocol", "List, compare, freeze, tag and verify protocols."),
