@@ -77,7 +77,7 @@ class Asker:
 
     def __init__(self, config: Config, wording: str, fingerprint: str, tell: Tell) -> None:
         self.config, self._tell = config, tell
-        self.spent = Totals()
+        self.spent, self._cap = Totals(), config.max_cost
         self.stop: Stop | None = None  # what ended the asking early
         self.readers: dict[Path, Reader] = {}  # for each open store, the reader that its lines name
         player = player_identity({"model": config.model, "params": config.params})
@@ -125,15 +125,15 @@ class Asker:
         estimates = [self._estimate(prompt) for prompt in new]
         expected = sum(filter(None, estimates))
         if "max_cost" not in self.config.model_fields_set:
-            default = default_cap(self.spent.cost_towards_cap + expected)
-            self.config = self.config.model_copy(update={"max_cost": default})
+            self._cap = default_cap(self.spent.cost_towards_cap + expected)
         cost = (
             "an unknown cost, since this model has no known price (set `prices` in the config)"
             if None in estimates
             else f"about {dollars(expected)} with short replies"
         )
         stored = f"; {len(prompts) - len(new):,} already stored" * (len(new) < len(prompts))
-        cap = "none" if self.config.max_cost is None else f"{dollars(self.config.max_cost)} in all"
+        counts = "of the costs that it reports" if None in estimates else "in all"
+        cap = "none" if self._cap is None else f"{dollars(self._cap)} {counts}"
         return f"Forecast: {counted(len(new), 'request')} to {self.config.model}, {cost}{stored}. Cap: {cap}."
 
     def ask(self, prompt: Prompt) -> StoredReply:
@@ -187,7 +187,7 @@ class Asker:
 
     def _check_may_ask(self, estimate: float | None) -> None:
         self._interrupts.check()
-        cap, counted_so_far = self.config.max_cost, self.spent.cost_towards_cap
+        cap, counted_so_far = self._cap, self.spent.cost_towards_cap
         if cap is not None and counted_so_far + self.spent.estimate_call(estimate) > cap:
             spent = dollars(counted_so_far)
             raise Stop("max_cost", f"{spent} is spent, and one more request could pass {dollars(cap)}.")

@@ -161,3 +161,9 @@ def test_a_store_of_3_gb_is_refused_by_name(vharness, run):
     with (run / "probes.jsonl").open("wb") as store:
         store.truncate(3 * 10**9)
     assert "probes.jsonl is over the limit" in vharness("memory", run, status=2).stderr
+
+
+def test_a_reader_with_no_price_is_not_refused_for_the_default_cap(vharness, reader):
+    server = reader(faithful, model="openai/a-model-with-no-price", prices=None)
+    assert "of the costs that it reports" in vharness(*PROBE).stderr
+    assert len(server.requests) == 16
