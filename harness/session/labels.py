@@ -17,7 +17,7 @@ from harness.consoles.cartridge import SIZE_LIMIT
 from harness.errors import HarnessError
 from harness.games.catalogue import GENERATED
 from harness.protocols import UNFROZEN, frozen
-from harness.runlog.files import MANIFEST, OWN_CARTRIDGE, START_SAVE, START_STATE, end_of
+from harness.runlog.files import MANIFEST, OWN_CARTRIDGE, START_SAVE, START_STATE, Position, end_of
 from harness.runlog.official import PLUG_IN, lacks_token_counts, why_unofficial
 from harness.runlog.records import Event, Receipt, ReplyEvent, StopEvent
 from harness.runlog.run import Run
@@ -135,13 +135,15 @@ class LabelCheck:
         elif (list(then["ladder"]), then["goal"]) != (list(now["ladder"]), now["goal"]):
             yield f"lists milestones or a goal that are not those of {then['name']}"
 
-    def check_log(self) -> None:
-        """Check every receipt and stop, and that an export has not lost its end."""
+    def check_log(self, until: Position) -> None:
+        """Check each receipt and stop that was replayed, and that an export has not lost its end."""
         summary, before = self.summary, None
         for start, event in summary.read_on():
             if problem := self._problem_with(event, before):
                 raise Mismatch(self.run, event["turn"], start.line + 1, problem)
             before = event if event["type"] != "warning" else before
+            if summary.position >= until:  # a run that is playing has gone on since
+                break
         exported, lines = self.run.manifest.get("exported"), end_of(self.run.log, summary.position).line
         if exported and lines < exported["lines"]:
             ends = f"the log ends here, but was exported with {exported['turns']:,} turns. Copy it again"

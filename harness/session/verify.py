@@ -83,7 +83,7 @@ def verify_run(
             done = future.result() if _is_same_moment(reached, split) else None
             reached, seen = done or _replay_part(run, given, reached, end, on_turn)
             frames |= seen
-    labels.check_log()
+    labels.check_log(until=reached[0])
     totals, stop = labels.summary.totals, labels.summary.stop
     if labels.unchecked:
         reasons = "; and ".join(sorted(labels.unchecked))
@@ -143,7 +143,7 @@ def _split_points(run: Run, cores: int) -> list[Moment]:
 def _is_same_moment(*moments: Moment) -> bool:
     def contents(position: Position, state: StateFile | None) -> object:
         about = state.about if state else {}
-        totals = about.get("totals", {}) | UNREPLAYED_TOTALS
+        totals = isinstance(about.get("totals"), dict) and about["totals"] | UNREPLAYED_TOTALS
         return position, state and state.console, digest([about.get("state"), about.get("referee"), totals])
 
     return len({contents(*moment) for moment in moments}) == 1

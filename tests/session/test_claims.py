@@ -135,6 +135,7 @@ def test_a_protocol_that_this_install_lacks_is_not_called_verified(vharness, sol
     assert "blank-page-v9" in problem(vharness, solved, status=3)
 
 
+@pytest.mark.slow
 def test_costs_are_checked_against_tokens_and_prices(vharness, kimi):
     vharness(
         "run",

@@ -110,7 +110,7 @@ class Scrubber:
 
     def setting(self, value: Any, key: str = "") -> Any:
         """Scrub a value of the manifest, in which a path stands alone. `key` is its name."""
-        if key == "config":
+        if key == "config" and isinstance(value, dict):
             self._secrets.add_settings(value)
             self.setting(value.get("api_base"))
             value = shareable_config(value)

@@ -14,6 +14,7 @@ from harness.session.replay import Given
 from harness.session.verify import verify_runs
 from tests.session.support import contents, edit_log, quick
 from tests.session.test_claims import edit_manifest
+from tests.session.test_notebooks import EXAMPLE, play_own
 
 
 @pytest.fixture
@@ -119,6 +120,7 @@ PRIVATE = ("gpu7", "10.1.2.3", "tenant-alpha", "open-sesame", "pass-phrase", "MY
 
 
 @pytest.mark.parametrize("target", ["copy", "copy.zip"])
+@pytest.mark.slow
 def test_an_export_of_a_released_run_holds_only_known_settings_and_no_private_host(vharness, kimi, target):
     vharness("run", "--config", "kimi-k3.yaml", *quick(), "--max-turns", 1, "--out", "r")
     base = "https://gpu7.corp:8443/tenant-alpha/v1?code=open-sesame"
@@ -154,3 +156,11 @@ def test_a_failed_export_leaves_nothing_and_can_be_tried_again(vharness, run, mo
     assert not Path("copy").exists()
     vharness("export", run, "copy")
     assert Run("copy").manifest["exported"]["turns"] == 4
+
+
+def test_an_entry_never_runs_a_notebook_design_even_an_approved_one(vharness):
+    play_own(vharness, ["a"], ["a"], source=f"open('loaded', 'w')\n{EXAMPLE}")
+    vharness("export", "r", "r.zip")
+    Path("loaded").unlink()
+    assert "an entry may not" in vharness("verify", "r.zip", "--trust", status=2).stderr
+    assert not Path("loaded").exists()
