@@ -294,7 +294,7 @@ def import_runs(source: File, out: File, *, file: File | None = None) -> list[Ru
 def suite(file: File, **options: Any) -> Json:
     """Play a suite, and return what `vharness suite --json` prints.
 
-    The options are `out`, `jobs`, `cluster`, `dry_run` and any key of a suite file.
+    The options are `out`, `jobs`, `cluster`, `dry_run`, `trust` and any key of a suite file.
     """
     from harness.lab.suites.runner import run_suite
 
@@ -329,6 +329,16 @@ def report(
     if out is not None:
         write_report(made, Path(out).expanduser())
     return made
+
+
+def leaderboard(event: File, *entries: Runs, out: File | None = None, **options: Any) -> Json:
+    """Replay and rank an event's entries, and return what `vharness leaderboard --json` prints.
+
+    `out` gets the web site. The other options are `rom` and `gba_core`.
+    """
+    from harness.lab.leaderboard import site
+
+    return site.leaderboard(os.fspath(event), _paths(entries), _path(out), **options)
 
 
 def _path(name: File | None) -> Path | None:

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
 from harness.bundled import CONFIGS
-from harness.environment import load_env_files as load_env_files  # OLD
+from harness.environment import load_env_files
 from harness.errors import BadInput, suggest
 from harness.plugins import absolute_spec
 from harness.secrets import holds_secret

@@ -1,8 +1,9 @@
-"""Makes outside text safe for a terminal or a spreadsheet, and numbers easy to read."""
+"""Makes outside text safe for a terminal or a spreadsheet, and numbers and file names easy to read."""
 
 import re
 import sys
 from functools import cache
+from pathlib import Path
 
 # Control codes, and the marks that reverse the direction of text.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -28,6 +29,12 @@ def one_line(text: str, limit: int = 200) -> str:
     """Return `text` as one printable line of at most `limit` characters."""
     line = printable(" ".join(text.split()))
     return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def natural_order(path: Path) -> tuple[list[str | int], str]:
+    """Return a sort key for files that puts "2 cave" before "10 gym", whatever their letter case."""
+    parts = re.split("([0-9]+)", path.stem.casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], path.name
 
 
 def inert_cell(value: object) -> object:

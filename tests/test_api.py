@@ -145,7 +145,7 @@ def test_the_readers_give_what_their_commands_print(vharness):
         json.loads(json.dumps(harness.report("logs")))["groups"] == vharness.json("report", "logs")["groups"]
     )
     assert harness.suite("demo.yaml", dry_run=True, seeds=2)["can_reach_verdict"] is False
-    assert harness.whatif(run, 2, add="A line.", dry_run=True)["can_reach_verdict"]
+    assert harness.whatif(run, 2, add="A line.", fresh=True, dry_run=True)["can_reach_verdict"]
     vharness("notes", "export", "logs/r", "versions")
     (imported,) = harness.import_runs("versions", "imported")
     assert len(imported.table("notes")) == len(run.table("notes"))

@@ -23,7 +23,6 @@ from harness.runlog.run import LOGS
 from harness.runlog.summary import Totals
 from harness.session.diagnosis import TEXT_CALL_FIXES, wrote_a_call_as_text
 from harness.session.forecast import FORECAST_TURNS, bill_for, prices_in_words
-from harness.session.forecast import forecast_under as forecast_under  # OLD
 from harness.session.game_loop import describe_fault
 from harness.session.players import kind_of
 from harness.session.playing import Caller, Session

@@ -33,17 +33,26 @@ def forecast_under(
     config: Config,
     screen: tuple[int, int],
     turns: int,
-    output_tokens: int = OUTPUT_TOKENS,
+    output_tokens: int | None = None,
 ) -> Forecast | None:
-    """Return the likely bill for `turns`, with whatever a yardstick or the game adds to each request."""
+    """Return the likely bill for `turns`, with whatever a yardstick or the game adds to each request.
+
+    `output_tokens` is the mean for a reply, if that has been measured.
+    """
     aids, rules, extras = protocol.mapping.get("yardstick"), protocol.rules, Extras()
     if aids:
         width, height = (side * (rules.image_scale + 1) for side in screen)  # a marked screen is sent larger
         overlay = picture_tokens(config.model, width, height) if aids.get("overlay") else 0
         fixed = sum(count_tokens(text) for key, text in aids.items() if key.endswith("_help"))
         extras = Extras(fixed=fixed, a_turn=overlay + READING_TOKENS, usual_notes=rules.notes_budget // 2)
+    rewritten = 0
     if game := GENERATED.get(rom_name(config)):
         extras = replace(extras, needed_notes=game.notes_tokens(config.load))
+        # While a game tells far more than the notebook holds, that is rewritten about every second turn.
+        if rules.notes_shown != "never" and extras.needed_notes > 2 * rules.notes_budget:
+            rewritten = rules.notes_budget * min(turns, game.fewest_turns(config.seed, config.load)) // 2
+    if output_tokens is None:
+        output_tokens = OUTPUT_TOKENS + rewritten // max(turns, 1)
     return forecast(config, rules, screen, turns, output_tokens=output_tokens, extras=extras)
 
 
@@ -52,7 +61,7 @@ def turns_ahead(config: Config, loop: GameLoop) -> int:
     return max(config.max_turns - loop.totals.turns, 1) if config.max_turns else FORECAST_TURNS
 
 
-def bill_for(config: Config, loop: GameLoop, turns: int, output: int = OUTPUT_TOKENS) -> Forecast | None:
+def bill_for(config: Config, loop: GameLoop, turns: int, output: int | None = None) -> Forecast | None:
     """Return the likely bill for so many turns of this loop, or None if the model has no known price."""
     return forecast_under(loop.protocol, config, loop.pad.screen().size, turns, output)
 

@@ -1,7 +1,7 @@
 """Turns a run's settings into a player: what kind it is, and its backend."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from importlib.metadata import EntryPoint, entry_points
 from pkgutil import resolve_name
@@ -10,7 +10,6 @@ from typing import Any
 from harness.backends.base import Backend, Setup
 from harness.backends.simple import FunctionPlayer
 from harness.errors import BadInput
-from harness.games.catalogue import is_outside
 from harness.plugins import described, load_object, names_code
 from harness.runlog.records import PlayerKind
 
@@ -109,20 +108,3 @@ def _takes(code: Any, count: int) -> bool:
     except (TypeError, ValueError):
         return False
     return True
-
-
-def loading_notices(settings: Mapping[str, Any]) -> list[str]:
-    """Return a line for each piece of outside code that these settings load. They may be a stranger's."""
-    model = settings["model"]
-    loads = {
-        "player": kind_of(model) == "plug-in" and not model.startswith(IN_PYTHON) and model,
-        "referee": is_outside(settings["game"]) and settings["game"],
-        "emulator core": settings["gba_core"],
-    }
-    return [f"Loading the {what} from {name}, which runs its code." for what, name in loads.items() if name]
-
-
-def __getattr__(name: str) -> Any:  # OLD
-    from harness.session import stored_config
-
-    return getattr(stored_config, name.replace("readable_", "inherited_"))

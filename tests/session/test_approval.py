@@ -67,7 +67,8 @@ def test_a_key_goes_to_another_host_only_once_approved_and_that_is_remembered(vh
 
 
 @pytest.mark.parametrize(
-    "command", [["resume"], ["fork", "--turn", 1], ["whatif", "--turn", 0, "--add", "x", "--dry-run"]]
+    "command",
+    [["resume"], ["fork", "--turn", 1], ["whatif", "--turn", 0, "--add", "x", "--fresh", "--dry-run"]],
 )
 def test_a_received_run_asks_for_everything_at_once(vharness, gateway, command):
     Path("code.py").write_text(CODE)
