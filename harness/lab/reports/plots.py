@@ -186,7 +186,7 @@ def _outcome(group: Json) -> Axes:
             draw([place], [mean["value"]], "D", color=colour, markeredgecolor="black", markersize=7)
     for name, dashes in zip(reference_names(group), itertools.cycle(DASHES)):
         # Each arm has a stretch of the line, since a scribe's recall depends on the protocol and the seeds.
-        ends = [place + side * width * (1.25 if is_sweep else 0.5) for place in places for side in (-1, 1, 0)]
+        ends = [place + side * width * (0.7 if is_sweep else 0.5) for place in places for side in (-1, 1, 0)]
         values = [(arm["references"] or {}).get(name, math.nan) for arm in arms]
         stretches = [value for one in values for value in (one, one, math.nan)]
         draw(ends, stretches, linestyle=dashes, color=REFERENCE, label=f"{name} (scripted)")

@@ -165,8 +165,9 @@ def _means_table(group: Json, section: str, titles: Mapping[str, str]) -> Table:
     for key, title in titles.items():
         figures = [arm[section].get(key) for arm in group["arms"]]
         written = "{:.0%}".format if "probes_right" in key else _whole
-        if any(figure is not None for figure in figures):
-            missing = "unknown" if key in FACT_TITLES else NOTHING
+        is_fact = key in FACT_TITLES and any(key in arm[section] for arm in group["arms"])
+        if is_fact or any(figure is not None for figure in figures):
+            missing = "unknown" if is_fact else NOTHING
             rows.append([title, *(missing if figure is None else written(figure) for figure in figures)])
     return Table(["Mean over runs", *(arm["name"] for arm in group["arms"])], rows)
 

@@ -220,6 +220,8 @@ def unevenness(arms: list[Arm]) -> list[str]:
             "Every arm was forked within a conversation, and began a new one. So no arm, even an unchanged "
             "one, knew what the parent had seen since its last handoff."
         )
+    if len({run.manifest["protocol"]["mapping"].get("tokenizer") for run in runs}) > 1:
+        cautions.append("These protocols count tokens differently, so compare their notes in characters.")
     if len({run.probed_by for run in runs}) > 1:
         cautions.append("These runs were not all probed by one reader, so their probes do not compare.")
     left = [(line["left_turn"], run.evidence[0]) for run in runs for line in run.added]

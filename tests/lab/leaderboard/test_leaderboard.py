@@ -13,7 +13,7 @@ from harness.games.scorecard import TIMING
 from tests.conftest import Command
 from tests.lab.viewer.chromium import fits_a_phone
 from tests.servers import Server
-from tests.servers.answers import Say, notes, press
+from tests.servers.answers import Fail, Say, notes, press
 
 pytestmark = pytest.mark.slow
 
@@ -32,7 +32,7 @@ NOTEBOOK = "The mat is no <script>chest</script>."
 
 @pytest.fixture(scope="module")
 def played(tmp_path_factory):
-    """An event, a strong entry as a zip, and a weak entry of the same model and a script's as folders."""
+    """An event with a strong entry as a zip, and as folders a weak one, a faulty one and a script's."""
     folder, vharness = tmp_path_factory.mktemp("event"), Command()
     (folder / "event.yaml").write_text(EVENT)
     with Server() as server:
@@ -51,6 +51,9 @@ def played(tmp_path_factory):
                 out = folder / name / f"seed-{seed}"
                 vharness("run", "--config", folder / "one.yaml", "--official", *settings, "--out", out)
             vharness("run", "--model", "random", *settings, "--out", folder / "random" / f"seed-{seed}")
+        server.play([Fail(401, "No such key.")])
+        faulty = folder / "faulty" / "seed-1"
+        vharness("run", "--config", folder / "one.yaml", "--official", *settings, "--out", faulty, status=1)
     vharness("export", folder / "strong", folder / "strong.zip")
     return folder
 
@@ -87,28 +90,31 @@ def test_each_kind_of_bad_entry_is_refused_with_its_reason(vharness, played):
     with zipfile.ZipFile("climbs.zip", "w") as archive:
         archive.writestr("../run.json", "{}")
     copy = changed(weak, "copy", "openai/one", "openai/two")
-    os.utime(copy)  # it arrived after the original
+    retimed = changed(
+        changed(copy, "new-ids", '"id": "', '"id": "0'), "retimed", '"time":"2', '"time":"1', "events.jsonl"
+    )
+    for later in (copy, retimed):
+        os.utime(later)
     forged = changed(
         weak, "forged", '"totals":', '"referee":{"milestones":{"badge":1}},"totals":', "events.jsonl"
     )
     reasons = {
         copy: "is a copy of a run in weak",
+        retimed: "is a copy of a run in weak",
         "partial": "lacks seed 1",
         "twice": "a run too many of seed 1",
         "climbs.zip": "may lead outside",
         forged: "fails its replay",
-        changed(
-            weak, "faulty", '"reason":"max_turns"', '"reason":"outage"', "events.jsonl"
-        ): "did not finish",
+        played / "faulty": "did not finish: stopped by a fault",
         changed(weak, "informal", '"official": true', '"official": false'): "is not official",
         changed(weak, "longer", f'"max_turns": {TURNS}', '"max_turns": 9'): "not a run of this event",
         changed(played / "random", "disguised", '"scripted"', '"model"'): "is not official",
     }
     board = vharness.json("leaderboard", played / "event.yaml", *reasons, weak)
     assert [one["entry"] for one in board["standings"]] == ["weak"]
-    assert [one["entry"] for one in board["refused"]] == list(reasons)
-    for refusal in board["refused"]:
-        assert reasons[refusal["entry"]] in refusal["why"]
+    assert [one["entry"] for one in board["refused"]] == [Path(entry).name for entry in reasons]
+    for refusal, reason in zip(board["refused"], reasons.values(), strict=True):
+        assert reason in refusal["why"]
         assert "vharness-" not in refusal["why"]
 
 
