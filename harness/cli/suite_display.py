@@ -15,7 +15,6 @@ from rich.text import Text
 
 from harness.cli.display import LiveStatus, confirm_errand, cost_so_far
 from harness.cli.options import aligned, print_json, print_table
-from harness.cli.report import report_on
 from harness.lab.reports.outcomes import OUTCOMES
 from harness.lab.reports.records import FAILED
 from harness.lab.suites.forecast import Estimate, estimate_runs, estimate_total, unit_of
@@ -111,6 +110,8 @@ class SuiteTerminal(SuiteMonitor, contextlib.ExitStack):
             print_json(record)
         else:
             if has_results and as_planned:
+                from harness.cli.report import report_on  # a dry run need not wait for its imports
+
                 report_on([_nearby(plan.out)], None)
             click.echo(f"{_finished(plan)}, cost {_total_cost(plan.summaries.values())}.")
         if plan.faults:

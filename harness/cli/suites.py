@@ -20,7 +20,7 @@ _PLAYING = (
     click.option(
         "--outcome",
         metavar="NAME",
-        help="Declare turns, milestones, dollars or recall; in a suite file with edits, survival.",
+        help="Declare turns, milestones, dollars, recall or explored; in a suite file with edits, survival.",
     ),
     options.max_stall,
     click.option(

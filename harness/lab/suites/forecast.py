@@ -9,6 +9,7 @@ import math
 from collections import defaultdict
 from dataclasses import asdict, dataclass, replace
 from functools import cache
+from statistics import NormalDist
 
 import numpy
 
@@ -30,7 +31,7 @@ from harness.session.forecast import TYPICAL_PRICES, default_cap, forecast_under
 from harness.session.players import is_hosted
 from harness.text import counted
 
-POWER = 0.8
+POWER, CORRECTIONS = 0.8, 8
 # To stay quick, a simulation draws fewer arrangements than a report, and scales a large design down.
 EXPERIMENTS, ARRANGEMENTS, MOST_SIMULATED = 500, 1024, 40
 # Recall varies by 0.10 from the luck of some 44 questions, and by 0.07 more from run to run.
@@ -39,6 +40,8 @@ MILESTONES_SPREAD = 2.0
 # The pace that is assumed until an arm has played enough turns to show its own.
 HOSTED_TURN_SECONDS, SCRIPTED_TURN_SECONDS, ENOUGH_TURNS = 30.0, 0.03, 20
 START_SECONDS = 2.0
+EXPLORED = "explored"
+NEED_NO_REFEREE = (EXPLORED, "survival")
 
 
 @dataclass(frozen=True)
@@ -75,8 +78,16 @@ class DesignShape:
 
     def least_effect(self) -> float:
         """Return the least gap, in standard deviations, that is found four times in five."""
-        steps = numpy.geomspace(0.02, 20, 255)
-        return float(steps[bisect.bisect(steps[:-1], False, key=lambda effect: self.power(effect) >= POWER)])
+        # Power is nearly a normal curve of the effect, so each simulation corrects the last guess by that.
+        z = NormalDist().inv_cdf
+        critical = z(1 - statistics.ALPHA / 2 / self.contrasts)
+        effect = 4 * math.sqrt((1 + 1 / self.repeats) / self.units / self.pairs)
+        for _ in range(CORRECTIONS):
+            power = min(max(self.power(effect), 0.3), 0.99)
+            effect *= (critical + z(POWER)) / (critical + z(power))
+            if abs(power - POWER) < 0.02:
+                break
+        return effect
 
     def units_needed(self, effect: float | None = None, experiments: int = EXPERIMENTS) -> int | None:
         """Return the units that it takes to find `effect`, or without one to reach any verdict at all."""
@@ -108,7 +119,7 @@ def shape_of(plan: Plan) -> DesignShape | None:
     """Return the shape of the plan's experiment, or None if no arms are compared."""
     grid, job = plan.suite.grid, plan.arms[0]
     contrasts = contrasts_of(cells_of(_by_referee(plan)[0]), grid.design)
-    if not contrasts or not _referee_of(job) or _lacks_prices(plan):
+    if not contrasts or not (_referee_of(job) or _outcome_of(plan) in NEED_NO_REFEREE) or _lacks_prices(plan):
         return None
     pairs, seeds = min(len(contrast.pairs) for contrast in contrasts), len(plan.suite.seeds)
     one_start = job.fork or job.config["state"] or (job.scenario and job.scenario.start.run)
@@ -117,6 +128,11 @@ def shape_of(plan: Plan) -> DesignShape | None:
     if unit_of(plan) == "repeat":
         return DesignShape(grid.repeats, pairs > 1, len(contrasts), pairs, 1, interactions)
     return DesignShape(seeds, has_worlds or pairs > 1, len(contrasts), pairs, grid.repeats, interactions)
+
+
+def _outcome_of(plan: Plan) -> str:
+    """Return the outcome that the suite declares, or else the one that its report will take."""
+    return plan.arms[0].outcome if plan.suite.grid.outcome or _referee_of(plan.arms[0]) else EXPLORED
 
 
 def _referee_of(job: Job) -> str | None:
@@ -157,7 +173,7 @@ def verdict_warnings(plan: Plan) -> list[str]:
         if len(same) > 1
     ]
     grid = plan.suite.grid
-    if "max_turns" in grid.sweep and plan.arms[0].outcome not in ("milestones", "recall"):
+    if "max_turns" in grid.sweep and _outcome_of(plan) not in ("milestones", "recall", EXPLORED):
         warnings.append("Arms are compared at the lowest max_turns. To sweep it, add `outcome: milestones`.")
     return warnings + _why_no_verdict(plan)
 
@@ -168,8 +184,8 @@ def _why_no_verdict(plan: Plan) -> list[str]:
         why = "no two arms differ in just one thing. Declare `compare`"
         if len(_by_referee(plan)) > 1:
             why = "games with different referees are not compared"
-        elif not _referee_of(plan.arms[0]):
-            why = "its game has no referee"
+        elif not _referee_of(plan.arms[0]) and _outcome_of(plan) not in NEED_NO_REFEREE:
+            why = "its game has no referee. Leave out `outcome` to compare exploration"
         elif _lacks_prices(plan):
             why = "it compares dollars, and a price is unknown or every arm is free. Set `prices`"
         return [f"This suite cannot reach a verdict: {why}."] * (len(cells_of(plan.arms)) > 1)
@@ -186,11 +202,12 @@ def _why_no_verdict(plan: Plan) -> list[str]:
 
 def _power_of(plan: Plan, run_cost: float | None) -> PowerForecast:
     grid, shape = plan.suite.grid, shape_of(plan)
-    outcome = plan.arms[0].outcome
+    outcome = _outcome_of(plan)
     if not shape:
         return PowerForecast(outcome, 0, False)
     usual = {"recall": RECALL_SPREAD, "milestones": MILESTONES_SPREAD, "dollars": run_cost and run_cost / 4}
-    spread = grid.spread or usual.get(outcome, max(job.config["max_turns"] for job in plan.jobs) / 4)
+    usual |= dict.fromkeys(("turns", "survival"), max(job.config["max_turns"] for job in plan.arms) / 4)
+    spread = grid.spread or usual.get(outcome)
     power = PowerForecast(outcome, shape.contrasts, shape.can_reach_verdict(), shape.units_needed())
     if not spread:
         return power

@@ -56,7 +56,7 @@ class Job:
 
     @property
     def outcome(self) -> str:
-        """The outcome that the suite declares, or else the one that its report will take."""
+        """The outcome that the suite declares, or else the one that a report takes if there is a referee."""
         by_recall = traits_of(self.rom).has_recall and not self.labels["milestone"]
         return str(self.labels["design"].get("outcome") or ("recall" if by_recall else "turns"))
 

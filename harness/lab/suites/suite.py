@@ -29,7 +29,7 @@ from harness.lab.suites.spec import (
 )
 from harness.runlog.records import Json
 from harness.runlog.run import Run
-from harness.session.approval import Need, needs_to_send
+from harness.session.approval import Need, needs_to_start
 from harness.session.players import is_hosted
 from harness.session.replay import require_replayable
 from harness.session.stored_config import config_file_of, with_secrets
@@ -53,7 +53,7 @@ class SuitePlayer:
     config_file: Path | None
     swept: tuple[str, ...]  # the config keys that a sweep has set
     named: list[object]  # the values that the user gave in a flag or a keyword, and so has approved
-    needs: list[Need]  # what it takes to send its notes file
+    needs: list[Need]  # what it takes to start from its notes and its save
 
 
 @dataclass(frozen=True)
@@ -197,8 +197,10 @@ def _player(
     name = name or (config_file.stem if config_file else last_part)
     given = [flags, own if "models" in flags else {}, of_sweep if "sweep" in flags else {}]
     named = [value for layer in given for value in layer.values()]
-    from_config = config_file and str(config.notes) == from_file.get("notes")
-    needs = needs_to_send(config.notes, config_file.parent if config_file and from_config else folder)
+    # A file counts as a config's own only if that config names it, and not if the suite does.
+    its_own = [from_file.get("notes"), from_file.get("save")]
+    near = needs_to_start(config, folder, *([config_file.parent] if config_file else []))
+    needs = [need for need in needs_to_start(config, folder) if need in near or need.setting not in its_own]
     return SuitePlayer(str(name), config, config_file, tuple(swept), named, needs)
 
 

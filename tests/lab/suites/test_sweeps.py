@@ -109,6 +109,19 @@ def test_every_bundled_comparison_can_reach_a_verdict(vharness, name):
     assert shape_of(plan_suite(name, {}, None)).can_reach_verdict()
 
 
+def test_a_game_with_no_referee_is_compared_on_exploration(vharness, suite):
+    plan = vharness.json("suite", suite(sweep={"max_buttons": [1, 2]}, seeds=6), "--dry-run")
+    assert (plan["outcome"], plan["can_reach_verdict"], plan["spread"]) == ("explored", True, None)
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [DesignShape(6), DesignShape(4, paired=False), DesignShape(9, contrasts=7), DesignShape(900, pairs=2)],
+)
+def test_the_least_effect_is_found_four_times_in_five(shape):
+    assert shape.power(shape.least_effect()) == pytest.approx(0.8, abs=0.03)
+
+
 def test_repeats_do_not_stand_in_for_worlds():
     assert not DesignShape(5, repeats=100).can_reach_verdict()
     assert DesignShape(10, repeats=4).power(1) > DesignShape(10).power(1)
