@@ -77,21 +77,43 @@ def row_spans(row: Row) -> list[Span]:
     return _joined([*spans, ("removed", removed), ("added", added)])
 
 
+def unordered_diff(old: str, new: str) -> list[Span]:
+    """Return the spans of two texts in which a line that only moved is no change. Each row ends a line."""
+    ended = ([*row_spans(row), ("same", "\n")] for row in matched_rows(old, new))
+    return _joined([span for spans in ended for span in spans])
+
+
+def matched_rows(old: str, new: str) -> list[Row]:
+    """Return the old text's lines in order, each beside its like in the new text, wherever that stands.
+
+    A new line with no like follows the line that it follows in the new text. Blank lines are left out.
+    """
+    before, after = ([line.rstrip() for line in _lines(text) if line.strip()] for text in (old, new))
+    places: dict[str, list[int]] = {}
+    for i, line in enumerate(before):
+        places.setdefault(line.strip(), []).append(i)
+    moved = {j: same.pop(0) for j, line in enumerate(after) if (same := places.get(line.strip()))}
+    rows = {(i, -1): Row(line, "") for i, line in enumerate(before)}
+    rows |= {(i, -1): Row(before[i], before[i]) for i in moved.values()}
+    left = sorted(i for unmatched in places.values() for i in unmatched)
+    right = [j for j in range(len(after)) if j not in moved]
+    for _, a, b in _likenesses([before[i] for i in left], [after[j] for j in right]):
+        if not rows[left[a], -1].new and right[b] not in moved:
+            moved[right[b]] = left[a]
+            rows[left[a], -1] = Row(before[left[a]], after[right[b]])
+    i = -1
+    for j, line in enumerate(after):
+        i = moved.get(j, i)
+        if j not in moved:
+            rows[i, j] = Row("", line)
+    return [rows[place] for place in sorted(rows)]
+
+
 def line_counts(old: str, new: str) -> dict[str, int]:
     """Count the lines that were added, changed and dropped. Moved and blank lines are not counted."""
-    before, after = ([line.strip() for line in _lines(text) if line.strip()] for text in (old, new))
-    dropped = []
-    for line in before:
-        if line in after:
-            after.remove(line)
-        else:
-            dropped.append(line)
-    changed, taken = set(), set()
-    for _, i, j in _likenesses(dropped, after):
-        if i not in changed and j not in taken:
-            changed.add(i)
-            taken.add(j)
-    return {"added": len(after) - len(taken), "changed": len(taken), "dropped": len(dropped) - len(changed)}
+    changes = [row for row in matched_rows(old, new) if row.old != row.new]
+    added, dropped = sum(not row.old for row in changes), sum(not row.new for row in changes)
+    return {"added": added, "changed": len(changes) - added - dropped, "dropped": dropped}
 
 
 def as_file(text: str) -> str:
