@@ -1,13 +1,16 @@
 """Defines the commands that read runs and print what they find: runs, show, score and stalls."""
 
 import textwrap
+from collections.abc import Iterator
+from functools import partial
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 import click
 
 from harness.cli import options
-from harness.cli.display import cost_so_far, lost_calls, short_buttons
+from harness.cli.display import LiveStatus, cost_so_far, lost_calls, short_buttons
 from harness.errors import BadInput
 from harness.runlog.records import Json
 from harness.runlog.run import LOGS, find_run_folders, find_runs, open_run
@@ -24,6 +27,15 @@ def _warn(message: str) -> None:
     options.tell(f"Warning: {message}")
 
 
+def _with_progress(folders: list[Path]) -> Iterator[Path]:
+    """Yield the folders, and show how many have been read."""
+    with LiveStatus(plain_every=2) as status:
+        for done, folder in enumerate(folders):
+            line = f"Read {done:,} of {counted(len(folders), 'run')}."
+            status.update(partial(str, line), line)
+            yield folder
+
+
 @click.command("runs")
 @click.argument("folders", nargs=-1, type=options.PATH, metavar="[DIR]...")
 @options.as_json
@@ -32,7 +44,9 @@ def runs_command(folders: tuple[Path, ...], as_json: bool) -> None:
     for folder in folders:
         if not folder.is_dir():
             raise BadInput(f"There is no folder {folder}. Name one that holds runs.")
-    runs = list_runs(run for parent in folders or [LOGS] for run in find_run_folders(parent))
+    runs = list_runs(
+        _with_progress([run for parent in folders or [LOGS] for run in find_run_folders(parent)])
+    )
     for damaged in (run for run in runs if "error" in run):
         _warn(damaged["error"])
     if as_json:
@@ -145,15 +159,21 @@ def _milestones(run: Json) -> str:
 @click.command("score")
 @click.argument("run")
 @click.option("--replay", is_flag=True, help="Replay the run under today's referee. Nothing is written.")
-@click.option("--game", metavar="NAME", help="Replay it under this referee, such as red or firered-jp.")
+@click.option(
+    "--game",
+    metavar="NAME|DIR",
+    help="Score it by a folder of PNG milestones, or replay it under a referee such as red or firered-jp.",
+)
 @options.same_rom
 @options.same_patch
 @options.gba_core
+@options.trust
 @options.as_json
 def score_command(run: str, as_json: bool, **flags: Any) -> None:
     """List the milestones that a run reached and when, and on Ledger its recall.
 
-    Each milestone has its turn, and the presses and cost up to then. --game and --rom imply --replay.
+    Each milestone has its turn, and the presses and cost up to then. --rom implies --replay, and so does
+    --game unless it names a folder.
     """
     from harness.api import score  # a replay needs an emulator
 
@@ -180,7 +200,12 @@ def score_command(run: str, as_json: bool, **flags: Any) -> None:
 def _print_recall(recall: Json) -> None:
     counts = ("questions", "right", "stale", "wrong", "unknown", "unseen", "unreached")
     figures = (*(count.capitalize() for count in counts), "Share", "Chance", "Recall")
-    for title, tallies in (("Kind", {**recall["by_kind"], "all": recall}), ("Span", recall["by_span"])):
+    tables = {
+        "Kind": {**recall["by_kind"], "all": recall},
+        "Span": recall["by_span"],
+        "Asked": recall["by_mark"],
+    }
+    for title, tallies in filter(itemgetter(1), tables.items()):
         rows = [
             (
                 name,
@@ -243,7 +268,7 @@ def stalls_command(folders: tuple[Path, ...], top: int, as_json: bool) -> None:
     from harness.lab.stalls import stall_places  # it loads the built-in games
 
     runs = find_runs(folders)
-    places = stall_places(runs, _warn)
+    places = stall_places(_with_progress(runs), _warn)
     if as_json:
         options.print_json(places)
         return

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from harness.errors import HarnessError
 from harness.runlog.files import BEGINNING, Position, read_events, seconds
+from harness.runlog.official import is_official
 from harness.runlog.records import Event, Json, LoggedMember, Receipt, ReplyEvent, RunningTotals, StopEvent
 from harness.runlog.run import Run
 
@@ -288,7 +289,7 @@ class Summary:
             "fingerprint": manifest["protocol"]["fingerprint"],
             "rehearsal": manifest["protocol"]["rehearsal"],
             "yardstick": manifest["protocol"]["yardstick"],
-            "official": manifest["official"],
+            "official": is_official(run),
             "rom": manifest["rom"]["name"],
             "patch": manifest["rom"]["patch"]["name"] if "patch" in manifest["rom"] else None,
             "game": manifest["game"] and manifest["game"]["name"],

@@ -44,27 +44,23 @@ class Turn:
         return next((event for event in replies if event["purpose"] == "turn"), None)
 
 
-def with_turn_numbers(events: Iterable[Event]) -> Iterator[tuple[int, Event]]:
-    """Yield each event with the number of the turn that it belongs to.
-
-    That is the event's own `turn`, except for a wait. A wait is logged under the last finished turn, but
-    belongs with the prompt whose call it delays.
-    """
-    asking = 0
-    for event in events:
-        if event["type"] == "prompt":
-            asking = event["turn"]
-        yield asking if event["type"] == "wait" else event["turn"], event
-
-
 def turns(run: Run, *types: str) -> Iterator[Turn]:
     """Yield each turn once and in order, from turn 0 to any unfinished one at the end of the log.
 
     If `types` are given, only those events and the `turn` events are read, which is quicker.
     """
-    open_turns: dict[int, Turn] = {}
-    notes, conversation = None, 1
-    for number, event in with_turn_numbers(run.events("turn", *types) if types else run.events()):
+    return turns_in(run.events("turn", *types) if types else run.events())
+
+
+def turns_in(events: Iterable[Event]) -> Iterator[Turn]:
+    """Yield the turns of these events, which may be any stretch of a log."""
+    open_turns = {0: Turn(0)}
+    notes, conversation, asking = None, 1, 0
+    for event in events:
+        if event["type"] == "prompt":
+            asking = event["turn"]
+        # A wait is logged under the last finished turn, but belongs with the prompt whose call it delays.
+        number = asking if event["type"] == "wait" else event["turn"]
         turn = open_turns.get(number) or open_turns.setdefault(number, Turn(number, notes_seen=notes))
         turn.events.append(event)
         if event["type"] == "prompt" and event["purpose"] == "turn":

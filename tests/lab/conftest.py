@@ -59,7 +59,7 @@ def api(url):
     with httpx.Client(base_url=url, trust_env=False) as client:
 
         def get(name, status=200, **query):
-            response = client.get(f"/api/{name}", params=query)
+            response = client.get(f"api/{name}", params=query)
             assert response.status_code == status, response.text
             return response.json() if "json" in response.headers["content-type"] else response.content
 

@@ -4,7 +4,9 @@ import base64
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator
+from operator import attrgetter
 from pathlib import Path
 
 from jinja2 import Environment
@@ -13,16 +15,25 @@ from harness.errors import HarnessError
 from harness.games.labels import Labels
 from harness.lab.export.folder import EXPORTED, Scrubber
 from harness.lab.viewer import views
-from harness.lab.viewer.index import RunIndex
+from harness.lab.viewer.index import Mark, RunIndex
 from harness.lab.viewer.web import STATIC
+from harness.runlog.conversation import frames_named
 from harness.runlog.records import Json
 from harness.runlog.run import Run, command_to_go_on
+from harness.runlog.summary import TOKEN_COUNTS
 
 TEMPLATE = Path(__file__).with_name("page.html")
 STYLES = ("base.css", "turn.css", "timeline.css", "run.css", "memory.css")
 _IMPORT = re.compile(r'(?<=from ")\./([a-z]+\.js)')
-# The fields of each event that the page shows. All others are left out of the file.
-SHOWN = {
+# These list what the page shows of the run, of each event, and of the records in an event. Nothing else is
+# written to the file.
+SHOWN_OF_RUN = (
+    *("name", "game", "protocol", "ladder", "official", "verified", "imported", "only_notes"),
+    *("max_turns", "scored", "milestones", "inherited", "recall", "stalls_known", "revision", "max_cost"),
+    *("cost_usd", "known_cost_usd", "cost_is_upper_bound", "unanswered_calls", "unanswered_usd", "repairs"),
+    "reasoning_tokens",
+)
+SHOWN_OF_EVENT = {
     "prompt": ("purpose", "message"),
     "reply": ("purpose", "text", "calls", "reasoning", "rejected", "receipt"),
     "result": ("name", "text", "ok"),
@@ -34,18 +45,49 @@ SHOWN = {
     "resume": (),
     "stop": ("reason", "message"),
 }
+SHOWN_OF_RECORD = {
+    "receipt": (*TOKEN_COUNTS, "reasoning_tokens", "cost_usd", "cost_is_upper_bound", "repairs", "error"),
+    "totals": ("presses", "cost_usd"),
+    "referee": ("place", "milestones"),
+}
+TELL_EVERY = 5000  # turns
 
 
-def write_page(run: Run, wanted: range, path: Path) -> None:
-    """Write the page of the wanted turns, without the run's config or local paths."""
-    data, frames = _excerpt(run, wanted)
+def write_page(
+    run: Run, wanted: range, path: Path, tell: Callable[[str], None] = lambda line: None, home: str = ""
+) -> None:
+    """Write the page of the wanted turns, without the run's config, hosts or local paths.
+
+    `tell` is given any progress. If `home` is an address, the page has a link back to it.
+    """
+    index, scrubber = RunIndex(run.name, run.folder), Scrubber(run)
+    index.refresh()
+    if index.damage:
+        raise HarnessError(index.damage)
+    if wanted[0] == 1:  # include turn 0, which has any notes that the run was given
+        wanted = range(wanted.stop)
+    scrubber.manifest(run.manifest)  # so that it knows the config's paths when a message names them
+    frames: dict[str, None] = {}
+
+    def turns() -> Iterator[Json]:
+        """Yield the turns one at a time, so that a long run is never in memory, and note their frames."""
+        for done, turn in enumerate(views.own_events(index, wanted)):
+            events = [event for event in turn["events"] if event["type"] in SHOWN_OF_EVENT]
+            frames.update(dict.fromkeys(frame for event in events for frame in frames_named(event)))
+            yield turn | {"events": [_shown(scrubber.event(event)) for event in events]}
+            if done and done % TELL_EVERY == 0:
+                tell(f"Wrote {done:,} turns so far.")
+
     scripts = {"modules": json.dumps({"imports": _modules("exported.js")}), "start": 'import "exported.js";'}
     environment = Environment(autoescape=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     page = environment.from_string(TEMPLATE.read_text(encoding="utf-8")).generate(
         labels=Labels.of(run),
-        data=data,
-        pictures=_pictures(run, frames),
+        home=home,
+        turns=turns(),
+        frames=frames,
+        picture=lambda frame: _base64(run.frames().png(frame)),
+        rest=_rest(index, wanted, scrubber),
         style="".join((STATIC / name).read_text(encoding="utf-8") for name in STYLES),
         scripts=scripts,
         hashes=[_base64(hashlib.sha256(script.encode()).digest()) for script in scripts.values()],
@@ -64,64 +106,47 @@ def _modules(first: str) -> dict[str, str]:
     return modules
 
 
-def _pictures(run: Run, frames: Iterable[str]) -> Iterator[tuple[str, str]]:
-    for path in map(run.frames().path, frames):
-        if not path.is_file():
-            raise HarnessError(f"The frame {path} is missing. Restore it, or choose other --turns.")
-        yield path.stem, _base64(path.read_bytes())
-
-
 def _base64(data: bytes) -> str:
     return base64.b64encode(data).decode()
 
 
-def _excerpt(run: Run, wanted: range) -> tuple[Json, list[str]]:
-    """Return the data that exported.js shows, and the frames that it names."""
-    index, scrubber = RunIndex(run.name, run.folder), Scrubber(run)
-    index.refresh()
-    if index.damage:
-        raise HarnessError(index.damage)
-    if wanted[0] == 1:  # include turn 0, which has any notes that the run was given
-        wanted = range(wanted.stop)
-    scrubber.manifest(run.manifest)  # so that it knows the config's paths when a message names them
-    turns = [views.own_events(index, turn) for turn in wanted]
-    for turn in turns:
-        turn["events"] = [_shown(scrubber.event(event)) for event in turn["events"] if event["type"] in SHOWN]
-    rewrites = _in_force([{"turn": mark.turn, "place": n} for n, mark in enumerate(index.rewrites)], wanted)
-    notes = [views.changed_notes(index, each["place"]) | {"place": n} for n, each in enumerate(rewrites)]
+def _rest(index: RunIndex, wanted: range, scrubber: Scrubber) -> Json:
+    """Return all that exported.js shows besides the turns and their pictures."""
+    notes = [views.changed_notes(index, place) for place in _in_force(index.rewrites, wanted)]
     if notes and notes[0]["turn"] not in wanted:  # what it replaced lies outside these turns
         notes[0]["diff"] = [("same", notes[0]["text"])]
-    handoffs = _in_force(list(map(index.handoff, range(len(index.handoffs)))), wanted)
-    data = {
-        "run": _overview(index, wanted, scrubber)
-        | {"rewrites": [each["turn"] for each in notes], "handoffs": [each["turn"] for each in handoffs]},
-        "turns": turns,
-        "notes": notes,
-        "handoffs": handoffs,
+    handoffs = list(map(index.handoff, _in_force(index.handoffs, wanted)))
+    marks = {"rewrites": [each["turn"] for each in notes], "handoffs": [each["turn"] for each in handoffs]}
+    return {
+        "run": _overview(index, wanted, scrubber) | marks,
+        # The page joins each version's text from its diff.
+        "notes": [_only(each, ("turn", "version", "tokens", "source", "diff")) for each in notes],
+        "handoffs": [
+            _only(each, ("turn", "text", "cut_short", *SHOWN_OF_EVENT["handoff"])) for each in handoffs
+        ],
         "stalls": _overlapping(views.stalls(index), wanted),
         "memory": _memory_within(views.memory_view(index), wanted),
     }
-    prompts = (event for turn in turns for event in turn["events"] if event["type"] == "prompt")
-    frames = [part["frame"] for event in prompts for part in event["message"]["content"]]
-    return data, list(dict.fromkeys(filter(None, [*frames, *(turn["frame"] for turn in turns)])))
+
+
+def _only(record: Json, keys: Iterable[str]) -> Json:
+    return {key: record[key] for key in keys if key in record}
 
 
 def _shown(event: Json) -> Json:
     """Return only the fields of an event that the page shows."""
-    kept = {key: event[key] for key in ("type", "turn", *SHOWN[event["type"]]) if key in event}
+    kept = _only(event, ("type", "turn", *SHOWN_OF_EVENT[event["type"]]))
     if event["type"] == "prompt":
         kept["message"] = {"content": [part for part in event["message"]["content"] if "frame" in part]}
-    if "referee" in kept:
-        report = kept["referee"]
-        kept["referee"] = {key: report[key] for key in ("place", "milestones") if key in report}
-    return kept
+    return kept | {name: _only(kept[name], keys) for name, keys in SHOWN_OF_RECORD.items() if name in kept}
 
 
 def _overview(index: RunIndex, wanted: range, scrubber: Scrubber) -> Json:
     card = views.card(index)
     playing, whole = card["status"] == "playing", len(wanted) > index.turns
-    stop = EXPORTED if playing else card["stop"]
-    return {key: value for key, value in card.items() if key not in ("rom", "start", "wait")} | {
+    stop, unit = EXPORTED if playing else card["stop"], "versions" if card["only_notes"] else "turns"
+    return _only(card, SHOWN_OF_RUN) | {
+        **scrubber.setting({"arm": card["arm"], "parent": card["parent"]}),
         "player": card["player"] | {"name": Labels.of(index.run).player},
         "status": "stopped" if playing else card["status"],
         "stop": stop and {"reason": stop["reason"], "message": scrubber.text(stop["message"])},
@@ -129,14 +154,14 @@ def _overview(index: RunIndex, wanted: range, scrubber: Scrubber) -> Json:
         "first_turn": wanted[0],
         "turns": wanted[-1],
         "played": index.turns,
-        "excerpt": None if whole else f"turns {wanted[0] or 1:,}–{wanted[-1]:,} only",
+        "excerpt": None if whole else f"{unit} {wanted[0] or 1:,}–{wanted[-1]:,} only",
     }
 
 
-def _in_force(texts: list[Json], wanted: range) -> list[Json]:
-    """Return the notes or handoff in force as the wanted turns begin, and those written during them."""
-    earlier = [each for each in texts if each["turn"] < wanted[0]]
-    return earlier[-1:] + [each for each in texts if each["turn"] in wanted]
+def _in_force(marks: list[Mark], wanted: range) -> range:
+    """Return the places of the writing in force as the wanted turns begin, and of those written in them."""
+    first, end = (bisect_left(marks, turn, key=attrgetter("turn")) for turn in (wanted.start, wanted.stop))
+    return range(max(first - 1, 0), end)
 
 
 def _overlapping(spans: Iterable[Json], wanted: range) -> list[Json]:

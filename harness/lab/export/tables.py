@@ -6,40 +6,55 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from harness.errors import BadInput, suggest
-from harness.lab.notes.history import without_stand_ins, writings_in
+from harness.games.ledger.recall import recall_of
+from harness.lab.notes.history import without_stand_ins
 from harness.runlog.records import Json
 from harness.runlog.run import Run
-from harness.runlog.summary import TOKEN_COUNTS, summarize
+from harness.runlog.stalls import StallDetector
+from harness.runlog.summary import TOKEN_COUNTS, Summary, summarize
 from harness.runlog.turns import turns
 from harness.text import inert_cell
+from harness.tokens import tokenizer_for
 
 RUNNING_TOTALS = ("presses", "input_tokens", "output_tokens", "cost_usd")
 
 
 def _runs(run: Run) -> Iterator[Json]:
-    summary = summarize(run)
+    playing, whole, detector = run.is_playing(), Summary(run), StallDetector(run.frames())
+    for _, event in whole.read_on():
+        detector.add(event)
+    summary = whole.as_json(playing=playing)
     flat = {key: value for key, value in summary.items() if not isinstance(value, dict | list)}
-    parent = summary["parent"] or {}
+    parent, game, recall = summary["parent"] or {}, run.manifest["game"], recall_of(run, whole.score)
+    goal = whole.score.reached.get(whole.config.get("goal") or (game["goal"] if game else ""), {})
+    has_screens = summary["turns"] and any(run.frames().folder.glob("*.png"))
     yield flat | {
         "imported": run.player.imported,
         "vision_only_model": run.player.is_vision_only_model,
-        "served_models": ", ".join(summary["served_models"] or ()) or None,
+        **{key: ", ".join(summary[key] or ()) or None for key in ("served_models", "hosts")},
         "start": summary["start"] and summary["start"]["kind"],
         "parent": parent.get("run"),
         "parent_turn": parent.get("turn"),
         "commit": summary["versions"]["commit"],
         "milestones": len(summary["milestones"]) if summary["scored"] else None,
         "repairs": None if summary["repairs"] is None else sum(summary["repairs"].values()),
+        "arm": run.arm,
+        **{f"goal_{key}": goal.get(key) for key in ("turn", "presses", "cost_usd")},
+        **{key: recall and recall.get(key) for key in ("recall", "questions", "unreached")},
+        "stalled_turns": sum(stall.turns for stall in detector.stalls) if has_screens else None,
+        "explored": detector.new_blocks if has_screens and not whole.score.place else None,
     }
 
 
 def _turns(run: Run) -> Iterator[Json]:
-    for turn in turns(run, "notes", "handoff"):
+    for turn in turns(run, "prompt", "notes", "handoff"):
         if end := turn.end:
             yield {
                 "turn": turn.number,
                 "time": end["time"],
                 "conversation": turn.conversation,
+                "seen_frame": (picture := turn.picture) and picture["frame"],
+                "seen_notes_version": turn.notes_seen["version"] if turn.notes_seen else 0,
                 "buttons": " ".join(end["buttons"]),
                 "frame": end["frame"],
                 "notes_version": turn.notes["version"] if turn.notes else 0,
@@ -59,7 +74,10 @@ def _calls(run: Run) -> Iterator[Json]:
             "purpose": event["purpose"],
             **{key: receipt.get(key, missing) for key in TOKEN_COUNTS},
             **{key: receipt.get(key) for key in ("reasoning_tokens", "cost_usd", "model", "finish", "error")},
+            "cost_is_upper_bound": receipt.get("cost_is_upper_bound", False),
+            "host": receipt.get("provider"),
             "rejected": event["rejected"],
+            "refusal": receipt.get("refusal"),
             "repairs": " ".join(receipt.get("repairs", ())),
             "tool_calls": None if run.player.imported else len(event["calls"]),
             "text": event["text"],
@@ -78,17 +96,19 @@ def _notes(run: Run) -> Iterator[Json]:
 
 
 def _handoffs(run: Run) -> Iterator[Json]:
-    events = list(run.events("handoff"))
-    for event, handoff in zip(events, writings_in(events), strict=True):
-        yield {
-            "turn": handoff.turn,
-            "time": handoff.time,
-            "number": handoff.number,
-            "tokens": handoff.tokens,
-            "chars": len(handoff.text),
-            **{key: event.get(key) for key in ("forced", "carried_over", "cut_from")},
-            "text": handoff.text,
-        }
+    summary, tokenizer = Summary(run), tokenizer_for(run.manifest["protocol"]["mapping"])
+    for _, event in summary.read_on():
+        if event["type"] == "handoff":
+            yield {
+                "turn": event["turn"],
+                "time": event["time"],
+                "number": summary.totals.handoffs,
+                "tokens": tokenizer.count(event["text"]),
+                "chars": len(event["text"]),
+                **{key: event.get(key) for key in ("forced", "carried_over", "cut_from")},
+                "cut_short": summary.totals.handoffs in summary.cut_short,
+                "text": event["text"],
+            }
 
 
 def _milestones(run: Run) -> Iterator[Json]:

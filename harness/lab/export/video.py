@@ -1,21 +1,25 @@
 """Films a range of turns as a GIF or an MP4, by replaying them, or from an imported run's screenshots."""
 
 import math
+import struct
+import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, cast
 
 from PIL import GifImagePlugin, Image, ImageChops
 
 from harness.errors import BadInput, HarnessError
 from harness.games.labels import Labels
+from harness.lab.export.folder import Scrubber
 from harness.lab.export.layout import Caption, VideoLayout
-from harness.runlog.conversation import frames_named
 from harness.runlog.run import Run
 from harness.runlog.turns import turns
 from harness.session.replay import Replay
+from harness.text import one_line
 
 CONSOLE_RATE = 60  # frames a second
 # A turn stays up long enough to be read. These times are in seconds at speed 1.
@@ -74,53 +78,57 @@ class Gif:
 
 
 class Mp4:
-    """An MP4 file that ffmpeg writes one picture at a time. It has the same methods as `Gif`."""
+    """An MP4 file that ffmpeg writes one picture at a time. It has the same methods as `Gif`.
+
+    Most pictures stay up for many ticks, so each is encoded once, with its time. They go to ffmpeg in IVF,
+    the simplest container that has times: a header, and then each picture after its size and its tick.
+    """
 
     rate, usual_scale = 30, 4
+    # H.264 in yuv420p is what browsers, phones and chat apps all play.
+    OPTIONS = (
+        "-v error -y -f ivf -c:v rawvideo -i - -fps_mode vfr -sws_flags neighbor -pix_fmt yuv420p "
+        "-colorspace smpte170m -c:v libx264 -preset ultrafast -coder cabac -crf 22 -threads 1 "
+        "-movflags +faststart -f mp4"
+    )
 
     def __init__(self, path: Path, size: tuple[int, int]) -> None:
         try:
-            import imageio_ffmpeg
+            from imageio_ffmpeg import get_ffmpeg_exe
 
-            imageio_ffmpeg.get_ffmpeg_exe()
+            command = [get_ffmpeg_exe(), *self.OPTIONS.split(), path.absolute()]
         except (ImportError, RuntimeError):
             raise BadInput(
                 "An MP4 needs the video extra: install vharness as `vharness[video]`, or add imageio-ffmpeg "
                 "to its environment. A GIF needs nothing more."
             ) from None
-        self._path, self._read_frames = str(path.absolute()), imageio_ffmpeg.read_frames
-        # H.264 in yuv420p is what browsers, phones and chat apps all play.
-        self._ffmpeg = imageio_ffmpeg.write_frames(
-            self._path,
-            size,
-            fps=self.rate,
-            codec="libx264",
-            quality=6,
-            macro_block_size=1,
-            ffmpeg_log_level="error",
-            output_params=["-preset", "veryfast", "-movflags", "+faststart", "-f", "mp4"],
-        )
-        next(self._ffmpeg)
+        self._ffmpeg = subprocess.Popen(command, stdin=subprocess.PIPE, pipesize=1 << 20)
+        self._shown, self._ticks = b"", 0
+        self._send(struct.pack("<4sHH4sHHII8x", b"DKIF", 0, 32, b"RGB\x18", *size, self.rate, 1))
 
     def add(self, picture: Image.Image, ticks: int) -> None:
-        pixels = picture.tobytes()
-        try:
-            for _ in range(ticks):
-                self._ffmpeg.send(pixels)
-        except OSError:
-            raise HarnessError(FFMPEG_FAILED) from None
+        if (pixels := picture.tobytes()) != self._shown:
+            self._shown = pixels
+            self._send(struct.pack("<IQ", len(pixels), self._ticks), pixels)
+        self._ticks += ticks
 
     def finish(self) -> None:
-        """End the file, and read its index back as a check, since imageio ignores ffmpeg's exit status."""
-        self.close()
-        try:
-            with closing(self._read_frames(self._path)) as written:
-                next(written)
-        except OSError:
-            raise HarnessError(FFMPEG_FAILED) from None
+        # The video ends with the last picture that has a time, so that one is sent again.
+        self._send(struct.pack("<IQ", len(self._shown), self._ticks), self._shown)
+        self._ffmpeg.communicate()
+        if self._ffmpeg.returncode:
+            raise HarnessError(FFMPEG_FAILED)
 
     def close(self) -> None:
-        self._ffmpeg.close()
+        if self._ffmpeg.returncode is None:
+            self._ffmpeg.kill()
+            self._ffmpeg.communicate()
+
+    def _send(self, *blocks: bytes) -> None:
+        try:
+            cast(IO[bytes], self._ffmpeg.stdin).writelines(blocks)
+        except OSError:
+            raise HarnessError(FFMPEG_FAILED) from None
 
 
 class _Recorder:
@@ -204,7 +212,7 @@ def _captions(run: Run, wanted: range) -> Iterator[Caption]:
             continue
         if turn.number in wanted:
             said = (reply["text"], reply["reasoning"]) if (reply := turn.reply) else ("", "")
-            seen = [*(frames_named(turn.prompt) if turn.prompt else ()), end["frame"]][0]
+            seen = (turn.picture or end)["frame"]
             cost = end["totals"].get("cost_usd")
             yield Caption(turn.number, *said, end["buttons"], place, labels.milestones(end), cost, seen)
         place = end.get("referee", {}).get("place", "")
@@ -227,7 +235,9 @@ def write_video(
     kind = Gif if suffix == ".gif" else Mp4
     game = _Slides(run, wanted) if run.player.imported else _Replayed(run, wanted, **moved_files)
     with closing(game):
-        layout = VideoLayout(Labels.of(run), game.screen().size, scale or kind.usual_scale, speed)
+        labels = Labels.of(run)
+        labels = replace(labels, protocol=one_line(Scrubber(run).text(run.arm) or labels.protocol))
+        layout = VideoLayout(labels, game.screen().size, scale or kind.usual_scale, speed)
         with closing(kind(path, layout.size)) as encoder:
             recorder = _Recorder(layout, encoder, speed)
             for done, turn in enumerate(_captions(run, wanted), 1):

@@ -7,7 +7,7 @@ import socket
 import sys
 import threading
 import webbrowser
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
 
@@ -18,11 +18,13 @@ from starlette.requests import Request as HttpRequest
 from starlette.responses import Response
 from starlette.routing import Route
 
+from harness.backends.base import Setup
 from harness.backends.text_calls import as_sent
 from harness.lab.viewer.web import HOST, guarded_app, in_a_thread, json_response
-from harness.loop import TOKEN, Call, Json, Part, Reply, Request, Rules
+from harness.loop import Call, Json, Part, Reply, Request, Rules
 from harness.runlog.conversation import neutral_request
 from harness.runlog.frames import encode_png
+from harness.tokens import tokenizer_for
 
 LONGEST_HOLD_SECONDS = 10
 MAX_MOVE_BYTES = 1_000_000
@@ -95,7 +97,7 @@ class Mailbox:
             return move
 
 
-def _make_app(mailbox: Mailbox) -> Starlette:
+def _make_app(mailbox: Mailbox, rules: Rules) -> Starlette:
     """Return the app behind the person's page, which answers only the tab that holds the key."""
 
     def require_key(asked: HttpRequest) -> None:
@@ -124,15 +126,16 @@ def _make_app(mailbox: Mailbox) -> Starlette:
             raise HTTPException(400, f"That is not a move: {error.errors()[0]['msg']}.") from None
         return json_response({})
 
-    return guarded_app(
-        [
-            Route(f"/api/{each.__name__}", each, methods=[method], max_body_size=MAX_MOVE_BYTES)
-            for each, method in ((claim, "POST"), (request, "GET"), (frame, "GET"), (move, "POST"))
-        ]
-    )
+    async def count(asked: HttpRequest) -> Response:
+        require_key(asked)
+        return json_response({"tokens": tokenizer_for(rules).count((await asked.json())["text"])})
+
+    methods = {claim: "POST", request: "GET", frame: "GET", move: "POST", count: "POST"}
+    route = partial(Route, max_body_size=MAX_MOVE_BYTES)
+    return guarded_app([route(f"/api/{each.__name__}", each, methods=[how]) for each, how in methods.items()])
 
 
-def _request_view(request: Request, rules: Rules, buttons: Sequence[str]) -> Json:
+def _request_view(request: Request, rules: Rules, setup: Setup) -> Json:
     """Return a request as the page gets it: all that a model would get, and nothing else of the run.
 
     The notebook and the handoff are repeated for their own panels, and `may` says which answers are allowed.
@@ -145,18 +148,17 @@ def _request_view(request: Request, rules: Rules, buttons: Sequence[str]) -> Jso
     handoff = _handoff(opening, rules)
     notebooks = [part for part in _parts(request) if "notes" in part][-1:]
     return neutral_request(request.system, request.tools, request.messages, request.tools_off) | {
-        "notes": next((part["text"][slice(*part["notes"][1:])] for part in notebooks), None),
+        "notes": setup.notes() if notebooks else None,  # the last move may have changed it since it was shown
         "handoff": handoff,
         "quoted": [part["text"] for part in notebooks + [opening] * bool(handoff)]
         + [rules.say(rules.screen_text)],
-        "buttons": list(buttons),
+        "buttons": list(setup.buttons),
         "may": {
             "press": is_turn and rules.max_buttons,
             "rewrite": has_notes_tool and not writes_handoff,
             "write_handoff": writes_handoff,
         },
         "budgets": {"notes": rules.notes_budget, "handoff": rules.handoff_budget},
-        "token_pattern": TOKEN.pattern,
     }
 
 
@@ -178,33 +180,21 @@ def _handoff(part: Part, rules: Rules) -> str | None:
 
 
 class HumanBackend:
-    """A backend that waits for a person's move, and turns it into the reply that a model might give.
+    """A backend that waits for a person's move, and turns it into the reply that a model might give."""
 
-    `check` is called while the person thinks, and raises Stop when the run must end.
-    """
-
-    def __init__(
-        self,
-        stack: ExitStack,
-        tell: Callable[[str], None],
-        rules: Rules,
-        buttons: Sequence[str],
-        check: Callable[[], None],
-    ) -> None:
-        self._stack, self._tell, self._check = stack, tell, check
-        self._rules, self._buttons = rules, buttons
+    def __init__(self, stack: ExitStack, tell: Callable[[str], None], setup: Setup) -> None:
+        assert setup.rules
+        self._stack, self._tell, self._setup, self._rules = stack, tell, setup, setup.rules
         self._mailbox = Mailbox()
         self._serving = False
 
     def reply(self, request: Request) -> Reply:
         mailbox = self._mailbox
-        mailbox.ask(
-            _request_view(request, self._rules, self._buttons), _pictures_of(request, mailbox.pictures)
-        )
+        mailbox.ask(_request_view(request, self._rules, self._setup), _pictures_of(request, mailbox.pictures))
         if not self._serving:
             self._open_page()
         while not (move := mailbox.take_move(timeout=0.1)):
-            self._check()
+            self._setup.check_stop()
         calls = _calls(move, request.turn)
         # Going on from the warning of a clearing, with no rewrite, must not look like an empty reply.
         is_warning = request.purpose == "handoff" and not self._rules.handoff_written
@@ -216,7 +206,7 @@ class HumanBackend:
         self._mailbox.close(message)
 
     def _open_page(self) -> None:
-        served = in_a_thread(_make_app(self._mailbox), socket.create_server((HOST, 0)))
+        served = in_a_thread(_make_app(self._mailbox, self._rules), socket.create_server((HOST, 0)))
         url = f"{self._stack.enter_context(served)}human.html#{self._mailbox.key}"
         self._stack.callback(self.stopped, "The run has stopped.")
         self._serving = True
@@ -237,11 +227,8 @@ def _calls(move: Move, turn: int) -> list[Call]:
     ]
 
 
-MakeBackend = Callable[[Rules, Sequence[str], Callable[[], None]], HumanBackend]
-
-
 @contextmanager
-def serving(tell: Callable[[str], None]) -> Iterator[MakeBackend]:
+def serving(tell: Callable[[str], None]) -> Iterator[Callable[[Setup], HumanBackend]]:
     """Yield a function that makes the backend, whose page is served until the block ends."""
     with ExitStack() as stack:
         yield partial(HumanBackend, stack, tell)

@@ -68,13 +68,14 @@ class RunIndex:
         """Read whatever has been logged since the last call. Reading ends for good at any damage."""
         with self._reading:
             # Asked first, or a run that ends meanwhile would look killed.
-            playing = self.run.is_playing()
+            playing, before = self.run.is_playing(), self.summary.position
             try:
                 if not self.damage:
                     self._read_on()
             except FAULTS as error:
                 self.damage = describe_fault(error)
-            self.figures = self.summary.as_json(playing=playing)
+            if before != self.summary.position or playing != (self.figures["status"] == "playing"):
+                self.figures = self.summary.as_json(playing=playing)
 
     def _read_on(self) -> None:
         for start, event in self.summary.read_on():
@@ -104,8 +105,10 @@ class RunIndex:
         return cast(NotesEvent, self.event_at(self.rewrites[place].start))
 
     def handoff(self, place: int) -> Json:
-        """Return the handoff at this index of `handoffs`."""
-        return _handoff_of(self.event_at(self.handoffs[place].start))
+        """Return the handoff at this index of `handoffs`, and whether its reply ran out of tokens."""
+        start = self.handoffs[place].start
+        number = place + (self.handoffs[0].start != BEGINNING)  # one that a fork began with is number 0
+        return _handoff_of(self.event_at(start)) | {"cut_short": number in self.summary.cut_short}
 
     def events(self, start: Position, last_turn: int) -> Iterator[Event]:
         """Yield the events from `start` up to the end of the turn after `last_turn`, or of the log."""

@@ -1,10 +1,12 @@
-"""Serves the viewer on 127.0.0.1, until Ctrl-C or beside a run. It only reads run folders."""
+"""Serves the viewer on 127.0.0.1, to whoever has its address. It only reads run folders."""
 
 import asyncio
 import re
 import shlex
 import socket
+import threading
 import time
+import webbrowser
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
@@ -20,25 +22,35 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from harness.errors import BadInput
+from harness.lab.notes.diff import unordered_diff
 from harness.lab.viewer import views
 from harness.lab.viewer.index import Library, RunIndex, name_of
-from harness.lab.viewer.web import HOST, guarded_app, in_a_thread, json_response
+from harness.lab.viewer.web import HOST, PrivateApp, guarded_app, in_a_thread, json_response
 from harness.lab.viewer.world import WorldMaps
 from harness.runlog.files import FRAMES, MANIFEST
 from harness.runlog.frames import FrameStore
 
 USUAL_PORT = 8642
-# A viewer that ends with its run stays up this long, so that an open page can fetch the last turn.
+# A viewer that ends with its run stays up this long, so that an open page can fetch its last losses.
 LINGER_SECONDS = 1.0
+# After that it waits at most this long for its answers to go out, which on a busy machine takes a while.
+LAST_ANSWER_SECONDS = 15
 # A browser opens six connections to one server, and its other tabs need some of them.
 MOST_HELD_REQUESTS = 4
 
 
-def serve(roots: Sequence[Path], port: int | None, on_ready: Callable[[str], None]) -> None:
+def serve(
+    roots: Sequence[Path], port: int | None, on_ready: Callable[[str], None], open_browser: bool = False
+) -> None:
     """Serve the runs in these folders until Ctrl-C. `on_ready` is given the address to open."""
-    with in_a_thread(_make_app(Library(roots)), _listen(port)) as url, suppress(KeyboardInterrupt):
-        is_one_run = len(roots) == 1 and (roots[0] / MANIFEST).is_file()
-        on_ready(url + _page_of(roots[0]) * is_one_run)
+    app = PrivateApp(_make_app(Library(roots), threading.Event()))
+    with in_a_thread(app, _listen(port)) as origin, suppress(KeyboardInterrupt):
+        page = _page_of(roots[0]) if len(roots) == 1 and (roots[0] / MANIFEST).is_file() else ""
+        on_ready(f"{origin}{app.token}/{page}")
+        if open_browser:
+            threading.Thread(
+                target=webbrowser.open, args=[f"{origin}{app.ticket}/{page}"], daemon=True
+            ).start()
         while True:
             time.sleep(3600)
 
@@ -46,12 +58,16 @@ def serve(roots: Sequence[Path], port: int | None, on_ready: Callable[[str], Non
 @contextmanager
 def in_background(roots: Sequence[Path], port: int | None = 0) -> Iterator[str]:
     """Serve the runs in these folders from another thread, and yield the viewer's address."""
-    library = Library(roots)
-    with in_a_thread(_make_app(library), _listen(port)) as url:
-        yield url
-        if library.followed_within(LINGER_SECONDS):
-            with suppress(KeyboardInterrupt):
-                time.sleep(LINGER_SECONDS)
+    library, closing = Library(roots), threading.Event()
+    app = PrivateApp(_make_app(library, closing))
+    with in_a_thread(app, _listen(port), LAST_ANSWER_SECONDS) as origin:
+        try:
+            yield f"{origin}{app.token}/"
+            if library.followed_within(5 * LINGER_SECONDS):
+                with suppress(KeyboardInterrupt):
+                    time.sleep(LINGER_SECONDS)
+        finally:
+            closing.set()
 
 
 @contextmanager
@@ -83,7 +99,7 @@ def _listen(port: int | None) -> socket.socket:
         raise BadInput(f"Cannot serve on port {port}: {cause}. Choose another --port.") from None
 
 
-def _make_app(library: Library) -> Starlette:
+def _make_app(library: Library, closing: threading.Event) -> Starlette:
     worlds, held = WorldMaps(library), asyncio.Semaphore(MOST_HELD_REQUESTS)
 
     def name(query: QueryParams, prefix: str = "") -> str:
@@ -100,23 +116,23 @@ def _make_app(library: Library) -> Starlette:
 
     def notes_diff(query: QueryParams) -> object:
         sides = (turn_asked(query, side) for side in ("old_", "new_"))
-        return views.cached_diff(*(views.notes_at(*side)["text"] for side in sides))
+        return unordered_diff(*(views.notes_at(*side)["text"] for side in sides))
 
     def frame(query: QueryParams) -> bytes:
         return FrameStore(library.folder(name(query)) / FRAMES).png(query.get("frame", ""))
 
     async def ending(request: Request) -> Response:
-        """Hold the request open until the run has ended, and answer with its overview and last turn."""
+        """Hold the request open until the run has ended, and answer with all that its last turn needs."""
         if held.locked():
             raise HTTPException(429, "Too many pages are waiting.")
         async with held:
-            while (index := await run_in_threadpool(run, request.query_params)).status == "playing":
-                if await request.is_disconnected():
-                    break
+            while True:
+                is_last_look = closing.is_set() or await request.is_disconnected()
+                if (index := await run_in_threadpool(run, request.query_params)).status != "playing":
+                    return json_response(views.ending(index))
+                if is_last_look:
+                    raise HTTPException(503, "The viewer has closed.")
                 await asyncio.sleep(0.25)
-        return json_response(
-            {"run": views.overview(index, 0, 0), "turn": views.turn_view(index, index.turns)}
-        )
 
     def viewer(request: Request) -> Response:
         """Answer with the command that starts this viewer again, for the page to show when it is gone."""

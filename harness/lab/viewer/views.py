@@ -1,10 +1,11 @@
 """Builds the JSON that the viewer's pages show: of one turn, of one run, and of the list of runs."""
 
+import base64
 import json
 import time
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from functools import lru_cache
 from operator import attrgetter
@@ -20,8 +21,8 @@ from harness.lab.viewer.index import FAULTS, Library, RunIndex, describe_fault
 from harness.runlog.conversation import Conversation, digest, frames_named
 from harness.runlog.files import BEGINNING, FRAMES
 from harness.runlog.records import Event, Json, PromptEvent, ReplyEvent
-from harness.runlog.run import Run, command_to_go_on
-from harness.runlog.turns import with_turn_numbers
+from harness.runlog.run import command_to_go_on
+from harness.runlog.turns import Turn, turns_in
 
 # A request that has taken this long opens no further run, and leaves the rest to the next request.
 READING_SECONDS = 0.4
@@ -35,7 +36,7 @@ STOPS_BEFORE_SENDING = (
 # The keys that a card takes from the run's summary as they are.
 FROM_SUMMARY = (
     *("official", "verified", "start", "seed", "parent", "created", "max_turns", "scored", "inherited"),
-    "reasoning_tokens",
+    *("reasoning_tokens", "cost_is_upper_bound"),
     *("max_cost", "cost_usd", "known_cost_usd", "repairs", "unanswered_calls", "unanswered_usd"),
 )
 
@@ -47,28 +48,42 @@ _turn = attrgetter("turn")
 def turn_view(index: RunIndex, turn: int, version: int | None = None) -> Json:
     """Return a turn with the few turns before it, and the notebook and handoff that stood after it."""
     handoffs = bisect_right(index.handoffs, turn, key=_turn)
-    return own_events(index, turn) | {
+    return next(own_events(index, range(turn, turn + 1))) | {
         "earlier": list(_earlier(index, turn)),
         "notes": notes_at(index, turn, version),
         "handoff": index.handoff(handoffs - 1) if handoffs else None,
+        "handoff_before": index.handoff(handoffs - 2)["text"] if handoffs > 1 else "",
     }
 
 
-def own_events(index: RunIndex, turn: int) -> Json:
-    """Return a turn's events and the screen after it. The last turn also has all that was logged since.
+def ending(index: RunIndex) -> Json:
+    """Return a run's overview, with its last turn and that turn's pictures, as the viewer may close next."""
+    turn, pictures = turn_view(index, index.turns), {}
+    seen = (frame for event in turn["events"] if event["type"] == "prompt" for frame in frames_named(event))
+    for frame in filter(None, {*seen, *(each["frame"] for each in (turn, *turn["earlier"]))}):
+        with suppress(*FAULTS):
+            pictures[frame] = base64.b64encode(index.run.frames().png(frame)).decode()
+    return {"run": overview(index, 0, 0), "turn": turn, "pictures": pictures}
+
+
+def own_events(index: RunIndex, wanted: range) -> Iterator[Json]:
+    """Yield each wanted turn's events and the screen after it. The last turn also has all logged since.
 
     A version of the notes that was replaced within the turn comes with its diff.
     """
-    last = index.turns
-    events: list[Json] = [
-        {key: value for key, value in event.items() if key not in ("native", "state")}
-        for number, event in with_turn_numbers(index.events(index.turn_starts[max(turn - 1, 0)], turn))
-        if min(number, last) == turn
-    ]
-    rewrites = [event for event in events if event["type"] == "notes" and event["turn"] == turn]
-    for place, event in enumerate(rewrites[:-1], bisect_left(index.rewrites, turn, key=_turn)):
-        event["diff"] = changed_notes(index, place)["diff"]
-    return {"turn": turn, "frame": _frame_after(index, turn), "events": events}
+    turns = turns_in(index.events(index.turn_starts[max(wanted[0] - 1, 0)], wanted[-1]))
+    for number in wanted:
+        turn = next((turn for turn in turns if turn.number == number), Turn(number))
+        since = [event for later in turns for event in later.events] if number == index.turns else []
+        events: list[Json] = [dict(event, native=None, state=None) for event in turn.events + since]
+        rewrites = [event for event in events if event["type"] == "notes" and event["turn"] == number]
+        for place, event in enumerate(rewrites[:-1], bisect_left(index.rewrites, number, key=_turn)):
+            event["diff"] = changed_notes(index, place)["diff"]
+        yield {
+            "turn": number,
+            "frame": turn.end["frame"] if turn.end else _frame_after(index, 0),
+            "events": events,
+        }
 
 
 def _frame_after(index: RunIndex, turn: int) -> str | None:
@@ -203,7 +218,7 @@ def _read_from_log(index: RunIndex, revision: int) -> Json:
 def card(index: RunIndex) -> Json:
     """Return what the list of runs and the head of a run's page show of a run."""
     run, figures, turns, labels = index.run, index.figures, index.turns, Labels.of(index.run)
-    manifest, player, reached = run.manifest, run.player, figures["milestones"] or {}
+    manifest, player = run.manifest, run.player
     rom, status, stop, last = manifest["rom"], index.status, index.summary.stop, index.summary.last_event
     can_go_on = status in ("stopped", "killed") and not player.imported
     return {
@@ -216,6 +231,7 @@ def card(index: RunIndex) -> Json:
         "revision": index.end.offset,
         "name": index.name,
         "id": manifest["id"],
+        "arm": run.arm,
         "player": {"name": player.name, "kind": player.kind, "marks": player.marks},
         "protocol": {"label": figures["protocol"], "fingerprint": figures["fingerprint"]},
         "imported": player.imported,
@@ -228,17 +244,17 @@ def card(index: RunIndex) -> Json:
         "only_notes": "turns" in run.unknown,  # each turn is only a version of the notes
         "frame": figures["last_frame"] or _frame_after(index, max(turns - 1, 0)),
         "place": index.turn_event(turns).get("referee", {}).get("place") if turns else None,
-        "milestones": reached,
-        "recall": _recall(run) if "last_question" in reached and not index.damage else None,
+        "milestones": figures["milestones"] or {},
+        "recall": _recall(index, index.end.offset) if status in ("stopped", "killed") else None,
         "stalls_known": not player.imported or any(run.folder.glob(f"{FRAMES}/*.png")),
     }
 
 
 @lru_cache(maxsize=4096)
-def _recall(run: Run) -> float | None:
-    """Return the recall of a run that has answered Ledger's last question, after which it cannot change."""
-    recall = recall_of(run)
-    return recall["recall"] if recall else None
+def _recall(index: RunIndex, revision: int) -> Json | None:
+    """Return a run's recall, and how many questions it never reached. `revision` only renews the cache."""
+    recall = recall_of(index.run, index.summary.score)
+    return recall and {"share": recall["recall"], "of": recall["questions"], "unreached": recall["unreached"]}
 
 
 def overview(index: RunIndex, rewrites_known: int, handoffs_known: int) -> Json:

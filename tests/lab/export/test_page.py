@@ -1,5 +1,7 @@
 """What only the exported page does. tests/lab/viewer/test_run_page.py has the rest."""
 
+import json
+import shutil
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -30,6 +32,16 @@ def test_the_page_stands_alone_and_holds_only_its_turns(vharness, played, tab):
     expect(tab.locator(".notebook")).to_contain_text("leave town")
     tab.keyboard.press("Space")
     expect(tab.locator(".turn h2")).to_have_text("Turn 5")
+
+
+def test_a_suites_run_is_named_by_its_arm(vharness, played, tab):
+    manifest = shutil.copytree(played, Path("seed-0")) / "run.json"
+    suite = {"player": "kimi", "protocol": {"name": "bounded-v1"}, "sweep": {"notes_budget": 250}}
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"suite": suite}))
+    vharness("export", "seed-0", "run.html")
+    tab.goto(Path("run.html").resolve().as_uri())
+    expect(tab.locator(".run-head")).to_contain_text("Errand, seed 0 · kimi · bounded-v1 · notes_budget=250")
+    expect(tab.locator("main")).not_to_contain_text("unfrozen")
 
 
 def test_a_page_from_turn_one_has_the_given_notes_and_no_later_milestone(vharness, played, tab):

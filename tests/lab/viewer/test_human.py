@@ -93,6 +93,29 @@ def test_a_person_plays_by_keys_and_touch_through_a_handoff(playing, tab, protoc
     vharness("verify", "run")
 
 
+def test_an_edit_on_the_last_turn_shows_at_the_handoff_and_enter_works_a_button(playing, tab):
+    notebook = tab.get_by_label("Notebook")
+    with playing("bounded-v2", 3) as (address, run):
+        tab.goto(address)
+        notebook.fill("Zqxvolk rests.")
+        expect(tab.locator(".memory .count")).to_contain_text("6 of")  # a v1 protocol counts 3
+        tab.get_by_role("button", name="start").click()
+        press(tab, "Enter")
+        expect(tab.locator(".told")).to_contain_text("Pressed: start.")
+        notebook.fill("A slip.")
+        press(tab, "Escape", "a")
+        tab.get_by_role("button", name="Undo edits").press("Enter")
+        expect(notebook).to_have_value("Zqxvolk rests.")
+        notebook.fill("Second.")
+        press(tab, "Control+Enter")
+        tab.get_by_label("Your handoff").fill("Done.")
+        expect(notebook).to_have_value("Second.")
+        press(tab, "Control+Enter")
+        expect(tab.locator(".pad")).to_be_visible()
+        press(tab, "b", "Enter")
+        assert texts(run, "notes") == ["Zqxvolk rests.", "Second."]
+
+
 @pytest.mark.parametrize(("protocol", "notes"), [("notes-only-v1", ["Last words."]), ("no-memory-v1", [])])
 def test_a_last_request_with_no_handoff(playing, tab, protocol, notes):
     with playing(protocol, 3) as (address, run):

@@ -3,12 +3,14 @@
 import re
 import shlex
 import socket
+import time
 
 import pytest
 from playwright.sync_api import expect
 
 from harness.config import load_config
 from harness.lab.viewer import server as serving
+from harness.lab.viewer import views
 from harness.lab.viewer.server import watching
 from harness.session.start import new_run
 from tests.lab.viewer.runs import copy_as_another, script_session, walk
@@ -98,6 +100,30 @@ def test_a_hidden_tab_learns_the_end_and_comes_back_with_the_next_viewer(tab, tm
         expect(banner).to_be_hidden()
         expect(tab).to_have_url(re.compile(r"name=night%2Fone&id=\w+&turn=4$"))
         expect(tab.locator(".screen img")).to_be_visible()
+
+
+def test_a_watched_run_ends_on_its_last_turn_however_slow_the_machine(tab, tmp_path, port, monkeypatch):
+    late, ending = [], views.ending
+
+    def hold_back_a_turn(event):
+        if (event["type"], event["turn"]) == ("turn", 1):
+            with tab.expect_request(re.compile("api/ending")):
+                tab.goto(address)
+            expect(tab.locator(".words")).to_have_text("Step 1.")
+            tab.route("**/api/turn?*", lambda route: late.append((route, route.fetch())), times=1)
+            tab.route("**/api/frame?*", lambda route: route.abort())
+        while event["type"] == "turn" and event["turn"] == 2 and not late:
+            tab.wait_for_timeout(20)
+
+    monkeypatch.setattr(views, "ending", lambda index: time.sleep(2.2) or ending(index))
+    with watching(tmp_path / "run") as address, script_session(tmp_path / "run", walk(4)) as session:
+        assert (stop := session.play(hold_back_a_turn)).reason == "max_turns", stop
+    expect(tab.locator(".words")).to_have_text("Step 4.")
+    [(route, earlier_turn)] = late
+    route.fulfill(response=earlier_turn)
+    expect(tab.locator("#trouble")).to_contain_text("The viewer has closed")
+    expect(tab.locator(".words")).to_have_text("Step 4.")
+    expect(tab.locator(".screen img")).to_be_visible()
 
 
 def test_a_run_is_not_called_playing_once_its_viewer_is_gone(tab, tmp_path, port):

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from harness.runlog.run import Run
 from tests.lab.importers.real_runs import find_stalls
-from tests.lab.viewer.chromium import assert_legible, fits_a_phone
+from tests.lab.viewer.chromium import PHONE, assert_legible, fits_a_phone
 from tests.lab.viewer.runs import copy_as_another, cut_log, edit_events, edit_manifest, play_script
 
 
@@ -75,15 +75,43 @@ def test_labels_unknowns_and_a_richer_observation(tab, url, logs):
     expect(tab.get_by_role("dialog")).to_contain_text("walk")
 
 
-def test_a_finished_ledger_has_its_recall_beside_its_milestones(tab, url, logs):
-    def finish(event):
-        if event["type"] == "turn":
-            event["referee"]["milestones"] = {"last_question": 1}
+def test_all_that_the_table_shows_sorts_and_filters(tab, url, logs, monkeypatch):
+    def inherit_and_fail(event):
+        if event["type"] == "start":
+            event["referee"] = {"inherited": ["first_question", "last_question"]}
+        elif event["type"] == "stop":
+            event["reason"] = "no_balance"
 
-    edit_events(play_script(logs / "ledger", [["start"]], rom="ledger", rules=""), finish)
-    tab.goto(url)
-    tab.get_by_text("recall 0%").click()
-    expect(tab.locator(".run-head")).to_contain_text("Recall0%")
+    ledger = play_script(logs / "one", [["start"]], rom="ledger", rules="")
+    tab.goto(f"{url}#run?name=one")
+    expect(tab.locator(".run-head")).to_contain_text(re.compile(r"Recall0% (\d+) of \1 questions never"))
+
+    for name, seed in (("two", 2), ("many", 21)):
+        edit_manifest(copy_as_another(ledger, logs / name), "config", seed=seed)
+    edit_events(logs / "many", inherit_and_fail)
+    shares = {"two": {"recall": 0.9, "questions": 9, "unreached": 0}}
+    shares["many"] = shares["two"] | {"recall": 0.1}
+    monkeypatch.setattr("harness.lab.viewer.views.recall_of", lambda run, score: shares.get(run.name))
+    names = tab.locator("[data-column=Run]")
+    tab.goto(f"{url}#runs?sort=recall&descending=1")
+    expect(names).to_have_text(["two", "many", "one", "walk"])
+    tab.get_by_role("button", name="Milestones").dblclick()
+    expect(tab.locator("[data-column=Milestones]").first).to_have_text(re.compile(r"^2 of \d+2 inherited"))
+    for words, found in (("seed 2", "two"), ("fault", "many"), ("ledger 21", "many"), ("90%", "two")):
+        tab.get_by_label("Filter runs").fill(words)
+        expect(names).to_have_text([found])
+
+
+def test_compared_notebooks_leave_moved_lines_unmarked_and_like_lines_facing(tab, url, logs):
+    facts = [f"Fact {number}." for number in range(30)]
+    sides = {"a": ["The door is north.", *facts], "b": [*facts[::-1], "The door is south.", "Buy milk."]}
+    for name, lines in sides.items():
+        play_script(logs / name, [{"notes": "\n".join(lines)}])
+    tab.goto(f"{url}#compare?a=a&b=b")
+    old, new = tab.locator(".notes-diff del"), tab.locator(".notes-diff ins")
+    expect(new).to_have_text(["south", "Buy milk."])
+    expect(old).to_have_text(["north"])
+    assert old.bounding_box()["y"] == new.first.bounding_box()["y"]
 
 
 def test_compared_runs_stay_at_one_turn_and_unchanged_text_folds(tab, url, logs, eventful):
@@ -142,3 +170,36 @@ def test_the_world_leads_to_the_right_turn_of_the_right_run(tab, url, logs, stuc
     tab.reload()
     expect(tab.locator(".trail")).to_have_text([re.compile("^run-2")])
     assert fits_a_phone(tab)
+
+
+def test_the_worlds_legend_address_and_map_agree(tab, url, logs, stuck):
+    def assert_shown(*names):
+        expect(tab.locator(".trail")).to_have_text([re.compile(f"^{name} ") for name in names])
+        ticked = [box.get_attribute("aria-label") for box in tab.locator(".walker-row :checked").all()]
+        assert ticked == [f"Show {name}" for name in names]
+
+    for name in ("copy", "original"):
+        shutil.copytree(stuck, logs / name)
+    copy_as_another(stuck, logs / "other")
+    tab.goto(f"{url}#run?name=original")
+    tab.get_by_role("link", name="See its trail").click()
+    assert_shown("original")
+    tab.get_by_label("Show other").check()
+    assert_shown("original", "other")
+    tab.reload()
+    assert_shown("original", "other")
+    tab.get_by_title("Show only copy").click()
+    assert_shown("copy")
+
+    tab.set_viewport_size(PHONE | {"height": 200})
+    place = tab.evaluate("scrollTo(0, 9999), scrollY")
+    tab.get_by_role("link", name="other", exact=True).evaluate("link => link.click()")
+    expect(tab.locator("h1")).to_have_text("other")
+    tab.evaluate("scrollTo(0, 0)")
+    tab.go_back()
+    expect(tab.locator("html")).to_have_js_property("scrollTop", place)
+    assert place > 100
+
+    tab.goto(f"{url}#world?rom=absent")
+    expect(tab.locator("main")).to_contain_text("No scored run here has played the ROM")
+    expect(tab).to_have_url(re.compile("rom=absent"))

@@ -10,6 +10,7 @@ from urllib.parse import urlencode
 
 import pytest
 from click.testing import CliRunner
+from PIL import Image
 from playwright.sync_api import expect
 
 from harness.cli import main
@@ -17,9 +18,10 @@ from harness.lab.export.page import write_page
 from harness.lab.memory.facts import Life
 from harness.lab.memory.probes import probe_results
 from harness.lab.viewer import server as serving
+from harness.runlog.frames import frame_hash
 from harness.runlog.run import Run
 from tests.lab.viewer.chromium import PHONE, assert_legible, fits_a_phone
-from tests.lab.viewer.runs import HOSTILE, cut_log, edit_events, edit_manifest, play_script
+from tests.lab.viewer.runs import HOSTILE, LONG, cut_log, edit_events, edit_manifest, play_script
 from tests.servers import Say, Server
 
 
@@ -64,7 +66,7 @@ def test_a_removal_always_shows_and_the_address_holds_the_view(show, eventful):
     expect(dropped).to_have_text(["Go west."])
     expect(dropped).to_be_visible()
     page.keyboard.press("ArrowRight")
-    expect(page.locator(".removed")).to_contain_text("wiped the notebook")
+    expect(page.locator(".notebook .removed")).to_contain_text("wiped the notebook")
     expect(dropped).to_have_text(["Buy milk!", "The Key is under the mat."])
 
 
@@ -121,6 +123,50 @@ def test_a_search_finds_either_memory_and_leads_to_the_turn(show, eventful):
     expect(found.filter(has_text="Fact 50.")).to_contain_text("gone at turn 2")
 
 
+@pytest.fixture(scope="module")
+def wordy(tmp_path_factory):
+    """Each memory loses its 50th line, while another line about a mat comes in."""
+    notes, handoff = (LONG.replace("Fact 50.", line) for line in ("The key is under the mat.", "A red mat."))
+    later = LONG.replace("Fact", "Item") + "\n" + "Far. " * 300 + "Wipe your feet on a mat, says MOM."
+    lines = [{"buttons": ["a"], "notes": notes, "handoff": handoff}, {"buttons": ["a"], "notes": later}]
+    lines[1]["handoff"] = "Nothing."
+    folder = tmp_path_factory.mktemp("wordy") / "wordy"
+    return play_script(folder, [*lines, {"buttons": ["a"]}], rules="fixed_wait: 1\nhandoff_every: 1")
+
+
+def test_a_followed_line_is_marked_and_in_view_in_either_memory_at_any_width(show, wordy):
+    page = show(wordy, "turn=3&search=mat")
+    for size in (page.viewport_size, PHONE):
+        page.set_viewport_size(size)
+        for words, link, place in (
+            ("under the mat", "written at turn 1", ".notebook .scroll"),
+            ("under the mat", "gone at turn 2", ".notebook .removed"),
+            ("red mat", "written at turn 1", ".handoff .scroll"),
+            ("red mat", "gone at turn 2", ".handoff .removed"),
+        ):
+            page.locator(".search .finding", has_text=words).get_by_role("link", name=link).click()
+            expect(page.locator(".pointed")).to_have_count(1)
+            expect(page.locator(f"{place} .pointed")).to_contain_text(words)
+            expect(page.locator(".pointed")).to_be_in_viewport(ratio=0.9)
+    page.reload()
+    expect(page.locator(".handoff .pointed")).to_be_in_viewport()
+    page.locator(".search .finding", has_text="MOM").get_by_role("link").click()
+    expect(page.locator(".notebook .pointed")).to_contain_text("MOM")
+    bottom = "line => line.getBoundingClientRect().bottom <= innerHeight"  # the paragraph ends with the words
+    assert page.locator(".pointed").evaluate(bottom)
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".pointed")).to_have_count(0)
+
+
+def test_a_saved_screenshot_is_the_frame_after_the_turn(show, eventful):
+    page = show(eventful, "turn=2")
+    with page.expect_download() as saved:
+        page.get_by_role("link", name="Save").click()
+    with Image.open(saved.value.path()) as picture:
+        assert frame_hash(picture) == list(Run(eventful).events("turn"))[1]["frame"]
+    assert saved.value.suggested_filename == "turn-2.png"
+
+
 def test_a_killed_run_has_its_command_to_go_on_and_its_whole_bill(show, eventful, tmp_path):
     def price(event):
         if event["type"] == "reply":
@@ -166,7 +212,8 @@ def test_imported_notes_leave_the_unknown_unknown(show, vharness, tmp_path):
     vharness("import", "texts", "--out", "theirs")
     page = show(tmp_path / "theirs", "turn=2")
     expect(page.locator(".notebook del")).to_have_text(["Ledges are one-way."])
-    expect(page.locator(".run-head")).to_contain_text("TurnsunknownMilestonesunscoredCostunknown")
+    expect(page.locator(".run-head")).to_contain_text("TurnsunknownVersions2MilestonesunscoredCostunknown")
+    expect(page.locator(".turn h2")).to_have_text("Version 2")
     expect(page.locator(".screen")).to_have_text("No picture")
     expect(page.locator(".timeline")).to_contain_text("stalls unknown")
     expect(page.get_by_role("button", name="What was sent")).to_be_hidden()
@@ -204,7 +251,7 @@ def misremembered(tmp_path_factory):
     edit_events(run := folder / "errand-checklist", spoil)
     first_options = "\n".join(f'{number}. A "The moon is made of cheese."' for number in range(1, 40))
     with Server("openai", lambda seen: Say(first_options)) as server:
-        (folder / "reader.yaml").write_text(json.dumps(server.config))
+        (folder / "reader.yaml").write_text(json.dumps(server.config | {"prices": {"input": 0, "output": 0}}))
         result = CliRunner().invoke(main, ["memory", str(run), "--probe", str(folder / "reader.yaml")])
     assert result.exit_code == 0, result.output
     return run
@@ -217,6 +264,7 @@ def test_facts_losses_and_false_beliefs_lead_to_their_turns(show, misremembered)
         at_turn(page, turn)
     page.locator(".findings .finding", has_text="wiped").get_by_role("link").first.click()
     at_turn(page, 79)
+    expect(page.locator(".notebook .removed .pointed")).to_be_in_viewport()
     page.keyboard.press("Home")
     page.locator(".legend.beliefs").click()
     at_turn(page, 47)

@@ -1,5 +1,6 @@
 import json
 import os
+import queue
 import shutil
 import signal
 import socket
@@ -7,8 +8,10 @@ import subprocess
 import sys
 import threading
 from pathlib import Path
+from types import SimpleNamespace
 from urllib.request import ProxyHandler, build_opener
 
+import httpx
 import pytest
 
 from agent import Reply
@@ -217,6 +220,39 @@ def test_only_our_own_host_is_answered_and_only_to_read(api):
         assert answer.status_code == 200
         assert answer.headers["content-security-policy"].startswith("default-src 'none'")
         assert api.client.post(path).status_code == 405
+
+
+def test_only_the_printed_address_is_answered_and_it_outlasts_a_restart(api, url, logs, monkeypatch):
+    origin, token = url.rstrip("/").rsplit("/", 1)
+    frame = api("run", run="walk")["frame"]
+    for start in ("", f"/{token[:-1]}", f"/{token}0", "/%ff"):
+        for path in ("/", "/main.js", "/api/runs", f"/api/frame?run=walk&frame={frame}"):
+            refused = api.client.get(origin + start + path)
+            assert (refused.status_code, token in refused.text) == (403, False)
+    kept = Path(os.environ["VHARNESS_HOME"], "viewer-token")
+    assert kept.stat().st_mode & 0o077 == 0
+    with server.in_background([logs]) as again:
+        assert again.endswith(f"/{token}/")
+    kept.write_text("\n")  # an empty token would let everybody in
+    with server.in_background([logs]) as other:
+        assert token not in other and fetch(f"{other}api/runs")["runs"]
+        assert api.client.get(other.rsplit("/", 2)[0] + "//api/runs").status_code == 403
+
+
+def test_a_browser_is_started_with_an_address_that_works_once(logs, monkeypatch):
+    printed, opened, answers = [], queue.SimpleQueue(), []
+
+    def look_and_interrupt(seconds):
+        address = opened.get(timeout=30)
+        answers.extend(httpx.get(address, trust_env=False, follow_redirects=True) for _ in range(2))
+        assert printed[0].split("/")[3] not in address
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("webbrowser.open", opened.put)
+    monkeypatch.setattr(server, "time", SimpleNamespace(sleep=look_and_interrupt))
+    server.serve([logs], 0, printed.append, open_browser=True)
+    assert [answer.status_code for answer in answers] == [200, 403]
+    assert answers[0].url == printed[0]
 
 
 def test_watching_starts_before_the_folder_and_leaves_nothing_behind(tmp_path, walked, monkeypatch):

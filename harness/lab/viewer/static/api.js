@@ -22,6 +22,7 @@ export async function get(route, parameters, signal) {
 /** Where a Follower gets one run from. The exported page has its own, in exported.js. */
 export class ServedRun {
   live = true;
+  #pictures = {}; // those that came with the ending
 
   constructor({ name, id }, signal) {
     Object.assign(this, { name, id, signal });
@@ -34,13 +35,21 @@ export class ServedRun {
   }
 
   /** Answered only once the run has ended, with its overview and last turn. */
-  ending = () => this.#get("ending");
+  async ending() {
+    const ending = await this.#get("ending");
+    this.#pictures = ending.pictures;
+    return ending;
+  }
+
+  frameUrl = (frame) =>
+    this.#pictures[frame]
+      ? `data:image/png;base64,${this.#pictures[frame]}`
+      : url("frame", { run: this.name, id: this.id, frame });
   turn = (turn, version) => this.#get("turn", { turn, version });
   sent = (turn) => this.#get("sent", { turn });
   stalls = () => this.#get("stalls");
   memory = () => this.#get("memory");
   writings = (known) => this.#get("writings", known);
-  frameUrl = (frame) => url("frame", { run: this.name, id: this.id, frame });
   address = (view) => runLink(this, view);
 
   #get(route, parameters) {

@@ -31,7 +31,7 @@ function notesDiff(a, b, signal) {
   const load = oneAtATime(async () => {
     if (!a.view || !b.view) return;
     const captions = [a, b].map(
-      ({ run, view }) => `${run.name} ${notesCaption(view.notes) || "has no notes yet"}`,
+      (follower) => `${follower.run.name} ${notesCaption(follower) || "has no notes yet"}`,
     );
     if (shown === captions.join()) return;
     const side = (prefix, { run, view }) =>
@@ -39,8 +39,8 @@ function notesDiff(a, b, signal) {
     const diff = await get("diff", { ...side("old_", a), ...side("new_", b) }, signal);
     shown = captions.join();
     verdict.textContent = diff.every(([kind]) => kind === "same")
-      ? "the same"
-      : "what only one has is marked";
+      ? "the same lines"
+      : "what only one has is marked, and the right side follows the order of the left";
     const titles = captions.map((caption) => h("p.muted", caption));
     put(body, h("div.pair", titles), foldedDiff(diff, sideBySide));
   }, signal);

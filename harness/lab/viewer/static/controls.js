@@ -58,16 +58,19 @@ export function makePad(queue, changed) {
   return { element, show, takeKey };
 }
 
-export function makeEditor(title, edited) {
+/** `countTokens` asks the server, since only it can count as the protocol does. */
+export function makeEditor(title, edited, countTokens) {
   const count = h("span.muted.count", { role: "status" });
   const box = h("textarea", { "aria-label": title, spellcheck: "false", oninput: () => edited(box.value) });
   const header = h("header", h("h2", title), count);
+  let latest;
 
-  /** `pattern` matches one token, as the loop counts them. */
-  function show({ text, budget, pattern, editable }) {
-    const tokens = text.match(new RegExp(pattern, "gu"))?.length ?? 0;
+  async function show({ text, budget, editable }) {
     if (box.value !== text) box.value = text;
     box.readOnly = !editable;
+    if (text === latest) return;
+    const tokens = await countTokens((latest = text));
+    if (text !== latest || tokens === undefined) return;
     count.textContent = budget
       ? `${number(tokens)} of about ${counted(budget, "token")}`
       : counted(tokens, "token");

@@ -3,7 +3,7 @@
 import { folded, h } from "./dom.js";
 import { counted } from "./labels.js";
 
-const TAGS = { same: "span", added: "ins", removed: "del" };
+const TAGS = { same: "span", added: "ins", removed: "del", cut: "mark.cut" };
 const SHORTEST_FOLD = 3;
 
 /** Each line as its own spans. */
@@ -27,17 +27,19 @@ const words = (spans) => spans.map(([, text]) => text).join("");
 export function drawLine(line, leftOut) {
   return h(
     "pre.line",
-    without(line, leftOut).map(([kind, text]) => h(TAGS[kind], text)),
+    without(line, leftOut).map(([kind, text]) => h(TAGS[kind], kind !== "cut" && text)),
   );
 }
 
-/** The old text on the left, and the new on the right. */
-export function sideBySide(lines) {
-  const side = (leftOut) =>
-    lines
-      .filter((line) => !line.length || without(line, leftOut).length)
-      .map((line) => drawLine(line, leftOut));
-  return h("div.pair", h("div", side("added")), h("div", side("removed")));
+/** The old text on the left and the new on the right, with each line facing its like. */
+export const sideBySide = (lines) =>
+  lines.map((line) => h("div.pair", drawLine(line, "added"), drawLine(line, "removed")));
+
+/** The lines of a text that another no longer has. */
+export function linesLeftOut(before, now) {
+  const standing = new Set(now.split("\n").map((line) => line.trim()));
+  const lost = before.split("\n").filter((line) => line.trim() && !standing.has(line.trim()));
+  return lost.map((line) => [["same", line]]);
 }
 
 /** The lines that lost words, those that went altogether first. One that only moved lost nothing. */
@@ -51,11 +53,14 @@ export function removals(diff) {
 
 /** The text as it now stands, with a wedge wherever something was taken out and nothing put in its place. */
 export function withLastChange(diff) {
-  function piece([kind, text], index) {
-    if (kind !== "removed") return h(TAGS[kind], text);
-    return text.trim() && diff[index + 1]?.[0] !== "added" && h("mark.cut");
-  }
-  return h("pre.notes", diff.map(piece));
+  const standing = diff.flatMap(([kind, text], index) => {
+    if (kind !== "removed") return [[kind, text]];
+    return text.trim() && diff[index + 1]?.[0] !== "added" ? [["cut", " "]] : [];
+  });
+  return h(
+    "div.notes",
+    linesOf(standing).map((line) => drawLine(line)),
+  );
 }
 
 /** The changed lines, each with its neighbours. Longer stretches without a change fold away. */

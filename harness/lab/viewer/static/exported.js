@@ -4,15 +4,18 @@ import { onAddress, query } from "./address.js";
 import { runPage } from "./run.js";
 
 const EARLIER_TURNS = 6;
-const { run, turns, notes, handoffs, stalls, memory } = JSON.parse(
-  document.getElementById("data").textContent,
-);
+const textOf = (id) => document.getElementById(id).textContent;
+const { run, notes, handoffs, stalls, memory } = JSON.parse(textOf("data"));
+const turns = textOf("turns").split("\n"); // each is parsed when it is shown
 const pictures = new Map(
-  document
-    .getElementById("pictures")
-    .textContent.split("\n")
+  textOf("pictures")
+    .split("\n")
     .map((line) => line.split(" ")),
 );
+notes.forEach((each, place) => {
+  const text = each.diff.map(([kind, words]) => (kind === "removed" ? "" : words)).join("");
+  Object.assign(each, { place, text });
+});
 
 function inBrief({ turn, frame, events }) {
   const reply = events.findLast((event) => event.type === "reply" && event.purpose === "turn");
@@ -22,13 +25,15 @@ function inBrief({ turn, frame, events }) {
 
 function turnView(turn, version) {
   const place = turn - run.first_turn;
-  const earlier = turns.slice(Math.max(place - EARLIER_TURNS, 0), place);
+  const earlier = turns.slice(Math.max(place - EARLIER_TURNS, 0), place).map((each) => JSON.parse(each));
+  const handoff = handoffs.findLastIndex((each) => each.turn <= turn);
   const chosen = notes.find((each) => each.turn === turn && each.version === version);
   return {
-    ...turns[place],
+    ...JSON.parse(turns[place]),
     earlier: earlier.filter((each) => each.turn > 0).map(inBrief),
     notes: chosen ?? notes.findLast((each) => each.turn <= turn) ?? { text: "", turn: null, diff: [] },
-    handoff: handoffs.findLast((each) => each.turn <= turn),
+    handoff: handoffs[handoff],
+    handoff_before: handoffs[handoff - 1]?.text ?? "",
   };
 }
 

@@ -23,9 +23,9 @@ const trouble = (fact) => (fact.cause ? 3 : fact.wrong.length ? 2 : Number(fact.
 /** Null if nothing happened to it in the turns on show. */
 function life(follower, fact) {
   const { run } = follower;
-  function mark(kind, turn, title, lastTurn = turn) {
+  function mark(kind, turn, title, lastTurn = turn, pointer = {}) {
     if (turn === null || lastTurn < run.first_turn || turn > run.turns) return null;
-    const element = turnLink(`a.life.${kind}`, follower, { turn });
+    const element = turnLink(`a.life.${kind}`, follower, { turn, ...pointer });
     element.title = element.ariaLabel = `${fact.title}: ${title}`;
     element.style.setProperty("--from", along(run, turn));
     element.style.setProperty("--to", along(run, lastTurn + 1));
@@ -40,6 +40,7 @@ function life(follower, fact) {
         span.first_turn,
         span.line ? `${title}: ${span.line}` : title,
         span.last_turn,
+        { line: span.line, memory: span.channel },
       );
     });
   const ending = fact.outcome ? "asked" : "needed";

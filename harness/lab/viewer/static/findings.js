@@ -1,7 +1,7 @@
 // What the tracer says was lost, and what the probes found to be falsely believed.
 
 import { h } from "./dom.js";
-import { behind, counted, number } from "./labels.js";
+import { behind, counted, number, unit } from "./labels.js";
 import { bound, turnLink } from "./panels.js";
 
 // Reading more than this keeps the server busy for seconds, so it waits to be asked.
@@ -13,10 +13,16 @@ const PATTERNS = {
 };
 
 /** A link to a turn, or only its words where an excerpt does not hold that turn. */
-export function jumpTo(follower, words, { turn, version }) {
-  const text = `${words} turn ${number(turn)}`;
-  return follower.has(turn) ? turnLink("a.jump", follower, { turn, version }, text) : h("span.muted", text);
+export function jumpTo(follower, words, place) {
+  const text = `${words} ${unit(follower.run).toLowerCase()} ${number(place.turn)}`;
+  return follower.has(place.turn) ? turnLink("a.jump", follower, place, text) : h("span.muted", text);
 }
+
+/** Where a writing with a name such as v12 or h3 is shown. */
+const placeOf = (name, turn, line) =>
+  name?.[0] === "v"
+    ? { turn, line, memory: "notes", version: Number(name.slice(1)) }
+    : { turn, line, memory: name && "handoff" };
 
 export const finding = (line, ...about) => h("div.finding", h("p.prose", line), h("div.tags", about));
 
@@ -25,18 +31,21 @@ export function findingsPanel(follower) {
     finding(
       found.text,
       h("span.tag.losses", PATTERNS[found.pattern]),
-      jumpTo(follower, found.channel === "notes" ? "gone at" : "gone from the handoff at", {
-        turn: found.turn,
-        version: found.channel === "notes" ? found.version : null,
-      }),
-      found.revived && jumpTo(follower, "set again at", found.revived),
-      found.back_turn != null && jumpTo(follower, "back at", { turn: found.back_turn }),
+      jumpTo(
+        follower,
+        found.channel === "notes" ? "gone at" : "gone from the handoff at",
+        placeOf(found.name, found.turn, found.text),
+      ),
+      found.revived &&
+        jumpTo(follower, "set again at", placeOf(found.revived.name, found.revived.turn, found.revived.text)),
+      found.back_turn != null &&
+        jumpTo(follower, "back at", placeOf(found.back_name, found.back_turn, found.back_text ?? found.text)),
     );
   const belief = (found) =>
     finding(
       found.line,
       h("span.tag.beliefs", `${found.kind} belief`),
-      jumpTo(follower, "entered at", { turn: found.entered_turn }),
+      jumpTo(follower, "entered at", { turn: found.entered_turn, line: found.line }),
       h("span.muted", `stood for ${counted(found.turns, "turn")}`),
       h("p.muted", `${found.text} Read as: ${found.answer}. The truth: ${found.truth}.`),
     );

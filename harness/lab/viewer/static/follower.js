@@ -16,11 +16,14 @@ export class Follower {
   memory = null;
   readsMemory = false; // whether `memory` is kept up to date
   replaying = null;
+  moves = 0; // how often it was sent to a turn, even to the one that it was at
   turnsASecond = 3;
   partner = null; // another follower, which is kept at the same turn
   screen = makeScreen();
   #listeners = [];
   #awaitingEnd = false;
+  #lastTurn = null; // the one that came with the ending
+  #latestView = null; // the one that is on show, or whose picture is on its way
 
   /** With no turn, it stays on the latest. The options are whatever else the address holds. */
   constructor(source, signal, { turn = null, version = null, ...options }) {
@@ -63,9 +66,14 @@ export class Follower {
     this.#changed();
   }
 
-  /** To a turn, or with null to the latest. A turn that rewrote twice shows its last version, unless told. */
-  go(turn, version = null) {
+  /**
+   * Goes to a turn, or with null to the latest. A turn that rewrote twice shows its last version, unless told.
+   * `line` is a line to point at there, and `memory` says where it is: in the "notes", or the "handoff".
+   */
+  go(turn, version = null, { line, memory } = {}) {
     for (const each of [this, this.partner]) if (each) each.replaying = null;
+    this.moves++;
+    Object.assign(this.options, { line, memory }, line && { diff: false });
     this.#pin(turn, version);
   }
 
@@ -103,6 +111,7 @@ export class Follower {
   async toggleReplay() {
     if (this.replaying || this.partner?.replaying) return this.go(this.wanted);
     const replay = (this.replaying = Symbol());
+    this.options.line = this.options.memory = null;
     let next = this.wanted < this.#last ? this.wanted + 1 : this.run.first_turn;
     while (this.replaying === replay && !this.signal.aborted) {
       if (next > this.#last) return this.go(this.partner ? this.#last : null);
@@ -134,9 +143,10 @@ export class Follower {
     const run = await this.source.overview(known);
     if (this.run !== before) return 0; // the ending came meanwhile, and is newer
     if (before && run.revision < before.revision) location.reload();
+    if (run.revision !== before?.revision) this.#lastTurn = null; // the run has gone on
     this.#take(run, known);
     if (run.status === "playing") this.#awaitEnd();
-    if (run.revision !== before?.revision || run.status !== before.status) {
+    if (["revision", "status", "name"].some((key) => run[key] !== before?.[key])) {
       this.#changed();
       if (!before || this.turn >= before.turns || this.turn !== this.view?.turn) await this.load();
       this.#loadTheRest();
@@ -164,7 +174,8 @@ export class Follower {
     try {
       const { run, turn } = await this.source.ending();
       this.#take(run, { rewrites: 0, handoffs: 0 });
-      if (this.turn === turn.turn && this.version === null) this.#show(turn);
+      this.#lastTurn = turn;
+      if (this.#wantsLastTurn) this.#show(turn);
       else this.load();
       this.#changed();
       this.#loadTheRest();
@@ -175,13 +186,20 @@ export class Follower {
   }
 
   async #loadTurn() {
-    await this.#show(await this.source.turn(this.turn, this.version));
+    const view = this.#wantsLastTurn || (await this.source.turn(this.turn, this.version));
+    await this.#show(this.#wantsLastTurn ? this.#lastTurn : view); // the ending may have come meanwhile
+  }
+
+  /** Whether the turn to show is the one that came with the ending. */
+  get #wantsLastTurn() {
+    return this.#lastTurn?.turn === this.turn && this.version === null;
   }
 
   async #show(view) {
     const frame = view.frame ?? framesSeen(view)[0]; // an import may lack the screen after a turn
+    this.#latestView = view;
     await this.screen.show(frame && this.source.frameUrl(frame));
-    this.view = view;
+    this.view = this.#latestView === view ? view : this.view;
     this.#changed();
   }
 

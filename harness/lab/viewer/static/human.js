@@ -33,10 +33,16 @@ async function call(route, parameters, body) {
   return answer;
 }
 
+const countTokens = (text) =>
+  call("count", {}, { text: text.toWellFormed() }).then(
+    ({ tokens }) => tokens,
+    () => {}, // the run has stopped, which the banner says
+  );
+
 const screen = makeScreen();
 const pad = makePad(draft.queue, changed);
-const notebook = makeEditor("Notebook", (text) => ((draft.notes = text), changed()));
-const handoff = makeEditor("Your handoff", (text) => ((draft.handoff = text), changed()));
+const notebook = makeEditor("Notebook", (text) => ((draft.notes = text), changed()), countTokens);
+const handoff = makeEditor("Your handoff", (text) => ((draft.handoff = text), changed()), countTokens);
 const undoEdits = h("button", { onclick: () => ((draft.notes = request.notes), changed()) }, "Undo edits");
 const send = h("button.send", { onclick: sendMove });
 const [told, opening, conversation, otherTools] = [
@@ -60,12 +66,12 @@ function move() {
 }
 
 function changed() {
-  const { may, budgets, token_pattern: pattern } = request;
+  const { may, budgets } = request;
   const { buttons, notes, text, other_calls: others } = move();
   sessionStorage.setItem("draft", JSON.stringify(draft));
   pad.show(request.buttons, may.press);
-  notebook.show({ text: draft.notes, budget: budgets.notes, pattern, editable: may.rewrite });
-  handoff.show({ text: draft.handoff, budget: budgets.handoff, pattern, editable: true });
+  notebook.show({ text: draft.notes, budget: budgets.notes, editable: may.rewrite });
+  handoff.show({ text: draft.handoff, budget: budgets.handoff, editable: true });
   undoEdits.hidden = notes === null;
   const acts = buttons.length || notes !== null || Object.keys(others).length;
   send.disabled = sent || (may.write_handoff ? !text.trim() : may.press && !acts);
@@ -139,7 +145,7 @@ function onKey(event) {
   if (!request) return;
   const typing = event.target.matches("textarea, input");
   const modified = event.ctrlKey || event.metaKey;
-  if (event.key === "Enter" && (typing ? modified : !event.target.matches("summary")))
+  if (event.key === "Enter" && (typing ? modified : !event.target.matches("summary, button:not(.send)")))
     event.repeat || sendMove();
   else if (typing && event.key === "Escape") event.target.blur();
   else if (typing || modified || event.altKey || !pad.takeKey(event.key)) return;
@@ -169,6 +175,8 @@ put(
   h("section.panel.conversation", h("header", h("h2", "This conversation")), conversation),
 );
 addEventListener("keydown", onKey);
+// A button keeps the focus only if the keyboard put it there, so that Enter after a click still sends.
+addEventListener("click", ({ target, detail }) => detail && target.closest("button")?.blur());
 // A duplicated tab is given a copy of sessionStorage, but cannot have the lock.
 navigator.locks.request("player", { signal: AbortSignal.timeout(3000) }, play).catch((error) => {
   say(

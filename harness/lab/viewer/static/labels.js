@@ -13,18 +13,24 @@ export function dollars(amount) {
 }
 
 export function cost(run) {
-  return run.cost_usd == null && run.known_cost_usd
-    ? `at least ${dollars(run.known_cost_usd)}`
-    : dollars(run.cost_usd);
+  if (run.cost_usd == null) return run.known_cost_usd ? `at least ${dollars(run.known_cost_usd)}` : "unknown";
+  return (run.cost_is_upper_bound ? "at most " : "") + dollars(run.cost_usd);
 }
 
-export function score(run) {
-  return run.scored
-    ? `${Object.keys(run.milestones).length} of ${Object.keys(run.ladder).length}`
-    : "unscored";
-}
+/** How many milestones a run holds, whether it earned them or began with them. */
+export const reached = (run) => new Set([...Object.keys(run.milestones), ...run.inherited]).size;
+export const inherited = (run) => run.inherited.length > 0 && `${number(run.inherited.length)} inherited`;
+export const score = (run) => (run.scored ? `${reached(run)} of ${Object.keys(run.ladder).length}` : "unscored");
 
-export const recall = (run) => run.recall !== null && `${Math.round(100 * run.recall)}%`;
+export const recall = (run) => run.recall && `${Math.round(100 * run.recall.share)}%`;
+export const unreached = ({ recall }) =>
+  recall?.unreached > 0 && `${number(recall.unreached)} of ${counted(recall.of, "question")} never reached`;
+
+/** A suite's sweep makes a protocol that has no name of its own, so its run is known by its arm. */
+export const setting = (run) => run.arm ?? run.protocol.label;
+
+/** Where only the notes were imported, the page steps through their versions. */
+export const unit = (run) => (run.only_notes ? "Version" : "Turn");
 
 /** A playing run's memory is read only now and then, and its viewer may close before the last reading. */
 export const behind = ({ run, memory }) => memory?.turns < run.turns && `up to turn ${number(memory.turns)}`;
@@ -56,13 +62,14 @@ export function receiptLine(receipts) {
   const sum = (key) => receipts.reduce((total, each) => total + (each[key] ?? 0), 0);
   const priced = receipts.every((each) => each.cost_usd != null);
   if (priced && !sum("input_tokens") && !sum("cost_usd")) return "";
+  const bounded = receipts.some((each) => each.cost_is_upper_bound);
   const part = (key, word) => (sum(key) ? ` (${number(sum(key))} ${word})` : "");
   const repaired = [...new Set(receipts.flatMap((each) => each.repairs ?? []))];
   return [
     receipts.length > 1 && counted(receipts.length, "call"),
     sum("input_tokens") && `${number(sum("input_tokens"))} tokens in${part("cached_tokens", "cached")}`,
     sum("output_tokens") && `${number(sum("output_tokens"))} out${part("reasoning_tokens", "reasoning")}`,
-    priced ? dollars(sum("cost_usd")) : "cost unknown",
+    priced ? (bounded ? "at most " : "") + dollars(sum("cost_usd")) : "cost unknown",
     repaired.length && repairs(repaired),
   ]
     .filter(Boolean)
@@ -74,9 +81,15 @@ const PLANNED_STOPS = {
   max_turns: "turn cap",
   max_cost: "cost cap",
   max_stall: "stall cap",
+  max_total_cost: "total cost cap",
+  max_minutes: "time cap",
+  scenario_failed: "failed its scenario",
   imported: "ended",
   exported: "was playing",
 };
+
+// Any other unplanned stop is a fault.
+const NO_FAULTS = ["killed", "damaged", "interrupted", "script_ended", "watchdog"];
 
 export function status(run) {
   if (run.status === "playing") {
@@ -89,7 +102,7 @@ export function status(run) {
   return h(
     `span.tag.${tone}`,
     { title: run.stop?.message },
-    PLANNED_STOPS[reason] ?? reason.replaceAll("_", " "),
+    PLANNED_STOPS[reason] ?? (NO_FAULTS.includes(reason) ? "" : "fault: ") + reason.replaceAll("_", " "),
   );
 }
 
@@ -104,11 +117,11 @@ export function state(run) {
   return why && h("div.tags.state", h(run.error ? "p.error" : "p.prose", why), goOn(run));
 }
 
-export function notesCaption(notes) {
+export function notesCaption({ view: { notes }, run: { only_notes: onlyNotes } }) {
   if (notes.turn === null) return "";
   const given = notes.turn === 0 && { user: "given at the start", parent: "inherited" }[notes.source];
-  const origin = given || `turn ${number(notes.turn)}${notes.source ? ", given" : ""}`;
-  return `v${notes.version} · ${origin} · ${counted(notes.tokens, "token")}`;
+  const origin = given || (!onlyNotes && `turn ${number(notes.turn)}${notes.source ? ", given" : ""}`);
+  return [`v${notes.version}`, origin, counted(notes.tokens, "token")].filter(Boolean).join(" · ");
 }
 
 export function handoffTitle(event) {
@@ -116,6 +129,7 @@ export function handoffTitle(event) {
     event.forced && "forced",
     event.dropped_turns > 0 && `${counted(event.dropped_turns, "turn")} dropped`,
     event.carried_over && "carried over",
+    event.cut_short && "cut off by the limit on output tokens",
     event.cut_from && `cut from ${counted(event.cut_from, "token")}`,
   ];
   return [event.turn ? `after turn ${number(event.turn)}` : "inherited", ...marks.filter(Boolean)].join(", ");

@@ -1,6 +1,6 @@
 // The table of runs, each with its latest screen.
 
-import { link, remember, runLink } from "./address.js";
+import { keepPlace, link, remember, runLink } from "./address.js";
 import { get, url } from "./api.js";
 import { arrange, h, put, redraw } from "./dom.js";
 import {
@@ -8,17 +8,22 @@ import {
   byName,
   cost,
   counted,
+  inherited,
   inOrder,
   ladderBar,
   goOn,
   number,
   played,
   player,
+  reached,
   recall,
   score,
+  setting,
   status,
+  unreached,
 } from "./labels.js";
 import { poll } from "./polling.js";
+import { literally } from "./words.js";
 
 const YEAR_FIRST = new Intl.DateTimeFormat("sv", { dateStyle: "short", timeStyle: "short" });
 const created = (run) => Date.parse(run.created) || null;
@@ -37,11 +42,15 @@ const COLUMNS = {
   },
   Player: { draw: player },
   Game: { draw: (run) => [h("span", run.game), run.place && h("p.muted", run.place)] },
-  Protocol: { draw: (run) => run.protocol.label },
+  Protocol: { draw: setting },
   Turns: { draw: played, value: (run) => (run.only_notes ? null : run.turns) },
   Milestones: {
-    draw: (run) => [score(run), ladderBar(run), recall(run) && h("p.muted", `recall ${recall(run)}`)],
-    value: (run) => (run.scored ? Object.keys(run.milestones).length : null),
+    draw: (run) => [score(run), ladderBar(run), inherited(run) && h("p.muted", inherited(run))],
+    value: (run) => (run.scored ? reached(run) : null),
+  },
+  Recall: {
+    draw: (run) => [recall(run), unreached(run) && h("p.muted", unreached(run))],
+    value: (run) => run.recall?.share,
   },
   Stalls: { draw: stalls, value: (run) => run.stalls },
   Cost: {
@@ -79,9 +88,26 @@ function makeRow() {
       [...cell.childNodes].map((node) => node.textContent).join(" "),
     );
     row.texts = Object.fromEntries(texts.map((text, index) => [NAMES[index], text]));
-    row.words = [...texts, run.status, run.stop?.reason].join(" ").toLowerCase();
+    const told = [...texts, run.status, run.stop?.reason, run.seed != null && `seed ${run.seed}`];
+    row.words = told.filter(Boolean).join("\n").toLowerCase();
   }
   return row;
+}
+
+/**
+ * The patterns that a row's words must all match, each from the start of a word. A number is matched whole,
+ * and together with the word before it if any row has a number there, as in "seed 2".
+ */
+function patternsOf(filter, rows) {
+  const fromStart = (source) => new RegExp(`(?<![a-z0-9])${source}`, "u");
+  const sources = [];
+  for (const word of filter.toLowerCase().split(/\s+/).filter(Boolean)) {
+    const isNumber = /^\d+$/.test(word);
+    const numbered = isNumber && sources.length > 0 && fromStart(`${sources.at(-1)}[ =-]\\d`);
+    const before = numbered && rows.some((row) => numbered.test(row.words)) ? `${sources.pop()}[ =-]` : "";
+    sources.push(before + literally(word) + (isNumber ? "(?!\\d)" : ""));
+  }
+  return sources.map(fromStart);
 }
 
 /** What is unknown comes last, whichever way the rest runs. */
@@ -96,7 +122,7 @@ function sorted(rows, column, descending) {
 export function listPage(main, address, signal) {
   let column = NAMES.find((name) => name.toLowerCase() === address.get("sort"));
   let descending = address.get("descending") === "1";
-  let place = history.state?.scrolled;
+  const restorePlace = keepPlace(signal);
   let rows = new Map();
 
   const summary = h("span.muted");
@@ -113,18 +139,18 @@ export function listPage(main, address, signal) {
       column = name;
       draw();
     }
-    return h("th", { scope: "col" }, h("button", { onclick }, name));
+    return h("th", { scope: "col", "data-heading": name }, h("button", { onclick }, name));
   });
   const body = h("tbody");
   const table = h("table.runs.panel", { hidden: true }, h("thead", h("tr", h("td"), headers)), body);
   const empty = h("div.empty", { hidden: true });
   put(main, h("header.page-head", h("h1", "Runs"), summary, filter), table, empty);
-  // The table is not there yet when the browser would restore the place itself.
-  addEventListener("click", () => history.replaceState({ scrolled: scrollY }, ""), { capture: true, signal });
 
   function draw() {
-    const wanted = filter.value.toLowerCase().split(/\s+/);
-    const shown = [...rows.values()].filter((row) => wanted.every((word) => row.words.includes(word)));
+    const all = [...rows.values()];
+    const patterns = patternsOf(filter.value, all);
+    const shown = all.filter((row) => patterns.every((pattern) => pattern.test(row.words)));
+    table.classList.toggle("no-recall", !all.some((row) => row.run.recall));
     arrange(
       body,
       (column ? sorted(shown, column, descending) : shown).map((row) => row.element),
@@ -149,8 +175,7 @@ export function listPage(main, address, signal) {
       h("p.muted", `Looking in ${roots.join(", ")}`),
     ]);
     draw();
-    if (place) scrollTo({ top: place });
-    place = null;
+    if (!runs.some((run) => run.status === "reading")) restorePlace();
     if (runs.some((run) => run.status === "reading" || (run.stalls_known && run.stalls == null))) return 50;
     return runs.some((run) => run.status === "playing") ? 500 : 1500;
   }, signal);

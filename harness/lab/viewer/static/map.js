@@ -119,7 +119,7 @@ export function makeMap(rom, id, signal) {
     drawing.setAttribute("viewBox", Object.values(box).join(" "));
     element.style.setProperty("--wide", box.width);
     element.style.setProperty("--tall", box.height);
-    const href = url("map", { rom, map: id, version: [map.painted, map.box] });
+    const href = url("map", { rom, map: id, version: [map.painted, map.box].join() });
     if (picture.getAttribute("href") !== href) {
       for (const [name, value] of Object.entries({ ...box, href })) picture.setAttribute(name, value);
     }

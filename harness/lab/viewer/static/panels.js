@@ -6,15 +6,22 @@ import {
   cost,
   dollars,
   figure,
+  inherited,
   number,
   played,
   player,
   recall,
   score,
+  setting,
   state,
   status,
+  unit,
+  unreached,
 } from "./labels.js";
 import { ending, turnStory } from "./turn.js";
+
+// An address needs only this many characters of a line to find it.
+const LONGEST_POINTER = 200;
 
 /** An element that is redrawn whenever what `pick` takes from the follower changes. */
 export function bound(selector, follower, pick, draw) {
@@ -26,14 +33,15 @@ export function bound(selector, follower, pick, draw) {
 }
 
 /** A real link, which a plain click follows without leaving the page. */
-export function turnLink(selector, follower, { turn, version }, ...children) {
+export function turnLink(selector, follower, { turn, version, line, memory }, ...children) {
+  line = line?.trim().split("\n")[0].slice(0, LONGEST_POINTER);
   function onclick(click) {
     if (click.ctrlKey || click.metaKey || click.shiftKey) return;
     click.preventDefault();
-    follower.go(turn, version);
     scrollTo({ top: 0 });
+    follower.go(turn, version, { line, memory });
   }
-  return h(selector, { href: follower.source.address({ turn, version }), onclick }, children);
+  return h(selector, { href: follower.source.address({ turn, version, line, memory }), onclick }, children);
 }
 
 export function heading(follower) {
@@ -47,7 +55,7 @@ export function heading(follower) {
           h("h1", run.name),
           status(run),
           player(run),
-          h("span.muted", { title: run.protocol.fingerprint }, `${run.game} · ${run.protocol.label}`),
+          h("span.muted", { title: run.protocol.fingerprint }, `${run.game} · ${setting(run)}`),
           run.official && h("span.tag.good", "official"),
           run.scored && !run.verified && h("span.tag.caveat", "unverified ROM"),
           run.parent &&
@@ -59,8 +67,9 @@ export function heading(follower) {
       h(
         "div.figures",
         figure("Turns", played(run), run.max_turns && `of ${number(run.max_turns)}`),
-        figure("Milestones", score(run)),
-        recall(run) && figure("Recall", recall(run)),
+        run.only_notes && figure("Versions", number(run.played ?? run.turns)),
+        figure("Milestones", score(run), inherited(run)),
+        recall(run) && figure("Recall", recall(run), unreached(run)),
         figure("Cost", cost(run), run.max_cost && `of ${dollars(run.max_cost)}`),
       ),
       bill(run),
@@ -78,7 +87,7 @@ export function stage(follower) {
       const end = ending(view);
       if (!end) return h("span", "Before the first turn");
       if (follower.run.only_notes)
-        return h("span", "Only the notes were imported: each turn here is one version.");
+        return h("span", "Only the notes were imported.");
       const { presses, cost_usd: spent } = end.totals;
       const sofar = [
         presses != null && `${number(presses)} pressed`,
@@ -94,7 +103,12 @@ export function stage(follower) {
       ];
     },
   );
-  return h("section.stage", follower.screen.element, caption);
+  const save = h("a.save", { title: "Save this screenshot, to use as a milestone with --game DIR" }, "Save");
+  follower.onChange(({ source, view }) => {
+    save.hidden = !view?.frame;
+    if (view?.frame) Object.assign(save, { href: source.frameUrl(view.frame), download: `turn-${view.turn}.png` });
+  });
+  return h("section.stage", follower.screen.element, h("div.stage-foot", caption, save));
 }
 
 /** `button` stands in its header, and `below` under the turn's own story. */
@@ -103,11 +117,11 @@ export function turnPanel(follower, button, below) {
     "h2",
     follower,
     ({ view, version, options }) => [view.turn, version, options],
-    ({ source, view: { turn }, version, options }) =>
+    ({ source, run, view: { turn }, version, options }) =>
       h(
         "a",
         { href: source.address({ turn, version, ...options }), title: "A link to this turn" },
-        `Turn ${number(turn)}`,
+        `${unit(run)} ${number(turn)}`,
       ),
   );
   const pending = h("span.tag.caveat");

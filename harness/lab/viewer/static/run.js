@@ -1,13 +1,13 @@
 // The page of one run, served or exported.
 
-import { link, remember, viewIn } from "./address.js";
+import { link, pointerTo, remember, viewIn } from "./address.js";
 import { buttons } from "./calls.js";
 import { h, put } from "./dom.js";
 import { factChart } from "./facts.js";
 import { findingsPanel } from "./findings.js";
 import { Follower } from "./follower.js";
-import { number, plainTitle, turnsOf } from "./labels.js";
-import { handoffPanel, notebookPanel } from "./notebook.js";
+import { number, plainTitle, turnsOf, unit } from "./labels.js";
+import { memoryPanels } from "./notebook.js";
 import { bound, heading, stage, turnLink, turnPanel } from "./panels.js";
 import { searchPanel } from "./search.js";
 import { sentButton } from "./sent.js";
@@ -88,7 +88,7 @@ function stalls(follower) {
 function footer(follower) {
   const otherPages = (run) => [
     h("a", { href: link("compare", { a: run.name, a_id: run.id }) }, "Compare with another run"),
-    run.scored && h("a", { href: link("world", { rom: run.rom.sha256, pick: run.id }) }, "See its trail"),
+    run.scored && h("a", { href: link("world", { rom: run.rom.sha256, only: pointerTo(run) }) }, "See its trail"),
   ];
   return bound(
     "footer.tags.muted",
@@ -104,7 +104,7 @@ export function runPage(main, source, address, signal) {
   main.hidden = true;
   follower.onChange(({ run, turn, pinned, version, options }) => {
     main.hidden = false;
-    document.title = `Turn ${number(turn)} · ${plainTitle(run)}`;
+    document.title = `${unit(run)} ${number(turn)} · ${plainTitle(run)}`;
     remember(source.address({ turn: pinned === null && source.live ? null : turn, version, ...options }));
   });
   put(
@@ -115,8 +115,7 @@ export function runPage(main, source, address, signal) {
       stage(follower),
       makeTimeline(follower),
       turnPanel(follower, source.live && sentButton(follower), earlierTurns(follower)),
-      notebookPanel(follower),
-      handoffPanel(follower),
+      memoryPanels(follower),
     ),
     factChart(follower),
     h("div.lists", findingsPanel(follower), searchPanel(follower), milestones(follower), stalls(follower)),

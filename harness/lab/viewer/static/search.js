@@ -4,11 +4,12 @@ import { h, put } from "./dom.js";
 import { finding, jumpTo } from "./findings.js";
 import { counted } from "./labels.js";
 import { oneAtATime } from "./polling.js";
+import { comparable, literally, overlap } from "./words.js";
 
 const MOST_SHOWN = 200;
 const MOST_BEFORE = 120; // characters, so that a match far down a paragraph is in sight
-const CHANNELS = { notes: "notebook", handoffs: "handoff" };
-const comparable = (text) => text.normalize("NFKC").toLowerCase().replace(/\s+/g, " ").trim();
+const MEMORIES = { notes: "notes", handoffs: "handoff" };
+const ALIKE = 0.5; // a new line that shares more of its words with one that left is that line, changed
 
 /** Each line that holds the words, once for each stay: the writing that it came in, and the one it left in. */
 function stays(channel, writings, wanted) {
@@ -24,18 +25,21 @@ function stays(channel, writings, wanted) {
         if (!standing.has(line)) found.push(now.get(line));
       }
     }
-    const fate = found.at(-1)?.entered === writing ? "changed" : "left";
-    for (const [line, stay] of standing) if (!now.has(line)) stay[fate] = writing;
+    const fresh = [...now.keys()].filter((line) => !standing.has(line));
+    for (const [line, stay] of standing) {
+      if (now.has(line)) continue;
+      stay[fresh.some((other) => overlap(line, other).alike > ALIKE) ? "changed" : "left"] = writing;
+    }
     standing = now;
   }
   return found;
 }
 
-function highlighted(line, words) {
-  const literally = words.replace(/[^\p{L}\p{N}]/gu, (sign) => `\\u{${sign.codePointAt(0).toString(16)}}`);
-  const pieces = line.split(new RegExp(`(${literally})`, "iu"));
+/** The line in pieces, of which every second one is a match. */
+function aroundMatches(line, words) {
+  const pieces = line.split(new RegExp(`(${literally(words)})`, "iu"));
   if (pieces.length > 1 && pieces[0].length > MOST_BEFORE) pieces[0] = `…${pieces[0].slice(-MOST_BEFORE)}`;
-  return pieces.map((piece, index) => (index % 2 ? h("mark", piece) : piece));
+  return pieces;
 }
 
 export function searchPanel(follower) {
@@ -43,12 +47,15 @@ export function searchPanel(follower) {
   const [count, results] = [h("span.muted"), h("div.scroll")];
 
   function row({ channel, line, entered, changed, left }) {
+    const pieces = aroundMatches(line, box.value.trim());
+    const pointer = { line: pieces.join("").replace(/^…/, ""), memory: MEMORIES[channel] };
+    const jump = (words, writing) => writing && jumpTo(follower, words, { ...writing, ...pointer });
     return finding(
-      highlighted(line, box.value.trim()),
-      h(channel === "notes" ? "span.tag.good" : "span.tag.handoffs", CHANNELS[channel]),
-      jumpTo(follower, "written at", entered),
-      changed && jumpTo(follower, "changed at", changed),
-      left && jumpTo(follower, "gone at", left),
+      pieces.map((piece, index) => (index % 2 ? h("mark", piece) : piece)),
+      channel === "notes" ? h("span.tag.good", "notebook") : h("span.tag.handoffs", "handoff"),
+      jump("written at", entered),
+      jump("changed at", changed),
+      jump("gone at", left),
     );
   }
 

@@ -1,6 +1,6 @@
 // Every run's trail on the maps of one ROM.
 
-import { link, remember, runLink, wholeNumber } from "./address.js";
+import { keepPlace, link, pointedAt, pointerTo, remember, runLink, wholeNumber } from "./address.js";
 import { get } from "./api.js";
 import { arrange, h, redraw, toggle } from "./dom.js";
 import { byName, counted, inOrder, player, score, status } from "./labels.js";
@@ -10,39 +10,49 @@ import { poll } from "./polling.js";
 const COLOURS = ["#ff3d8b", "#2f7bff", "#ffb000", "#a25bff", "#00c2d1", "#ff6a2b", "#333a45", "#9bd100"];
 const colourOf = (index) => COLOURS[index] ?? `hsl(${(index * 137.5) % 360} 85% 60%)`;
 
-/** The runs to choose from. `view` holds the ids of those hidden, and of the one picked out. */
+/** The runs that the address shows: the one in `only`, or else all but those in `hide`. */
+function shownOf(runs, { only, hide }) {
+  const alone = only && pointedAt(only, runs);
+  const hidden = hide.map((pointer) => pointedAt(pointer, runs));
+  return alone ? [alone] : runs.filter((run) => !hidden.includes(run));
+}
+
+/** The runs to choose from. It changes `only` and `hide` in `view`, and then calls `changed`. */
 function makeLegend(view, changed) {
   const element = h("aside.panel.walkers");
   const key = h("p.muted.key", h("i.walker"), "latest position", h("i.stall"), "stall");
   const rows = new Map();
+  let listed = [];
 
   function makeRow(run) {
     const colour = colourOf(rows.size);
-    const onchange = () => (view.hidden[box.checked ? "delete" : "add"](run.id), changed());
-    const box = h("input", {
-      type: "checkbox",
-      checked: !view.hidden.has(run.id),
-      "aria-label": `Show ${run.name}`,
-      onchange,
-    });
+    function onchange() {
+      view.only = null;
+      view.hide = listed.filter((each) => !rows.get(each.name).box.checked).map(pointerTo);
+      changed();
+    }
+    const box = h("input", { type: "checkbox", "aria-label": `Show ${run.name}`, onchange });
     const only = toggle("Only", `Show only ${run.name}`, () => {
-      view.pick = view.pick === run.id ? null : run.id;
+      Object.assign(view, { only: only.ariaPressed === "true" ? null : pointerTo(run), hide: [] });
       changed();
     });
     const about = h("div");
-    return { colour, only, about, element: h("div.walker-row", { "--colour": colour }, box, about, only) };
+    const row = h("div.walker-row", { "--colour": colour }, box, about, only);
+    return { colour, box, only, about, element: row };
   }
 
-  function show(runs) {
+  function show(runs, shown) {
+    listed = runs;
     for (const run of runs) {
       if (!rows.has(run.name)) rows.set(run.name, makeRow(run));
-      const { only, about } = rows.get(run.name);
+      const { box, only, about } = rows.get(run.name);
       const facts = [
         counted(run.turns, "turn"),
         `◆ ${score(run)}`,
         run.stalls > 0 && counted(run.stalls, "stall"),
       ];
-      only.ariaPressed = view.pick === run.id;
+      box.checked = shown.includes(run);
+      only.ariaPressed = Boolean(view.only) && pointedAt(view.only, runs) === run;
       redraw(about, [facts, run.status], () => [
         h("div.tags", h("a", { href: runLink(run) }, run.name), status(run)),
         h("div.tags", player(run)),
@@ -58,9 +68,10 @@ export function worldPage(main, address, signal) {
   const view = {
     rom: address.get("rom"),
     zoom: wholeNumber(address.get("zoom")),
-    pick: address.get("pick"),
-    hidden: new Set(address.get("hide")?.split(",")),
+    only: address.get("only"),
+    hide: address.getAll("hide"),
   };
+  const restorePlace = keepPlace(signal);
   const picker = h("select", {
     "aria-label": "Game",
     onchange: () => (location.hash = link("world", { rom: picker.value, zoom: view.zoom })),
@@ -79,6 +90,11 @@ export function worldPage(main, address, signal) {
     h("h2", "No scored runs yet"),
     h("p.muted", "A map needs a game that a referee can read."),
   );
+  const absent = h(
+    "div.empty",
+    h("h2", "No scored run here has played the ROM that this link names"),
+    h("a.jump", { href: "#world" }, "See the worlds that are here"),
+  );
   const page = [
     h("header.page-head", h("h1", "World"), picker, progress, h("label", "Zoom", zoom)),
     h("div.world", legend.element, atlas),
@@ -88,16 +104,15 @@ export function worldPage(main, address, signal) {
   let world = { maps: [] };
 
   async function draw() {
-    const { rom, pick, hidden } = view;
-    remember(link("world", { rom, zoom: view.zoom, pick, hide: [...hidden].join() }));
+    remember(link("world", view));
     main.style.setProperty("--tile", `${zoom.value}px`);
     main.classList.toggle("reduced", zoom.value * devicePixelRatio < 16);
-    legend.show(runs);
-    const picked = runs.filter((run) => run.id === pick);
-    const walkers = (picked.length ? picked : runs.filter((run) => !hidden.has(run.id)))
+    const shown = shownOf(runs, view);
+    legend.show(runs, shown);
+    const walkers = shown
       .filter((run) => world.runs[run.name])
       .map((run) => ({ run, colour: legend.colourOf(run), ...world.runs[run.name] }));
-    for (const { id } of world.maps) if (!maps.has(id)) maps.set(id, makeMap(rom, id, signal));
+    for (const { id } of world.maps) if (!maps.has(id)) maps.set(id, makeMap(view.rom, id, signal));
     await Promise.all(world.maps.map((map) => maps.get(map.id).show(map, walkers)));
     arrange(
       atlas,
@@ -110,8 +125,8 @@ export function worldPage(main, address, signal) {
     if (listed.some((run) => run.status === "reading")) return 50;
     const scored = inOrder(listed.filter((run) => run.scored));
     const games = Map.groupBy(scored, (run) => run.rom.sha256);
-    if (!games.has(view.rom) && !maps.size) view.rom = scored[0]?.rom.sha256;
-    arrange(main, games.has(view.rom) ? page : [empty]);
+    view.rom ||= scored[0]?.rom.sha256;
+    arrange(main, games.has(view.rom) ? page : [scored.length ? absent : empty]);
     if (!games.has(view.rom)) return 1000;
     const choices = [...games]
       .map(([hash, runs]) => [hash, `${runs[0].game} · ${counted(runs.length, "run")}`])
@@ -123,6 +138,7 @@ export function worldPage(main, address, signal) {
     runs = games.get(view.rom).sort((a, b) => byName(a.name, b.name));
     progress.textContent = world.reading ? "Stitching…" : "";
     await draw();
+    if (!world.reading) restorePlace();
     return world.reading ? 50 : runs.some((run) => run.status === "playing") ? 700 : 2000;
   }, signal);
 }
