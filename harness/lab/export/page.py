@@ -13,7 +13,7 @@ from jinja2 import Environment
 
 from harness.errors import HarnessError
 from harness.games.labels import Labels
-from harness.lab.export.folder import EXPORTED, Scrubber
+from harness.lab.export.scrubber import EXPORTED, Scrubber
 from harness.lab.viewer import views
 from harness.lab.viewer.index import Mark, RunIndex
 from harness.lab.viewer.web import STATIC

@@ -14,8 +14,8 @@ from PIL import GifImagePlugin, Image, ImageChops
 
 from harness.errors import BadInput, HarnessError
 from harness.games.labels import Labels
-from harness.lab.export.folder import Scrubber
 from harness.lab.export.layout import Caption, VideoLayout
+from harness.lab.export.scrubber import Scrubber
 from harness.runlog.run import Run
 from harness.runlog.turns import turns
 from harness.session.replay import Replay
