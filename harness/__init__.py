@@ -35,6 +35,7 @@ __all__ = [
     "export",
     "fork",
     "import_runs",
+    "leaderboard",
     "memory",
     "open_run",
     "report",

@@ -201,6 +201,7 @@ class NotesEvent(_Event):
     tokens: int
     text: str
     source: NotRequired[Literal["user", "parent"]]  # present if the player did not write these notes
+    imported_from: NotRequired[str]  # the file or commit that an imported version came from
 
 
 class TurnEvent(_Event):
