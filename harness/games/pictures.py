@@ -5,7 +5,6 @@ It reads no memory, so it scores any cartridge, and scores a stored run from its
 
 import hashlib
 import io
-import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -18,7 +17,7 @@ from harness.games.reading import Adapter, Reading
 from harness.games.referee import Record, Referee
 from harness.runlog.run import Run
 from harness.runlog.summary import Score
-from harness.text import one_line
+from harness.text import natural_order, one_line
 from harness.userfiles import read_bytes
 
 SCREENS = {(160, 144): "Game Boy", (240, 160): "GBA"}
@@ -68,12 +67,6 @@ def _screen_size(image: Image.Image, name: str) -> tuple[tuple[int, int], int]:
         f"{name} is {image.width} by {image.height} pixels. A milestone must be a whole screen, 160 by 144 "
         f"or 240 by 160, enlarged 1 to {LARGEST_SCALE} times. To keep only a part, make the rest transparent."
     )
-
-
-def natural_order(path: Path) -> tuple[list[str | int], str]:
-    """Return a sort key for files that puts "2 cave" before "10 gym", whatever their letter case."""
-    parts = re.split("([0-9]+)", path.stem.casefold())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)], path.name
 
 
 class Pictures(Adapter):
