@@ -59,12 +59,9 @@ def resume_run(
     # The first release stored no source, and had no default.
     source = cost_cap_source(run) or ("default" if stored["max_cost"] is None else "chosen")
     own = stored | {"max_cost": None} if source == "default" else stored
-    if (
-        config
-        and config.max_cost is not None
-        and (own["max_cost"] is None or config.max_cost < own["max_cost"])
-    ):
-        asked.setdefault("max_cost", config.max_cost)
+    offered = config.max_cost if config else None
+    if offered is not None and (own["max_cost"] is None or offered < own["max_cost"]):
+        asked.setdefault("max_cost", offered)
     source = "chosen" if "max_cost" in asked else source
     kept = _reconfigured(own, config) if config else own
     settings = with_secrets(layered(kept, asked, rom_and_patch(run, stored, asked)), config_file)
@@ -133,12 +130,8 @@ def _reconfigured(stored: Json, config: Config) -> Json:
     values = config.model_dump(mode="json")
     # Another endpoint has other prices, even if the config leaves them to litellm.
     moved = filled_in(stored["api_base"], config.api_base) != config.api_base
-    always = (
-        "api_base",
-        "webhook",
-        *["prices"] * moved,
-        *["api_key_env"] * (stored["api_key_env"] == HIDDEN),
-    )
+    exported_key = stored["api_key_env"] == HIDDEN
+    always = ("api_base", "webhook", *["prices"] * moved, *["api_key_env"] * exported_key)
     given = [key for key in CHANGEABLE if key in config.model_fields_set or key in always]
     return stored | {key: values[key] for key in ("model", "params", *given)}
 
@@ -149,10 +142,9 @@ def _require_same_player(stored: Json, settings: Json) -> None:
     both_scripts = all(one["model"].startswith("script:") for one in (stored, settings))
     if both_scripts or (then.is_absolute() and now.is_absolute() and then.name == now.name):
         before["model"] = settings["model"]
-    for (key, was), value in zip(
-        player_identity(before).items(), player_identity(settings).values(), strict=True
-    ):
-        if was != value:
+    identity = player_identity(before)
+    for key, value in player_identity(settings).items():
+        if value != identity[key]:
             raise BadInput(
                 f"That config has other {key} than this run. `vharness fork` goes on with a change."
             )
@@ -208,7 +200,9 @@ def _resume_event(run: Run, caller: Caller, lost_call: bool) -> tuple[ResumeEven
     """Return the event that records what has changed since the run stopped, and warnings about that."""
     loop, game, warnings = caller.loop, run.manifest["game"], []
     stored, shown = run.config(), without_secrets(caller.config, caller.secrets)
-    changed = {key: value for key, value in shown.items() if value != stored.get(key)}
+    # A value that the first release stored whole stays as it is, so that the run needs no config to go on.
+    live = caller.config.model_dump(mode="json")
+    changed = {key: value for key, value in shown.items() if stored.get(key) not in (value, live[key])}
     event = ResumeEvent(
         type="resume", turn=loop.totals.turns, config=changed, versions=versions(loop.console.emulator)
     )

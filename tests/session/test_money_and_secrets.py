@@ -267,6 +267,16 @@ def test_a_run_that_the_first_release_stored_resumes_under_a_default_cap(vharnes
     assert kimi.requests[-1].body["author"] == "Somebody Else" and vharness.json("show", "r")["max_cost"] == 5
 
 
+def test_what_the_first_release_stored_whole_needs_no_config_however_often_it_is_resumed(vharness, kimi):
+    harness.run(rom="testcard-gb", max_turns=1, out="r", **private_config(kimi))
+    manifest = json.loads(Path("r/run.json").read_text())
+    manifest["config"] |= private_config(kimi)
+    Path("r/run.json").write_text(json.dumps(manifest))
+    for turns in (2, 3):
+        vharness("resume", "r", "--max-turns", turns)
+    assert kimi.count == 3
+
+
 def test_private_keywords_are_given_again_to_resume(vharness, kimi):
     settings = private_config(kimi)
     run = harness.run(rom="testcard-gb", max_turns=1, **settings)
