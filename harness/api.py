@@ -387,7 +387,7 @@ def _preparing(model: str, code: _Code | None, trust: bool, changes: Json) -> It
         from harness.lab.viewer.human import serving
 
         with serving(tell) as make:
-            yield lambda setup: make(setup.rules, setup.buttons, setup.check_stop)
+            yield make
 
 
 def _play(
