@@ -4,8 +4,6 @@ Each imports its work when it is called, since those libraries are slow to load.
 """
 
 import sys
-import threading
-import webbrowser
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -32,18 +30,17 @@ def show_count(status: LiveStatus, what: str, done: int, total: int | None = Non
 def view_command(places: tuple[str, ...], port: int | None, no_open: bool) -> None:
     """Watch runs in a browser, live or afterwards.
 
-    Shows the runs in logs/, or the runs and folders named, and picks up new ones. It serves on 127.0.0.1
-    and only reads, so closing it never affects a run.
+    Shows the runs in logs/, or the runs and folders named, and picks up new ones. It serves on 127.0.0.1,
+    to whoever has the address that it prints. It only reads, so closing it never affects a run.
     """
     from harness.lab.viewer.server import serve
 
     def announce(url: str) -> None:
         click.echo(url)
         options.tell("Press Ctrl-C to close the viewer. No run is affected.")
-        if not no_open and sys.stdin.isatty() and sys.stdout.isatty():
-            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
 
-    serve([find_folder(place) for place in places] or [LOGS], port, announce)
+    open_browser = not no_open and sys.stdin.isatty() and sys.stdout.isatty()
+    serve([find_folder(place) for place in places] or [LOGS], port, announce, open_browser)
 
 
 @click.command("export")

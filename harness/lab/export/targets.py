@@ -63,9 +63,8 @@ def export(
             names = ", ".join(f"{name}.csv" for name in tables.TABLES)
             raise BadInput(f"The file's name chooses the table: {names}. A folder gets them all.")
         with whole_file(path, overwrite) as partial:
-            rows = tables.rows_of(path.stem.lower(), map(Run, find_runs([run])))
-            tables.write_csv(rows, partial)
-        return Exported(path, rows=len(rows))
+            rows = tables.write_table(path.stem.lower(), map(Run, find_runs([run])), partial)
+        return Exported(path, rows=rows)
 
     source = open_run(run)
     wanted = _choose_turns(source, "-" if chosen is None else str(chosen))
@@ -74,7 +73,7 @@ def export(
         if suffix == ".html":
             from harness.lab.export.page import write_page
 
-            write_page(source, wanted, partial)
+            write_page(source, wanted, partial, tell)
             return Exported(path, wanted, unit="version" if "turns" in source.unknown else "turn")
         from harness.lab.export.video import write_video
 
