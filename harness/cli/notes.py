@@ -1,7 +1,9 @@
 """The `notes` commands. They import rich and the tracer only when needed, so a piped diff is fast."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -13,6 +15,12 @@ from harness.lab.notes.diff import as_file, line_counts, unified, word_diff
 from harness.lab.notes.history import Version, find_version, without_stand_ins
 from harness.runlog.run import Run, open_run
 from harness.text import counted, one_line, printable
+
+
+def _top(what: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return click.option(
+        "--top", type=click.IntRange(0), default=10, metavar="N", help=f"{what}: 10 by default, 0 for all."
+    )
 
 
 @click.group("notes")
@@ -44,7 +52,6 @@ def log(run: str, as_json: bool) -> None:
 @options.as_json
 def show(version: str, as_json: bool) -> None:
     """Print one version or handoff. Piped to a file, it is exact, and fit for `run --notes`."""
-
     run, found = find_version(version)
     if as_json:
         options.print_json({**_record(run, found), "text": found.text})
@@ -69,7 +76,6 @@ def diff(old: str, new: str | None, layout: str | None, as_json: bool) -> None:
 
     With one VERSION, show what changed since the version or handoff before it.
     """
-
     old_run, before = find_version(old)
     new_run, after = (old_run, before) if new is None else find_version(new)
     if new is None:
@@ -103,23 +109,16 @@ def diff(old: str, new: str | None, layout: str | None, as_json: bool) -> None:
 @notes_command.command("trace")
 @click.argument("run")
 @click.argument("text", required=False)
-@click.option(
-    "--top",
-    type=click.IntRange(0),
-    default=10,
-    metavar="N",
-    help="Findings to show: 10 by default, 0 for all.",
-)
+@_top("Findings to show")
 @click.option("--reader", metavar="CONFIG", help="Also have this config's model read the whole history.")
 @click.option("--max-cost", metavar="USD", help="Stop the reader once this much is spent.")
+@options.trust
 @options.as_json
-def trace(
-    run: str, text: str | None, top: int, reader: str | None, max_cost: str | None, as_json: bool
-) -> None:
+def trace(run: str, text: str | None, as_json: bool, **flags: Any) -> None:
     """Find what memory lost, or when TEXT entered and left it.
 
-    Without TEXT, list a wiped notebook, finished goals that were set again, and lessons that left both
-    the notes and the handoff and were learned again. TEXT is matched literally, in any letter case.
+    Without TEXT, list a wiped notebook, and finished goals and lost lessons that came back in nearly their
+    own words. Whatever needs judgement takes --reader. TEXT is matched literally, in any letter case.
     RUN may be a folder of runs, which is summed up by arm.
     """
     from harness.cli.memory import asking_callbacks, report_stop
@@ -129,22 +128,28 @@ def trace(
     stops: list[Stop] = []
     with LiveStatus() as status:
         shown = asking_callbacks(status, stops)
-        traced = trace_notes(run, text, top=top, reader=reader, max_cost=max_cost, **shown)
+        traced = trace_notes(run, text, **flags, **shown)
     if as_json:
         options.print_json(traced)
     elif "arms" in traced:
         print_traces(traced["runs"], traced["arms"])
     else:
         print_trace(traced)
+    if not (as_json or text or flags["reader"]):
+        options.tell(
+            "This compares words only. For whatever needs judgement, have a model read it: --reader CONFIG."
+        )
     report_stop(stops)
 
 
 @notes_command.command("stats")
 @click.argument("runs", nargs=-1, required=True, metavar="RUN...")
+@_top("Sections and lines to quote in each list")
 @options.as_json
-def stats(runs: tuple[str, ...], as_json: bool) -> None:
+def stats(runs: tuple[str, ...], top: int, as_json: bool) -> None:
     """Compare how runs used their notebooks and handoffs, side by side.
 
+    The figures come first, then each run's sections, its tagged lines and the lines that lasted longest.
     A folder of runs is summed up by arm.
     """
     from harness.cli.notes_text import print_arm_stats, print_stats
@@ -154,7 +159,7 @@ def stats(runs: tuple[str, ...], as_json: bool) -> None:
     if as_json:
         options.print_json(figures)
     elif isinstance(figures, list):
-        print_stats(figures)
+        print_stats(figures, top)
     else:
         print_arm_stats(figures["arms"])
 
@@ -165,7 +170,6 @@ def stats(runs: tuple[str, ...], as_json: bool) -> None:
 @options.as_json
 def export(run: str, folder: Path, as_json: bool) -> None:
     """Write each version to a plain file in DIR, a new or empty folder."""
-
     opened = open_run(run)
     known = history.versions(opened)
     paths = history.write_versions(known, folder)
@@ -178,7 +182,6 @@ def export(run: str, folder: Path, as_json: bool) -> None:
 
 
 def _record(run: Run, version: Version) -> dict[str, object]:
-
     return {"run": str(run.folder), **without_stand_ins(run, version.record())}
 
 

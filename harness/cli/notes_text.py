@@ -14,6 +14,7 @@ from harness.cli import options
 from harness.cli.display import cost_so_far
 from harness.cli.memory import print_reading
 from harness.lab.notes.diff import Kind, Row, as_file, row_spans, rows
+from harness.lab.notes.stats import COMPARED
 from harness.runlog.records import Json
 from harness.text import counted, one_line, printable
 
@@ -31,6 +32,11 @@ ARM_FIGURES = {
     "Final size": "final_tokens",
     "Handoffs": "written_handoffs",
     "Handoff size": "mean_handoff_tokens",
+}
+CONTENTS = {
+    "sections": "sections of",
+    "tagged_lines": "tagged lines in",
+    "longest_lines": "longest-lasting lines in",
 }
 BARS, BAR_COUNT = " ▁▂▃▄▅▆▇█", 16
 
@@ -122,7 +128,8 @@ def print_log(entries: list[Json], *, in_utc: bool) -> None:
 def _what(entry: Json) -> str:
     """Return the name of a log entry, with anything unusual about it."""
     if entry["kind"] == "version":
-        return f"v{entry['version']}" + ("" if entry["source"] == "player" else f" ({entry['source']}'s)")
+        origin = entry.get("imported_from") or (entry["source"] != "player" and f"{entry['source']}'s")
+        return f"v{entry['version']}" + (f" ({one_line(origin)})" if origin else "")
     if entry["kind"] == "refused":
         return "refused: too long" if entry["tokens"] else "refused: bad call"
     marks = {
@@ -135,8 +142,8 @@ def _what(entry: Json) -> str:
     return ", ".join([f"{entry['name']} handoff", *filter(marks.get, marks)])
 
 
-def print_stats(runs: list[Json]) -> None:
-    """Print the statistics of several runs, with a column for each."""
+def print_stats(runs: list[Json], top: int) -> None:
+    """Print the statistics of several runs with a column for each, and then what their memories held."""
     longest = max(run["turns"] or 0 for run in runs)
     largest = max((size["tokens"] for run in runs for size in run["sizes"] + run["handoff_sizes"]), default=0)
     tags = list({tag: None for run in runs for tag in run["tags"] | run["final_tags"]})
@@ -155,13 +162,53 @@ def print_stats(runs: list[Json]) -> None:
         click.echo("* Not a vision-only model: its notes say nothing of how one plays.")
     if len({run["fingerprint"] for run in runs}) > 1:
         click.echo("These runs were played under different protocols.")
+    _print_ratios(runs, heads)
+    for key, title in CONTENTS.items():
+        for run, head in zip(runs, heads, strict=True):
+            for channel, where in CHANNELS.items():
+                if parts := [part for part in run[key] if part["channel"] == channel]:
+                    _print_parts(f"{one_line(head)}: {title} {where}", parts, top)
+
+
+def _print_ratios(records: list[Json], names: list[str]) -> None:
+    """Print each run's or arm's figures as multiples of the first one's."""
+    if len(records) > 1:
+        click.echo()
+        ratios = [
+            (label, *(_times(each["ratios"][key]) for each in records[1:])) for key, label in COMPARED.items()
+        ]
+        options.print_table((f"Ratio to {names[0]}", *names[1:]), ratios, right=names[1:])
+
+
+def _times(ratio: float | None) -> str:
+    return "-" if ratio is None else f"{ratio:,.2f}x"
+
+
+def _print_parts(title: str, parts: list[Json], top: int) -> None:
+    """Quote the `top` sections or lines that stood longest, each with when it came and went."""
+    longest = sorted(parts, key=lambda part: (-(part["turns"] or 0), -part["writings"]))[: top or None]
+    more = f" (the {top} of {len(parts):,} that stood longest; --top 0 shows all)" * (
+        len(longest) < len(parts)
+    )
+    click.echo(f"\n{click.style(title, bold=True)}{more}")
+    for part in longest:
+        spans = [f"{_when(span, '')} to {_when(span, 'gone_')}" for span in part["spans"]]
+        unit = "" if part["turns"] is None else "turns "
+        when = click.style(unit + one_line(", ".join(spans), 120), dim=True)
+        click.echo(f'  "{one_line(part["text"], QUOTED)}"  {when}')
+
+
+def _when(span: Json, end: str) -> str:
+    """Return the turn at one end of a span or, if the turns are unknown, the name of the writing there."""
+    return str(span[f"{end}name"] or "the end" if span[f"{end}turn"] is None else span[f"{end}turn"])
 
 
 def print_arm_stats(arms: list[Json]) -> None:
     """Print the mean statistics of several arms, with a row for each."""
     rows = [(arm["arm"], *(_figures(arm[key]) for key in ARM_FIGURES.values())) for arm in arms]
     options.print_table(("Arm", *ARM_FIGURES), rows, right=ARM_FIGURES)
-    click.echo("\nMeans over each arm's runs, with sizes in tokens. Name runs to see them side by side.")
+    click.echo("\nMeans over each arm's runs, with sizes in tokens. Name runs to read what they wrote.")
+    _print_ratios(arms, [arm["arm"] for arm in arms])
 
 
 def _column(run: Json, tags: list[str], longest: int, largest: int) -> dict[str, str]:
@@ -284,9 +331,6 @@ def _story(finding: Json) -> Iterator[str]:
     at, goal = _at(finding["name"], finding["turn"]), finding["revived"]
     if goal:
         yield f"Set again in {_at(goal['name'], goal['turn'])}."
-    if finding["kind"] == "returned":
-        yield f"{finding['last_in']} still says that it was met."
-    elif goal:
         yield f"{at} had dropped the record that it was met: {one_line(finding['text'], QUOTED)}"
     else:
         yield f"Last in {finding['last_in']}; gone with {at}."

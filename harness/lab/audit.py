@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness.errors import BadInput, HarnessError, Stop
 from harness.lab.notes.history import without_stand_ins
-from harness.lab.notes.stats import by_arm, mean_stats, notes_stats, total_losses, total_mentions
+from harness.lab.notes.stats import by_arm, mean_stats, notes_stats, total_losses, total_mentions, with_ratios
 from harness.lab.notes.trace import trace_losses, trace_text
 from harness.runlog.records import Json
 from harness.runlog.run import Run, find_runs, is_run, open_run
@@ -61,7 +61,9 @@ def trace_notes(
 def compare_notes(names: Sequence[Name], tell: Tell) -> list[Json] | Json:
     """Return each run's notes statistics in a list or, if any name is a folder of runs, `arms` and `runs`."""
     figures = list(_read_each(names, notes_stats, tell).values())
-    return figures if all(map(is_run, names)) else {"arms": by_arm(figures, mean_stats), "runs": figures}
+    if all(map(is_run, names)):
+        return with_ratios(figures)
+    return {"arms": with_ratios(by_arm(figures, mean_stats)), "runs": figures}
 
 
 def check_memory(

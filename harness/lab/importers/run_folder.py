@@ -6,7 +6,7 @@ The manifest lists what the source does not say, so that readers show it as unkn
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import metadata
 from pathlib import Path
 from typing import Literal, NamedTuple, cast
@@ -31,7 +31,7 @@ NEVER_KNOWN = (
     *("endpoint", "fingerprint", "rehearsal", "rom", "game", "seed", "max_turns", "max_cost"),
     *("forced_handoffs", "carried_handoffs", "refused_calls", "unanswered_calls", "playing_seconds"),
 )
-FROM_A_LOG = ("turns", "presses", "handoffs", "calls", "unpriced_calls")
+FROM_A_LOG = ("presses", "handoffs", "calls", "unpriced_calls")
 FROM_USAGE = (*TOKEN_COUNTS, "cache_hit_rate")
 FROM_PRICES = ("known_cost_usd", "dearest_call_usd")
 DATES = ("created", "updated")
@@ -42,6 +42,7 @@ class Rewrite(NamedTuple):
 
     time: str
     text: str
+    origin: str | None = None  # the file or commit that held it
 
 
 @dataclass(eq=False)
@@ -73,13 +74,22 @@ class Playthrough:
     model: str | None
     calls: list[ImportedReply]
     pictures: dict[int, Path] = field(default_factory=dict)  # what the model saw at each turn
+    knows_turns: bool = True
 
     @classmethod
     def of_notes(cls, layout: SourceLayout, rewrites: list[Rewrite]) -> "Playthrough":
         """Return a playthrough of which only the notes are known. Each version stands for one turn."""
-        calls = [
-            ImportedReply(time, rewrites=[Rewrite(time, text.removesuffix("\n"))]) for time, text in rewrites
-        ]
+        by_turn = {turn: [rewrite] for turn, rewrite in enumerate(rewrites, 1)}
+        return replace(cls.of_turns(layout, by_turn), knows_turns=False)
+
+    @classmethod
+    def of_turns(cls, layout: SourceLayout, by_turn: dict[int, list[Rewrite]]) -> "Playthrough":
+        """Return a playthrough of which only the notes and their turns are known."""
+        calls: list[ImportedReply] = []
+        for turn, rewrites in by_turn.items():
+            texts = [rewrite._replace(text=rewrite.text.removesuffix("\n")) for rewrite in rewrites]
+            calls += [ImportedReply(texts[0].time)] * (turn - len(calls) - 1)
+            calls.append(ImportedReply(texts[-1].time, rewrites=texts))
         return cls(layout, None, calls)
 
     @property
@@ -127,8 +137,11 @@ def _events(playthrough: Playthrough, frames: dict[int, str]) -> Iterator[Event]
         turn = totals.turns + (call.purpose == "turn")
         metered &= call.receipt is not None
         events = list(_exchange(call, turn, frames.get(turn))) if playthrough.has_log else []
-        for version, (time, text) in enumerate(call.rewrites, totals.notes_versions + 1):
-            events.append(_event("notes", turn, time, version=version, tokens=count_tokens(text), text=text))
+        for version, (time, text, origin) in enumerate(call.rewrites, totals.notes_versions + 1):
+            about = {"version": version, "tokens": count_tokens(text)} | (
+                {"imported_from": origin} if origin else {}
+            )
+            events.append(_event("notes", turn, time, **about, text=text))
         for event in events:
             totals.add(event)
         yield from events
@@ -172,6 +185,7 @@ def _unknown(playthrough: Playthrough) -> list[str]:
     known = {
         NEVER_KNOWN: False,
         ("model",): playthrough.model is not None,
+        ("turns",): playthrough.knows_turns,
         FROM_A_LOG: playthrough.has_log,
         FROM_USAGE: all(receipts),
         ("cost_usd",): all(priced),

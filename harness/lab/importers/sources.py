@@ -2,26 +2,26 @@
 
 import io
 import re
-import shutil
 import subprocess
+from collections import Counter
 from collections.abc import Callable
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from harness.errors import BadInput
 from harness.lab.importers.published import LOG, read_published
 from harness.lab.importers.run_folder import NO_TIME, Playthrough, Rewrite, write_run
+from harness.runlog.claim import whole_folder
 from harness.runlog.files import MANIFEST
 from harness.runlog.run import Run
-from harness.runlog.writer import refuse_used_folder
-from harness.text import one_line
+from harness.text import natural_order, one_line, tell
 from harness.userfiles import MAX_TEXT_BYTES, decode_text, read_text
 
 TEXT_SUFFIXES = (".txt", ".md")
-# In `git log --raw`, this matches a commit and its time, then the file's blob before and after.
-_CHANGE = re.compile(r"^(\w+) (\d+)\n+:\d+ \d+ (\w+) (\w+) ", re.M)
+# In `git log --raw`, this matches a commit with its time and title, then the file's blob before and after.
+_CHANGE = re.compile(r"^(\w+) (\d+) (.*)\n+:\d+ \d+ (\w+) (\w+) ", re.M)
+_TITLED_TURN = re.compile(r"\bturn[ :#]*(\d{1,3},\d{3}|\d{1,6})(?!,?\d)", re.I)
 
 
 def import_runs(
@@ -37,24 +37,14 @@ def import_runs(
     the source is a git repository, and that file's history is the notes.
     """
     source, out = Path(source).expanduser(), Path(out).expanduser()
-    if (out / MANIFEST).exists():
-        raise BadInput(f"{out} already holds a run. Choose another --out.")
-    refuse_used_folder(out)
-    playthroughs = _read(source, None if file is None else Path(file))
-    several = len(playthroughs) > 1
-    digits = len(str(len(playthroughs)))
-    names = [f"run-{number:0{digits}}" if several else "" for number in range(1, len(playthroughs) + 1)]
     label = source.resolve().name + ("" if file is None else f":{Path(file).name}")
-
-    done, pictures = count(1), sum(len(playthrough.pictures) for playthrough in playthroughs)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".importing-", dir=out.parent) as scratch:
+    with whole_folder(out) as place:
+        playthroughs = _read(source, None if file is None else Path(file))
+        digits, numbers = len(str(len(playthroughs))), range(1, len(playthroughs) + 1)
+        names = [f"run-{number:0{digits}}" if len(numbers) > 1 else "" for number in numbers]
+        done, pictures = count(1), sum(len(playthrough.pictures) for playthrough in playthroughs)
         for name, playthrough in zip(names, playthroughs, strict=True):
-            write_run(playthrough, label, Path(scratch, name), lambda: progress(next(done), pictures))
-        out.mkdir(exist_ok=True)
-        # The manifest goes last, since it is what makes a folder a run.
-        for path in sorted(Path(scratch).iterdir(), key=lambda path: path.name == MANIFEST):
-            shutil.move(path, out / path.name)
+            write_run(playthrough, label, place / name, lambda: progress(next(done), pictures))
     return [Run(out / name) for name in names]
 
 
@@ -63,7 +53,7 @@ def _read(source: Path, file: Path | None) -> list[Playthrough]:
     if not source.exists():
         raise BadInput(f"There is nothing at {source}. Check the path, and clone a repository first.")
     if file is not None:
-        return [_read_git_history(source, file)]
+        return _read_git_history(source, file)
     if source.is_file():
         if {".tar", ".zip", ".tgz"} & set(source.suffixes):
             raise BadInput(f"{source} is an archive. Unpack it, and import the folder.")
@@ -77,35 +67,57 @@ def _read(source: Path, file: Path | None) -> list[Playthrough]:
     return [_read_text_files(source)]
 
 
-def _read_git_history(repository: Path, file: Path) -> Playthrough:
+def _read_git_history(repository: Path, file: Path) -> list[Playthrough]:
     """Read each commit of a file, on the checked-out branch, as a version of the notes.
 
     Renames are followed, and a commit that deletes the file gives an empty version.
     """
     if (repository / file).is_dir():
         raise BadInput(f"{repository / file} is a folder. --file takes the one file that holds the notes.")
-    listing = ("--first-parent", "--follow", "--root", "--raw", "--no-abbrev", "--no-show-signature")
-    log = _git(repository, "log", *listing, "--format=%H %at", "--", str(file)).decode(errors="replace")
-    changes = [(commit, time, new) for commit, time, old, new in reversed(_CHANGE.findall(log)) if old != new]
+    listing = ("log", "--first-parent", "--follow", "--root", "--raw", "--no-abbrev", "--no-show-signature")
+    wanted = ("--format=%H %at %s", "--", str(file))
+    try:
+        log = _git(repository, *listing, *wanted)
+    except BadInput:  # the search for an edited rename reads other files, which a clone may lack
+        log = _git(repository, *listing, "--find-renames=100%", *wanted)
+    found = reversed(_CHANGE.findall(log.decode(errors="replace")))
+    changes = [(commit, time, title, new) for commit, time, title, old, new in found if old != new]
     if not changes:
         raise BadInput(f"No commit of {repository} has {file}. Give its path from that folder.")
 
-    wanted = "".join(f"{blob}\n" for _, _, blob in changes).encode()
-    sizes = _git(repository, "cat-file", "--batch-check", given=wanted).splitlines()
-    for (commit, _, blob), described in zip(changes, sizes, strict=True):
+    ids = "".join(f"{blob}\n" for *_, blob in changes).encode()
+    sizes = _git(repository, "cat-file", "--batch-check", given=ids).splitlines()
+    for (commit, *_, blob), described in zip(changes, sizes, strict=True):
         if blob.strip("0") and not 0 <= _size(described) <= MAX_TEXT_BYTES:
             raise BadInput(
                 f"{file} at commit {commit[:10]} is missing from this clone, or is over "
                 f"{MAX_TEXT_BYTES:,} bytes. Is it the right file?"
             )
-    blobs = io.BytesIO(_git(repository, "cat-file", "--batch", given=wanted))
+    blobs = io.BytesIO(_git(repository, "cat-file", "--batch", given=ids))
     rewrites = []
-    for commit, time, _ in changes:
+    for commit, time, *_ in changes:
         data = blobs.read(_size(blobs.readline()) + 1)[:-1]  # a line end follows each
         text = decode_text(data, f"{file} at commit {commit[:10]}", "notebook")
         when = datetime.fromtimestamp(int(time), UTC).isoformat(timespec="milliseconds")
-        rewrites.append(Rewrite(when, text))
-    return Playthrough.of_notes("git", rewrites)
+        rewrites.append(Rewrite(when, text, commit))
+    return _at_titled_turns(rewrites, [title for _, _, title, _ in changes])
+
+
+def _at_titled_turns(rewrites: list[Rewrite], titles: list[str]) -> list[Playthrough]:
+    """Place each commit at the turn that its title names, if most titles name one.
+
+    A commit that names none takes the turn before it. Where the count goes back, another run begins.
+    """
+    named = [_TITLED_TURN.search(title) for title in titles]
+    if 2 * sum(map(bool, named)) <= len(named):
+        return [Playthrough.of_notes("git", rewrites)]
+    runs: list[dict[int, list[Rewrite]]] = [{}]
+    turn = 1
+    for rewrite, title in zip(rewrites, named, strict=True):
+        before, turn = turn, max(1, int(title[1].replace(",", ""))) if title else turn
+        runs += [{}] if turn < before else []
+        runs[-1].setdefault(turn, []).append(rewrite)
+    return [Playthrough.of_turns("git", by_turn) for by_turn in runs]
 
 
 def _size(header: bytes) -> int:
@@ -135,11 +147,12 @@ def _read_text_files(folder: Path) -> Playthrough:
             f"{folder} holds no run.log and no text files. Name the folder of one run, "
             "or add --file PATH for a file's git history."
         )
-    texts = (read_text(path, "version of the notes") for path in sorted(files, key=_natural_order))
-    return Playthrough.of_notes("files", [Rewrite(NO_TIME, text) for text in texts])
-
-
-def _natural_order(path: Path) -> tuple[list[str | int], str]:
-    """Return a key that sorts file names so that 2 comes before 10."""
-    parts = re.split(r"(\d+)", path.stem.casefold())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)], path.name
+    # A series is the files whose names agree up to their first digit. `latest.md` has no place in one.
+    openings = {path: re.sub(r"\d.*", "0", path.stem.casefold()) for path in sorted(files)}
+    [(series, length)] = Counter(openings.values()).most_common(1)
+    if length > 1 and (strays := [path.name for path in openings if openings[path] != series]):
+        tell(f"Left out, since their names give them no place among the numbered files: {', '.join(strays)}")
+        files = [path for path in files if openings[path] == series]
+    files.sort(key=natural_order)
+    rewrites = [Rewrite(NO_TIME, read_text(path, "version of the notes"), path.name) for path in files]
+    return Playthrough.of_notes("files", rewrites)

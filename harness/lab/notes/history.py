@@ -14,7 +14,7 @@ from harness.text import counted
 
 Channel = Literal["notes", "handoff"]
 
-_TURN_KEYS = ("turn", "turns", "since_turn", "back_turn", "until_turn", "retired_turn")
+_TURN_KEYS = ("turn", "turns", "since_turn", "back_turn", "until_turn", "retired_turn", "gone_turn")
 
 
 class Version(NamedTuple):
@@ -47,42 +47,38 @@ class Version(NamedTuple):
         return {**which, "turn": self.turn, "time": self.time, "chars": len(self.text), "tokens": self.tokens}
 
 
-def writings_in(events: Iterable[Event]) -> Iterator[Version]:
-    """Yield the notebook versions and handoffs among these events, in the order written."""
-    return (writing for _, writing in _with_writings(events) if writing)
+def writings_in(events: Iterable[Event], run: Run | None = None) -> Iterator[Version]:
+    """Yield the notebook versions and handoffs among these events of a run, in the order written."""
+    return (writing for _, writing in _with_writings(run, events) if writing)
 
 
-def _with_writings(events: Iterable[Event]) -> Iterator[tuple[Event, Version | None]]:
+def _with_writings(run: Run | None, events: Iterable[Event]) -> Iterator[tuple[Event, Version | None]]:
     """Yield each event with the notebook version or handoff that it logged, if any."""
     numbers = count(1)
     for event in events:
         if event["type"] == "handoff":
-            yield event, _handoff(next(numbers), event, event["text"])
+            yield event, _handoff(run, next(numbers), event, event["text"])
         elif event["type"] == "start" and (inherited := event["state"].get("handoff")):
-            yield event, _handoff(0, event, inherited)
+            yield event, _handoff(run, 0, event, inherited)
         else:
             yield event, Version.of(event) if event["type"] == "notes" else None
 
 
-def _handoff(number: int, event: Event, text: str) -> Version:
-    from harness.loop import count_tokens  # reading the notebook alone does not load the root files
+def _handoff(run: Run | None, number: int, event: Event, text: str) -> Version:
+    from harness.tokens import tokenizer_for  # reading the notebook alone does not load the root files
 
-    return Version(number, event["turn"], event["time"], text, count_tokens(text), "handoff")
+    tokens = tokenizer_for(run.manifest["protocol"]["mapping"] if run else {}).count(text)
+    return Version(number, event["turn"], event["time"], text, tokens, "handoff")
 
 
 def writings(run: Run) -> list[Version]:
     """Return a run's notebook versions and handoffs, in the order written."""
-    return list(writings_in(run.events("start", "notes", "handoff")))
+    return list(writings_in(run.events("start", "notes", "handoff"), run))
 
 
 def versions(run: Run) -> list[Version]:
     """Return a run's notebook versions, oldest first, without the empty notebook that it began with."""
-    return list(writings_in(run.events("notes")))
-
-
-def turns_played(run: Run) -> int:
-    """Return the number of the last turn in a run's log."""
-    return max((event["turn"] for event in run.events("turn")), default=0)
+    return list(writings_in(run.events("notes"), run))
 
 
 def find_version(name: str) -> tuple[Run, Version]:
@@ -122,7 +118,7 @@ def version_before(run: Run, version: Version) -> Version:
 
 def _from_zero(run: Run, channel: Channel) -> list[Version]:
     """Return a channel's writings, starting with an empty number 0 if the run was given none."""
-    known = versions(run) if channel == "notes" else list(writings_in(run.events("start", "handoff")))
+    known = versions(run) if channel == "notes" else list(writings_in(run.events("start", "handoff"), run))
     return known if known and known[0].number == 0 else [_blank(run, channel), *known]
 
 
@@ -143,20 +139,14 @@ def file_name(version: Version) -> str:
     return f"v{version.number:04}-t{version.turn:05}.txt"
 
 
-def require_empty(folder: Path) -> None:
-    """Raise BadInput unless the folder is new or empty."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise BadInput(f"{folder} is in use. Name a new or empty folder, so that nothing is overwritten.")
-
-
 def write_versions(versions: list[Version], folder: Path) -> list[Path]:
-    """Write each version to a plain file in a new or empty folder, and return the paths."""
-    require_empty(folder)
-    folder.mkdir(parents=True, exist_ok=True)
-    paths = [folder / file_name(version) for version in versions]
-    for path, version in zip(paths, versions, strict=True):
-        path.write_bytes(as_file(version.text).encode(errors="replace"))
-    return paths
+    """Write each version to a plain file in a new or empty folder, all or none, and return the paths."""
+    from harness.runlog.claim import whole_folder
+
+    with whole_folder(folder) as place:
+        for version in versions:
+            (place / file_name(version)).write_bytes(as_file(version.text).encode(errors="replace"))
+    return [folder / file_name(version) for version in versions]
 
 
 def notes_log(run: Run) -> list[Json]:
@@ -164,17 +154,21 @@ def notes_log(run: Run) -> list[Json]:
 
     Lines added, changed and dropped are counted against the previous writing of the same channel.
     """
-    previous = {"notes": "", "handoff": ""}
+    previous, tools = (
+        {"notes": "", "handoff": ""},
+        {tool["name"] for tool in run.manifest["tools"]} - {"press_buttons", "navigate_to"},
+    )
     entries = []
-    for event, writing in _with_writings(run.events("start", "notes", "result", "handoff")):
+    for event, writing in _with_writings(run, run.events("start", "notes", "result", "handoff")):
         entry: Json = {"turn": event["turn"], "time": event["time"]}
-        if event["type"] == "result" and event["name"] == "update_notes" and not event["ok"]:
+        if event["type"] == "result" and event["name"] in tools and not event["ok"]:
             size = {"chars": event.get("chars"), "tokens": event.get("tokens")}
             entries.append(entry | {"kind": "refused", **size, "reason": event["text"]})
         if not writing:
             continue
         if writing.channel == "notes":
             entry |= {"kind": "version", "version": writing.number, "source": event.get("source", "player")}
+            entry |= {key: event.get(key) for key in event.keys() & {"imported_from"}}
         else:
             entry |= {"kind": "handoff", "source": "player" if writing.number else "given"}
             entry |= {flag: event.get(flag, False) for flag in ("forced", "carried_over")}

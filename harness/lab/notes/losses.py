@@ -1,325 +1,257 @@
-"""Finds what a run's memory lost: a wiped notebook, a finished goal set again, a lesson learned twice."""
+"""Finds the losses that words alone can establish: a wipe, a finished goal set again, a lesson learned twice.
 
-import math
+The tracer is strict in calling a statement back and lenient in calling one kept, so doubt leads to silence.
+"""
+
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import Literal, NamedTuple, Self, get_args
+from itertools import chain
+from typing import Literal, NamedTuple, get_args
 
 from harness.lab.notes.diff import folded
 from harness.lab.notes.history import Channel, Version
-from harness.lab.notes.statements import IndexedStatement, Statement, StatementIndex, Terms, Weights
+from harness.lab.notes.statements import Statement, Words, statements_of, words_of
 
 Pattern = Literal["wiped", "revived", "relearned"]  # the most serious first
 
-# Two lessons that have this share of their words in common are one lesson, reworded.
-REWORDED = 0.55
-# Any other statement counts as kept, or as back, only in a sentence with this share of its words.
-COPIED, VERBATIM = 0.8, 0.95
-LEAST_AWAY = 2
-# Handoffs also hold passing remarks, so a lesson never noted must stand in several, and scores less.
-LESSON_LEAST_HANDOFFS, ONLY_IN_HANDOFFS = 3, 0.7
-# Shared words must weigh the first of these to identify a lesson, and the second for a full score.
-LESSON_LEAST_WEIGHT, AMPLE_WEIGHT = 1.0, 1.5
-LEAST_SCORE = 0.6
-
-# A record of a deed ends a goal if it is written within this many writings of the goal leaving.
-NEAR = 2
-# A subject that has been a goal in more stretches than this is a place or a routine.
-MOST_STRETCHES = 2
-GOAL_LEAST_HANDOFFS = 4
-# A handoff's goals are mostly the next few steps, which often resemble earlier ones.
-IN_A_HANDOFF = 0.5
-# A word that memory also uses for a place or a possession is weaker evidence that two goals are the same.
-STILL_IN_USE = 0.55
-GOAL_LEAST_WEIGHT, LEAST_EVIDENCE = 0.6, 0.27
-# Any game asks for these chores again and again, so they are never revived goals.
+NEARLY = 2 / 3  # the shorter of two wordings of one statement has at least this share of the longer's words
+LEAST_LESSON_WORDS = 3
+LEAST_AWAY = 2  # a lesson that is missing from a single writing was only skipped
+MOST_LEFT = 0.25  # a wipe leaves at most this share of the text
+LOOK_AHEAD = 10  # how many writings are searched for a wiped notebook coming back
+# A game asks for these again and again. An article marks an opponent as one of many: "defeat the Rattata".
 _CHORE = re.compile(
-    r"\b(?:heal|buy|train\b|grind|sav|exit|leav|enter|dialog)"
-    r"|治疗|[回恢]复|补给|[购买]|练级|存档|^出|离开|进入|对话",
+    r"\b(?:heal|buy|train\b|grind|level|sav|exit|leav|enter|dialog|menu|wild|battle|fight"
+    r"|(?:beat|defeat)\w* (?:an?|the|this)\b)|治疗|[回恢]复|补给|[购买]|练级|存档|离开|进入|对话|野生|战斗",
     re.ASCII,
 )
-
-# A wipe leaves no more than this share of the text, of a notebook with this many statements.
-MOST_LEFT, LEAST_STATEMENTS = 0.25, 2
-# A statement is kept if this share of its words remains, and a notebook is back if this share of it is.
-KEPT, RESTORED = 0.6, 0.5
-LOOK_AHEAD = 10  # how many writings are searched for a wiped notebook coming back
+_WILD = re.compile(r"\bwild (\w+)", re.I)  # there is always another of whatever the player calls wild
 
 
 @dataclass
 class Revival:
-    """A goal that was set again after the record of its being met."""
+    """A goal that was set again after the record of its being met had been dropped."""
 
     text: str
+    name: str
     version: int
     turn: int
     until_turn: int | None  # None if the goal still stands
-    retired_turn: int | None  # when the goal had earlier left memory
-    name: str = ""
+    retired_turn: int  # when the goal had earlier given way to that record
 
 
 @dataclass
 class Finding:
-    """One loss that the tracer reports, with the writings that show it."""
+    """A lesson, a record of a deed or a whole notebook that memory dropped."""
 
-    kind: Literal["dropped", "returned"]  # "returned" is a goal that came back beside its record
-    text: str
-    section: str
-    version: int  # with the channel, the writing that dropped the text or brought it back
+    pattern: Pattern
+    text: str  # as it last stood
+    since_turn: int  # when it was first written
+    last_in: str  # the name of the last writing that had it, such as v12 or h3
+    name: str  # this and the next three are of the writing that dropped it
+    channel: Channel
+    version: int
     turn: int
-    since_turn: int  # when dropped text was first written, or returned text had left
-    back_turn: int | None
-    revived: Revival | None
-    score: float  # how sure the finding is, from 0 to 1
-    pattern: Pattern = "relearned"
-    channel: Channel = "notes"
-    name: str = ""  # the name of that writing, such as v12 or h3
-    last_in: str = ""  # the last writing that had the lesson or the record
     back_name: str | None = None
+    back_turn: int | None = None
     back_text: str | None = None
-
-    @classmethod
-    def of(
-        cls,
-        pattern: Pattern,
-        text: str,
-        section: str,
-        score: float,
-        *,
-        since: Version,
-        last_in: Version,
-        at: Version,
-    ) -> Self:
-        """Return a finding about text that stood from `since` to `last_in`, and was dropped by `at`."""
-        where = (at.number, at.turn, since.turn)
-        names = (at.channel, at.name, last_in.name)
-        return cls("dropped", text, section, *where, None, None, round(score, 2), pattern, *names)
-
-    def came_back(self, writing: Version, text: str) -> Self:
-        """Record the writing and the words in which the lost text came back."""
-        self.back_turn, self.back_name, self.back_text = writing.turn, writing.name, text
-        return self
+    revived: Revival | None = None
 
 
-def find_losses(versions: list[Version]) -> list[Finding]:
+class _Written(NamedTuple):
+    """A statement, with the index of a writing that has it."""
+
+    at: int
+    statement: Statement
+
+
+def find_losses(writings: list[Version]) -> list[Finding]:
     """Return the losses in a run's writings, which must be in the order written.
 
-    The most serious patterns come first, and within each pattern the surest findings.
+    The most serious patterns come first, and within a pattern the earliest findings.
     """
-    order = get_args(Pattern)
-    found = sorted(
-        _findings(StatementIndex(versions)), key=lambda each: (order.index(each.pattern), -each.score)
-    )
+    found = list(_Tracer(writings).findings())
     wipes = {finding.name for finding in found if finding.pattern == "wiped"}
-    told: set[tuple[str | None, str | None]] = set()
-    distinct = []
-    for finding in found:
-        goal = finding.revived
-        ends = {
-            (finding.name, finding.text),
-            (goal.name, goal.text) if goal else (finding.back_name or finding.name, finding.back_text),
-        }
-        part_of_a_wipe = finding.pattern == "relearned" and finding.name in wipes
-        if not part_of_a_wipe and not ends & told:
-            distinct.append(finding)
-        told |= ends
-    return distinct
-
-
-def _findings(past: StatementIndex) -> Iterator[Finding]:
-    for index in range(len(past.writings)):
-        found = [_wiped(index, past)]
-        for statement in past.news_in(index):
-            if statement.role == "goal":
-                found.append(_revived(statement, index, past))
-            elif statement.role in ("lesson", "plain"):
-                found.append(_relearned(statement, index, past))
-        yield from filter(None, found)
-        past.take_in(index)
-
-
-def _relearned(new: Statement, back: int, past: StatementIndex) -> Finding | None:
-    """Return a finding if the statement is a lesson that had left both the notes and the handoff."""
-    writings, weights = past.writings, past.weights
-    near = past.near(new)
-    alike = [old for old in near if weights.likeness(new.terms, old.statement.terms) >= REWORDED]
-    sameness = {old: same for old in alike if (same := _sameness(old.statement, new, weights))}
-    if not sameness or _is_changed_status(new, back, past):
-        return None
-    holders = alike + [old for old in near if weights.share(new.terms, old.statement.context) >= COPIED]
-    away = past.time_away(max(old.left_at for old in holders), back)
-    written_in = sorted({index for old in alike for index in old.written_in})
-    noted = any(writings[index].channel == "notes" for old in sameness for index in old.written_in)
-    stood = len(written_in) >= (LESSON_LEAST_HANDOFFS if not noted else 1 if new.role == "lesson" else 2)
-    if any(old.held_in for old in holders) or away < LEAST_AWAY or not stood:
-        return None
-
-    surest = max(sameness.values())
-    score = surest * (1 - 0.5**away) * (1 if noted else ONLY_IN_HANDOFFS)
-    last = max(alike, key=lambda old: (old.left_at, sameness.get(old, 0)))
-    # Unless it came back word for word, the last statement to leave must be the lesson and not a remark.
-    in_passing = last not in sameness and last.statement.role != "lesson" and surest < VERBATIM
-    if score < LEAST_SCORE or in_passing:
-        return None
-    since, last_in, at = (writings[index] for index in (written_in[0], last.written_in[-1], last.left_at))
-    lost = last.statement
-    finding = Finding.of("relearned", lost.sentence, lost.section, score, since=since, last_in=last_in, at=at)
-    return finding.came_back(writings[back], new.sentence)
-
-
-def _is_changed_status(new: Statement, back: int, past: StatementIndex) -> bool:
-    """Return True if the statement is the new value of a label that holds a single sentence."""
-    before = [wording.statement for wording in past.channels[past.writings[back].channel]]
-    values = (
-        {each.sentence for each in statements if each.section == new.section}
-        for statements in (before, past.statements[back])
-    )
-    return new.role == "plain" and bool(new.section) and all(len(sentences) == 1 for sentences in values)
-
-
-def _sameness(old: Statement, new: Statement, weights: Weights) -> float:
-    """Return how sure it is that two statements state the same lesson, from 0 to 1."""
-    figures = [set(re.findall(r"\d+", statement.text)) for statement in (old, new)]
-    if all(figures) and not set.intersection(*figures):  # different numbers mean a changed status
-        return 0
-    if old.role == new.role == "lesson":
-        least, pairs = REWORDED, [(old.terms, new.terms), (old.context, new.context)]
-    elif old.role in ("lesson", "plain"):
-        least, pairs = COPIED, [(old.context, new.context)]
-    else:
-        return 0
-    return max(
-        (
-            likeness * min(1, weight / AMPLE_WEIGHT)
-            for one, other in pairs
-            if (likeness := weights.likeness(one, other)) >= least
-            and (weight := weights.of(one & other)) >= LESSON_LEAST_WEIGHT
-        ),
-        default=0,
-    )
-
-
-class _Evidence(NamedTuple):
-    """The evidence that one record of a deed had ended a goal that is now set again."""
-
-    evidence: float
-    record: IndexedStatement
-    retired_at: int
-
-
-def _revived(new: Statement, back: int, past: StatementIndex) -> Finding | None:
-    """Return a finding if the goal had been met and removed before it was set again."""
-    writings, near = past.writings, past.near(new)
-    if _CHORE.search(folded(new.text)) or past.weights.of(new.terms) < GOAL_LEAST_WEIGHT:
-        return None
-    retired_goals = {
-        term: goals for term in new.terms if _were_put_away(goals := _goals_with(term, near), back, past)
+    distinct = {
+        (finding.pattern, finding.name, finding.text): finding
+        for finding in reversed(found)
+        if finding.pattern != "relearned" or finding.name not in wipes
     }
-    records = [old for old in near if old.statement.role == "deed"]
-    beside = [*past.statements[back], *(old.statement for old in near if old.held_in)]
-    in_use = frozenset(term for each in beside if each.role not in ("goal", "deed") for term in each.terms)
-    cases = [case for record in records if (case := _case(new, record, retired_goals, in_use, past.weights))]
-    if not cases:
-        return None
-    evidence, record, retired = max(cases, key=lambda case: case.evidence)
-    goal = writings[back]
-    evidence *= IN_A_HANDOFF if goal.channel == "handoff" else 1
-    if evidence < LEAST_EVIDENCE:
-        return None
+    return sorted(distinct.values(), key=lambda each: (get_args(Pattern).index(each.pattern), each.turn))
 
-    since, last_in, at = (writings[i] for i in (record.written_in[0], record.written_in[-1], record.left_at))
-    if record.held_in:
-        finding = Finding.of(
-            "revived", new.text, new.section, evidence, since=writings[retired], last_in=last_in, at=goal
+
+def _is_nearly(one: Words, other: Words) -> bool:
+    """Return True if two wordings differ only by a few words added or left out.
+
+    No word may be replaced, since "east" for "west" or "letter" for "map" makes another statement.
+    """
+    shorter, longer = sorted((one, other), key=len)
+    return shorter <= longer and len(shorter) >= NEARLY * len(longer)
+
+
+def _keeps(later: Statement, earlier: Statement) -> bool:
+    """Return True if the later statement's sentence has most of the earlier one's words."""
+    return 2 * len(later.sentence_words & earlier.words) > len(earlier.words)
+
+
+def _marks_done(record: Statement, goal: Statement) -> bool:
+    """Return True if a statement marks this goal done. One word in common needs a very short statement."""
+    shared = len(record.words & goal.words)
+    return _is_record_of(record, goal) and (shared > 1 or 2 * shared >= len(record.words))
+
+
+def _is_record_of(record: Statement, subject: Statement) -> bool:
+    """Return True if a statement marks something done, and the two share half the shorter one's words."""
+    shared = len(record.words & subject.words)
+    return record.role == "done" and 2 * shared >= min(len(record.words), len(subject.words))
+
+
+class _Tracer:
+    """A run's writings, cut into statements. Each writing is known by its index."""
+
+    def __init__(self, writings: list[Version]) -> None:
+        self.writings = writings
+        self.statements = [statements_of(writing.text) for writing in writings]
+        # After each writing, memory consists of the latest notebook and the latest handoff.
+        self.standing: list[dict[Channel, int]] = []
+        for index, writing in enumerate(writings):
+            self.standing.append((self.standing[-1] if index else {}) | {writing.channel: index})
+        # For each word, the wordings so far that have it, with each place where one was written.
+        self.seen: dict[str, dict[Words, list[_Written]]] = defaultdict(dict)
+        self.wild = words_of(" ".join(name for each in writings for name in _WILD.findall(each.text)))
+
+    def findings(self) -> Iterator[Finding]:
+        for index, statements in enumerate(self.statements):
+            found, kept = [self._wiped(index)], set(self._replaced(index))
+            for new in (_Written(index, each) for each in statements if each not in kept):
+                earlier = self._earlier(new.statement.words)
+                goals = [old for old in earlier if old.statement.role == "goal"]
+                if new.statement.role == "goal":
+                    found.append(self._revived(new, goals) if goals else None)
+                elif earlier and not goals and "lesson" in {each.statement.role for each in (new, *earlier)}:
+                    found.append(self._relearned(new, earlier))
+            yield from filter(None, found)
+            for each in statements:
+                for word in each.words:
+                    self.seen[word].setdefault(each.words, []).append(_Written(index, each))
+
+    def _earlier(self, words: Words) -> list[_Written]:
+        """Return each place so far where nearly these words were written, oldest first."""
+        # A near wording lacks at most a third of the words, so it has one of the rarest third and one more.
+        rarest = sorted((self.seen[word] for word in words), key=len)[: len(words) // 3 + 1]
+        near = {other: each[other] for each in rarest for other in each if _is_nearly(other, words)}
+        return sorted(chain.from_iterable(near.values()), key=lambda old: (old.at, old.statement.text))
+
+    def _previous(self, index: int) -> int | None:
+        """Return the writing that this one replaced."""
+        return self.standing[index - 1].get(self.writings[index].channel) if index else None
+
+    def _replaced(self, index: int) -> list[Statement]:
+        return [] if (previous := self._previous(index)) is None else self.statements[previous]
+
+    def _memory(self, index: int) -> list[_Written]:
+        """Return the statements of both channels after a writing, with the newer writing's last."""
+        return [
+            _Written(at, each) for at in sorted(self.standing[index].values()) for each in self.statements[at]
+        ]
+
+    def _follow(self, first: _Written, subject: Statement, end: int) -> tuple[_Written, int] | None:
+        """Follow a statement through its rewordings, up to the writing `end`.
+
+        Return where it last stood and the writing that dropped it, or None if memory still holds it.
+        """
+        role = first.statement.role
+        holds = _is_record_of if role == "done" else _keeps
+        last, last_held, gone = first, first.at, None
+        for index in range(first.at + 1, end + 1):
+            wordings = {first.statement, subject, last.statement}
+            held = [
+                old for old in self._memory(index) if any(holds(old.statement, each) for each in wordings)
+            ]
+            gone = None if held else gone or index
+            last_held = max([last_held, *(old.at for old in held)])
+            if rewordings := [old for old in held if old.at == index and old.statement.role == role]:
+                last = max(rewordings, key=lambda old: len(old.statement.words & last.statement.words))
+        # If some other kind of sentence was the last with its words, it is not clear when it left.
+        return (last, gone) if gone and last.at == last_held else None
+
+    def _relearned(self, new: _Written, earlier: list[_Written]) -> Finding | None:
+        """Return a finding if the lesson had left both the notebook and the handoff."""
+        lost = self._follow(earlier[-1], new.statement, new.at - 1)
+        if not lost or new.at - lost[1] < LEAST_AWAY or len(new.statement.words) < LEAST_LESSON_WORDS:
+            return None
+        # A lesson that leaves the notebook and is in the very next handoff has only moved.
+        if self.writings[new.at].channel == "handoff" and (self._previous(new.at) or 0) < lost[1]:
+            return None
+        finding = self._finding("relearned", lost[0].statement.sentence, earlier[0].at, lost[0].at, lost[1])
+        return self._back(finding, new.at, new.statement.sentence)
+
+    def _revived(self, new: _Written, earlier: list[_Written]) -> Finding | None:
+        """Return a finding if the goal had given way to a record of its being met, since dropped."""
+        again, goal = self.writings[new.at], new.statement
+        # The goal may have lingered in the other channel, and been copied back from there.
+        stood = max((self.writings[old.at].channel == again.channel, old.at) for old in earlier)[1]
+        retired = self._without(goal, stood)
+        if retired is None or retired >= new.at:
+            return None
+        # What was already marked done beside the goal, such as an earlier step of it, did not end it.
+        known = {each.words for each in self.statements[stood] if each.role == "done"}
+        since = (_Written(at, each) for at in range(stood + 1, retired + 1) for each in self.statements[at])
+        record = next(
+            (old for old in since if _marks_done(old.statement, goal) and old.statement.words not in known),
+            None,
         )
-        finding.kind = "returned"
-    else:
-        text, section = record.statement.sentence, record.statement.section
-        finding = Finding.of("revived", text, section, evidence, since=since, last_in=last_in, at=at)
-    until = _standing_until(new, back, past)
-    finding.revived = Revival(new.text, goal.number, goal.turn, until, writings[retired].turn, goal.name)
-    return finding
+        if (
+            not record
+            or self._is_chore(goal, record.statement)
+            or not (lost := self._follow(record, goal, new.at))
+        ):
+            return None
+        finding = self._finding("revived", lost[0].statement.sentence, record.at, lost[0].at, lost[1])
+        ended = self._without(goal, new.at)
+        turns = ended and self.writings[ended].turn, self.writings[retired].turn
+        finding.revived = Revival(goal.text, again.name, again.number, again.turn, *turns)
+        return finding
 
+    def _is_chore(self, goal: Statement, record: Statement) -> bool:
+        return goal.words & record.words <= self.wild or bool(
+            _CHORE.search(folded(f"{goal.text} {record.text}"))
+        )
 
-def _goals_with(term: str, wordings: list[IndexedStatement]) -> list[IndexedStatement]:
-    return [old for old in wordings if old.statement.role == "goal" and term in old.statement.terms]
-
-
-def _were_put_away(goals: list[IndexedStatement], now: int, past: StatementIndex) -> bool:
-    """Return True if these goals left memory some time ago, and were not a routine."""
-    if not goals or any(goal.held_in or now - goal.left_at < NEAR for goal in goals):
-        return False
-    written = sorted({index for goal in goals for index in goal.written_in})
-    stretches = 1 + sum(later - earlier > 2 * NEAR for earlier, later in pairwise(written))
-    noted = any(past.writings[index].channel == "notes" for index in written)
-    return (noted or len(written) >= GOAL_LEAST_HANDOFFS) and stretches <= MOST_STRETCHES
-
-
-def _case(
-    new: Statement,
-    record: IndexedStatement,
-    retired: dict[str, list[IndexedStatement]],
-    in_use: Terms,
-    weights: Weights,
-) -> _Evidence | None:
-    """Weigh the words that a new goal shares with a record, and with the goals that the record ended."""
-    subject = frozenset(
-        term for term in record.statement.terms & set(retired) if _ended(retired[term], record)
-    )
-    if not subject:
-        return None
-    rarest = weights.rarest_first(subject)[0]
-    earlier = retired[rarest]
-    same_goal = max(weights.likeness(new.terms, old.statement.terms) for old in earlier)
-    same_subject = max(weights.share(terms, subject) for terms in (new.terms, record.statement.terms))
-    evidence = math.sqrt(same_goal * same_subject) * (STILL_IN_USE if rarest in in_use else 1)
-    return _Evidence(evidence, record, max(old.left_at for old in earlier))
-
-
-def _ended(goals: list[IndexedStatement], record: IndexedStatement) -> bool:
-    """Return True if the record was first written while these goals stood, or just after."""
-    first, left = min(goal.written_in[0] for goal in goals), max(goal.left_at for goal in goals)
-    last = max(goal.written_in[-1] for goal in goals)
-    return first < record.written_in[0] <= left + NEAR and record.written_in[-1] >= last
-
-
-def _standing_until(goal: Statement, start: int, past: StatementIndex) -> int | None:
-    """Return the turn at which the goal's channel no longer had a goal with its rarest word."""
-    word, channel = past.weights.rarest_first(goal.terms)[0], past.writings[start].channel
-    for index in range(start, len(past.writings)):
-        stands = any(each.role == "goal" and word in each.terms for each in past.statements[index])
-        if past.writings[index].channel == channel and not stands:
-            return past.writings[index].turn
-    return None
-
-
-def _wiped(index: int, past: StatementIndex) -> Finding | None:
-    """Return a finding if a rewrite all but emptied the notebook. Text still in the handoff is not lost."""
-    writings, weights, notebook = past.writings, past.weights, past.channels["notes"]
-    if writings[index].channel != "notes" or len(notebook) < LEAST_STATEMENTS:
-        return None
-    before = writings[notebook[0].written_in[-1]]
-    if len(writings[index].text.strip()) > MOST_LEFT * len(before.text):
+    def _without(self, goal: Statement, start: int) -> int | None:
+        """Return the next writing of the same channel that no longer has the goal, in any wording."""
+        for index in range(start, len(self.writings)):
+            stands = any(each.role == "goal" and _keeps(each, goal) for each in self.statements[index])
+            if self.writings[index].channel == self.writings[start].channel and not stands:
+                return index
         return None
 
-    def is_in(statement: Statement, others: list[Statement]) -> bool:
-        return any(weights.share(statement.terms, other.context) >= KEPT for other in others)
+    def _wiped(self, index: int) -> Finding | None:
+        """Return a finding if a rewrite all but emptied the notebook. Text in the handoff is not lost."""
+        writing, previous, before = self.writings[index], self._previous(index), self._replaced(index)
+        if writing.channel != "notes" or previous is None or len(before) < 2:
+            return None
+        if len(writing.text.strip()) > MOST_LEFT * len(self.writings[previous].text):
+            return None
+        following = self.writings[index + 1 : index + 2]
+        handed_off = any((each.channel, each.turn) == ("handoff", writing.turn) for each in following)
+        held = [old.statement for old in self._memory(index) + self._memory(index + handed_off)]
+        if not (lost := [old for old in before if not any(_keeps(each, old) for each in held)]):
+            return None
+        finding = self._finding("wiped", self.writings[previous].text, previous, previous, index)
+        for later in range(index + 1, min(index + 1 + LOOK_AHEAD, len(self.writings))):
+            back = sum(any(_keeps(each, old) for each in self.statements[later]) for old in lost)
+            if self.writings[later].channel == "notes" and 2 * back > len(lost):
+                return self._back(finding, later, self.writings[later].text)
+        return finding
 
-    held = past.statements[index] + [wording.statement for wording in past.channels["handoff"]]
-    later = range(index + 1, min(index + 1 + LOOK_AHEAD, len(writings)))
-    if later and (writings[later[0]].channel, writings[later[0]].turn) == ("handoff", writings[index].turn):
-        held += past.statements[later[0]]
-    lost = [wording for wording in notebook if not is_in(wording.statement, held)]
-    if not lost:
-        return None
+    def _finding(self, pattern: Pattern, text: str, since: int, last_in: int, gone: int) -> Finding:
+        first, last, at = (self.writings[index] for index in (since, last_in, gone))
+        return Finding(pattern, text, first.turn, last.name, at.name, at.channel, at.number, at.turn)
 
-    since = writings[min(wording.written_in[0] for wording in lost)]
-    share = len(lost) / len(notebook)
-    finding = Finding.of("wiped", before.text, "", share, since=since, last_in=before, at=writings[index])
-    for again in later:
-        back = sum(is_in(wording.statement, past.statements[again]) for wording in notebook)
-        if writings[again].channel == "notes" and back >= RESTORED * len(notebook):
-            return finding.came_back(writings[again], writings[again].text)
-    return finding
+    def _back(self, finding: Finding, index: int, text: str) -> Finding:
+        finding.back_name, finding.back_turn = self.writings[index].name, self.writings[index].turn
+        finding.back_text = text
+        return finding

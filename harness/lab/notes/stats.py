@@ -6,6 +6,7 @@ from itertools import pairwise
 from statistics import fmean, median
 from typing import get_args
 
+from harness.lab.notes.contents import contents_of
 from harness.lab.notes.history import Version, writings_in
 from harness.lab.notes.losses import Pattern
 from harness.lab.notes.vocabulary import confidence_tags, sections
@@ -15,29 +16,43 @@ from harness.runlog.summary import Summary
 
 # If an imported run does not know one of these keys of its summary, the figures listed are unknown too.
 _RESTING_ON = {
-    "turns": ("mean_turns_between", "median_turns_between", "most_turns_between"),
+    "turns": ("rewrites_per_1000_turns", "mean_turns_between", "median_turns_between", "most_turns_between"),
     "handoffs": ("written_handoffs", "final_handoff_chars", "final_handoff_tokens"),
     "refused_calls": ("refusals",),
 }
 _NOTHING = Version(0, 0, "", "", 0)
 
+# These figures do not grow with a run's length, so runs and arms are compared by their ratios.
+COMPARED = {
+    "rewrites_per_1000_turns": "Rewrites per 1,000 turns",
+    "mean_tokens": "Notebook size",
+    "mean_sections": "Sections",
+    "tagged_share": "Share of rewrites with tags",
+    "mean_handoff_tokens": "Handoff size",
+}
 _AVERAGED = (
-    *("turns", "rewrites", "refusals", "mean_tokens", "final_tokens", "mean_turns_between"),
-    *("written_handoffs", "mean_handoff_tokens"),
+    "turns",
+    "rewrites",
+    "refusals",
+    "final_tokens",
+    "mean_turns_between",
+    "written_handoffs",
+    *COMPARED,
 )
 
 
 def notes_stats(run: Run) -> Json:
-    """Return the figures that `notes stats` prints for one run.
+    """Return what `notes stats` prints for one run: its figures, sections, tagged lines and lasting lines.
 
     The means cover only what the player wrote, and not notes or a handoff that the run was given.
     """
     summary = Summary(run)
-    return stats_of(summary, list(writings_in(event for _, event in summary.read_on())))
+    writings = list(writings_in((event for _, event in summary.read_on()), run))
+    return stats_of(summary, writings) | contents_of(writings, summary.totals.turns)
 
 
 def stats_of(summary: Summary, writings: list[Version]) -> Json:
-    """Return the same figures as `notes_stats`, for a caller that has already read the log."""
+    """Return the figures of `notes_stats` alone, for a caller that has already read the log."""
     run, totals, protocol = summary.run, summary.totals, summary.run.manifest["protocol"]
     figures: Json = {
         "run": str(run.folder),
@@ -52,12 +67,13 @@ def stats_of(summary: Summary, writings: list[Version]) -> Json:
         "fingerprint": protocol["fingerprint"],
         "rom": run.manifest["rom"]["name"],
         "turns": totals.turns,
-        "refusals": summary.refusals["update_notes"],
+        "refusals": summary.notes_refusals,
         **_notebook([writing for writing in writings if writing.channel == "notes"]),
         **_handoffs([writing for writing in writings if writing.channel == "handoff"]),
         "cost_usd": totals.cost_usd,
         "known_cost_usd": totals.known_cost_usd,
     }
+    figures["rewrites_per_1000_turns"] = _share(1000 * figures["rewrites"], totals.turns)
     unknown = {figure for key in run.unknown for figure in (key, *_RESTING_ON.get(key, ()))}
     return figures | dict.fromkeys(unknown & set(figures))
 
@@ -80,6 +96,7 @@ def _notebook(versions: list[Version]) -> Json:
         "mean_sections": _mean(len(sections(version.text)) for version in written),
         "final_sections": sections(final.text),
         "rewrites_with_tags": sum(map(bool, tags)),
+        "tagged_share": _share(sum(map(bool, tags)), len(written)),
         "tags": dict(Counter(tag for found in tags for tag in found).most_common()),
         "final_tags": confidence_tags(final.text),
         "sizes": [_size(version) for version in versions],
@@ -106,10 +123,21 @@ def _size(writing: Version) -> Json:
     return {key: writing.record()[key] for key in ("version", "turn", "chars", "tokens")}
 
 
-def _mean(values: Iterable[float | None]) -> float | None:
+def _mean(values: Iterable[float | None], digits: int = 1) -> float | None:
     """Return the mean of the values that are known, or None if none is."""
     known = [value for value in values if value is not None]
-    return round(fmean(known), 1) if known else None
+    return round(fmean(known), digits) if known else None
+
+
+def _share(part: float | None, whole: float | None) -> float | None:
+    return round(part / whole, 2) if whole and part is not None else None
+
+
+def with_ratios(records: list[Json]) -> list[Json]:
+    """Return the records of runs or arms, each with the `ratios` of its figures to the first record's."""
+    return [
+        each | {"ratios": {key: _share(each[key], records[0][key]) for key in COMPARED}} for each in records
+    ]
 
 
 def by_arm(runs: list[Json], sum_up: Callable[[list[Json]], Json]) -> list[Json]:
@@ -122,7 +150,7 @@ def by_arm(runs: list[Json], sum_up: Callable[[list[Json]], Json]) -> list[Json]
 
 def mean_stats(runs: list[Json]) -> Json:
     """Average the statistics of several runs. Each run counts once, however long it is."""
-    return {key: _mean(run[key] for run in runs) for key in _AVERAGED}
+    return {key: _mean((run[key] for run in runs), 2 if key == "tagged_share" else 1) for key in _AVERAGED}
 
 
 def total_losses(runs: list[Json]) -> Json:
@@ -135,7 +163,7 @@ def total_losses(runs: list[Json]) -> Json:
         "runs_with_findings": sum(bool(run["findings"]) for run in runs),
         "found": patterns.total(),
         **{pattern: patterns[pattern] for pattern in get_args(Pattern)},
-        "per_1000_turns": round(1000 * patterns.total() / turns, 2) if turns else None,
+        "per_1000_turns": _share(1000 * patterns.total(), turns),
     }
 
 

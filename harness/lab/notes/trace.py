@@ -43,7 +43,7 @@ def trace_text(run: Run, text: str) -> Json:
 def _read(run: Run) -> tuple[list[Version], Json]:
     """Return a run's writings and the keys that every trace has, from one pass over a log that may grow."""
     summary = Summary(run)
-    writings = list(writings_in(event for _, event in summary.read_on()))
+    writings = list(writings_in((event for _, event in summary.read_on()), run))
     versions = sum(writing.channel == "notes" for writing in writings)
     return writings, {
         "run": str(run.folder),
@@ -83,7 +83,7 @@ def _passages(notes: str, wanted: str) -> dict[object, str]:
             continue
         statements = [each for each in statements_of(line) if wanted in _comparable(each.text)]
         for statement in statements:
-            key = statement.terms, statement.role
+            key = frozenset(word for word in statement.words if not word.isdigit()), statement.role
             found[statement.text if key in found else key] = statement.text
         if not statements:
             found[line.strip()] = line.strip()

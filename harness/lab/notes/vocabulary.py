@@ -52,7 +52,12 @@ _TITLES = re.compile(
     | \[([^\]]{2,})\]""",
     re.X,
 )
-_SECTION_LABEL = re.compile(r"([^\W\d][\w /&'-]{0,23})(?::(?!\S)|：).*")
+BULLET = re.compile(r"^\s*(?:[-*•·>]+\s|[-•·](?=[^\W\d])|\d{1,2}[.)、](?!\d))\s*")
+# A label opens a line or a sentence, as in `Goal: ...` or `PALLET = DEAD END (confirmed):`.
+LABEL = re.compile(
+    r"(?!\[[xX]\])[#*【\[ ]{0,9}([^\W\d][\w /&'’=+→>#-]{0,40}?)(?: ?[(（\[][^)）\]]{0,80}[)）\]])?"
+    r"(?:\**(?::(?![/\d])|：)\**|[】\]][:：]?)\s*"
+)
 
 
 def title_of(line: str) -> str | None:
@@ -61,11 +66,25 @@ def title_of(line: str) -> str | None:
     return next(filter(None, marked.groups())).strip(" :：") if marked else None
 
 
+def is_title(line: str) -> bool:
+    """Return True if the line is a heading or a label, with no other text."""
+    label = LABEL.match(line)
+    return label.end() == len(line) if label else bool(title_of(line))
+
+
 def sections(text: str) -> list[str]:
-    """Return a notebook's headings or, if it has none, the labels that open its lines, as in `Goal: ...`."""
-    lines = text.split("\n")
-    titles = [title for line in lines if (title := title_of(line))]
-    return titles or [label[1].strip() for line in lines if (label := _SECTION_LABEL.fullmatch(line))]
+    """Return the names of a notebook's sections, without remarks in brackets.
+
+    A section opens with a heading, or with a label alone on its line. In a notebook without headings, so does
+    a label with text after it, as in `Goal: ...`.
+    """
+    lines = [(title_of(line), LABEL.match(line), line) for line in text.split("\n") if not BULLET.match(line)]
+    headed = any(title for title, _, _ in lines)
+    names = (
+        title or (label[1] if label and line[0] != " " and (is_title(line) or not headed) else "")
+        for title, label, line in lines
+    )
+    return [re.sub(r"(?<=.)[(（].*", "", name).strip() for name in names if name]
 
 
 def confidence_tags(text: str) -> dict[str, int]:
