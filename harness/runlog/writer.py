@@ -12,7 +12,6 @@ from typing import cast
 
 from harness.errors import Stop
 from harness.runlog.claim import claimed, filling
-from harness.runlog.claim import refuse_used_folder as refuse_used_folder  # OLD
 from harness.runlog.files import BEGINNING, EVENTS, MANIFEST, MAX_LOG_BYTES, Position, write_whole
 from harness.runlog.records import Event, Manifest
 
