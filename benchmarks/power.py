@@ -9,8 +9,8 @@ from harness.lab.suites.forecast import RECALL_DIFFERENCE, RECALL_SPREAD, Design
 from harness.lab.suites.runner import run_suite
 
 EXPERIMENTS = 4000
-TURNS = 335  # the most that a game takes at the default load
-ARMS = ["bounded-v1", "handoff-only-v1"]
+TURNS = 250  # a game takes at least 238 at the default load
+ARMS = ["bounded-v2", "handoff-only-v2"]
 
 if __name__ == "__main__":
     config = sys.argv[1] if len(sys.argv) > 1 else "kimi-k3.yaml"

@@ -16,6 +16,7 @@ import pickle
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Callable
@@ -32,6 +33,7 @@ from harness.session.limits import GRACE_SECONDS
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 EXIT_SECONDS = 10  # how long a child that was told to stop has before it is killed
 SIGNAL_GAP_SECONDS = 0.2
+LONGEST_SOCKET_FOLDER = 60  # a socket's whole path may have only about 100 bytes
 
 # A function that the fork server calls before it forks, to import what the children will need.
 Preload = Callable[[], object]
@@ -77,8 +79,11 @@ class ForkServer:
             if not self._process or self._process.poll() is not None:
                 self._launch()
             assert self._process and self._process.stdin
-            link = Client(self._address)
-            self._process.stdin.write(pickle.dumps(preload))
+            try:
+                link = Client(self._address)
+                self._process.stdin.write(pickle.dumps(preload))
+            except ConnectionError:  # the server has just died, which is told as the child's death would be
+                link = multiprocessing.Pipe()[0]
         with contextlib.suppress(OSError):  # the answer tells of a child that has already ended
             link.send_bytes(call)
         return ChildCall(link)
@@ -165,6 +170,8 @@ def make_call(call: bytes) -> Answer:
 def serve_forks() -> None:
     """Be the fork server: start a child for each request on standard input, until the caller ends."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # on exit, multiprocessing waits for the children
+    if sys.platform != "win32" and len(tempfile.gettempdir()) > LONGEST_SOCKET_FOLDER:
+        tempfile.tempdir = "/tmp"
     context: Any = multiprocessing.get_context(START_METHOD)
     with Listener(backlog=1024) as listener, contextlib.suppress(EOFError):
         os.write(1, os.fsencode(f"{listener.address}\n"))

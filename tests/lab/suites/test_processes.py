@@ -112,8 +112,12 @@ def test_children_import_neither_the_callers_script_nor_its_folder(vharness, sui
     for name in ("prompts", "random"):
         Path(f"{name}.py").write_text("raise SystemExit\n")
     suite()
+    (long_folder := Path("temporary" * 12).absolute()).mkdir()
     script = launch(
-        "python", "site/script.py", env=os.environ | {"PYTHONPATH": "site"}, stdout=subprocess.PIPE
+        "python",
+        "site/script.py",
+        env=os.environ | {"PYTHONPATH": "site", "TMPDIR": str(long_folder)},
+        stdout=subprocess.PIPE,
     )
     assert script.stdout.read() == "2\n"
 
