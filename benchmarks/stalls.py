@@ -1,4 +1,4 @@
-"""How much of each labelled stretch of the real runs is marked as a stall, and how much of good play.
+"""Measures how much of each labelled stretch of the real runs, and of good play, is marked as a stall.
 
 Run it from the checkout, with VHARNESS_TEST_DATA set: python -m benchmarks.stalls
 """

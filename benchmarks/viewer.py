@@ -27,7 +27,7 @@ WORDS = ("the", "door", "is", "north", "of", '"LAB"', "so", "I", "should", "walk
 
 
 def generated_events(frame: str, turns: int) -> Iterator[dict[str, Any]]:
-    """Reasoning of 0.3 to 3 kB a turn, a rewrite every 10 turns, and a wanderer who is often stalled."""
+    """Yield the log of an often stalled player, who reasons for 0.3 to 3 kB and rewrites every 10 turns."""
     dice = random.Random(0)
     prose = " ".join(dice.choices(WORDS, k=4000))
     seen = [{"type": "text", "text": "The screen now:"}, {"type": "image", "frame": frame, "scale": 3}]
@@ -73,7 +73,7 @@ def generate_run(folder: Path, turns: int) -> None:
 
 
 def wait_for(page: Page, selector: str, pattern: str) -> None:
-    """Playwright's own waits back off to half a second, which would be counted."""
+    """Wait until an element's text matches. Playwright's own waits back off, which would be counted."""
     found = "([s, p]) => [...document.querySelectorAll(s)].some((e) => new RegExp(p).test(e.textContent))"
     deadline = time.monotonic() + 60
     while not page.evaluate(found, [selector, pattern]):
@@ -82,8 +82,9 @@ def wait_for(page: Page, selector: str, pattern: str) -> None:
         time.sleep(0.03)
 
 
-def open_once(browser: Browser, folder: Path, turns: int) -> dict[str, float]:
-    command = [VHARNESS, "view", str(folder), "--port", "0", "--no-open"]
+def open_once(browser: Browser, folder: Path, turns: int, vharness: str) -> dict[str, float]:
+    """Start a viewer, and return the seconds until it shows the last turn, and until it shows the stalls."""
+    command = [vharness, "view", str(folder), "--port", "0", "--no-open"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as viewer:
         try:
             assert viewer.stdout
@@ -102,13 +103,24 @@ def open_once(browser: Browser, folder: Path, turns: int) -> dict[str, float]:
     return {"turn_shown": shown, "whole_page": whole}
 
 
-def seconds_to_open(turns: int = 50_000, repeats: int = 5) -> dict[str, float]:
-    """Medians, each try with a new server and an empty browser cache. Also the log's size."""
+def seconds_to_open(turns: int = 50_000, repeats: int = 5, other: str | None = None) -> dict[str, float]:
+    """Return the median times and the log's size. Each try has a new server and an empty browser cache.
+
+    `other` is another install's command, which is timed in turn with this one.
+    """
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         folder = Path(scratch, "long")
         generate_run(folder, turns)
         browser = launch_chromium(playwright)
-        tries = [open_once(browser, folder, turns) for _ in range(repeats)]
+        commands = {"": VHARNESS, **({"other_": other} if other else {})}
+        tries = [
+            {
+                prefix + name: seconds
+                for prefix, command in commands.items()
+                for name, seconds in open_once(browser, folder, turns, command).items()
+            }
+            for _ in range(repeats)
+        ]
         medians = {name: statistics.median(each[name] for each in tries) for name in tries[0]}
         return medians | {"log_megabytes": (folder / EVENTS).stat().st_size / 1e6}
 
@@ -117,6 +129,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--turns", type=int, default=50_000)
     parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("other", nargs="?", help="another install's vharness command")
     arguments = parser.parse_args()
-    for name, figure in seconds_to_open(arguments.turns, arguments.repeats).items():
+    for name, figure in seconds_to_open(arguments.turns, arguments.repeats, arguments.other).items():
         print(f"{name}: {figure:.2f}")

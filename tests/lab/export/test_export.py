@@ -8,13 +8,15 @@ import imageio_ffmpeg
 import pytest
 from PIL import Image, ImageSequence
 
+import harness
 from harness.errors import HarnessError
 from harness.games.labels import Labels
 from harness.lab.export import layout
+from harness.lab.export.tables import TABLES
 from harness.lab.export.video import Mp4
 from harness.runlog.frames import frame_hash
 from harness.runlog.run import Run, open_run
-from tests.lab.viewer.runs import play_script
+from tests.lab.viewer.runs import edit_events, play_script
 from tests.runlog.logs import MANIFEST
 
 FIND_FONTS = "matplotlib.font_manager.findSystemFonts"
@@ -158,6 +160,51 @@ def test_imported_notes_export_as_a_folder_and_say_why_not_as_a_video(vharness):
     transcript = Path("copy/transcript.md").read_text()
     assert all(words in transcript for words in ("(imported)", "**Cost:** unknown", "Go north."))
     assert "verify" not in transcript
+
+
+def test_a_page_and_a_table_name_no_private_host_and_no_unknown_setting(vharness, played):
+    def name_the_hosts(event):
+        said = "Cannot reach http://gpu7.corp.example:8000/v1, or else gpu8.corp.example."
+        if event["type"] == "stop":
+            event["message"] = said
+        elif event["type"] == "reply":
+            event["receipt"] |= {"error": said, "trace": "hush-hush"}
+        elif event["type"] == "handoff":
+            event |= {"type": "resume", "config": {}, "endpoint": "gpu8.corp.example"}
+
+    edit_events(run := shutil.copytree(played, Path("run")), name_the_hosts)
+    manifest = json.loads((run / "run.json").read_text()) | {"endpoint": "gpu7.corp.example:8000"}
+    manifest["config"] |= {"api_base": "http://gpu7.corp.example:8000/v1", "params": {"odd": "hush-hush"}}
+    (run / "run.json").write_text(json.dumps(manifest))
+    for target in ("run.html", "runs.csv", "calls.csv"):
+        vharness("export", run, target)
+        written = Path(target).read_text()
+        assert "Cannot reach" in written
+        assert [word for word in ("corp.example", "hush-hush") if word in written] == []
+
+
+def test_a_page_takes_no_file_through_a_link_out_of_its_run(vharness, played):
+    Path("private.txt").write_text("mine")
+    frame = next((shutil.copytree(played, Path("run")) / "frames").iterdir())
+    frame.unlink()
+    frame.symlink_to(Path("private.txt").absolute())
+    assert "leads out of its run" in vharness("export", "run", "run.html", status=1).stderr
+    assert sorted(path.name for path in Path().iterdir()) == ["private.txt", "run"]
+
+
+def test_the_tables_have_the_outcomes_and_the_frames_that_the_docs_describe(vharness, played):
+    vharness("run", "--model=scribe", "--rom=ledger", "--max-turns=2", "--out=ledger")
+    errand, ledger = harness.table("runs", played, "ledger")
+    assert (errand["recall"], errand["stalled_turns"], errand["goal_turn"]) == (None, 0, None)
+    assert (ledger["recall"], ledger["unreached"]) == (0, ledger["questions"])
+    first, second, *_ = harness.table("turns", played)
+    assert (second["seen_frame"], second["seen_notes_version"]) == (first["frame"], 1)
+    assert first["seen_frame"] != first["frame"]
+    documented = (Path(__file__).parents[3] / "docs" / "tables.md").read_text()
+    for name in TABLES:
+        section = documented.partition(f"## `{name}`")[2].partition("\n## ")[0]
+        columns = harness.table(name, played)[0].keys() - {"run"}
+        assert [column for column in columns if f"`{column}`" not in section] == []
 
 
 def test_a_table_covers_a_folder_of_runs_and_keeps_text_inert(vharness):

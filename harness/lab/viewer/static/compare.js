@@ -16,7 +16,7 @@ const prefixed = (prefix, values) =>
 
 function differences(a, b) {
   return [
-    (a.imported || b.imported) && "harness",
+    (a.imported || b.imported) && a.id !== b.id && "harness",
     a.protocol.fingerprint !== b.protocol.fingerprint && "protocol",
     a.rom.identity !== b.rom.identity && "game",
     a.seed !== b.seed && "seed",

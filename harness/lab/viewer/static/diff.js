@@ -31,9 +31,18 @@ export function drawLine(line, leftOut) {
   );
 }
 
-/** The old text on the left and the new on the right, with each line facing its like. */
-export const sideBySide = (lines) =>
-  lines.map((line) => h("div.pair", drawLine(line, "added"), drawLine(line, "removed")));
+/** The old text on the left and the new on the right. Like lines face each other, and the rest fill in. */
+export function sideBySide(lines) {
+  const isShared = (line) => has(line, "same") || (has(line, "added") && has(line, "removed"));
+  const rows = [];
+  for (const line of lines) {
+    if (isShared(line) || !rows.length || isShared(rows.at(-1)[0])) rows.push([]);
+    rows.at(-1).push(line);
+  }
+  const side = (row, leftOut) =>
+    row.filter((line) => without(line, leftOut).length).map((line) => drawLine(line, leftOut));
+  return rows.map((row) => h("div.pair", h("div", side(row, "added")), h("div", side(row, "removed"))));
+}
 
 /** The lines of a text that another no longer has. */
 export function linesLeftOut(before, now) {

@@ -108,7 +108,7 @@ function pointAt(words, panels) {
   line.classList.add("pointed");
   line.closest("details")?.setAttribute("open", "");
   const box = line.closest(".scroll, .removed");
-  box.scrollTop += topOf(words, line) - box.getBoundingClientRect().top - box.clientHeight / 4;
+  box.scrollTop += topOf(words, line) - box.getBoundingClientRect().top - box.clientHeight / 3;
   box.closest(".panel").scrollIntoView({ block: "nearest" });
 }
 
