@@ -16,7 +16,8 @@ TOKEN_COUNTS = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_t
 # The ways in which providers say that a reply ran out of tokens.
 CUT_SHORT = ("length", "max_tokens", "max_output_tokens")
 # Any other tool of a run changes its notebook.
-_GAME_TOOLS = ("press_buttons", "navigate_to")
+_GAME_TOOLS = {"press_buttons", "navigate_to"}
+_BUILT_IN_NOTEBOOK_TOOLS = {"update_notes", "append_notes", "update_knowledge_base"}
 # The keys of a referee's report that only say where the player is.
 _POSITION_KEYS = {"map", "place", "x", "y", "mode", "path"}
 
@@ -170,6 +171,12 @@ class Totals:
         }
 
 
+def notebook_tools(run: Run) -> set[str]:
+    """Return the names of the tools that change a run's notebook, whichever design it has."""
+    listed = {tool["name"] for tool in run.manifest["tools"]}  # none, if the model writes its calls as text
+    return listed - _GAME_TOOLS if listed else _BUILT_IN_NOTEBOOK_TOOLS
+
+
 def awaits_reply(event: Event, before: bool) -> bool:
     """Return True if a call to the player is due after this event, given whether one was due before it."""
     if event["type"] == "reply":  # an empty reply is asked for again, with no new prompt
@@ -261,8 +268,7 @@ class Summary:
     @property
     def notes_refusals(self) -> int:
         """Return how many changes to the notebook were refused, whichever tools its design has."""
-        tools = {tool.get("name") for tool in self.run.manifest["tools"]}.difference(_GAME_TOOLS)
-        return sum(count for name, count in self.refusals.items() if name in tools)
+        return sum(self.refusals[name] for name in notebook_tools(self.run))
 
     def _add_playing_time(self, event: Event) -> None:
         before, self._clock = self._clock, seconds(event)

@@ -8,6 +8,7 @@ import pytest
 from harness.errors import BadInput
 from harness.runlog.frames import frame_hash
 from harness.runlog.run import Run
+from harness.runlog.summary import Summary
 from harness.runlog.turns import notes_shown, screen_shown
 from tests.lab.viewer.runs import play_script, walk
 from tests.runlog.logs import Log
@@ -63,6 +64,13 @@ def test_show_counts_hosts_refusals_and_handoffs_that_ran_out_of_tokens(vharness
     assert all(
         words in printed for words in ("Alpha (2 calls), Beta (1 call)", "3 (1 cut)", "1 by the model")
     )
+
+
+def test_a_refused_rewrite_is_counted_when_calls_are_written_as_text(tmp_path):
+    log = Log()
+    for name in ("update_notes", "press_buttons"):
+        log.add("result", id="1", name=name, text="No.", ok=False)
+    assert Summary.of(Run(log.write(tmp_path, tools=[]))).notes_refusals == 1
 
 
 def test_a_turn_was_shown_the_notes_and_the_screen_that_the_turn_before_left(tmp_path):

@@ -66,7 +66,6 @@ def write_page(
         raise HarnessError(index.damage)
     if wanted[0] == 1:  # include turn 0, which has any notes that the run was given
         wanted = range(wanted.stop)
-    scrubber.manifest(run.manifest)  # so that it knows the config's paths when a message names them
     frames: dict[str, None] = {}
 
     def turns() -> Iterator[Json]:

@@ -35,6 +35,10 @@ class Scrubber:
         self._secrets, self._provider = Secrets(), run.player.name.partition("/")[0]
         for path in (run.folder.resolve(), run.folder.absolute()):
             self.setting(str(path))
+        # A message may name the hosts and paths of any sitting, so all are learned first.
+        self.manifest(run.manifest)
+        for resume in run.events("resume"):
+            self.event(resume)
 
     def setting(self, value: Any, key: str = "") -> Any:
         """Scrub a value of the manifest, in which a path stands alone. `key` is its name."""

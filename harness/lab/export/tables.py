@@ -160,10 +160,6 @@ def write_table(name: str, runs: Iterable[Run], path: Path) -> int:
     rows: list[Json] = []
     for run in runs:
         scrubber = Scrubber(run)
-        # From these it learns which hosts and paths the messages may name.
-        scrubber.manifest(run.manifest)
-        for resume in run.events("resume"):
-            scrubber.event(resume)
         rows += [
             row | {key: scrubber.setting(row[key], key) for key in row.keys() & MAY_BE_PRIVATE}
             for row in rows_of(name, [run])

@@ -23,6 +23,7 @@ from starlette.routing import Route
 
 from harness.errors import BadInput
 from harness.lab.notes.diff import unordered_diff
+from harness.lab.notes.stats import COMPARED, notes_stats, with_ratios
 from harness.lab.viewer import views
 from harness.lab.viewer.index import Library, RunIndex, name_of
 from harness.lab.viewer.web import HOST, PrivateApp, guarded_app, in_a_thread, json_response
@@ -118,6 +119,10 @@ def _make_app(library: Library, closing: threading.Event) -> Starlette:
         sides = (turn_asked(query, side) for side in ("old_", "new_"))
         return unordered_diff(*(views.notes_at(*side)["text"] for side in sides))
 
+    def systems(query: QueryParams) -> object:
+        runs = (library.open(name(query, side)).run for side in ("a_", "b_"))
+        return {"labels": COMPARED, "runs": with_ratios(list(map(notes_stats, runs)))}
+
     def frame(query: QueryParams) -> bytes:
         return FrameStore(library.folder(name(query)) / FRAMES).png(query.get("frame", ""))
 
@@ -152,6 +157,7 @@ def _make_app(library: Library, closing: threading.Event) -> Starlette:
         "memory": lambda query: views.memory_view(run(query)),
         "writings": lambda query: views.search_texts(*known(query, "notes")),
         "diff": notes_diff,
+        "systems": systems,
         "frame": frame,
         "world": lambda query: worlds.view(query.get("rom", "")),
         "trails": lambda query: worlds.trails(query.get("rom", ""), query.get("map", "")),

@@ -114,6 +114,19 @@ def test_compared_notebooks_leave_moved_lines_unmarked_and_like_lines_facing(tab
     assert old.bounding_box()["y"] == new.first.bounding_box()["y"]
 
 
+def test_compared_memory_systems_quote_their_lines_and_lead_to_their_turns(tab, url, logs):
+    versions = ["MAP:\nThe door is north (verified).", "PLAN:\nThe door is north (verified).", "PLAN:\nRest."]
+    play_script(logs / "tidy", [{"buttons": ["a"], "notes": notes} for notes in versions])
+    tab.goto(f"{url}#compare?a=walk&b=tidy")
+    expect(tab.locator(".ratios tr", has_text="1,000 turns")).to_contain_text("5001,0002.00×")
+    lines = tab.locator(".systems .finding")
+    expect(lines.filter(has_text="(verified)").first).to_contain_text("verifiedstood for 2 turns")
+    lines.filter(has_text="MAP").first.get_by_role("link", name="went at turn 2").click()
+    expect(tab.locator(".turn h2").last).to_have_text("Turn 2")
+    assert_legible(tab)
+    assert fits_a_phone(tab)
+
+
 def test_compared_runs_stay_at_one_turn_and_unchanged_text_folds(tab, url, logs, eventful):
     shutil.copytree(eventful, logs / "eventful")
     words = tab.locator(".words")

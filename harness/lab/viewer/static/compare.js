@@ -9,6 +9,7 @@ import { byName, inOrder, notesCaption, plainTitle } from "./labels.js";
 import { heading, stage, turnPanel } from "./panels.js";
 import { oneAtATime, poll } from "./polling.js";
 import { sentButton } from "./sent.js";
+import { systemsPanel } from "./systems.js";
 import { listenToKeys, makeTimeline } from "./timeline.js";
 
 const prefixed = (prefix, values) =>
@@ -108,6 +109,7 @@ function show(main, runs, address, signal) {
     row("controls"),
     notesDiff(a, b, signal),
     row("turn"),
+    systemsPanel([a, b], signal),
   );
   listenToKeys(() => {
     const [inA, inB] = sides.map((each) =>

@@ -19,7 +19,7 @@ export function jumpTo(follower, words, place) {
 }
 
 /** Where a writing with a name such as v12 or h3 is shown. */
-const placeOf = (name, turn, line) =>
+export const placeOf = (name, turn, line) =>
   name?.[0] === "v"
     ? { turn, line, memory: "notes", version: Number(name.slice(1)) }
     : { turn, line, memory: name && "handoff" };

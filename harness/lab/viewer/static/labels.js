@@ -20,7 +20,8 @@ export function cost(run) {
 /** How many milestones a run holds, whether it earned them or began with them. */
 export const reached = (run) => new Set([...Object.keys(run.milestones), ...run.inherited]).size;
 export const inherited = (run) => run.inherited.length > 0 && `${number(run.inherited.length)} inherited`;
-export const score = (run) => (run.scored ? `${reached(run)} of ${Object.keys(run.ladder).length}` : "unscored");
+export const score = (run) =>
+  run.scored ? `${reached(run)} of ${Object.keys(run.ladder).length}` : "unscored";
 
 export const recall = (run) => run.recall && `${Math.round(100 * run.recall.share)}%`;
 export const unreached = ({ recall }) =>

@@ -56,7 +56,12 @@ function notebookPanel(follower) {
     versionButton(follower, 1, "›", "Next version"),
     diff,
   );
-  const header = h("header", h("h2", "Notebook"), bound("span.muted", follower, notesCaption, notesCaption), buttons);
+  const header = h(
+    "header",
+    h("h2", "Notebook"),
+    bound("span.muted", follower, notesCaption, notesCaption),
+    buttons,
+  );
   return h("section.panel.notebook", header, losses, body);
 }
 
@@ -68,7 +73,15 @@ function handoffPanel(follower) {
     const none = run.only_notes ? "Unknown." : "None yet.";
     return [
       h("header", h("h2", "Handoff"), handoff && h("span.muted", handoffTitle(handoff))),
-      h("div.removed", lost.length > 0 && h("details", summary, lost.map((line) => drawLine(line)))),
+      h(
+        "div.removed",
+        lost.length > 0 &&
+          h(
+            "details",
+            summary,
+            lost.map((line) => drawLine(line)),
+          ),
+      ),
       h(
         "div.scroll",
         handoff?.text

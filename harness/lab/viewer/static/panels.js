@@ -86,8 +86,7 @@ export function stage(follower) {
     ({ view }) => {
       const end = ending(view);
       if (!end) return h("span", "Before the first turn");
-      if (follower.run.only_notes)
-        return h("span", "Only the notes were imported.");
+      if (follower.run.only_notes) return h("span", "Only the notes were imported.");
       const { presses, cost_usd: spent } = end.totals;
       const sofar = [
         presses != null && `${number(presses)} pressed`,
@@ -106,7 +105,8 @@ export function stage(follower) {
   const save = h("a.save", { title: "Save this screenshot, to use as a milestone with --game DIR" }, "Save");
   follower.onChange(({ source, view }) => {
     save.hidden = !view?.frame;
-    if (view?.frame) Object.assign(save, { href: source.frameUrl(view.frame), download: `turn-${view.turn}.png` });
+    if (view?.frame)
+      Object.assign(save, { href: source.frameUrl(view.frame), download: `turn-${view.turn}.png` });
   });
   return h("section.stage", follower.screen.element, h("div.stage-foot", caption, save));
 }

@@ -88,7 +88,8 @@ function stalls(follower) {
 function footer(follower) {
   const otherPages = (run) => [
     h("a", { href: link("compare", { a: run.name, a_id: run.id }) }, "Compare with another run"),
-    run.scored && h("a", { href: link("world", { rom: run.rom.sha256, only: pointerTo(run) }) }, "See its trail"),
+    run.scored &&
+      h("a", { href: link("world", { rom: run.rom.sha256, only: pointerTo(run) }) }, "See its trail"),
   ];
   return bound(
     "footer.tags.muted",

@@ -1,7 +1,8 @@
 // Compares pieces of text by their words.
 
 // Chinese and Japanese are written without spaces, so there each character counts as a word.
-const WORD = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|[^\s\p{P}\p{S}\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]+/gu;
+const WORD =
+  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|[^\s\p{P}\p{S}\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]+/gu;
 
 export const comparable = (text) => text.normalize("NFKC").toLowerCase().replace(/\s+/g, " ").trim();
 
