@@ -132,6 +132,13 @@ def test_a_proxys_fallback_stops_the_run_although_the_name_stays(connect):
     assert (stop_of(run, 3).reason, run.state.turn) == ("model_changed", 1)
 
 
+def test_the_model_behind_a_proxys_alias_is_cached_and_may_not_change(connect):
+    behind = ["anthropic/claude-sonnet-5-5", "azure/a-label", "anthropic/claude-haiku-5-5"]
+    server, run = connect("openai", [from_model("alias", {"x-litellm-model-name": name}) for name in behind])
+    assert (stop_of(run, 3).reason, run.state.turn) == ("model_changed", 2)
+    assert [seen.messages[-1].cache_mark for seen in server.requests] == [False, True, True]
+
+
 @pytest.mark.parametrize(
     ("one", "other", "same"),
     [

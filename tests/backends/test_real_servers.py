@@ -18,6 +18,7 @@ Each new picture takes that model some 30 seconds on one core. The proxy needs a
 
 import json
 import os
+import secrets
 import socket
 import subprocess
 import sys
@@ -36,6 +37,7 @@ from tests.servers import KEY, Fail, Raw, Server
 PROGRAM = os.environ.get("VHARNESS_TEST_PROGRAM", str(Path(sys.executable).with_name("vharness")))
 OLLAMA, PROXY = os.environ.get("VHARNESS_TEST_OLLAMA_URL"), os.environ.get("VHARNESS_TEST_PROXY_PROGRAM")
 ROM = os.environ.get("VHARNESS_TEST_ROM", "errand")
+MASTER_KEY = f"sk-{secrets.token_hex(32)}"
 # These keep the proxy from fetching anything.
 PROXY_SWITCHES = (
     "LITELLM_TELEMETRY_DISABLED DISABLE_ADMIN_UI HF_HUB_OFFLINE LITELLM_LOCAL_AUTOROUTER_PRESETS "
@@ -49,6 +51,7 @@ needs_proxy = pytest.mark.skipif(not PROXY, reason="set VHARNESS_TEST_PROXY_PROG
 @pytest.fixture(autouse=True)
 def _empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PROXY_KEY", MASTER_KEY)
 
 
 def command(*arguments, status=0):
@@ -121,7 +124,7 @@ def test_the_same_ollama_through_v1_cuts_the_conversation_and_stops_the_run():
 
 @pytest.fixture(scope="module")
 def proxy(tmp_path_factory):
-    """Gives a real proxy's address, and the scripted Claude behind it, which has another as its fallback."""
+    """Gives a real proxy's settings, and the scripted Claude behind it, which has another as its fallback."""
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
     with Server("anthropic") as claude, Server("anthropic", model="anthropic/claude-haiku-5-5") as other:
@@ -144,6 +147,7 @@ def proxy(tmp_path_factory):
         config = tmp_path_factory.mktemp("proxy") / "proxy.yaml"
         config.write_text(json.dumps({"model_list": models, "router_settings": router}))
         offline = os.environ | ENVIRONMENT | dict.fromkeys(PROXY_SWITCHES.split(), "True")
+        offline["LITELLM_MASTER_KEY"] = MASTER_KEY
         arguments = [PROXY, "--config", config, "--host", "127.0.0.1", "--port", str(port)]
         with subprocess.Popen(arguments, env=offline, cwd=config.parent) as process:
             try:
@@ -151,7 +155,8 @@ def proxy(tmp_path_factory):
                     with suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)):
                         break
                     time.sleep(1)
-                yield f"http://127.0.0.1:{port}/v1", claude
+                assert process.poll() is None, "the proxy did not start"
+                yield {"api_base": f"http://127.0.0.1:{port}/v1", "api_key_env": "PROXY_KEY"}, claude
             finally:
                 process.terminate()
 
@@ -159,9 +164,9 @@ def proxy(tmp_path_factory):
 @needs_proxy
 @pytest.mark.parametrize("model", ["openai/claude-sonnet-5-5", "litellm_proxy/alias"])
 def test_a_run_through_the_proxy_is_cached_and_capped_by_its_cost(proxy, model):
-    url, claude = proxy
+    config, claude = proxy
     before = claude.bill.usd
-    command(*run_with({"model": model, "api_base": url}, "--max-cost", 0.03, "--max-turns", 60))
+    command(*run_with(config | {"model": model}, "--max-cost", 0.03, "--max-turns", 60))
     summary = shown()
     assert (summary["stop_reason"], claude.refusals) == ("max_cost", [])
     assert summary["cost_usd"] == pytest.approx(claude.bill.usd - before)
@@ -171,9 +176,9 @@ def test_a_run_through_the_proxy_is_cached_and_capped_by_its_cost(proxy, model):
 
 @needs_proxy
 def test_the_proxys_fallback_stops_the_run(proxy):
-    url, claude = proxy
+    config, claude = proxy
     claude.play([None, None, Fail(529, "Overloaded", "overloaded_error")])
-    command(*run_with({"model": "openai/claude-sonnet-5-5", "api_base": url}, "--max-turns", 4), status=1)
+    command(*run_with(config | {"model": "openai/claude-sonnet-5-5"}, "--max-turns", 4), status=1)
     assert (shown()["stop_reason"], shown()["turns"]) == ("model_changed", 2)
     command("resume", "run")
     assert shown()["turns"] == 4

@@ -60,6 +60,7 @@ class HostedBackend:
         if config.max_cost is not None:
             require_price(config, "max_cost")
         params = checked_params(config, endpoint)
+        self.translator = Translator(endpoint, params)
         self._model_guard, self._context_guard, repairs = (
             ModelGuard(),
             ContextGuard(),
@@ -68,7 +69,7 @@ class HostedBackend:
         for earlier in setup.replies_before:
             self._remember(earlier["turn"], earlier["purpose"], earlier["receipt"])
             repairs.update(earlier["receipt"].get("repairs", ()))
-        self.translator = Translator(endpoint, params, alternates_roles=ROLE_ORDER in repairs)
+        self.translator.alternates_roles = ROLE_ORDER in repairs
         self._route: Json = {"model": endpoint.model, "api_base": endpoint.base, "api_key": endpoint.key}
         trusted_authorities()  # refuses a bad certificate file before the run starts
         client = install_client()
@@ -97,6 +98,8 @@ class HostedBackend:
     def _remember(self, turn: int, purpose: Purpose, receipt: Receipt) -> None:
         self._model_guard.add(receipt)
         self._context_guard.add(turn, purpose, receipt)
+        # A proxy's alias need not say that it stands for Claude, but the proxy's replies do.
+        self.translator.asks_for_cache |= "claude" in (receipt.get("provider") or "")
 
     def _refuse_wrong_reply(self, request: Request, receipt: Receipt, exchange: Exchange) -> None:
         """Raise Stop if another model answered, or was not shown everything.

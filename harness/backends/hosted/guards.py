@@ -3,6 +3,7 @@
 import math
 
 from harness.backends.identity import same_model, snapshot_date
+from harness.backends.model_table import table_entry
 from harness.errors import Stop
 from harness.runlog.records import Purpose, Receipt
 from harness.text import one_line
@@ -14,30 +15,39 @@ class ModelGuard:
     """A check that every reply of a run comes from the same model."""
 
     def __init__(self) -> None:
-        self._model = ""
+        self._names: dict[str, str] = {}
 
     def add(self, receipt: Receipt) -> None:
         """Take note of a reply that was kept. Of an alias and its dated name, the dated one is remembered."""
-        model = receipt.get("model")
-        if model and (snapshot_date(model) or not same_model(model, self._model)):
-            self._model = model
+        for kind, name in _names_in(receipt).items():
+            if snapshot_date(name) or not same_model(name, self._names.get(kind, "")):
+                self._names[kind] = name
 
     def stop_for(self, receipt: Receipt, *, fell_back: bool) -> Stop | None:
         """Return a Stop if the model has changed, or if a gateway says that it fell back to another."""
-        model = receipt.get("model")
         if fell_back:
             return Stop(
                 "model_changed",
                 f"The gateway fell back to another model. {ONE_MODEL} "
                 "Resume when the first is back, and turn the gateway's fallbacks off.",
             )
-        if model and self._model and not same_model(model, self._model):
-            return Stop(
-                "model_changed",
-                f"The server answered with {one_line(model)}, and earlier with {one_line(self._model)}. "
-                f"{ONE_MODEL} Resume when it serves the first again, or go on with `vharness fork`.",
-            )
+        for kind, name in _names_in(receipt).items():
+            if not same_model(name, before := self._names.get(kind, name)):
+                return Stop(
+                    "model_changed",
+                    f"The server answered with {one_line(name)}, and earlier with {one_line(before)}. "
+                    f"{ONE_MODEL} Resume when it serves the first again, or go on with `vharness fork`.",
+                )
         return None
+
+
+def _names_in(receipt: Receipt) -> dict[str, str]:
+    """Return the served model's name, and the name of the model behind a proxy's alias if it is a known one.
+
+    An unknown name behind an alias may be only a deployment's label, and so proves no change.
+    """
+    model, behind = receipt.get("model"), receipt.get("provider") or ""
+    return ({"served": model} if model else {}) | ({"behind": behind} if table_entry(behind) else {})
 
 
 class ContextGuard:

@@ -177,8 +177,8 @@ def _chat_extras(message: Json, call_count: int) -> Json:
 class Translator:
     """A writer of litellm's arguments for one endpoint, which encodes each picture only once."""
 
-    def __init__(self, endpoint: Endpoint, params: Json, *, alternates_roles: bool) -> None:
-        self.endpoint, self.alternates_roles = endpoint, alternates_roles
+    def __init__(self, endpoint: Endpoint, params: Json) -> None:
+        self.endpoint, self.alternates_roles = endpoint, False
         self.params = {key: value for key, value in params.items() if key not in (*OWN_SETTINGS, AS_GIVEN)}
         self.as_given: Json = params.get(AS_GIVEN, {})
         self.asks_for_cache = endpoint.is_claude or "cache_control" in params

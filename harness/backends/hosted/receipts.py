@@ -140,7 +140,7 @@ def receipt_for(config: Config, body: Json, headers: Mapping[str, str]) -> Recei
         receipt["cost_usd"], receipt["prices"] = cost_of(prices, receipt), prices.model_dump()
         if receipt["cached_tokens"] and prices.cached is None and prices.input:
             receipt["cost_is_upper_bound"] = True
-    if isinstance(provider := body.get("provider"), str):
+    if isinstance(provider := body.get("provider") or headers.get("x-litellm-model-name"), str):
         receipt["provider"] = provider[:80]
     if isinstance(model := body.get("model") or body.get("modelVersion"), str):
         receipt["model"] = model[:200]
