@@ -242,6 +242,12 @@ def test_half_an_emoji_in_the_notes_is_repaired(connect, wire):
     assert run.of("reply")[0]["receipt"]["repairs"] == ["half_character"]
 
 
+def test_a_proxy_that_reorders_claudes_thinking_is_named_with_the_route_that_does_not(connect):
+    moved = Fail(400, "`thinking` blocks in the latest assistant message cannot be modified.")
+    _, run = connect("openai", [MOVE, moved], model="openai/claude-sonnet-5-5")
+    assert "anthropic/claude-sonnet-5-5" in str(stop_of(run, 2))
+
+
 def claudes_refusal(category, output):
     call = {"type": "tool_use", "id": "toolu_1", "name": "press_buttons", "input": {"buttons": ["b"]}}
     usage = {"input_tokens": 10_000, "output_tokens": output}

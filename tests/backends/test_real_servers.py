@@ -24,6 +24,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from copy import copy
 from pathlib import Path
 
 import httpx
@@ -32,7 +33,8 @@ import yaml
 
 from harness.backends.hosted.endpoint import ENVIRONMENT
 from harness.bundled import CONFIGS
-from tests.servers import KEY, Fail, Raw, Server
+from tests.servers import KEY, Fail, Raw, Say, Server, autoplay, press
+from tests.servers.billing import Rates
 
 PROGRAM = os.environ.get("VHARNESS_TEST_PROGRAM", str(Path(sys.executable).with_name("vharness")))
 OLLAMA, PROXY = os.environ.get("VHARNESS_TEST_OLLAMA_URL"), os.environ.get("VHARNESS_TEST_PROXY_PROGRAM")
@@ -128,7 +130,9 @@ def proxy(tmp_path_factory):
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
     with Server("anthropic") as claude, Server("anthropic", model="anthropic/claude-haiku-5-5") as other:
-        rates = claude.wire.rates
+        # No table has these prices, so a bill that matches them is the proxy's own.
+        claude.wire = copy(claude.wire)
+        rates = claude.wire.rates = Rates(2.2, 0.11, 11, 2.75)
         prices = {
             "input_cost_per_token": rates.input / 1e6,
             "output_cost_per_token": rates.output / 1e6,
@@ -162,10 +166,14 @@ def proxy(tmp_path_factory):
 
 
 @needs_proxy
-@pytest.mark.parametrize("model", ["openai/claude-sonnet-5-5", "litellm_proxy/alias"])
+@pytest.mark.parametrize(
+    "model", ["anthropic/claude-sonnet-5-5", "openai/claude-sonnet-5-5", "litellm_proxy/alias"]
+)
 def test_a_run_through_the_proxy_is_cached_and_capped_by_its_cost(proxy, model):
     config, claude = proxy
     before = claude.bill.usd
+    # Only in Anthropic's format does thinking between two calls keep its place.
+    claude.play(autoplay if model.startswith("anthropic/") else lambda seen: Say(model, [press("a")], "Hm."))
     command(*run_with(config | {"model": model}, "--max-cost", 0.03, "--max-turns", 60))
     summary = shown()
     assert (summary["stop_reason"], claude.refusals) == ("max_cost", [])
@@ -175,10 +183,12 @@ def test_a_run_through_the_proxy_is_cached_and_capped_by_its_cost(proxy, model):
 
 
 @needs_proxy
-def test_the_proxys_fallback_stops_the_run(proxy):
+@pytest.mark.parametrize("model", ["anthropic/claude-sonnet-5-5", "openai/claude-sonnet-5-5"])
+def test_the_proxys_fallback_stops_the_run(proxy, model):
     config, claude = proxy
-    claude.play([None, None, Fail(529, "Overloaded", "overloaded_error")])
-    command(*run_with(config | {"model": "openai/claude-sonnet-5-5"}, "--max-turns", 4), status=1)
+    move = Say(calls=[press("a")])
+    claude.play([move, move, Fail(529, "Overloaded", "overloaded_error"), move, move])
+    command(*run_with(config | {"model": model}, "--max-turns", 4), status=1)
     assert (shown()["stop_reason"], shown()["turns"]) == ("model_changed", 2)
     command("resume", "run")
     assert shown()["turns"] == 4

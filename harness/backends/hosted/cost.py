@@ -79,9 +79,11 @@ def _table_prices(config: Config, input_tokens: int, lifetime: str) -> Prices | 
     factor = 2 if _is_promoted(config.model) else 1
     service_tier = str(config.params.get("service_tier")).strip().lower()
 
+    tiered = [name for name in entry if name.endswith("k_tokens")]
+
     def price(key: str) -> float:
         # A long request is billed whole at the highest tier that it passes.
-        tiers = (re.fullmatch(rf"{key}_above_(\d+)k_tokens", name) for name in entry)
+        tiers = (re.fullmatch(rf"{key}_above_(\d+)k_tokens", name) for name in tiered)
         if passed := [int(tier[1]) for tier in tiers if tier and input_tokens > 1000 * int(tier[1])]:
             key = f"{key}_above_{max(passed)}k_tokens"
         return factor * round(float(entry.get(f"{key}_{service_tier}", entry.get(key)) or 0) * MILLION, 9)

@@ -89,6 +89,8 @@ PARSER_FAILED = _any_of(
     r"^(?!.*response_body).*(invalid character '[^<]+' (looking|after|in) |unexpected end of JSON input)",
 )
 PARSER_RETRIES = 4
+# In OpenAI's format, a proxy cannot keep thinking that Claude did between two calls in its place.
+MOVED_THINKING = _any_of(r"thinking.{0,80}cannot be modified")
 
 FIXES = {
     "unparsed_calls": UNPARSED_CALLS,
@@ -206,6 +208,9 @@ def judge(
         return _stop("unknown_model", cause, endpoint)
     if status not in (400, 422):
         return _stop("redirected" if 300 <= status < 400 else "request_failed", cause, endpoint)
+    if endpoint.provider in ("openai", "litellm_proxy") and MOVED_THINKING.search(evidence):
+        fix = f"The gateway reorders Claude's thinking. Fork with model: anthropic/{endpoint.name} instead."
+        return Stop("request_failed", f"{cause}\n{fix}")
     if BAD_PARAMETER.search(evidence):
         return _stop("bad_parameter", cause, endpoint)
     return Reply(rejected="unexplained", receipt={"cost_usd": 0.0, "error": cause})
