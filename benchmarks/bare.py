@@ -1,9 +1,12 @@
-"""The floor: each emulator, and litellm, with none of the harness around them."""
+"""Times each emulator, litellm and a plain POST with none of the harness around them."""
 
 import io
+import json
 import time
 from collections.abc import Sequence
 from typing import Any
+
+import httpx
 
 from harness.backends.hosted.endpoint import load_litellm
 from harness.consoles import gameboy, gba
@@ -16,6 +19,7 @@ Steps = list[tuple[int, str | None]]  # frames, of which the last is drawn, and 
 
 
 def steps_of(run: Run) -> tuple[Cartridge, Steps]:
+    """Replay a run, and return its cartridge and every step that the emulator was told to take."""
     replay = Replay(run, run.config())
     steps: Steps = []
     advance = replay.loop.console.run
@@ -32,11 +36,12 @@ def steps_of(run: Run) -> tuple[Cartridge, Steps]:
 
 
 def drawing_every_frame(steps: Steps) -> Steps:
-    """The harness has PyBoy draw only the frames that it looks at. mGBA always draws them all."""
+    """Return the steps a frame at a time. The harness has PyBoy draw only the frames that it looks at."""
     return [(1, held) for frames, held in steps for _ in range(frames)]
 
 
 def emulator_seconds(cartridge: Cartridge, steps: Steps) -> float:
+    """Return the time that the bare emulator takes for these steps."""
     return _mgba(cartridge, steps) if cartridge.console == "gba" else _pyboy(cartridge, steps)
 
 
@@ -73,6 +78,7 @@ def _mgba(cartridge: Cartridge, steps: Steps) -> float:
 
 
 def litellm_seconds(model: str, bodies: Sequence[dict[str, Any]]) -> float:
+    """Return the time that litellm takes to send these requests with its own HTTP client."""
     litellm = load_litellm()
     litellm.client_session = None  # the harness's own HTTP client
     litellm.in_memory_llm_clients_cache.flush_cache()
@@ -80,3 +86,13 @@ def litellm_seconds(model: str, bodies: Sequence[dict[str, Any]]) -> float:
     for body in bodies:
         litellm.completion(model=model, messages=body["messages"], tools=body["tools"], max_retries=0)
     return time.perf_counter() - started
+
+
+def post_seconds(url: str, bodies: Sequence[dict[str, Any]]) -> float:
+    """Return the time to post these requests, already encoded, and to parse the replies."""
+    contents = [json.dumps(body).encode() for body in bodies]
+    with httpx.Client(trust_env=False) as client:
+        started = time.perf_counter()
+        for content in contents:
+            client.post(url, content=content).json()
+        return time.perf_counter() - started

@@ -1,4 +1,4 @@
-"""Where a turn's time goes when it holds one press, and so the emulator does least."""
+"""Measures where a turn's time goes when it holds one press, and so the emulator does least."""
 
 import os
 import time
@@ -22,6 +22,7 @@ from harness.session.start import new_run
 
 
 def figures(folder: Path) -> Iterator[Figure]:
+    """Yield the time that each part of a turn takes, the longest first."""
     parts = {
         "litellm": (load_litellm(), "completion"),
         "the emulator": (GameBoy, "run"),

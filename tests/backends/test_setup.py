@@ -181,3 +181,10 @@ def test_a_bundled_config_leaves_the_game_and_the_protocol_open(path, monkeypatc
     config = load_config(path, {})
     assert (config.protocol, config.rom) == (None, None)
     assert config.api_base is None or config.api_base.startswith("http://127.0.0.1:")
+
+
+@pytest.mark.parametrize("wire", ["anthropic", "ollama"])
+def test_an_api_base_may_end_in_v1_where_the_route_has_its_own_prefix(serve, wire):
+    server = serve(wire)
+    ToyRun({"model": server.model, "api_base": f"{server.url}/v1"}).ask()
+    assert server.requests[0].path == server.wire.route

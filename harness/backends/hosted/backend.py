@@ -153,9 +153,11 @@ class HostedBackend:
 
     def _read_answer(self, request: Request, answer: Any, exchange: Exchange) -> Reply | Transient:
         """Return the reply that litellm's `answer` holds, checked and repaired, with its receipt."""
+        reading = answer.model_dump(
+            include={"choices"} if exchange.body else None, exclude_none=True, warnings=False
+        )
         # Keys are hidden first, or a later cut could leave half of one.
-        reading = self._secrets.hide_in(answer.model_dump(exclude_none=True, warnings=False), keep_words=True)
-        body = self._secrets.hide_in(exchange.body, keep_words=True)
+        reading, body = self._secrets.hide_in([reading, exchange.body], keep_words=True)
         message = dig(reading, "choices", 0, "message") or {}
         # Where litellm has a client of its own for a provider, it also knows what that one takes back.
         reply, made = read_reply(self.endpoint, message, None if exchange.via_litellm else body, request.turn)
@@ -177,7 +179,7 @@ class HostedBackend:
         if written := fix_tool_names(reply, request.tools):
             receipt["written_names"] = written
         reordered = self.translator.alternates_roles and _has_tool_results(request)
-        made |= {ROLE_ORDER: reordered, STREAM_USAGE: self._streams_for_usage, TOOL_NAME: written}
+        made |= {ROLE_ORDER: reordered, STREAM_USAGE: self._streams_for_usage, TOOL_NAME: bool(written)}
         if repairs := [repair for repair in made if made[repair]]:
             receipt["repairs"] = repairs
         reply.receipt = dict(receipt)

@@ -149,12 +149,12 @@ def find_endpoint(config: Config, secrets: Secrets, *, need_key: bool = True) ->
     # Only on this route do OpenAI's models keep their reasoning from turn to turn.
     if provider == "openai" and _is_own_host(provider, base) and not name.startswith("responses/"):
         name = f"responses/{name}"
-    if base and provider == OLLAMA:
-        base = base.removesuffix("/v1")
     query = ""
     if base and provider in PROVIDERS:
         base, _, query = base.partition("?")
         base = _without_route(base)
+    if base and provider in ("anthropic", OLLAMA):  # litellm adds the whole route for these
+        base = base.removesuffix("/v1")
     return Endpoint(provider, name, base, key, key_source, query, base_source)
 
 

@@ -29,7 +29,9 @@ def split_thinking(text: str) -> tuple[str, str]:
 
     A chat template may write the opening tag itself, and max_tokens may come before the closing one.
     """
-    thoughts, answer, start, is_open = [], [], 0, False
+    thoughts: list[str] = []
+    answer: list[str] = []
+    start, is_open = 0, False
     for tag in THINKING_TAG.finditer(text):
         closes = any(tag.groups())
         (thoughts if closes or is_open else answer).append(text[start : tag.start()])
