@@ -56,6 +56,7 @@ function line(follower, { text, channel, tags, turns, spans }) {
 }
 
 function list(title, follower, lines) {
+  const notebookFirst = lines.toSorted((a, b) => (b.channel === "notes") - (a.channel === "notes"));
   const count =
     lines.length > MOST_LINES ? `the first ${MOST_LINES} of ${number(lines.length)}` : lines.length;
   return h(
@@ -63,7 +64,7 @@ function list(title, follower, lines) {
     h("h3", title, " ", h("span.muted", `${follower.run.name}: ${count || "none"}`)),
     h(
       "div.scroll",
-      lines.slice(0, MOST_LINES).map((each) => line(follower, each)),
+      notebookFirst.slice(0, MOST_LINES).map((each) => line(follower, each)),
     ),
   );
 }
