@@ -24,7 +24,7 @@ from harness.session.replay import Given
 INDEX, BOARD = "index.html", "leaderboard.json"
 CHECKED = (
     "Every run was replayed, and its screens, score and costs agree with its log. "
-    "Which model played is the entrant's word: a replay cannot show that."
+    "Which model played, and at what prices, is the entrant's word: a replay cannot show that."
 )
 
 
@@ -73,10 +73,10 @@ def _write_site(board: Json, arms: list[Arm], folder: Path, on_progress: ShowPro
         own = folder / f"entry-{standing['number']}"
         write(own / INDEX, "entry.html", standing=standing)
         for number, run in enumerate(arm.runs, 1):
-            write_page(run.run, range(1, run.turns + 1), own / f"run-{number}.html")
+            write_page(run.run, range(1, run.turns + 1), own / f"run-{number}.html", home=INDEX)
     runs = [run for standing in board["standings"] for run in standing["played"]]
     group = board["event"] | {"arms": board["standings"], "runs": runs, "sweep": []}
-    progress = OUTCOMES[group["outcome"] if group["outcome"] in GROWING else "milestones"].title
+    progress = OUTCOMES[group["outcome"] if group["outcome"] in GROWING else "milestones"].title + " so far"
     plots = board_plots(group, progress) if arms else None
     write(folder / INDEX, INDEX, group=group, plots=plots, remarks=remarks(board), gap=_gap)
 

@@ -1,13 +1,12 @@
 """Sorts comparable runs into arms. The runs of an arm share a player, a protocol and every other setting."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import TypeVar
 
-from harness.backends.identity import server_of
+from harness.backends.identity import same_model, server_of, snapshot_date
 from harness.lab.reports.design import ABSENT, PLAYER, PROTOCOL, STALL, Cell, Level, cell_of, number_in
 from harness.lab.reports.records import RunRecord
 from harness.protocols import UNFROZEN
@@ -15,10 +14,6 @@ from harness.runlog.conversation import digest
 from harness.runlog.run import Player, Run
 
 Item = TypeVar("Item")
-# Providers serve one model under names with these endings: gpt-x-2026-01-31, x@20260131, x-latest.
-DATED_ALIAS = re.compile(r"([-@_:](20\d\d-?(0[1-9]|1[0-2])-?[0-3]\d|latest|preview))+$")
-# These endings, as in x-0613 and x-001, also number checkpoints. They count only after the name asked for.
-SHORT_ALIAS = re.compile(r"([-@_:]((0[1-9]|1[0-2])-?[0-3]\d|0\d\d|latest|preview))+$")
 
 
 @dataclass
@@ -167,18 +162,22 @@ def _by_served_model(records: list[RunRecord]) -> dict[str, list[RunRecord]]:
     A local server answers to any name, so only the name that it reports can tell two models apart.
     """
     found: dict[str, list[RunRecord]] = defaultdict(list)
+    names = sorted({name for record in records for name in record.summary["served_models"]})
     for record in records:
-        asked = DATED_ALIAS.sub("", record.player.name.lower()).rpartition("/")[2]
-        undated = {DATED_ALIAS.sub("", name.lower()) for name in record.summary["served_models"]}
-        served = {asked if _is_alias(name.rpartition("/")[2], asked) else name for name in undated}
+        served = {_usual_name(name, names) for name in record.summary["served_models"]}
         found["" if "api_base" in record.sweep else " and ".join(sorted(served))].append(record)
     if len(found) == 2 and "" in found:  # runs that never had a reply belong to the one model that answered
         return {"": records}
     return found
 
 
-def _is_alias(served: str, asked: str) -> bool:
-    return asked in (served, SHORT_ALIAS.sub("", served))
+def _usual_name(served: str, names: list[str]) -> str:
+    """Return the one of `names` that stands for this served model. An alias goes by its only dated form."""
+    if served.startswith("/") or PureWindowsPath(served).drive:  # two folders may each hold a model.gguf
+        return served
+    same = [name for name in names if same_model(served, name)]
+    dated = [name for name in same if snapshot_date(name)]
+    return served if len(set(map(snapshot_date, dated))) > 1 else (dated or same)[0]
 
 
 def _own_params(record: RunRecord, records: Sequence[RunRecord]) -> list[str]:

@@ -195,7 +195,7 @@ def _outcome(group: Json) -> Axes:
     rule = axes.axhline if is_sweep else axes.axvline
     rule(0, color="#888888", linewidth=0.8, zorder=1)
     if limit := {"turns": group["cap"], "recall": outcome.scale}.get(outcome.name):
-        rule(limit, color="#888888", linestyle=":", zorder=1)
+        rule(limit, color="#bbbbbb", linewidth=0.8, zorder=1)
     return axes
 
 
@@ -271,8 +271,8 @@ def _against_cost(group: Json) -> Axes:
     for name, dashes in zip(reference_names(group), itertools.cycle(DASHES)):
         value = scale * group["arms"][0]["references"][name]
         axes.axhline(value, color=REFERENCE, linestyle=dashes, linewidth=1)
-        label = f"{one_line(name, 40)} (scripted)"
-        axes.text(0.01, value, label, transform=axes.get_yaxis_transform(), color=REFERENCE, va="bottom")
+        label, edge = f"{one_line(name, 40)} (scripted)", axes.get_yaxis_transform()
+        axes.annotate(label, (0, value), (4, 3), edge, "offset points", color=REFERENCE)
     axes.set_ylabel(_outcome_label(group))
     axes.set_xlim(0, axes.get_xlim()[1] * 1.05)
     return axes

@@ -102,7 +102,7 @@ class RunRecord:
         self._referee_hashes = [game["source"]["sha256"]] if game and "source" in game else []
         playing, summary = run.is_playing(), Summary(run)
         check = FailureCheck(self.manifest.get("scenario"))
-        writings = list(writings_in(self._add(event, check) for _, event in summary.read_on()))
+        writings = list(writings_in((self._add(event, check) for _, event in summary.read_on()), run))
         self.score = summary.score = rescored[1] if rescored else summary.score
         self.summary: Json = summary.as_json(playing=playing) | {"verified": bool(game and game["verified"])}
         self.summary |= {key: empty for key, empty in NONE_SEEN.items() if key in run.unknown}

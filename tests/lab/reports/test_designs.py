@@ -120,8 +120,8 @@ def test_runs_under_different_stall_caps_are_other_arms(vharness):
         (["/models/a/model.gguf", "/models/b/model.gguf"], 2),
         (["qwen3-vl-8b", "qwen3-vl-32b"], 2),
         (["checkpoint-1000", "checkpoint-1200", "lora-001", "lora-002"], 4),
-        (["other-2026-01-31", "other-20260301"], 1),
-        (["local", "local-2026-01-31", "openai/local@20260131", "local-0613"], 1),
+        (["other", "other-2026-01-31", "other-20260301"], 3),
+        (["local", "local-2026-01-31", "openai/local@20260131", "local-latest"], 1),
     ],
 )
 def test_the_served_model_is_the_player(vharness, served, arms):
