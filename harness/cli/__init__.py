@@ -12,28 +12,35 @@ from harness.errors import HarnessError, suggest
 from harness.text import printable
 
 # Each command's module, and its line in `vharness --help`, which therefore imports none of them.
-COMMANDS = {
-    "run": ("play", "Play a new run."),
-    "check": ("play", "Try the model and the cartridge before a long run."),
-    "resume": ("play", "Go on with a run that stopped, for whatever reason."),
-    "fork": ("play", "Start a new run from a turn of another."),
-    "runs": ("read", "List the runs in logs/, or in other folders."),
-    "show": ("read", "Sum up one run: turns, tokens, cost, milestones and its stop."),
-    "view": ("share", "Watch runs in a browser, live or afterwards."),
-    "notes": ("notes", "Read, compare and trace the model's notebook and handoffs."),
-    "export": ("share", "Write a run as a web page, a GIF, an MP4, a table or a folder."),
-    "leaderboard": ("report", "Replay the entries to an event, rank them, and write a web site."),
-    "import": ("share", "Make a run folder from somebody else's run, or from its notes."),
-    "memory": ("memory", "Check a run's notebook and handoffs against the truth."),
-    "protocol": ("protocol", "List, compare, freeze, tag and verify protocols."),
-    "report": ("report", "Compare runs, in tables and on a page with plots."),
-    "score": ("read", "List the milestones that a run reached, and when."),
-    "stalls": ("read", "Find where runs got stuck."),
-    "suite": ("suites", "Play every model under every protocol on every seed, and report."),
-    "swarm": ("suites", "Set a swarm of rule-based explorers on one game."),
-    "verify": ("verify", "Replay a run, and compare it with its log."),
-    "whatif": ("suites", "Measure what a line of memory is worth."),
+GROUPS = {
+    "Playing": {
+        "run": ("play", "Play a new run."),
+        "check": ("play", "Try the model and the cartridge before a long run."),
+        "resume": ("play", "Go on with a run that stopped, for whatever reason."),
+        "fork": ("play", "Start a new run from a turn of another."),
+        "protocol": ("protocol", "List, compare, freeze, tag and verify protocols."),
+    },
+    "Reading": {
+        "runs": ("read", "List the runs in logs/, or in other folders."),
+        "show": ("read", "Sum up one run: turns, tokens, cost, milestones and its stop."),
+        "view": ("share", "Watch runs in a browser, live or afterwards."),
+        "notes": ("notes", "Read, compare and trace the model's notebook and handoffs."),
+        "score": ("read", "List the milestones that a run reached, and when."),
+        "stalls": ("read", "Find where runs got stuck."),
+        "memory": ("memory", "Check a run's notebook and handoffs against the truth."),
+        "export": ("share", "Write a run as a web page, a video, a table, a folder or a zip."),
+        "import": ("share", "Make a run folder from somebody else's run, or from its notes."),
+    },
+    "Comparing": {
+        "suite": ("suites", "Play every model under every protocol on every seed, and report."),
+        "report": ("report", "Compare runs, in tables and on a page with plots."),
+        "whatif": ("suites", "Measure what a line of memory is worth."),
+        "verify": ("verify", "Replay runs, and check their logs, scores and labels."),
+        "leaderboard": ("report", "Replay the entries to an event, rank them, and write a web site."),
+        "swarm": ("suites", "Set a swarm of rule-based explorers on one game."),
+    },
 }
+COMMANDS = {name: module for group in GROUPS.values() for name, (module, _) in group.items()}
 
 
 class Commands(click.Group):
@@ -43,13 +50,14 @@ class Commands(click.Group):
         return list(COMMANDS)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+        for title, group in GROUPS.items():
+            with formatter.section(title):
+                formatter.write_dl([(f"{name:11}", summary) for name, (_, summary) in group.items()])
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         if cmd_name not in COMMANDS:
             ctx.fail(f"There is no command {printable(cmd_name)}. {suggest(cmd_name, COMMANDS)}")
-        module = import_module(f"{__name__}.{COMMANDS[cmd_name][0]}")
+        module = import_module(f"{__name__}.{COMMANDS[cmd_name]}")
         command: click.Command = getattr(module, f"{cmd_name}_command")
         return command
 
