@@ -262,7 +262,7 @@ def test_the_request_is_not_changed(connect, wire):
 
 def test_each_picture_is_encoded_once_and_few_are_kept(connect, monkeypatch):
     encoded, encode = [], outgoing.encode_png
-    monkeypatch.setattr(outgoing, "encode_png", lambda image: encoded.append(image) or encode(image))
+    monkeypatch.setattr(outgoing, "encode_png", lambda *given: encoded.append(given) or encode(*given))
     monkeypatch.setattr(outgoing, "SPARE_PICTURES", 0)
     _, run = connect("openai", rules={"handoff_every": 4})
     run.play(5)

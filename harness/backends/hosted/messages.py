@@ -266,7 +266,7 @@ class Translator:
             return {"type": "text", "text": part["text"]}
         key = (part["frame"], part["scale"])
         if key not in self.pictures:
-            png = encode_png(request.picture(part))
+            png = encode_png(request.picture({**part, "scale": 1}), part["scale"])
             self.pictures[key] = f"data:image/png;base64,{b64encode(png).decode()}"
         self.pictures.move_to_end(key)
         return {"type": "image_url", "image_url": {"url": self.pictures[key]}}
