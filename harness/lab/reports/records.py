@@ -220,7 +220,7 @@ class RunRecord:
             referee = " ".join([game["name"], ".".join(map(str, game["version"])), *sources])
         is_running = manifest["rom"].get("has_clock") and manifest["config"].get("clock") == "running"
         conditions = {
-            "game": manifest["rom"]["identity"] or f"unknown, of {self.run.name}",  # an imported run
+            "game": manifest["rom"]["identity"] or f"unknown, of {self.folder}",  # an imported run
             "start": manifest["start"].get("sha256") or manifest["start"]["kind"],
             "emulator": manifest["versions"]["emulator"] or "an unknown emulator",
             "referee": referee,

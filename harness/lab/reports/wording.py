@@ -135,7 +135,7 @@ def not_pooled(group: Json, groups: list[Json]) -> list[str]:
         titles = {group["title"], other["title"]}
         if len(titles) == 2 and all(title.startswith("Scenario ") for title in titles):
             return []
-        return [key for key in mine if mine[key] != other["conditions"][key]]
+        return [key for key in mine if mine[key] != other["conditions"].get(key, mine[key])]
 
     for others in grouped(filter(other_conditions, groups), other_conditions):
         keys, theirs = other_conditions(others[0]), others[0]["conditions"]
@@ -170,20 +170,17 @@ def left_out(arm: Arm, apart: list[Json]) -> str:
 def ended_early(runs: list[RunRecord], measure: Measure) -> list[str]:
     """Return cautions on how the outcome counts the runs that stopped before the cap."""
     outcome, milestone, cap = measure
-    cautions, stalled = [], [run for run in runs if run.stalled]
+    cautions = []
     if outcome.name in ("turns", "dollars"):
-        stalled = [run for run in stalled if milestone not in run.reached]
+        runs = [run for run in runs if milestone not in run.reached]
         how = f" short of {milestone}. Such a run counts as never arriving"
     else:
         how = ". Such a run counts with what it had by then"
-    if stalled:
-        cautions.append(f"max_stall stopped {counted(len(stalled), 'run')}{how}.")
+    if stalled := sum(run.stalled for run in runs):
+        cautions.append(f"max_stall stopped {counted(stalled, 'run')}{how}.")
     at_goal = sum(run.summary["stop_reason"] == "goal" and run.turns < cap for run in runs)
     if at_goal and (outcome.name == "explored" or runs[0].is_rescored):
-        cautions.append(
-            f"{counted(at_goal, 'run')} ended before turn {cap:,}, at the goal of the referee that watched "
-            "the play. Such a run counts with what it had by then."
-        )
+        cautions.append(f"The goal that they were played to stopped {counted(at_goal, 'run')}{how}.")
     values = (measure.of(run) for run in runs if run.turns < cap)
     if outcome.name == "survival" and (intact := sum(not value.complete for value in values if value)):
         cautions.append(

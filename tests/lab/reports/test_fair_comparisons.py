@@ -110,8 +110,9 @@ def test_the_page_says_at_the_top_why_an_arm_is_missing_and_what_a_verdict_needs
 def test_recall_comes_with_its_unreached_questions_and_the_scribes(vharness):
     play_ledger(vharness, "bounded", 3)
     play_ledger(vharness, "unbounded", 3, "blank-page-v1")
-    bounded, unbounded = vharness.json("report", "logs")["groups"]
-    assert "kind of memory (bounded here, unbounded there)" in bounded["not_pooled"][0]
+    write_run("errand", cap=1)
+    _, bounded, unbounded = vharness.json("report", "logs")["groups"]
+    assert "kind of memory (bounded here, unbounded there)" in bounded["not_pooled"][1]
     assert bounded["comparisons"] == unbounded["comparisons"] == []
     (arm,), (run,) = bounded["arms"], bounded["runs"]
     assert run["unreached"] == arm["recall"]["questions"] > 30
