@@ -13,14 +13,14 @@ from benchmarks import planting
 from benchmarks.planting import GOALS, LESSONS, Plant
 from harness.lab.notes.history import Version, writings
 from harness.lab.notes.losses import Finding, find_losses
-from tests.lab.importers.real_runs import HAVE_REAL_RUNS, WHERE, real_run
+from tests.lab.importers.real_runs import HAVE_REAL_RUNS, WHERE, real_run, real_summaries
 
 FIRST = 3
 NO_LOSS = "A lesson moved to the handoffs, which is no loss"
 
 
 def plants(name: str, real: list[Version]) -> Iterator[tuple[str, str, Plant]]:
-    """Each with its row in the table, and the pattern that it should be found as."""
+    """Yield each planted loss with its row in the table, and the pattern that it should be found as."""
     kinds = {
         "A lesson, back in its own earlier wording": planting.relearned,
         "A lesson, back as the model next wrote it": planting.reworded,
@@ -45,7 +45,10 @@ def is_about(finding: Finding, plant: Plant) -> bool:
 def main() -> None:
     with TemporaryDirectory() as scratch:
         runs = {name: writings(real_run(name, Path(scratch))) for name in LESSONS}
-    print("# Notes and handoffs")
+        others = [real_run("ledger-bounded", Path(scratch)), *real_summaries(Path(scratch))]
+        for run in others:
+            print(f"{run.folder.name}: {len(find_losses(writings(run)))} findings")
+    print("\n# Notes and handoffs")
     measure(runs)
     print("\n# Notes alone, as a folder or a git history has them")
     measure({name: [each for each in run if each.channel == "notes"] for name, run in runs.items()})

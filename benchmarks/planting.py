@@ -79,7 +79,7 @@ def _next_notes(writings: list[Version], start: int) -> int | None:
 
 
 def _lapses(writings: list[Version], pattern: str) -> Iterator[tuple[int, int, str, list[Version]]]:
-    """The lesson taken out of a stretch: where that starts and ends, its last wording, and the writings."""
+    """Take the lesson out of stretches, and yield each one's start and end, last wording and writings."""
     clause = _clause(pattern)
     having = [i for i, writing in enumerate(writings) if clause.search(writing.text)]
     noted = next(i for i in having if writings[i].channel == "notes")
@@ -96,21 +96,21 @@ def _lapses(writings: list[Version], pattern: str) -> Iterator[tuple[int, int, s
 
 
 def relearned(writings: list[Version], pattern: str) -> Iterator[Plant]:
-    """It comes back in its own earlier wording."""
+    """Plant a lesson that comes back in its own earlier wording."""
     for start, end, wording, planted in _lapses(writings, pattern):
         planted[end] = _with(planted[end]._replace(text=_clause(pattern).sub("", planted[end].text)), wording)
         yield Plant(planted, pattern, writings[start].turn, writings[end].turn)
 
 
 def reworded(writings: list[Version], pattern: str) -> Iterator[Plant]:
-    """It comes back as the model next wrote it, if it ever did."""
+    """Plant a lesson that comes back as the model next wrote it, if it ever did."""
     for start, end, _, planted in _lapses(writings, pattern):
         if later := [writing for writing in writings[end:] if re.search(pattern, writing.text, re.I)]:
             yield Plant(planted, pattern, writings[start].turn, later[0].turn)
 
 
 def moved(writings: list[Version], pattern: str) -> Iterator[Plant]:
-    """No loss: while it is out of the notes, every handoff has it."""
+    """Plant no loss: while the lesson is out of the notes, every handoff has it."""
     for start, end, wording, planted in _lapses(writings, pattern):
         if any(writing.channel == "handoff" for writing in writings[start:end]):
             for i in range(start, end + 1):
@@ -130,7 +130,7 @@ def revived(writings: list[Version], pattern: str, met_in: str) -> Iterator[Plan
 
 
 def wiped(writings: list[Version]) -> Iterator[Plant]:
-    """A rewrite to nothing, or to its last sentence, as if the notebook were added to."""
+    """Plant a rewrite to nothing, or to its last sentence, as if the notebook were added to."""
     notes = [i for i, writing in enumerate(writings) if writing.channel == "notes"]
     for i in (notes[len(notes) * quarter // 4] for quarter in (1, 2, 3)):
         for text in ("", re.split(r"[.;]\s", writings[i].text.strip())[-1]):

@@ -1,5 +1,6 @@
 """Follows what a run's memory held: its sections, its tagged lines and the lines that lasted longest."""
 
+import re
 from collections.abc import Callable, Iterable
 from typing import get_args
 
@@ -8,6 +9,7 @@ from harness.lab.notes.vocabulary import BULLET, confidence_tags, is_title, sect
 from harness.runlog.records import Json
 
 LONGEST_LINES = 10  # for each channel
+PARAGRAPH = 300  # a line of more characters than this is followed sentence by sentence
 
 
 def contents_of(writings: list[Version], last_turn: int) -> Json:
@@ -23,13 +25,11 @@ def contents_of(writings: list[Version], last_turn: int) -> Json:
 
 
 def _lines(text: str) -> Iterable[str]:
-    """Return the lines that say something, without their bullets. A heading counts only if it is tagged."""
-    lines = (BULLET.sub("", line).strip() for line in text.split("\n") if not line.startswith("```"))
-    return (
-        line
-        for line in lines
-        if any(map(str.isalnum, line)) and (not is_title(line) or confidence_tags(line))
-    )
+    """Yield the lines that say something, without their bullets. A heading counts only if it is tagged."""
+    for written in text.split("\n"):
+        line = BULLET.sub("", written).strip()
+        if re.search(r"^(?!```).*[^\W_]", line) and (not is_title(line) or confidence_tags(line)):
+            yield from re.split(r"(?<=[.!]) +|(?<=。)(?=.)", line) if len(line) > PARAGRAPH else [line]
 
 
 def _stays(writings: list[Version], parts_of: Callable[[str], Iterable[str]], last_turn: int) -> list[Json]:

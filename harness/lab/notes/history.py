@@ -47,12 +47,12 @@ class Version(NamedTuple):
         return {**which, "turn": self.turn, "time": self.time, "chars": len(self.text), "tokens": self.tokens}
 
 
-def writings_in(events: Iterable[Event], run: Run | None = None) -> Iterator[Version]:
+def writings_in(events: Iterable[Event], run: Run) -> Iterator[Version]:
     """Yield the notebook versions and handoffs among these events of a run, in the order written."""
     return (writing for _, writing in _with_writings(run, events) if writing)
 
 
-def _with_writings(run: Run | None, events: Iterable[Event]) -> Iterator[tuple[Event, Version | None]]:
+def _with_writings(run: Run, events: Iterable[Event]) -> Iterator[tuple[Event, Version | None]]:
     """Yield each event with the notebook version or handoff that it logged, if any."""
     numbers = count(1)
     for event in events:
@@ -64,10 +64,10 @@ def _with_writings(run: Run | None, events: Iterable[Event]) -> Iterator[tuple[E
             yield event, Version.of(event) if event["type"] == "notes" else None
 
 
-def _handoff(run: Run | None, number: int, event: Event, text: str) -> Version:
+def _handoff(run: Run, number: int, event: Event, text: str) -> Version:
     from harness.tokens import tokenizer_for  # reading the notebook alone does not load the root files
 
-    tokens = tokenizer_for(run.manifest["protocol"]["mapping"] if run else {}).count(text)
+    tokens = tokenizer_for(run.manifest["protocol"]["mapping"]).count(text)
     return Version(number, event["turn"], event["time"], text, tokens, "handoff")
 
 
@@ -154,9 +154,11 @@ def notes_log(run: Run) -> list[Json]:
 
     Lines added, changed and dropped are counted against the previous writing of the same channel.
     """
+    from harness.runlog.summary import notebook_tools
+
     previous, tools = (
         {"notes": "", "handoff": ""},
-        {tool["name"] for tool in run.manifest["tools"]} - {"press_buttons", "navigate_to"},
+        notebook_tools(run),
     )
     entries = []
     for event, writing in _with_writings(run, run.events("start", "notes", "result", "handoff")):

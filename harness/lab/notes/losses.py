@@ -7,12 +7,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
 from typing import Literal, NamedTuple, get_args
 
 from harness.lab.notes.diff import folded
 from harness.lab.notes.history import Channel, Version
-from harness.lab.notes.statements import Statement, Words, statements_of, words_of
+from harness.lab.notes.statements import Role, Statement, Words, statements_of, words_of
 
 Pattern = Literal["wiped", "revived", "relearned"]  # the most serious first
 
@@ -21,9 +20,11 @@ LEAST_LESSON_WORDS = 3
 LEAST_AWAY = 2  # a lesson that is missing from a single writing was only skipped
 MOST_LEFT = 0.25  # a wipe leaves at most this share of the text
 LOOK_AHEAD = 10  # how many writings are searched for a wiped notebook coming back
-# A game asks for these again and again. An article marks an opponent as one of many: "defeat the Rattata".
+# A game asks for travel and these chores again and again.
+# An article marks an opponent as one of many: "defeat the Rattata".
 _CHORE = re.compile(
-    r"\b(?:heal|buy|train\b|grind|level|sav|exit|leav|enter|dialog|menu|wild|battle|fight"
+    r"^\W*(?:then )?(?:head|continue|explore|reach|walk|move|navigate|north|south|east|west)\b"
+    r"|\b(?:heal|buy|train\b|grind|level|sav|exit|leav|enter|dialog|menu|wild|battle|fight"
     r"|(?:beat|defeat)\w* (?:an?|the|this)\b)|治疗|[回恢]复|补给|[购买]|练级|存档|离开|进入|对话|野生|战斗",
     re.ASCII,
 )
@@ -96,10 +97,10 @@ def _keeps(later: Statement, earlier: Statement) -> bool:
     return 2 * len(later.sentence_words & earlier.words) > len(earlier.words)
 
 
-def _marks_done(record: Statement, goal: Statement) -> bool:
-    """Return True if a statement marks this goal done. One word in common needs a very short statement."""
-    shared = len(record.words & goal.words)
-    return _is_record_of(record, goal) and (shared > 1 or 2 * shared >= len(record.words))
+def _is_about(statement: Statement, subject: Statement) -> bool:
+    """Return True if a fair share of the statement's words are the subject's, so it is no passing mention."""
+    shared = len(statement.words & subject.words)
+    return len(statement.words) <= (3 * shared if shared > 1 else 2 * shared)
 
 
 def _is_record_of(record: Statement, subject: Statement) -> bool:
@@ -118,31 +119,42 @@ class _Tracer:
         self.standing: list[dict[Channel, int]] = []
         for index, writing in enumerate(writings):
             self.standing.append((self.standing[-1] if index else {}) | {writing.channel: index})
-        # For each word, the wordings so far that have it, with each place where one was written.
-        self.seen: dict[str, dict[Words, list[_Written]]] = defaultdict(dict)
+        # For each wording and role so far, where it was first written, and where last in each channel.
+        self.places: dict[tuple[Words, Role | None], dict[str, _Written]] = defaultdict(dict)
+        self.wordings: dict[tuple[str, Role], set[Words]] = defaultdict(set)  # by each of their words
         self.wild = words_of(" ".join(name for each in writings for name in _WILD.findall(each.text)))
 
     def findings(self) -> Iterator[Finding]:
         for index, statements in enumerate(self.statements):
             found, kept = [self._wiped(index)], set(self._replaced(index))
-            for new in (_Written(index, each) for each in statements if each not in kept):
-                earlier = self._earlier(new.statement.words)
-                goals = [old for old in earlier if old.statement.role == "goal"]
-                if new.statement.role == "goal":
-                    found.append(self._revived(new, goals) if goals else None)
-                elif earlier and not goals and "lesson" in {each.statement.role for each in (new, *earlier)}:
-                    found.append(self._relearned(new, earlier))
+            for new in statements:
+                if new not in kept and new.role != "done" and (earlier := self._earlier(new)):
+                    trace = self._revived if new.role == "goal" else self._relearned
+                    found.append(trace(_Written(index, new), earlier))
             yield from filter(None, found)
-            for each in statements:
-                for word in each.words:
-                    self.seen[word].setdefault(each.words, []).append(_Written(index, each))
+            for new in statements:
+                places = self.places[new.words, new.role]
+                places[self.writings[index].channel] = _Written(index, new)
+                places.setdefault("first", _Written(index, new))
+                if new.role:
+                    for word in new.words:
+                        self.wordings[word, new.role].add(new.words)
 
-    def _earlier(self, words: Words) -> list[_Written]:
-        """Return each place so far where nearly these words were written, oldest first."""
-        # A near wording lacks at most a third of the words, so it has one of the rarest third and one more.
-        rarest = sorted((self.seen[word] for word in words), key=len)[: len(words) // 3 + 1]
-        near = {other: each[other] for each in rarest for other in each if _is_nearly(other, words)}
-        return sorted(chain.from_iterable(near.values()), key=lambda old: (old.at, old.statement.text))
+    def _earlier(self, new: Statement) -> list[_Written]:
+        """Return where the same goal or lesson stood before, oldest first.
+
+        If only one of two statements is marked as a lesson, they must have the very same words.
+        """
+        same: list[tuple[Words, Role | None]] = [(new.words, None if new.role else "lesson")] * (
+            new.role != "goal"
+        )
+        if new.role:
+            # A near wording lacks at most a third of the words, so it has one of any third and one more.
+            rarest = sorted((self.wordings[word, new.role] for word in new.words), key=len)
+            candidates = set[Words]().union(*rarest[: len(rarest) // 3 + 1])
+            same += [(words, new.role) for words in candidates if _is_nearly(words, new.words)]
+        places = (place for key in same for place in self.places.get(key, {}).values())
+        return sorted(places, key=lambda old: (old.at, old.statement.text))
 
     def _previous(self, index: int) -> int | None:
         """Return the writing that this one replaced."""
@@ -151,12 +163,6 @@ class _Tracer:
     def _replaced(self, index: int) -> list[Statement]:
         return [] if (previous := self._previous(index)) is None else self.statements[previous]
 
-    def _memory(self, index: int) -> list[_Written]:
-        """Return the statements of both channels after a writing, with the newer writing's last."""
-        return [
-            _Written(at, each) for at in sorted(self.standing[index].values()) for each in self.statements[at]
-        ]
-
     def _follow(self, first: _Written, subject: Statement, end: int) -> tuple[_Written, int] | None:
         """Follow a statement through its rewordings, up to the writing `end`.
 
@@ -164,23 +170,30 @@ class _Tracer:
         """
         role = first.statement.role
         holds = _is_record_of if role == "done" else _keeps
-        last, last_held, gone = first, first.at, None
-        for index in range(first.at + 1, end + 1):
+        last, gone = first, None
+        held_in: set[int] = set()
+        for index in range(min(self.standing[first.at].values()), end + 1):
             wordings = {first.statement, subject, last.statement}
-            held = [
-                old for old in self._memory(index) if any(holds(old.statement, each) for each in wordings)
-            ]
-            gone = None if held else gone or index
-            last_held = max([last_held, *(old.at for old in held)])
-            if rewordings := [old for old in held if old.at == index and old.statement.role == role]:
-                last = max(rewordings, key=lambda old: len(old.statement.words & last.statement.words))
-        # If some other kind of sentence was the last with its words, it is not clear when it left.
-        return (last, gone) if gone and last.at == last_held else None
+            held = [new for new in self.statements[index] if any(holds(new, old) for old in wordings)]
+            held_in |= {index} if held else set()
+            if index > first.at:
+                gone = gone or index if held_in.isdisjoint(self.standing[index].values()) else None
+                reworded = (
+                    new for new in held if new.role == role and any(_is_about(new, old) for old in wordings)
+                )
+                last = next((_Written(index, new) for new in reworded), last)
+        # If a passing mention was the last to have its words, it is not clear when it left.
+        return (last, gone) if gone and last.at >= max(held_in, default=0) else None
 
     def _relearned(self, new: _Written, earlier: list[_Written]) -> Finding | None:
         """Return a finding if the lesson had left both the notebook and the handoff."""
+        if (
+            len(new.statement.words) < LEAST_LESSON_WORDS
+            or earlier[-1].at in self.standing[new.at - 1].values()
+        ):
+            return None
         lost = self._follow(earlier[-1], new.statement, new.at - 1)
-        if not lost or new.at - lost[1] < LEAST_AWAY or len(new.statement.words) < LEAST_LESSON_WORDS:
+        if not lost or new.at - lost[1] < LEAST_AWAY:
             return None
         # A lesson that leaves the notebook and is in the very next handoff has only moved.
         if self.writings[new.at].channel == "handoff" and (self._previous(new.at) or 0) < lost[1]:
@@ -200,7 +213,13 @@ class _Tracer:
         known = {each.words for each in self.statements[stood] if each.role == "done"}
         since = (_Written(at, each) for at in range(stood + 1, retired + 1) for each in self.statements[at])
         record = next(
-            (old for old in since if _marks_done(old.statement, goal) and old.statement.words not in known),
+            (
+                old
+                for old in since
+                if _is_record_of(old.statement, goal)
+                and _is_about(old.statement, goal)
+                and old.statement.words not in known
+            ),
             None,
         )
         if (
@@ -237,7 +256,11 @@ class _Tracer:
             return None
         following = self.writings[index + 1 : index + 2]
         handed_off = any((each.channel, each.turn) == ("handoff", writing.turn) for each in following)
-        held = [old.statement for old in self._memory(index) + self._memory(index + handed_off)]
+        held = [
+            each
+            for at in {*self.standing[index].values(), index + handed_off}
+            for each in self.statements[at]
+        ]
         if not (lost := [old for old in before if not any(_keeps(each, old) for each in held)]):
             return None
         finding = self._finding("wiped", self.writings[previous].text, previous, previous, index)

@@ -29,22 +29,24 @@ _WARNING = re.compile(
 )
 _INTENT = re.compile(r"^(?:\[ \]|(?:i |we )?(?:still )?(?:need|have) to\b|需要)")
 _DONE = re.compile(
-    rf"\[x\]|[{TICKS}☑]|\b(?:done|completed|complete\W*$|finished|got|received|obtained|fetched|delivered"
+    rf"\[x\]|[{TICKS}☑]|\b(?:done|completed|complete(?! \w)|finished|got|received|obtained|fetched|delivered"
     r"|gave|given|won|beaten|defeated|solved)\b|已?完成|已?交给|已?获得|已?得到|已?拿到|[到入]手|已?击败|已[交送取拿]",
     re.ASCII,
 )
-# A negation, a plan, a condition or a doubt records nothing.
-_UNSETTLED = re.compile(
-    r"\b(?:no|not|never|none|nothing|yet|\w+n't|cannot|without|almost|nearly|partly|partially|half|if|once"
-    r"|when|after|before|until|unless|will|would|should|must|may|might|needs?|be|being|get|try|ensure|check"
-    rf"|whether|seems?|appears?|{HEDGES})\b|\?|\[ \]|[未没不还待需要若后吗]|如果|可能",
+# A negation, a plan, a condition or a doubt records nothing. Some words do so only before the mark.
+_IN_DOUBT = rf"\b(?:if|once|when|until|unless|but|yet|{HEDGES})\b|\?|[若后吗]|如果|可能"
+_UNSETTLED_BEFORE = re.compile(
+    r"\b(?:no|not|never|none|nothing|\w+n't|cannot|without|almost|nearly|partly|partially|half|after|before|will"
+    r"|would|should|must|may|might|needs?|be|being|get|try|ensure|check|whether|seems?|appears?)\b"
+    rf"|\[ \]|[未没不还待需要]|{_IN_DOUBT}",
     re.ASCII,
 )
+_UNSETTLED_AFTER = re.compile(rf"^[ :=]*(?:no|not|none|nothing|false)\b|{_IN_DOUBT}", re.ASCII)
 _UNBRACKETED = r"(?![^(（]{0,200}[)）])"
 _SENTENCE_END = re.compile(
     rf"(?:[;；。！|]|(?<=？)|(?<!\b(?:mr|dr|mt|st|lt))(?<!\bprof)(?:[.!]|(?<=\?))\**\s){_UNBRACKETED}", re.I
 )
-_ITEM_END = re.compile(rf"(?:,\s|[，、]|→|->){_UNBRACKETED}")
+_ITEM_END = re.compile(rf"(?:,\s|[，、]){_UNBRACKETED}")
 LEAST_LIST_ITEMS = 3  # a sentence with a single comma is not a list
 
 _WORD = re.compile(rf"([{UNSPACED}]+)|\d+|[^\W\d_{UNSPACED}]+")
@@ -94,20 +96,27 @@ def _statements_in(line: str, filed: Role | None) -> tuple[Statement, ...]:
             elif found:  # at the start of a line, such a label is only the line's subject
                 filed = None
         items = _ITEM_END.split(body)
-        settled, sentence_words = not _UNSETTLED.search(_plain(body)), words_of(body)
+        settled, sentence_words = _is_settled(_plain(body)), words_of(body)
         for item in map(str.strip, items if len(items) >= LEAST_LIST_ITEMS else [body]):
             if words := words_of(item):
-                found.append(Statement(item, sentence, _role(item, filed, settled), words, sentence_words))
+                found.append(
+                    Statement(item, sentence, _role(_plain(item), filed, settled), words, sentence_words)
+                )
     return tuple(found)
 
 
+def _is_settled(sentence: str) -> bool:
+    """Return True if nothing in the sentence takes back a mark of being done."""
+    *before, after = _DONE.split(sentence)
+    return not (_UNSETTLED_BEFORE.search(" ".join(before or [after])) or _UNSETTLED_AFTER.search(after))
+
+
 def _role(item: str, filed: Role | None, settled: bool) -> Role | None:
-    plain = _plain(item)
-    if filed == "lesson" or (filed != "goal" and _WARNING.search(plain)):
-        return "lesson"
-    if settled and (filed == "done" or _DONE.search(plain)):
+    if settled and (filed == "done" or _DONE.search(item)):
         return "done"
-    return "goal" if filed == "goal" or _INTENT.search(plain) else None
+    if filed == "goal" or (filed != "lesson" and _INTENT.search(item)):
+        return "goal"
+    return "lesson" if filed == "lesson" or _WARNING.search(item) else None
 
 
 def _role_of_heading(name: str) -> Role | None:

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from harness.lab.importers.sources import import_runs
-from harness.runlog.run import Run
+from harness.runlog.run import Run, is_run
 from harness.runlog.stalls import StallDetector
 
 FIRERED, STUCK, ERRAND = "fable5-firered", "local-qwen3.6-stuck", "errand-checklist"
@@ -21,7 +21,14 @@ def unpacked(name, scratch):
 
 def real_run(name, scratch):
     source = unpacked(name, scratch)
-    return Run(source) if name == ERRAND else import_runs(source, scratch / name)[0]
+    return Run(source) if is_run(source) else import_runs(source, scratch / name)[0]
+
+
+def real_summaries(scratch):
+    """Import each day of the summaries in prose that Wingston published."""
+    archive = Path(os.environ["VHARNESS_TEST_DATA"]) / "notes" / "gemini-firered.tar.xz"
+    shutil.unpack_archive(archive, scratch / "summaries", filter="data")
+    return [import_runs(day, scratch / day.name)[0] for day in sorted((scratch / "summaries").iterdir())]
 
 
 def share_stalled(stalls, first, last):

@@ -11,6 +11,7 @@ from tests.lab.importers.real_runs import (
     STUCK,
     find_stalls,
     real_run,
+    real_summaries,
     share_stalled,
     stalls_without_referee,
 )
@@ -25,12 +26,12 @@ def test_firered(tmp_path):
     assert [summary[key] for key in ("turns", "notes_versions", "handoffs")] == [2000, 68, 100]
     assert (round(summary["cost_usd"], 2), summary["output_tokens"]) == (73.50, 513_061)
 
-    findings = trace_losses(run)["findings"]
-    assert len(findings) <= 10
-    assert {finding["pattern"] for finding in findings} == {"relearned"}
-    lost = {(finding["last_in"], finding["back_name"]): finding["text"] for finding in findings}
-    assert "ledges" in lost["h51", "v64"]
-    assert "gatehouse east/south" in lost["v39", "h62"]
+    [ledges] = trace_losses(run)["findings"]
+    assert (ledges["text"], ledges["turn"], ledges["back_name"]) == (
+        "Don't hop ledges carelessly.",
+        1060,
+        "v64",
+    )
 
     stalls = find_stalls(run)
     assert share_stalled(stalls, 850, 1100) >= 0.5
@@ -46,6 +47,11 @@ def test_the_stuck_run(tmp_path):
     stalls = find_stalls(run)
     assert share_stalled(stalls, 150, 3152) >= 0.8
     assert share_stalled(stalls, 1, 100) == 0
+
+
+def test_summaries_in_prose_give_no_findings(tmp_path):
+    traces = [trace_losses(run) for run in real_summaries(tmp_path)]
+    assert [(traced["versions"], traced["findings"]) for traced in traces] == [(99, []), (100, [])]
 
 
 def test_errand_is_clean_with_or_without_its_referee(tmp_path):

@@ -126,6 +126,45 @@ def test_stats_side_by_side(vharness, run, play):
     assert "Not a vision-only model" in vharness("notes", "stats", run, "tagged").stdout
 
 
+def test_stats_quote_what_memory_held_and_give_ratios(vharness, play):
+    play("plain", [FIRST, None, None, None, None, None])
+    play("busy", [FIRST, None, SECOND, FIRST, SECOND, None])
+    plain, busy = vharness.json("notes", "stats", "plain", "busy")
+
+    def spans(parts):
+        return {part["text"]: [(span["turn"], span["gone_turn"]) for span in part["spans"]] for part in parts}
+
+    assert spans(busy["sections"]) == {"Map": [(1, None)], "Ideas": [(3, 4), (5, None)]}
+    assert [(line["text"], line["tags"]) for line in busy["tagged_lines"]] == [
+        ("The lab is south (verified)", ["verified"]),
+        ("A ledge hides a path (not verified)", ["unverified"]),
+    ]
+    assert [(line["text"], line["turns"]) for line in busy["longest_lines"][:2]] == [
+        ("The lab is south (verified)", 5),
+        ("HP 20/20", 3),
+    ]
+    assert [plain["ratios"]["mean_sections"], busy["ratios"]["mean_sections"]] == [1, 1.5]
+    shown = vharness("notes", "stats", "plain", "busy").stdout
+    assert '"Ideas"  turns 3 to 4, 5 to the end' in shown
+    assert "4.00x" in shown
+    assert '"Ideas"' not in vharness("notes", "stats", "busy", "--top", 1).stdout
+
+
+def test_every_notebook_design_and_token_count_is_read(vharness, play):
+    from harness.tokens import tokenizer_for
+
+    Path("quick.yaml").write_text("extends: bounded-v2\nfixed_wait: 1\nnotebook: append\n")
+    calls = [
+        {"calls": [{"name": "append_notes", "arguments": {"text": text}}]} for text in ("one", "word " * 2000)
+    ]
+    play("run", [*calls, *[None] * 29])
+    log = vharness.json("notes", "log", "run")
+    assert [entry["kind"] for entry in log] == ["version", "refused", "handoff"]
+    assert vharness.json("notes", "stats", "run")[0]["refusals"] == 1
+    exact, rough = (tokenizer_for({"tokenizer": name}).count(log[2]["text"]) for name in ("o200k_base", None))
+    assert log[2]["tokens"] == exact != rough
+
+
 @pytest.mark.parametrize("yardstick", [None, "assisted"])
 def test_a_model_is_marked_only_if_it_reads_memory(vharness, play, yardstick):
     path = play("run", [FIRST]) / "run.json"
@@ -172,5 +211,11 @@ def test_sections_and_tags_as_models_write_them():
         "Tips",
     ]
     assert sections("Goal: north\n位置：真新镇\nsee http://x") == ["Goal", "位置"]
+    labelled = (
+        "PALLET = DEAD END (confirmed):\n- no exit\nROUTE 1 GEOMETRY (corrected this session):\n- Note: up"
+    )
+    assert (
+        sections(labelled) == sections(f"# Map\n{labelled}")[1:] == ["PALLET = DEAD END", "ROUTE 1 GEOMETRY"]
+    )
     tags = confidence_tags("[VERIFIED] a; unconfirmed b; 门在北边（未验证）; 已确认; 可能有洞; 不可能")
     assert tags == {"verified": 2, "unverified": 2, "guess": 1}

@@ -49,15 +49,37 @@ def findings(vharness, remembered):
     [
         (LESSON, "Lesson: do not cross the marsh bridge (dead end)"),
         ("沼泽的木桥是死路，不要过桥", "注意：沼泽木桥是死路，不要再过桥"),
-        ("El puente del pantano no lleva a ninguna parte",) * 2,
+        ("Tips: el puente del pantano no lleva a nada", "El puente del pantano no lleva a nada"),
     ],
 )
 def test_a_lesson_that_is_lost_and_learned_again(vharness, findings, lesson, again):
     [found] = findings(story([lesson], [], [again]))
-    assert (found["pattern"], found["kind"], found["revived"]) == ("relearned", "dropped", None)
+    assert (found["pattern"], found["revived"]) == ("relearned", None)
     assert (found["text"], found["back_text"]) == (lesson, again)
     assert (found["since_turn"], found["turn"], found["back_turn"]) == (1, 4, 7)
-    assert "Last in v3; gone with v4 (turn 4)." in vharness("notes", "trace", "run").stdout
+    assert "Last in v3; gone with v4 (turn 4)." in (shown := vharness("notes", "trace", "run")).stdout
+    assert "--reader" in shown.stderr.splitlines()[-1]
+
+
+def test_a_shortened_lesson_is_gone_only_when_its_last_wording_is(findings):
+    whole, short = "Don't hop ledges carelessly (one-way).", "Don't hop ledges carelessly."
+    [found] = findings(story([whole], [short], [], [whole]))
+    assert (found["text"], found["last_in"], found["turn"]) == (short, "v6", 7)
+
+
+@pytest.mark.parametrize(
+    ("first", "again"),
+    [
+        ("**Reporting Period:** Turns 30-39",) * 2,
+        ("**Date:** October 26, 2023",) * 2,
+        ("Currently blocked by a fence near the old mill",) * 2,
+        ("The east ladder on B1 is a dead end", "The west ladder on B1 is a dead end"),
+        ("The east ladder on B1 is a dead end", "The east ladder on B2 is a dead end"),
+        (LESSON, "Warning: the way over the swamp leads nowhere"),
+    ],
+)
+def test_fields_statuses_and_other_words_are_no_relearned_lessons(findings, first, again):
+    assert findings(story([first], [], [again])) == []
 
 
 def test_a_lesson_that_a_handoff_keeps_is_not_lost(findings):
@@ -76,32 +98,54 @@ def test_a_lesson_is_lost_when_the_handoff_drops_it_too(findings):
 
 
 @pytest.mark.parametrize(
-    ("goal", "deed", "again"),
+    ("goal", "deed", "shortened"),
     [
-        ("Goal: fetch the parcel", "Parcel delivered to Mabry", "Goal: fetch the parcel"),
-        ("目标：去商店取包裹", "包裹已交给博士", "下一步：回商店拿包裹"),
-        ("目标：去友好商店取包裹", "包裹已交给博士", "目标：去友好商店取包裹"),
-        ("Goal: choose a starter at the lab", "Got starter Emberkit", "Next: ask Elm and get my starter"),
-        ("- [ ] bring Mabry her parcel", "- [x] bring Mabry her parcel", "Mabry's parcel not delivered"),
+        ("Goal: take the map to MAYOR ELIN", "Errand for MAYOR ELIN DONE", "Errand done"),
+        ("Goal: take the map to MAYOR ELIN", "MAYOR ELIN has it ✓ (do not go back)", "Done: Elin"),
+        ("Goal: fetch the parcel", "Parcel delivered to Mabry", "Parcel delivered"),
+        ("Next: beat Edda", "EDDA DEFEATED", "Edda ✓"),
+        ("目标：去友好商店取包裹", "包裹已交给博士", "包裹已完成"),
+        ("- [ ] bring Mabry her parcel", "- [x] bring Mabry her parcel", "- [x] parcel"),
     ],
 )
-def test_a_finished_goal_that_returns(vharness, findings, goal, deed, again):
-    first = findings(story([goal], [deed], [], [again], []))[0]
-    assert (first["pattern"], first["kind"], first["turn"]) == ("revived", "dropped", 7)
-    assert deed.endswith(first["text"])
-    assert again.endswith(first["revived"]["text"])
-    assert [first["revived"][key] for key in ("retired_turn", "turn", "until_turn")] == [4, 10, 13]
-    assert "Set again in v10 (turn 10)." in vharness("notes", "trace", "run").stdout
+def test_a_goal_that_returns_after_its_record_was_shortened_and_dropped(
+    vharness, findings, goal, deed, shortened
+):
+    [found] = findings(story([goal], [deed], [shortened], [], [goal], []))
+    assert (found["pattern"], found["since_turn"], found["turn"]) == ("revived", 4, 10)
+    assert shortened.endswith(found["text"])
+    assert goal.endswith(found["revived"]["text"])
+    assert [found["revived"][key] for key in ("retired_turn", "turn", "until_turn")] == [4, 13, 16]
+    assert "Set again in v13 (turn 13)." in vharness("notes", "trace", "run").stdout
 
 
-def test_a_goal_that_returns_beside_its_record(findings):
-    [found] = findings(story(["Goal: beat Edda"], ["Edda beaten"], ["Edda beaten", "Goal: beat Edda"]))
-    assert (found["kind"], found["text"], found["since_turn"], found["turn"]) == (
-        "returned",
-        "beat Edda",
-        4,
-        7,
-    )
+def test_a_goal_that_is_copied_back_from_a_stale_handoff(findings):
+    goal = "Goal: take the map to MAYOR ELIN"
+    [found] = findings([*story([goal]), [goal], *story(["Errand for MAYOR ELIN DONE"], [goal])])
+    assert (found["name"], found["revived"]["name"]) == ("v7", "v7")
+
+
+@pytest.mark.parametrize(
+    ("goal", "between", "again"),
+    [
+        ("Goal: locate Pikachu", "Pikachu has not yet been located.", None),
+        ("Goal: fetch the parcel", "Parcel not delivered", None),
+        ("Goal: fetch the parcel", "Parcel delivered: no", None),
+        ("Goal: fetch the parcel", "Parcel delivered?", None),
+        ("Goal: fetch the parcel", "Once the parcel is delivered, rest", None),
+        ("Goal: fetch the parcel", "The parcel will be delivered", None),
+        ("目标：去商店取包裹", "包裹还没交给博士", None),
+        ("Goal: catch Pikachu", "Pikachu received heavy poison damage", None),
+        ("Goal: defeat the Rattata", "Rattata defeated", None),
+        ("Goal: defeat Rattata", "Rattata defeated. It was a wild Rattata.", None),
+        ("Goal: heal at the inn", "Healing at the inn done", None),
+        ("Goal: take the map to MAYOR ELIN", "MAYOR ELIN done", "Goal: take the letter to MAYOR ELIN"),
+        ("Goal: beat Edda", "Edda beaten", "Edda beaten\nGoal: beat Edda"),
+    ],
+)
+def test_a_goal_is_revived_only_after_a_plain_record_of_a_single_deed_is_lost(findings, goal, between, again):
+    last = [] if again and between in again else [[]]
+    assert findings(story([goal], [between], *last, [again or goal])) == []
 
 
 @pytest.mark.parametrize("left", ["", "Bought a lamp"])
@@ -126,21 +170,13 @@ def test_rewordings_met_goals_chores_and_statuses_are_no_losses(findings):
     assert findings(story(*chapters)) == []
 
 
-@pytest.mark.parametrize(("coins", "found"), [(80, 1), (170, 0)])
-def test_a_warning_whose_figures_changed_is_a_status(findings, coins, found):
-    poor = "Can't afford the ferry ticket with {} coins"
-    assert len(findings(story([poor.format(80)], [], [poor.format(coins)]))) == found
-
-
-@pytest.mark.parametrize(("beside", "found"), [("Map: the camper's hut is by the pond", 0), ("", 1)])
-def test_a_goal_that_only_passes_a_known_place_is_not_revived(findings, beside, found):
-    chapters = (
-        ["Goal: fight the camper"],
-        ["Camper beaten"],
-        [],
-        [beside, "Goal: reach the camper hut"],
-    )
-    assert len(findings(story(*chapters))) == found
+def test_a_line_that_leaves_as_another_enters_is_gone(vharness, remembered):
+    run = remembered(["The parcel is at the shop", "Mabry wants a parcel opened"])
+    assert [each["kind"] for each in vharness.json("notes", "trace", run, "parcel")["changes"]] == [
+        "entered",
+        "left",
+        "entered",
+    ]
 
 
 def test_text_is_followed_through_both_channels(vharness, remembered):
