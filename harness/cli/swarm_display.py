@@ -42,7 +42,7 @@ def _announce(swarm: Swarm) -> None:
     lines = [
         ("Swarm", f"{counted(limits.explorers, 'explorer')} (scripted, not models), {limits.jobs} at a time"),
         ("Game", f"{rom['name']} ({rom['console']}), seed {swarm.config.seed}, until {swarm.goal}"),
-        ("Protocol", f"{swarm.manifest['protocol']['label']}, a yardstick that reads game memory"),
+        ("Protocol", f"{swarm.manifest['protocol']['label']}, which reads game memory"),
         ("Watchdog", f"{counted(limits.patience, 'press', 'presses')} without a new tile"),
         ("Cap", f"{counted(limits.max_turns, 'turn')} in all, or {limits.max_minutes:g} min"),
         ("Folder", swarm.out),

@@ -25,7 +25,7 @@ from harness.runlog.run import open_run
 from harness.runlog.states import MAX_STATE_BYTES
 from harness.session.approval import Need, needs_to_send
 from harness.text import one_line
-from harness.userfiles import parse_number, plain_key, read_bytes, read_settings, read_text, user_path
+from harness.userfiles import parse_number, read_bytes, read_settings, read_text, user_path, with_plain_keys
 
 SCENARIOS = CONFIGS / "scenarios"
 PASSWORD = "{password}"
@@ -54,7 +54,7 @@ class Section(BaseModel):
     def _has_known_keys(cls, value: object) -> object:
         if not isinstance(value, dict):
             raise ValueError(f"takes `key: value` pairs, with keys from: {', '.join(cls.model_fields)}")
-        plain = with_plain_keys(value) | {key: "" for key in cls.may_be_empty if value.get(key) == ""}
+        plain = given_keys(value) | {key: "" for key in cls.may_be_empty if value.get(key) == ""}
         for key in () if cls.is_whole_file else plain:
             if key not in cls.model_fields:
                 raise ValueError(f"unknown key {key[:40]}. {suggest(key, cls.model_fields)[:-1]}")
@@ -85,12 +85,9 @@ def find_file(name: str, folder: Path, bundled: Path, what: str) -> Path:
     raise BadInput(f"There is no {what} {name}, here or among the bundled ones. {suggest(given.name, known)}")
 
 
-def with_plain_keys(value: dict[Any, Any]) -> dict[str, Any]:
+def given_keys(value: dict[Any, Any]) -> dict[str, Any]:
     """Return a nested mapping with its keys spelled as at a file's top level, and without empty values."""
-    plain = {plain_key(key): inner for key, inner in value.items()}
-    if len(plain) < len(value):
-        raise ValueError("sets one key twice, in two spellings; keep one")
-    return {key: inner for key, inner in plain.items() if inner not in (None, "")}
+    return {key: inner for key, inner in with_plain_keys(value).items() if inner not in (None, "")}
 
 
 def file_hash(path: Path, what: str, limit: int = MAX_STATE_BYTES) -> str:
@@ -273,8 +270,8 @@ def _sweep(value: object) -> dict[str, list[object]]:
         raise ValueError("takes settings and their values, as in {notes_budget: [250, 500, 1000]}")
     sweep: dict[str, Any] = {}
     known = [*Config.model_fields, *PROTOCOL_FIELDS]
-    for key, values in with_plain_keys(value).items():
-        nested = with_plain_keys(values) if key in MAPPINGS and isinstance(values, dict) else None
+    for key, values in given_keys(value).items():
+        nested = given_keys(values) if key in MAPPINGS and isinstance(values, dict) else None
         sweep |= {f"{key}.{name}": inner for name, inner in nested.items()} if nested else {key: values}
     for key, values in sweep.items():
         outer, _, inner = key.partition(".")

@@ -24,8 +24,8 @@ from harness.lab.suites.spec import (
     Scenario,
     find_file,
     find_run,
+    given_keys,
     load_scenario,
-    with_plain_keys,
 )
 from harness.runlog.records import Json
 from harness.runlog.run import Run
@@ -102,7 +102,7 @@ def load_suite(name: str, flags: Json) -> Suite:
 
 def _protocol_entry(entry: object, folder: Path) -> str | Json | None:
     if isinstance(entry, dict):
-        return with_plain_keys(entry)
+        return given_keys(entry)
     return with_absolute_paths({"protocol": str(entry)}, folder).get("protocol")
 
 
@@ -162,7 +162,7 @@ def _player(
     if not isinstance(entry, dict):
         raise BadInput(f"{where}: each of the models is a config file, a model's name, or config keys.")
     try:
-        own = with_absolute_paths(with_plain_keys(entry), folder)
+        own = with_absolute_paths(given_keys(entry), folder)
     except ValueError as error:
         raise BadInput(f"{where}: one of the models {error}.") from None
     name, file = own.pop("name", None), own.pop("config", None)
