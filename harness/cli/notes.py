@@ -1,7 +1,6 @@
 """The `notes` commands. They import rich and the tracer only when needed, so a piped diff is fast."""
 
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +15,9 @@ from harness.lab.notes.history import Version, find_version, without_stand_ins
 from harness.runlog.run import Run, open_run
 from harness.text import counted, one_line, printable
 
-
-def _top(what: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    return click.option(
-        "--top", type=click.IntRange(0), default=10, metavar="N", help=f"{what}: 10 by default, 0 for all."
-    )
+top_option = click.option(
+    "--top", type=click.IntRange(0), default=10, metavar="N", help="Length of each list: 10, or 0 for all."
+)
 
 
 @click.group("notes")
@@ -109,7 +106,7 @@ def diff(old: str, new: str | None, layout: str | None, as_json: bool) -> None:
 @notes_command.command("trace")
 @click.argument("run")
 @click.argument("text", required=False)
-@_top("Findings to show")
+@top_option
 @click.option("--reader", metavar="CONFIG", help="Also have this config's model read the whole history.")
 @click.option("--max-cost", metavar="USD", help="Stop the reader once this much is spent.")
 @options.trust
@@ -136,15 +133,13 @@ def trace(run: str, text: str | None, as_json: bool, **flags: Any) -> None:
     else:
         print_trace(traced)
     if not (as_json or text or flags["reader"]):
-        options.tell(
-            "This compares words only. For whatever needs judgement, have a model read it: --reader CONFIG."
-        )
+        options.tell("This compares words only. For anything that needs judgement, add --reader CONFIG.")
     report_stop(stops)
 
 
 @notes_command.command("stats")
 @click.argument("runs", nargs=-1, required=True, metavar="RUN...")
-@_top("Sections and lines to quote in each list")
+@top_option
 @options.as_json
 def stats(runs: tuple[str, ...], top: int, as_json: bool) -> None:
     """Compare how runs used their notebooks and handoffs, side by side.

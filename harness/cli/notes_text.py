@@ -1,6 +1,7 @@
 """Prints the diffs, tables and traces of the `notes` commands."""
 
 import shlex
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -146,8 +147,7 @@ def print_stats(runs: list[Json], top: int) -> None:
     """Print the statistics of several runs with a column for each, and then what their memories held."""
     longest = max(run["turns"] or 0 for run in runs)
     largest = max((size["tokens"] for run in runs for size in run["sizes"] + run["handoff_sizes"]), default=0)
-    tags = list({tag: None for run in runs for tag in run["tags"] | run["final_tags"]})
-    columns = [_column(run, tags, longest, largest) for run in runs]
+    columns = [_column(run, longest, largest) for run in runs]
     names = [Path(run["run"]).resolve().name for run in runs]
     heads = names if len(set(names)) == len(names) else [run["run"] for run in runs]
     rows = [(label, *(column[label] for column in columns)) for label in columns[0]]
@@ -174,27 +174,23 @@ def _print_ratios(records: list[Json], names: list[str]) -> None:
     """Print each run's or arm's figures as multiples of the first one's."""
     if len(records) > 1:
         click.echo()
-        ratios = [
-            (label, *(_times(each["ratios"][key]) for each in records[1:])) for key, label in COMPARED.items()
-        ]
+        ratios = [(label, *(_times(each, key) for each in records[1:])) for key, label in COMPARED.items()]
         options.print_table((f"Ratio to {names[0]}", *names[1:]), ratios, right=names[1:])
 
 
-def _times(ratio: float | None) -> str:
-    return "-" if ratio is None else f"{ratio:,.2f}x"
+def _times(record: Json, figure: str) -> str:
+    return "-" if (ratio := record["ratios"][figure]) is None else f"{ratio:,.2f}x"
 
 
 def _print_parts(title: str, parts: list[Json], top: int) -> None:
     """Quote the `top` sections or lines that stood longest, each with when it came and went."""
     longest = sorted(parts, key=lambda part: (-(part["turns"] or 0), -part["writings"]))[: top or None]
-    more = f" (the {top} of {len(parts):,} that stood longest; --top 0 shows all)" * (
-        len(longest) < len(parts)
-    )
-    click.echo(f"\n{click.style(title, bold=True)}{more}")
+    more = f" (the {top} of {len(parts):,} that stood longest; --top 0 shows all)"
+    click.echo(f"\n{click.style(title, bold=True)}{more if len(longest) < len(parts) else ''}")
     for part in longest:
         spans = [f"{_when(span, '')} to {_when(span, 'gone_')}" for span in part["spans"]]
         unit = "" if part["turns"] is None else "turns "
-        when = click.style(unit + one_line(", ".join(spans), 120), dim=True)
+        when = click.style(unit + one_line(", ".join(spans), 120 if top else sys.maxsize), dim=True)
         click.echo(f'  "{one_line(part["text"], QUOTED)}"  {when}')
 
 
@@ -211,7 +207,7 @@ def print_arm_stats(arms: list[Json]) -> None:
     _print_ratios(arms, [arm["arm"] for arm in arms])
 
 
-def _column(run: Json, tags: list[str], longest: int, largest: int) -> dict[str, str]:
+def _column(run: Json, longest: int, largest: int) -> dict[str, str]:
     star = "" if run["vision_only_model"] or run["imported"] else " *"
     marks = f" ({', '.join(run['marks'])})" if run["marks"] else ""
     gaps = (run[f"{which}_turns_between"] for which in ("mean", "median", "most"))
@@ -227,9 +223,7 @@ def _column(run: Json, tags: list[str], longest: int, largest: int) -> dict[str,
         "Size over time": _bars(run["sizes"], run["turns"], longest, largest),
         "Gap, mean / median / most": _figures(*gaps),
         "Sections, mean / final": _figures(run["mean_sections"], len(run["final_sections"])),
-        "Final sections": one_line(", ".join(run["final_sections"]), 60) or "-",
         "Rewrites with tags": f"{run['rewrites_with_tags']:,}",
-        **{f'  final "{tag}"': f"{run['final_tags'].get(tag, 0):,}" for tag in tags},
         "Handoffs written": _figures(run["written_handoffs"]),
         "  characters, mean / final": _figures(run["mean_handoff_chars"], run["final_handoff_chars"]),
         "  tokens, mean / final": _figures(run["mean_handoff_tokens"], run["final_handoff_tokens"]),

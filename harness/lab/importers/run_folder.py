@@ -138,10 +138,9 @@ def _events(playthrough: Playthrough, frames: dict[int, str]) -> Iterator[Event]
         metered &= call.receipt is not None
         events = list(_exchange(call, turn, frames.get(turn))) if playthrough.has_log else []
         for version, (time, text, origin) in enumerate(call.rewrites, totals.notes_versions + 1):
-            about = {"version": version, "tokens": count_tokens(text)} | (
-                {"imported_from": origin} if origin else {}
-            )
-            events.append(_event("notes", turn, time, **about, text=text))
+            about: Json = {"version": version, "tokens": count_tokens(text), "text": text}
+            about |= {"imported_from": origin} if origin else {}
+            events.append(_event("notes", turn, time, **about))
         for event in events:
             totals.add(event)
         yield from events

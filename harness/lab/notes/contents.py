@@ -10,6 +10,7 @@ from harness.runlog.records import Json
 
 LONGEST_LINES = 10  # for each channel
 PARAGRAPH = 300  # a line of more characters than this is followed sentence by sentence
+_STANDING = {"gone_name": None, "gone_turn": None}
 
 
 def contents_of(writings: list[Version], last_turn: int) -> Json:
@@ -42,14 +43,11 @@ def _stays(writings: list[Version], parts_of: Callable[[str], Iterable[str]], la
         for key in standing[channel].difference(now):
             parts[channel, key]["spans"][-1] |= {"gone_name": writing.name, "gone_turn": writing.turn}
         for key, text in now.items():
-            part = parts.setdefault(
-                (channel, key), {"text": text, "channel": channel, "writings": 0, "spans": []}
-            )
-            part["writings"] += 1
+            if (channel, key) not in parts:
+                parts[channel, key] = {"text": text, "channel": channel, "writings": 0, "spans": []}
+            parts[channel, key]["writings"] += 1
             if key not in standing[channel]:
-                part["spans"].append(
-                    {"name": writing.name, "turn": writing.turn, "gone_name": None, "gone_turn": None}
-                )
+                parts[channel, key]["spans"].append({"name": writing.name, "turn": writing.turn} | _STANDING)
         standing[channel] = set(now)
     for part in parts.values():
         part["tags"] = list(confidence_tags(part["text"]))

@@ -156,10 +156,8 @@ def notes_log(run: Run) -> list[Json]:
     """
     from harness.runlog.summary import notebook_tools
 
-    previous, tools = (
-        {"notes": "", "handoff": ""},
-        notebook_tools(run),
-    )
+    previous = {"notes": "", "handoff": ""}
+    tools = notebook_tools(run)
     entries = []
     for event, writing in _with_writings(run, run.events("start", "notes", "result", "handoff")):
         entry: Json = {"turn": event["turn"], "time": event["time"]}
@@ -170,7 +168,7 @@ def notes_log(run: Run) -> list[Json]:
             continue
         if writing.channel == "notes":
             entry |= {"kind": "version", "version": writing.number, "source": event.get("source", "player")}
-            entry |= {key: event.get(key) for key in event.keys() & {"imported_from"}}
+            entry |= {"imported_from": origin} if (origin := event.get("imported_from")) else {}
         else:
             entry |= {"kind": "handoff", "source": "player" if writing.number else "given"}
             entry |= {flag: event.get(flag, False) for flag in ("forced", "carried_over")}

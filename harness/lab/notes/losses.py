@@ -28,7 +28,7 @@ _CHORE = re.compile(
     r"|(?:beat|defeat)\w* (?:an?|the|this)\b)|治疗|[回恢]复|补给|[购买]|练级|存档|离开|进入|对话|野生|战斗",
     re.ASCII,
 )
-_WILD = re.compile(r"\bwild (\w+)", re.I)  # there is always another of whatever the player calls wild
+_WILD = re.compile(r"(?:wild|Wild|WILD) (\w+)")  # there is always another of whatever the player calls wild
 
 
 @dataclass
@@ -134,9 +134,8 @@ class _Tracer:
             yield from filter(None, found)
             for new in statements:
                 places = self.places[new.words, new.role]
-                places[self.writings[index].channel] = _Written(index, new)
-                places.setdefault("first", _Written(index, new))
-                if new.role:
+                places[self.writings[index].channel] = written = _Written(index, new)
+                if places.setdefault("first", written) is written and new.role:
                     for word in new.words:
                         self.wordings[word, new.role].add(new.words)
 
@@ -145,9 +144,8 @@ class _Tracer:
 
         If only one of two statements is marked as a lesson, they must have the very same words.
         """
-        same: list[tuple[Words, Role | None]] = [(new.words, None if new.role else "lesson")] * (
-            new.role != "goal"
-        )
+        other_role: Role | None = None if new.role else "lesson"
+        same = [] if new.role == "goal" else [(new.words, other_role)]
         if new.role:
             # A near wording lacks at most a third of the words, so it has one of any third and one more.
             rarest = sorted((self.wordings[word, new.role] for word in new.words), key=len)
@@ -168,6 +166,8 @@ class _Tracer:
 
         Return where it last stood and the writing that dropped it, or None if memory still holds it.
         """
+        if first.at in self.standing[end].values():
+            return None
         role = first.statement.role
         holds = _is_record_of if role == "done" else _keeps
         last, gone = first, None
@@ -178,19 +178,14 @@ class _Tracer:
             held_in |= {index} if held else set()
             if index > first.at:
                 gone = gone or index if held_in.isdisjoint(self.standing[index].values()) else None
-                reworded = (
-                    new for new in held if new.role == role and any(_is_about(new, old) for old in wordings)
-                )
-                last = next((_Written(index, new) for new in reworded), last)
+                reworded = (new for new in held if any(_is_about(new, old) for old in wordings))
+                last = next((_Written(index, new) for new in reworded if new.role == role), last)
         # If a passing mention was the last to have its words, it is not clear when it left.
         return (last, gone) if gone and last.at >= max(held_in, default=0) else None
 
     def _relearned(self, new: _Written, earlier: list[_Written]) -> Finding | None:
         """Return a finding if the lesson had left both the notebook and the handoff."""
-        if (
-            len(new.statement.words) < LEAST_LESSON_WORDS
-            or earlier[-1].at in self.standing[new.at - 1].values()
-        ):
+        if len(new.statement.words) < LEAST_LESSON_WORDS:
             return None
         lost = self._follow(earlier[-1], new.statement, new.at - 1)
         if not lost or new.at - lost[1] < LEAST_AWAY:
@@ -212,21 +207,9 @@ class _Tracer:
         # What was already marked done beside the goal, such as an earlier step of it, did not end it.
         known = {each.words for each in self.statements[stood] if each.role == "done"}
         since = (_Written(at, each) for at in range(stood + 1, retired + 1) for each in self.statements[at])
-        record = next(
-            (
-                old
-                for old in since
-                if _is_record_of(old.statement, goal)
-                and _is_about(old.statement, goal)
-                and old.statement.words not in known
-            ),
-            None,
-        )
-        if (
-            not record
-            or self._is_chore(goal, record.statement)
-            or not (lost := self._follow(record, goal, new.at))
-        ):
+        records = (old for old in since if old.statement.words not in known)
+        record = next((old for old in records if self._finishes(old.statement, goal)), None)
+        if not record or not (lost := self._follow(record, goal, new.at)):
             return None
         finding = self._finding("revived", lost[0].statement.sentence, record.at, lost[0].at, lost[1])
         ended = self._without(goal, new.at)
@@ -234,10 +217,10 @@ class _Tracer:
         finding.revived = Revival(goal.text, again.name, again.number, again.turn, *turns)
         return finding
 
-    def _is_chore(self, goal: Statement, record: Statement) -> bool:
-        return goal.words & record.words <= self.wild or bool(
-            _CHORE.search(folded(f"{goal.text} {record.text}"))
-        )
+    def _finishes(self, record: Statement, goal: Statement) -> bool:
+        """Return True if a statement plainly marks this goal done, and the goal is no chore."""
+        chore = goal.words & record.words <= self.wild or _CHORE.search(folded(f"{goal.text} {record.text}"))
+        return _is_record_of(record, goal) and _is_about(record, goal) and not chore
 
     def _without(self, goal: Statement, start: int) -> int | None:
         """Return the next writing of the same channel that no longer has the goal, in any wording."""
@@ -256,11 +239,8 @@ class _Tracer:
             return None
         following = self.writings[index + 1 : index + 2]
         handed_off = any((each.channel, each.turn) == ("handoff", writing.turn) for each in following)
-        held = [
-            each
-            for at in {*self.standing[index].values(), index + handed_off}
-            for each in self.statements[at]
-        ]
+        memory = {*self.standing[index].values(), index + handed_off}
+        held = [each for at in memory for each in self.statements[at]]
         if not (lost := [old for old in before if not any(_keeps(each, old) for each in held)]):
             return None
         finding = self._finding("wiped", self.writings[previous].text, previous, previous, index)

@@ -76,16 +76,21 @@ def statements_of(text: str) -> list[Statement]:
     found: list[Statement] = []
     heading: Role | None = None
     for written in text.split("\n"):
-        line = BULLET.sub("", written).strip()
-        label, alone = LABEL.match(line), is_title(line)
-        if name := title_of(written) or (label and alone and label[1]):
-            heading = _role_of_heading(name)
-        if not alone:
-            found += _statements_in(line.lstrip("# "), heading)
+        heading, statements = _read_line(written, heading)
+        found += statements
     return found
 
 
 @lru_cache(maxsize=4096)  # most lines stand unchanged in many versions
+def _read_line(written: str, heading: Role | None) -> tuple[Role | None, tuple[Statement, ...]]:
+    """Return the role of the heading that is in force after a line, and the line's statements."""
+    line = BULLET.sub("", written).strip()
+    label, alone = LABEL.match(line), is_title(line)
+    if name := title_of(written) or (label and alone and label[1]):
+        heading = _role_of_heading(name)
+    return heading, () if alone else _statements_in(line.lstrip("# "), heading)
+
+
 def _statements_in(line: str, filed: Role | None) -> tuple[Statement, ...]:
     found: list[Statement] = []
     for sentence in map(str.strip, _SENTENCE_END.split(line)):
@@ -98,10 +103,8 @@ def _statements_in(line: str, filed: Role | None) -> tuple[Statement, ...]:
         items = _ITEM_END.split(body)
         settled, sentence_words = _is_settled(_plain(body)), words_of(body)
         for item in map(str.strip, items if len(items) >= LEAST_LIST_ITEMS else [body]):
-            if words := words_of(item):
-                found.append(
-                    Statement(item, sentence, _role(_plain(item), filed, settled), words, sentence_words)
-                )
+            role, words = _role(_plain(item), filed, settled), words_of(item)
+            found += [Statement(item, sentence, role, words, sentence_words)] if words else []
     return tuple(found)
 
 

@@ -30,15 +30,7 @@ COMPARED = {
     "tagged_share": "Share of rewrites with tags",
     "mean_handoff_tokens": "Handoff size",
 }
-_AVERAGED = (
-    "turns",
-    "rewrites",
-    "refusals",
-    "final_tokens",
-    "mean_turns_between",
-    "written_handoffs",
-    *COMPARED,
-)
+_AVERAGED = ("turns", "rewrites", "refusals", "final_tokens", "mean_turns_between", "written_handoffs")
 
 
 def notes_stats(run: Run) -> Json:
@@ -135,9 +127,8 @@ def _share(part: float | None, whole: float | None) -> float | None:
 
 def with_ratios(records: list[Json]) -> list[Json]:
     """Return the records of runs or arms, each with the `ratios` of its figures to the first record's."""
-    return [
-        each | {"ratios": {key: _share(each[key], records[0][key]) for key in COMPARED}} for each in records
-    ]
+    first = records[0]
+    return [each | {"ratios": {key: _share(each[key], first[key]) for key in COMPARED}} for each in records]
 
 
 def by_arm(runs: list[Json], sum_up: Callable[[list[Json]], Json]) -> list[Json]:
@@ -150,7 +141,8 @@ def by_arm(runs: list[Json], sum_up: Callable[[list[Json]], Json]) -> list[Json]
 
 def mean_stats(runs: list[Json]) -> Json:
     """Average the statistics of several runs. Each run counts once, however long it is."""
-    return {key: _mean((run[key] for run in runs), 2 if key == "tagged_share" else 1) for key in _AVERAGED}
+    means = {key: _mean(run[key] for run in runs) for key in (*_AVERAGED, *COMPARED)}
+    return means | {"tagged_share": _mean((run["tagged_share"] for run in runs), digits=2)}
 
 
 def total_losses(runs: list[Json]) -> Json:
