@@ -62,9 +62,8 @@ def memory_command(
     with LiveStatus() as status:
 
         def on_run(done: int, total: int) -> None:
-            line = f"run {done + 1:,}/{total:,}"
             if total > 1:
-                status.update(lambda: Columns([ProgressBar(total, done, width=40), line]), line)
+                _show_bar(status, done, total, f"run {done + 1:,}/{total:,}")
 
         shown = asking_callbacks(status, stops)
         report = check_memory(
@@ -81,10 +80,13 @@ def asking_callbacks(status: LiveStatus, stops: list[Stop]) -> dict[str, Any]:
     """Return the `tell`, `progress` and `on_stop` arguments that show a model being asked."""
 
     def progress(done: int, total: int, spent: float) -> None:
-        line = f"request {done:,}/{total:,}  cost {dollars(spent)}"
-        status.update(lambda: Columns([ProgressBar(total, done, width=40), line]), line)
+        _show_bar(status, done, total, f"request {done:,}/{total:,}  cost {dollars(spent)}")
 
     return {"tell": status.say, "progress": progress, "on_stop": stops.append}
+
+
+def _show_bar(status: LiveStatus, done: int, total: int, line: str) -> None:
+    status.update(lambda: Columns([ProgressBar(total, done, width=40), line]), line)
 
 
 def _asked_and_paid(result: Json) -> str:
@@ -135,7 +137,7 @@ def _print_memory(report: Json, *, every_fact: bool) -> None:
             _print_facts(run["measures"], facts, every_fact)
         elif not probes:
             way = "Try --probe CONFIG." if run["game"] else "Try `vharness notes trace`."
-            click.echo(f"No facts to follow: that takes a built-in game, and its cartridge. {way}")
+            click.echo(f"No facts to follow: that takes a built-in game, its referee and cartridge. {way}")
         for result in probes:
             _print_probes(result)
 

@@ -74,9 +74,8 @@ class Watch:
         return picture[row, :, column].tobytes() not in shown
 
     def _is_blank(self) -> bool:
-        return self.pixels.startswith(
-            memoryview(self.pixels)[self._pixel_bytes :]
-        )  # every pixel equals the next
+        """Return True if every pixel equals the next."""
+        return self.pixels.startswith(memoryview(self.pixels)[self._pixel_bytes :])
 
     def _tiled(self) -> "NDArray[uint64]":
         """Return the frame indexed by tile row, line within the tile, tile column, and eight-byte word."""

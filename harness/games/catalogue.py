@@ -36,8 +36,6 @@ GROUP = "vharness.games"  # the entry points of outside adapters
 _CHECKS = ConfigDict(revalidate_instances="always", coerce_numbers_to_str=True, allow_inf_nan=False)
 _READING = TypeAdapter[Reading | None](Reading | None, config=_CHECKS)
 
-_GBA: tuple[Adapter, ...] = releases.GBA
-
 
 @dataclass(frozen=True, kw_only=True)
 class Traits:
@@ -156,7 +154,8 @@ GENERATED = {
 
 def traits_of(name: str | None) -> Traits:
     """Return the traits of the game with this `rom` or adapter name. An unknown game has the defaults."""
-    return GENERATED.get(name or "") or Traits(starters=getattr(adapters().get(name or ""), "starters", ()))
+    adapter = adapters().get(name or "")
+    return GENERATED.get(name or "") or Traits(starters=adapter.starters if adapter else ())
 
 
 def default_game(player: str | None, load: int | None) -> str:
@@ -194,7 +193,7 @@ class OutsideAdapter(Adapter):
     """A wrapper round a user's adapter that passes on only readings that can be logged.
 
     Its spec is FILE.py:Name, package.module:Name, or an entry point in vharness.games. It gives no terrain,
-    since only the yardsticks ask for that, and they keep to the games that they were made for.
+    since only the assisted protocol asks for that, and it keeps to the games that it was made for.
     """
 
     def __init__(self, spec: str) -> None:
@@ -280,7 +279,7 @@ class KnownGame:
             goal=adapter.goal,
             player_at=list(adapter.player_at),
         )
-        if referee.logs_party(adapter):
+        if adapter.logs_party:
             record["logs_party"] = True
         if self.source:
             record["source"] = self.source
@@ -289,7 +288,7 @@ class KnownGame:
 
 def adapters() -> dict[str, Adapter]:
     """Return the built-in adapters by name."""
-    return {adapter.name: adapter for adapter in (*_GAME_BOY, *_GBA)}
+    return {adapter.name: adapter for adapter in (*_GAME_BOY, *releases.GBA)}
 
 
 def is_picture_folder(name: str | None) -> bool:
@@ -342,7 +341,7 @@ def identify(cartridge: Cartridge, name: str | None = None, *, load: bool = True
 
 
 def _require_fit(cartridge: Cartridge, name: str) -> None:
-    console, fitting = ("GBA", _GBA) if cartridge.console == "gba" else ("Game Boy", _GAME_BOY)
+    console, fitting = ("GBA", releases.GBA) if cartridge.console == "gba" else ("Game Boy", _GAME_BOY)
     names = [*(adapter.name for adapter in fitting), "none"]
     if name not in adapters():
         hint = suggest(name, [*names, *_installed()])

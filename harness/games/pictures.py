@@ -21,7 +21,7 @@ from harness.text import natural_order, one_line
 from harness.userfiles import read_bytes
 
 SCREENS = {(160, 144): "Game Boy", (240, 160): "GBA"}
-MOST_PICTURES, LARGEST_FILE, LARGEST_SCALE = 1000, 32 * 2**20, 16
+MOST_PICTURES, LARGEST_FILE, LARGEST_SCALE = 1000, 32 * 2**20, 32
 # Programs widen a console's five-bit colours in ways that differ by this much. Two colours differ by more.
 TOLERANCE = 7
 FIRST_PIXELS = 64  # a sample that is compared first, and rules out most screens
@@ -34,7 +34,9 @@ class _Picture:
         try:
             with Image.open(io.BytesIO(read_bytes(path, "picture", LARGEST_FILE)), formats=["PNG"]) as image:
                 self.size, scale = _screen_size(image, str(path))
-                pixels = numpy.asarray(image.convert("RGBA"))
+                # Pillow would clip 16-bit greys to white, and not scale them.
+                narrowed = image.point(lambda grey: grey / 256) if image.mode == "I;16" else image
+                pixels = numpy.asarray(narrowed.convert("RGBA"))
         except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
             raise BadInput(f"{path} is not a PNG file that can be read. Save it again.") from None
         width, height = self.size
@@ -74,7 +76,6 @@ class Pictures(Adapter):
 
     name = "pictures"
     version = 1
-    player_at = (64, 64)
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder

@@ -1,6 +1,6 @@
 """Defines what an adapter reads from a game's memory. None of it reaches a vision-only request."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
@@ -13,6 +13,17 @@ Mode = Literal["world", "text", "menu", "battle", "busy"]
 Ground = Literal["floor", "wall", "ledge_down", "ledge_left", "ledge_right"]
 Tile = tuple[int, int]
 Details = Mapping[str, str | int | float | bool | None]
+STEPS: dict[Direction, Tile] = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
+
+
+def beside(tile: Tile, direction: Direction) -> Tile:
+    """Return the tile one step away in that direction."""
+    return tile[0] + STEPS[direction][0], tile[1] + STEPS[direction][1]
+
+
+def on_game_boy_screen(tiles: Iterable[Tile], player: Tile) -> tuple[Tile, ...]:
+    """Return those of the tiles that a Game Boy shows, with the player at column 4 and row 4."""
+    return tuple((x, y) for x, y in tiles if -4 <= x - player[0] <= 5 and abs(y - player[1]) <= 4)
 
 
 @dataclass(frozen=True)
@@ -62,15 +73,17 @@ class BadReading(Exception):
 class Adapter(Protocol):
     """A reader of one game's memory, with that game's ladder of milestones.
 
-    If it also has `logs_party = True`, the party, bag, money and party wipes are logged. If it has a
-    method `shown_on(screen)`, the milestones that this returns for each turn's screenshot are earned too.
+    If it also has a method `shown_on(screen)`, the milestones that this returns for each turn's screenshot
+    are earned too.
     """
 
     name: str  # the value of the `game` config key
     version: int  # raised whenever the same memory would score differently
     ladder: Mapping[str, str]  # milestone id to title, in the usual order of play
     goal: str  # the milestone that ends a run
-    player_at: tuple[int, int]  # screen pixel of the top left corner of the player's 16-pixel tile
+    player_at: tuple[int, int] = (64, 64)  # the top left pixel of the player's 16-pixel tile on the screen
+    logs_party: bool = False  # whether the party, bag, money and party wipes are logged
+    starters: tuple[str, ...] = ()  # the values that the fact "starter" can take
 
     def read(self, memory: Memory) -> Reading | None:
         """Return a reading, or None unless a game is under way and makes sense. Use nothing but `memory`."""

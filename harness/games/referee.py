@@ -12,6 +12,8 @@ from PIL.Image import Image
 from harness.consoles.base import Memory
 from harness.games.reading import Adapter, BadReading, Member, Reading
 from harness.runlog.records import GameRecord, RefereeReport
+from harness.runlog.run import Run
+from harness.runlog.summary import Score
 from harness.text import one_line
 
 # Increase this whenever the same readings would score differently.
@@ -83,7 +85,7 @@ class Referee:
             self._forget_inheritance()
         self._note_milestones(before.milestones & now.milestones)
         self._note_events(before, now)
-        if logs_party(self.adapter):
+        if self.adapter.logs_party:
             self._note_party(before, now)
         record.inheriting &= before.milestones != now.milestones
         for name, value in now.facts.items():
@@ -171,9 +173,12 @@ class Referee:
             self._news.setdefault("faults", []).append({"error": message, "file": file, "line": line})
 
 
-def logs_party(adapter: Adapter) -> bool:
-    """Return True if the adapter asks for the party, bag, money and party wipes to be logged."""
-    return bool(getattr(adapter, "logs_party", False))
+def logged_score(run: Run) -> Score:
+    """Return what the referee reported while the run was played."""
+    score = Score()
+    for event in run.events("start", "turn"):
+        score.add(event)
+    return score
 
 
 def same_report(

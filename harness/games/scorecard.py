@@ -7,6 +7,7 @@ from typing import Any
 from harness.consoles.pad import Timing, timing_of
 from harness.games.catalogue import GENERATED, traits_of
 from harness.games.ledger.recall import read_history, recall_over
+from harness.games.referee import logged_score
 from harness.protocols import load_protocol
 from harness.runlog.records import GameRecord, Json
 from harness.runlog.run import Run
@@ -37,10 +38,7 @@ def par_of(run: Run, solve: Callable[[int, Timing], int], tell: Callable[[str], 
 
 def logged_scorecard(run: Run) -> Json:
     """Return the scorecard as the referee saw it while the run was played."""
-    score = Score()
-    for event in run.events("start", "turn"):
-        score.add(event)
-    return scorecard(run, run.manifest["game"], score, replayed=False)
+    return scorecard(run, run.manifest["game"], logged_score(run), replayed=False)
 
 
 def scorecard(run: Run, game: GameRecord | None, score: Score, *, replayed: bool) -> Json:

@@ -20,7 +20,7 @@ KITS = {
     "assisted": "harness.yardsticks.assisted.kit:AssistedKit",
     "explorer": "harness.yardsticks.explorer.kit:ExplorerKit",
 }
-GAMES = ("errand", "red", "blue")  # those whose referees read enough for a yardstick
+GAMES = ("errand", "red", "blue")  # those whose referees read the terrain, text and menus
 _Settings = TypeVar("_Settings", bound=BaseModel)
 
 
@@ -40,10 +40,16 @@ def make_kit(access: Access) -> Kit:
     if not (kind := access.protocol.yardstick):
         return access.protocol.vision_kit(access.game, access.album)
     if kind not in KITS:
-        raise BadInput(f"There is no yardstick called {kind}. {suggest(kind, KITS)}")
+        raise BadInput(f"A protocol's yardstick cannot be of the kind {kind}. {suggest(kind, KITS)}")
     if isinstance(access.adapter, OutsideAdapter):  # nobody could verify requests that hold its readings
         raise BadInput(f"The {kind} protocol reads memory only with our own referees. Remove the key game.")
-    kit: Kit = resolve_name(KITS[kind])(access)
+    if (adapter := access.adapter) is None or adapter.name not in GAMES:
+        found = f"this game is {adapter.name}" if adapter else "this run has no referee"
+        raise BadInput(
+            f"The {kind} protocol reads game memory, which it can do only in Errand and the English Red and "
+            f"Blue, and {found}. Play one of those, or use a vision-only protocol such as blank-page-v1."
+        )
+    kit: Kit = resolve_name(KITS[kind])(access, adapter)
     return kit
 
 

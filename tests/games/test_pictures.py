@@ -75,6 +75,17 @@ def test_the_hash_follows_names_and_opaque_pixels_but_not_the_enlargement(screen
     assert len({hashed("a", screens[2]), hashed("b", screens[2]), hashed("a", screens[3])}) == 3
 
 
+def test_sixteen_bit_greys_and_a_large_enlargement_are_read_as_plain_files_are(tmp_path):
+    def hashed(image):
+        image.save(tmp_path / "a.png")
+        return Pictures(tmp_path).source["sha256"]
+
+    plain = hashed(Image.new("L", (160, 144), 0x55))
+    assert (
+        hashed(Image.new("I;16", (160, 144), 0x5555)) == plain == hashed(Image.new("L", (2720, 2448), 0x55))
+    )
+
+
 @pytest.mark.parametrize(
     ("spoil", "complaint"),
     [

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from harness.games.catalogue import adapters
-from harness.games.reading import Reading
+from harness.games.reading import Adapter, Reading
 from harness.games.referee import Record, Referee
 from harness.runlog.run import open_run
 from harness.runlog.states import Checkpoints
@@ -87,7 +87,7 @@ def test_a_fault_in_an_adapter_costs_only_the_reading():
 
 
 def test_an_event_is_logged_once_when_two_looks_agree_on_it():
-    class Teller:
+    class Teller(Adapter):
         def read(self, memory):
             count, value = memory(0xC000, 2)
             events = {f"told{number}": {"value": value} for number in range(count)}

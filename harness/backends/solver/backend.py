@@ -1,18 +1,16 @@
 """A keyless player of Errand that knows the world. It is a demonstration and a par, not a model."""
 
-import json
-import re
 from functools import cache
 
 from harness.backends.base import Setup, notebook_in, tool_call
 from harness.backends.solver.pilot import Pilot, notes, objective
 from harness.consoles.pad import Timing
 from harness.errors import BadInput
-from harness.games.engine.seeds import as_memory
+from harness.games.engine.seeds import as_memory, stamp_of
 from harness.games.errand import VERSION
-from harness.games.errand.adapter import Flag, GameState, read_stamp
+from harness.games.errand.adapter import TITLE, Flag, GameState
 from harness.games.errand.world import make_world
-from harness.loop import Json, Reply, Request
+from harness.loop import Reply, Request
 
 PRESSES_A_TURN = 12
 
@@ -22,8 +20,8 @@ class Solver:
 
     def __init__(self, setup: Setup) -> None:
         cartridge = setup.cartridge
-        stamp = read_stamp(as_memory(cartridge.data))
-        if stamp is None or setup.private_game is None:
+        stamp = stamp_of(as_memory(cartridge.data), TITLE)
+        if stamp is None or setup.private_game is None or setup.rules is None:
             raise BadInput(
                 f"The solver plays only Errand, not {cartridge.name}. "
                 "Name a model with --config or --model, or try --model random."
@@ -36,6 +34,7 @@ class Solver:
             )
         self._world = make_world(seed)
         self._private_game = setup.private_game
+        self._most_presses = min(PRESSES_A_TURN, setup.rules.max_buttons)
         self._pilot: Pilot | None = None
 
     def reply(self, request: Request) -> Reply:
@@ -44,13 +43,12 @@ class Solver:
         state = pilot.state
         if request.purpose == "handoff":
             return Reply(text=self._handoff(state), receipt=receipt)
-        offered = {tool["name"]: tool for tool in request.tools}
         calls = []
-        if state and "update_notes" in offered:
+        if state and any(tool["name"] == "update_notes" for tool in request.tools):
             wanted = notes(state, self._world.names)
             if wanted != notebook_in(request):
                 calls.append(tool_call(request, "update_notes", notes=wanted))
-        buttons = _play_turn(pilot, _press_limit(offered["press_buttons"]))
+        buttons = _play_turn(pilot, self._most_presses)
         calls.append(tool_call(request, "press_buttons", buttons=buttons))
         return Reply(text=self._remark(state), calls=calls, receipt=receipt)
 
@@ -107,18 +105,11 @@ def _scene(state: GameState | None) -> object:
     return state.foe.species if state.foe else (state.map, state.activity)
 
 
-def _press_limit(tool: Json) -> int:
-    """Return the presses for one turn, which are fewer if the tool's description allows fewer."""
-    stated = re.search(r"At most (\d+)", json.dumps(tool))
-    return min(PRESSES_A_TURN, int(stated[1])) if stated else PRESSES_A_TURN
-
-
 make = Solver
 
 
 @cache
 def par(seed: int, timing: Timing) -> int:
     """Return the presses that the solver takes from power-on to the badge, by playing the game."""
-
     with Pilot.switch_on(seed, timing) as pilot:
         return len(pilot.play_to("badge"))

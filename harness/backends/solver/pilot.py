@@ -9,12 +9,13 @@ from harness.consoles.base import Console
 from harness.consoles.cartridge import parse_cartridge
 from harness.consoles.pad import Pad, Timing
 from harness.errors import HarnessError
-from harness.games.engine.rom import STEPS, Manner, beside
+from harness.games.engine.rom import Manner
 from harness.games.errand.adapter import MOVES, TYPES, Flag, GameState, Item, read_state
 from harness.games.errand.maps import Place, Route, around, find_route, locate
 from harness.games.errand.rom import build_rom
 from harness.games.errand.story import Names
 from harness.games.errand.world import World, make_world
+from harness.games.reading import STEPS, beside
 
 PRESS_LIMIT = 5000
 _BEYOND_THE_DARK = ("cave", "summit", "hall")

@@ -11,20 +11,13 @@ from enum import IntEnum
 from harness.consoles import headers
 from harness.games.engine.art import FLOWERS, GRASS, ROAD, SECOND_BANK, Block, Footing, Piece, Theme, road
 from harness.games.engine.seeds import STAMP, STAMP_AT
-from harness.games.reading import Direction, Tile
-
-STEPS: dict[Direction, Tile] = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
+from harness.games.reading import STEPS, Direction, Tile, beside
 
 BANK = headers.GB_BANK
 WORLD = struct.Struct("<4H15H3BH")
 PERSON = struct.Struct("<8BH")
 SPOT = struct.Struct("<BBH")
 _MBC5, _COLOUR_ONLY = 0x19, 0xC0
-
-
-def beside(tile: Tile, direction: Direction) -> Tile:
-    """Return the tile one step away in that direction."""
-    return tile[0] + STEPS[direction][0], tile[1] + STEPS[direction][1]
 
 
 class Manner(IntEnum):

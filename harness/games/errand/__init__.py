@@ -2,9 +2,3 @@
 
 # Increase this whenever a seed would give other cartridge bytes. Runs compare only within a version.
 VERSION = 1
-
-
-def build_rom(seed: int) -> bytes:
-    from harness.games.errand import rom
-
-    return rom.build_rom(seed)

@@ -8,7 +8,7 @@ from typing import Literal
 
 from harness.consoles.base import Memory
 from harness.games.engine.seeds import stamp_of
-from harness.games.reading import Direction, Ground, Member, Reading, Tile
+from harness.games.reading import Adapter, Direction, Ground, Member, Reading, Tile, on_game_boy_screen
 
 MAPS = (
     "home", "hometown", "lab", "meadow", "market", "shop",
@@ -57,9 +57,7 @@ class Item(IntEnum):
 
 
 class Flag(IntEnum):
-    """Something that has happened in the story. The flags up to BADGE are the milestones, and are never
-    unset.
-    """
+    """An event of the story. The flags up to BADGE are the milestones, and are never unset."""
 
     LEFT_HOME = 1
     STARTER = auto()
@@ -117,11 +115,6 @@ class GameState:
     cursor: int
 
 
-def read_stamp(memory: Memory) -> tuple[int, int] | None:
-    """Return the version and the seed, or None if this is another game."""
-    return stamp_of(memory, TITLE)
-
-
 def _string(field: bytes) -> str:
     return field.partition(b"\0")[0].decode("ascii", "replace").replace("\n", " ")
 
@@ -160,30 +153,23 @@ def read_state(memory: Memory) -> GameState | None:
 _MILESTONES = {Flag[name.upper()]: name for name in _LADDER}
 
 
-def _on_screen(state: GameState) -> tuple[range, range]:
-    x, y = state.tile
-    return range(x - 4, x + 6), range(y - 4, y + 5)
-
-
 def _state(memory: Memory) -> GameState | None:
-    return read_state(memory) if read_stamp(memory) else None
+    return read_state(memory) if stamp_of(memory, TITLE) else None
 
 
-class Errand:
+class Errand(Adapter):
     """The adapter for Errand."""
 
     name = "errand"
     version = 1
     ladder: Mapping[str, str] = _LADDER
     goal = "badge"
-    player_at = (64, 64)
     starters = tuple(kind.lower() for kind in TYPES)
 
     def read(self, memory: Memory) -> Reading | None:
         state = _state(memory)
         if state is None:
             return None
-        columns, rows = _on_screen(state)
         own = state.own
         return Reading(
             map=state.map,
@@ -192,7 +178,7 @@ class Errand:
             y=state.tile[1],
             facing=state.facing,
             mode="battle" if state.foe else state.activity,
-            people=tuple((x, y) for x, y in state.people if x in columns and y in rows),
+            people=on_game_boy_screen(state.people, state.tile),
             party=(Member(state.companion, own.level, own.hp, own.max_hp),) if own else (),
             bag=tuple((item.name, count) for item, count in state.bag.items()),
             milestones=frozenset(name for flag, name in _MILESTONES.items() if flag in state.flags),
@@ -216,5 +202,5 @@ class Errand:
             inside = 0 <= x < width and 0 <= y < height
             return _GROUNDS.get(cells[y * width + x], "wall") if inside else "wall"
 
-        columns, rows = _on_screen(state)
-        return {(x, y): ground(x, y) for y in rows for x in columns}
+        left, top = state.tile[0] - 4, state.tile[1] - 4
+        return {(x, y): ground(x, y) for y in range(top, top + 9) for x in range(left, left + 10)}

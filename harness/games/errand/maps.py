@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from harness.games.engine import art
 from harness.games.engine.art import Footing, Theme
-from harness.games.engine.rom import STEPS, Area, beside
+from harness.games.engine.rom import Area
 from harness.games.engine.seeds import Dice
-from harness.games.reading import Direction, Tile
+from harness.games.reading import STEPS, Direction, Tile, beside
 
 FIRST_ROW = 2  # of a room's floor, below the darkness and the back wall
 WOODS_STEPS = 140

@@ -29,8 +29,6 @@ class World:
 @lru_cache(maxsize=8)
 def make_world(seed: int) -> World:
     """Return the world of a seed."""
-    if seed < 0:
-        raise ValueError("A seed cannot be negative.")
     seed %= SEEDS
     dice = partial(Dice, seed)
     side, way = dice("side").pick(_SIDES)

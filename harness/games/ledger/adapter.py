@@ -12,6 +12,7 @@ from harness.games.ledger.schedule import Schedule, make_schedule
 from harness.games.reading import Adapter, Details, Mode, Reading
 
 TITLE = b"LEDGER"
+TELLING_EVENTS = ("fact", "change")  # the events for a fact's first value and for its second
 # The engine's `Game` and `Progress` records, as in cartridges/engine/engine.h and cartridges/ledger/ledger.h.
 _GAME_AT, _GAME = 0xC100, struct.Struct("<HB2x2B")
 _PROGRESS_AT, _PROGRESS = 0xC380, struct.Struct("<HB80s")
@@ -36,9 +37,8 @@ class Game(NamedTuple):
 
     @property
     def schedule(self) -> Schedule:
-        return (make_schedule if self.edition is FIRST else second_edition.make_schedule)(
-            self.seed, self.load
-        )
+        make = make_schedule if self.edition is FIRST else second_edition.make_schedule
+        return make(self.seed, self.load)
 
     @property
     def stamped_load(self) -> bytes:
@@ -61,9 +61,8 @@ class Ledger(Adapter):
     version = 1
     ladder: Mapping[str, str] = _LADDER
     goal = "last_question"
-    player_at = (64, 64)
 
-    def __init__(self, edition: Edition = FIRST) -> None:
+    def __init__(self, edition: Edition) -> None:
         self.name = edition.name
 
     def read(self, memory: Memory) -> Reading | None:
@@ -113,7 +112,7 @@ def _news(game: Game) -> list[list[tuple[str, Details]]]:
     news: list[list[tuple[str, Details]]] = [[] for _ in schedule.pages]
     for fact in schedule.facts:
         about = {"kind": fact.kind, "owner": fact.owner}
-        for name, told in zip(("fact", "change"), fact.tellings, strict=False):
+        for name, told in zip(TELLING_EVENTS, fact.tellings, strict=False):
             mark = {} if fact.marked is None else {"marked": fact.marked_at(told.page)}
             details: Details = {"type": name, **about, "value": told.value, "page": told.page, **mark}
             news[told.page].append((f"{name}:{fact.id}", details))

@@ -5,30 +5,21 @@ Recall is the share of right answers to the questions that outlast a conversatio
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal, TypedDict, get_args
 
 from harness.errors import HarnessError
 from harness.games.ledger import EDITIONS
-from harness.games.ledger.adapter import Game
-from harness.games.ledger.schedule import CONVERSATION, Fact, Kind, Outcome, Question
-from harness.runlog.records import Json
+from harness.games.ledger.adapter import TELLING_EVENTS, Game
+from harness.games.ledger.schedule import CONVERSATION, Fact, Kind, Outcome, Question, Schedule
+from harness.games.referee import logged_score
 from harness.runlog.run import Run
 from harness.runlog.summary import Score
 
 _SPANS = {"1-30": 1, "31-60": 31, "61-120": 61, "121-240": 121, "241+": 241}  # each band's least span
 _MARKS: dict[bool | None, str] = {True: "often", False: "rarely"}
-
-
-@dataclass(frozen=True)
-class SeenTelling:
-    """A value that a fact was given, and when the run came to it."""
-
-    value: str
-    turn: int | None  # the first turn that began at or past its page; 0 if that was before the run's start
-    seen_turn: int | None  # the first turn whose screenshot showed it to the player
 
 
 @dataclass(frozen=True)
@@ -51,110 +42,73 @@ class AskedQuestion:
     outcome: Outcome | Literal["unreached"]
 
 
-@dataclass(frozen=True)
-class ToldFact:
-    """A fact of the schedule, and when the run was told it and asked for it."""
-
-    id: str
-    kind: Kind
-    owner: str
-    tellings: tuple[SeenTelling, ...]
-    spent_turn: int | None
-    question: AskedQuestion | None
-    marked: bool | None  # as it was first told
-    mark_change_turn: int | None
-
-
-@dataclass(frozen=True)
 class History:
-    """A game's schedule set against one run's log."""
+    """A game's schedule set against one run's log, including the questions that were never reached."""
 
-    seed: int
-    load: int
-    facts: tuple[ToldFact, ...]
-    questions: tuple[AskedQuestion, ...]
+    def __init__(self, schedule: Schedule, score: Score, handoff_turns: list[int]) -> None:
+        self.load, self.facts = schedule.load, schedule.facts
+        self._events = {event["id"]: event for event in score.events}
+        self._shown, self._handoff_turns = score.shown, handoff_turns
+        self.questions = [self._asked(question) for question in schedule.questions]
 
+    def turn_after(self, kind: str, fact: Fact) -> int | None:
+        """Return the first turn that began after the referee's event of this kind about the fact.
 
-@dataclass(frozen=True)
-class _Log:
-    events: dict[str, Json]  # the referee's, by id
-    shown: dict[str, list[int]]
-    clearings: list[int]  # the turn before each handoff
-
-    def screen_turn(self, event_id: str) -> int | None:
-        """Return the first turn that began after the event, 0 if inherited, or None if it never came."""
-        event = self.events.get(event_id)
+        It is 0 if the event came before the run's start, and None if it never came.
+        """
+        event = self._events.get(f"{kind}:{fact.id}")
         return None if event is None else 0 if event.get("inherited") else event["turn"] + 1
+
+    def tellings(self, fact: Fact) -> Iterator[tuple[str, int | None, list[int]]]:
+        """Yield each of the fact's values, with the turn after its event and the turns that showed it.
+
+        What came before a fork is taken as shown at turn 0, since the fork's log cannot tell.
+        """
+        for kind, told in zip(TELLING_EVENTS, fact.tellings, strict=False):
+            turn = self.turn_after(kind, fact)
+            yield told.value, turn, [0] * (turn == 0) + self._shown.get(f"page:{told.page}", [])
+
+    def _asked(self, question: Question) -> AskedQuestion:
+        fact, handoffs = question.fact, self._handoff_turns
+        *_, (_, told_turn, shown) = self.tellings(fact)
+        answer, last_sight = self._events.get(f"answer:{fact.id}"), shown[-1] if shown else told_turn
+        gap = None
+        if answer and last_sight:
+            gap = max(0, bisect_left(handoffs, answer["turn"]) - bisect_left(handoffs, last_sight))
+        return AskedQuestion(
+            fact=fact.id,
+            kind=fact.kind,
+            owner=fact.owner,
+            crate=fact.crate,
+            marked=fact.marked_at(question.page),
+            span=question.span,
+            gap=gap,
+            seen=bool(shown),
+            turn=(0 if answer.get("inherited") else answer["turn"]) if answer else None,
+            options=question.options,
+            truth=question.truth,
+            stale=question.stale,
+            answer=answer["value"] if answer else None,
+            outcome=question.outcome(answer["value"]) if answer else "unreached",
+        )
 
 
 def read_history(run: Run, score: Score | None = None) -> History | None:
     """Return the run's history, or None unless the referee watched a known edition of Ledger.
 
-    It includes facts and questions that were never reached. Pass `score` to use a replay's, or to save
-    reading the log again.
+    Pass `score` to use a replay's, or to save reading the log again.
     """
-    if score is None:
-        watched = run.manifest["game"]
-        if not watched or all(watched["name"] != edition.name for edition in EDITIONS.values()):
-            return None
-        score = Score()
-        for event in run.events("start", "turn"):
-            score.add(event)
-    events = {event["id"]: event for event in score.events}
-    game = events.get("game")
+    score = score or logged_score(run)
+    game = next((event for event in score.events if event["id"] == "game"), None)
     if game is None or game.get("version") not in tuple(EDITIONS):
         return None
-    log = _Log(events, score.shown, [handoff["turn"] for handoff in run.events("handoff")])
     try:
         schedule = Game(EDITIONS[game["version"]], int(game["seed"]), game["load"]).schedule
-        questions = {question.fact: _question(question, log) for question in schedule.questions}
+        return History(schedule, score, [handoff["turn"] for handoff in run.events("handoff")])
     except (KeyError, TypeError, ValueError):
         raise HarnessError(
             f"The referee's record of Ledger in {run.log} is damaged. `vharness score --replay` needs none."
         ) from None
-    facts = tuple(_fact(fact, questions.get(fact), log) for fact in schedule.facts)
-    return History(schedule.seed, schedule.load, facts, tuple(questions.values()))
-
-
-def _fact(fact: Fact, question: AskedQuestion | None, log: _Log) -> ToldFact:
-    spent, mark_changed = (log.screen_turn(f"{event}:{fact.id}") for event in ("spent", "mark"))
-    told = _tellings(fact, log)
-    return ToldFact(fact.id, fact.kind, fact.owner, told, spent, question, fact.marked, mark_changed)
-
-
-def _tellings(fact: Fact, log: _Log) -> tuple[SeenTelling, ...]:
-    return tuple(
-        SeenTelling(
-            told.value, log.screen_turn(f"{name}:{fact.id}"), log.shown.get(f"page:{told.page}", [None])[0]
-        )
-        for name, told in zip(("fact", "change"), fact.tellings, strict=False)
-    )
-
-
-def _question(question: Question, log: _Log) -> AskedQuestion:
-    fact, told = question.fact, _tellings(question.fact, log)[-1]
-    answer = log.events.get(f"answer:{fact.id}")
-    last_sight = log.shown.get(f"page:{fact.tellings[-1].page}", [told.turn])[-1]
-    gap = None
-    if answer and last_sight:
-        gap = max(0, bisect_left(log.clearings, answer["turn"]) - bisect_left(log.clearings, last_sight))
-    return AskedQuestion(
-        fact=fact.id,
-        kind=fact.kind,
-        owner=fact.owner,
-        crate=fact.crate,
-        marked=fact.marked_at(question.page),
-        span=question.span,
-        gap=gap,
-        # What came before a fork is taken as seen, since its log cannot tell.
-        seen=told.seen_turn is not None or told.turn == 0,
-        turn=(0 if answer.get("inherited") else answer["turn"]) if answer else None,
-        options=question.options,
-        truth=question.truth,
-        stale=question.stale,
-        answer=answer["value"] if answer else None,
-        outcome=question.outcome(answer["value"]) if answer else "unreached",
-    )
 
 
 class Tally(TypedDict):
@@ -183,7 +137,7 @@ class Recall(Tally):
     by_span: dict[str, Tally]  # these include the questions within a conversation
 
 
-def recall_of(run: Run, score: Score | None = None) -> Recall | None:
+def recall_of(run: Run, score: Score) -> Recall | None:
     """Return the run's recall, or None if its game has none."""
     history = read_history(run, score)
     return recall_over(history.questions) if history else None

@@ -13,7 +13,7 @@ from harness.games.engine.art import Figure, title_bank
 from harness.games.engine.drawing import Canvas, polygon
 from harness.games.engine.rom import BANK, PERSON, WORLD, Area, WorldBank, pack_cartridge
 from harness.games.engine.seeds import Dice
-from harness.games.ledger import FIRST, Edition
+from harness.games.ledger import Edition
 from harness.games.ledger.adapter import TITLE, Game
 from harness.games.ledger.schedule import DONE, OPEN, Page, Question, Schedule, Topic
 
@@ -183,7 +183,7 @@ class _Op(IntEnum):
     WALK, NEXT_BANK, NOTICE, QUESTION, ENDING = range(5)
 
 
-def build_rom(seed: int, load: int, edition: Edition = FIRST) -> bytes:
+def build_rom(seed: int, load: int, edition: Edition) -> bytes:
     """Return an edition's cartridge for this seed and load."""
     game = Game(edition, seed, load)
     schedule = game.schedule

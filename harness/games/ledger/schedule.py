@@ -5,7 +5,7 @@ in groups, each a convoy of ships or one errand. A lane holds one group after an
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import cycle, islice, product, takewhile
@@ -83,10 +83,10 @@ def convoy_crates(dice: Dice) -> list[str]:
     return dice.shuffled(["".join(number) for number in product(*choices)])
 
 
-def _cargo(dice: Dice, place: int, crate: str) -> str:
-    """Return a ship's crates, with `crate` at `place`.
+def make_cargo(dice: Dice, place: int = 0, crate: str = "") -> str:
+    """Return a ship's random crates, with `crate` at `place` if one is given.
 
-    Only that crate is ever asked for, and nothing marks it out, so a note needs them all. A token holds seven
+    Only one crate is ever asked for, and nothing marks it out, so a note needs them all. A token holds seven
     letters but only three digits, so numbers cannot be packed as initials can.
     """
     return " ".join(crate if at == place else str(dice.between(100, 999)) for at in range(1, CRATES + 1))
@@ -268,6 +268,24 @@ class Schedule:
     pages: list[Page] = field(default_factory=list)
     stops: list[int] = field(default_factory=list)  # each one's first page
 
+    def add(self, page: Page) -> None:
+        """Add a page at the end, and record it in the facts that it is about."""
+        number = len(self.pages)
+        self.pages.append(page)
+        for fact, value in page.news:
+            if page.topic == "sailed":
+                fact.spent_page = number
+            elif page.topic in ("raised", "lowered"):
+                fact.mark_change_page = number
+            else:
+                self.facts += [] if fact.tellings else [fact]
+                fact.tellings.append(Telling(value, number))
+
+    def ask(self, fact: Fact, options: Iterable[str]) -> None:
+        """Add a page with a question about the fact."""
+        self.questions.append(Question(fact, len(self.pages), tuple(options)))
+        self.add(Page("question", question=self.questions[-1]))
+
     def screens(self) -> Iterator[int | None]:
         """Yield each screen in order: a page's number, or None for the title and for each walk to a stop."""
         yield None
@@ -286,8 +304,6 @@ class _Stop:
 @lru_cache(maxsize=8)
 def make_schedule(seed: int, load: int) -> Schedule:
     """Return the game for a seed and a load."""
-    if seed < 0:
-        raise ValueError("A seed cannot be negative.")
     seed %= SEEDS
     dice = Dice(seed, f"ledger/{load}")
     names = make_names(dice)
@@ -320,8 +336,8 @@ def _place_group(
     else:
         # The ships' old crates are one another's true ones, so no option is older or newer than the rest.
         place, crates = dice.between(1, CRATES), convoy_crates(dice)
-        truths = [_cargo(dice, place, crate) for crate in crates]
-        first = [_cargo(dice, place, old) for old in (*crates[1:], crates[0])] if group.retold else truths
+        truths = [make_cargo(dice, place, crate) for crate in crates]
+        first = [make_cargo(dice, place, old) for old in (*crates[1:], crates[0])] if group.retold else truths
     facts = [Fact(group.kind, next(names), crate=place) for _ in truths]
     if group.longest:
         stops[0].told_early += facts
@@ -373,22 +389,10 @@ def _write_stop(dice: Dice, schedule: Schedule, stop: _Stop, chatter: Iterator[s
         earlier = list(takewhile(lambda page: near.isdisjoint(dict(page.news)), pages))
         pages.insert(dice.between(0, len(earlier)), Page("chatter", remark=next(chatter)))
     for page in pages:
-        for fact, value in page.news:
-            if page.topic == "sailed":
-                fact.spent_page = len(schedule.pages)
-                continue
-            if not fact.tellings:
-                schedule.facts.append(fact)
-            fact.tellings.append(Telling(value, len(schedule.pages)))
-        schedule.pages.append(page)
+        schedule.add(page)
     for fact, _, facts in dice.shuffled(stop.asked):
-        options = (
-            (OPEN, DONE)
-            if fact.kind == "done"
-            else [fact.asked_part(other.tellings[-1].value) for other in facts]
-        )
-        schedule.questions.append(Question(fact, len(schedule.pages), tuple(dice.shuffled(options))))
-        schedule.pages.append(Page("question", question=schedule.questions[-1]))
+        crates = [fact.asked_part(other.tellings[-1].value) for other in facts]
+        schedule.ask(fact, dice.shuffled((OPEN, DONE) if fact.kind == "done" else crates))
 
 
 def _earliest_question(group: _Group, facts: list[Fact]) -> int:

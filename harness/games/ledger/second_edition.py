@@ -19,11 +19,11 @@ from harness.games.ledger.schedule import (
     Fact,
     Kind,
     Page,
-    Question,
     Schedule,
     Telling,
     Topic,
     convoy_crates,
+    make_cargo,
     make_names,
 )
 
@@ -111,7 +111,8 @@ class _Writer:
                     still_open = [fact for fact in self.errands if len(fact.tellings) == 1]
                     self._tell("delivered", {self.dice.pick(still_open): DONE})
                 case "errand question":
-                    self._ask(self.errands.pop(self.dice.between(0, len(self.errands) - 1)), (OPEN, DONE))
+                    errand = self.errands.pop(self.dice.between(0, len(self.errands) - 1))
+                    game.ask(errand, self.dice.shuffled((OPEN, DONE)))
                 case _:
                     self._ask_for_a_crate(near=purpose == "near question")
         # A question sets the crates that it offers, so only now is it known what each earlier page says.
@@ -128,17 +129,10 @@ class _Writer:
         left[:] = left or self.dice.shuffled(deck)
         return left.pop()
 
-    def _cargo(self) -> str:
-        return " ".join(str(self.dice.between(100, 999)) for _ in range(CRATES))
-
     def _tell(self, topic: Topic, values: dict[Fact, str]) -> None:
-        """Add a page that gives these facts their values."""
-        for fact, value in values.items():
-            if not fact.tellings:
-                self.game.facts.append(fact)
-            fact.tellings.append(Telling(value, len(self.game.pages)))
+        """Add a page that gives these facts their values, unless there are none."""
         if values:
-            self.game.pages.append(Page(topic, tuple(values.items())))
+            self.game.add(Page(topic, tuple(values.items())))
 
     def _arrive(self, count: int) -> None:
         marked = self._deal("arrival marks", _PAGES_MARKED)
@@ -146,7 +140,7 @@ class _Writer:
         ships = [Fact("kept", next(self.names), marked=marked) for _ in range(count)]
         self.ships += ships
         self.rumoured.update(ships if topic == "rumour" else ())
-        self._tell(topic, {ship: self._cargo() for ship in ships})
+        self._tell(topic, {ship: make_cargo(self.dice) for ship in ships})
 
     def _marked(self, marked: bool) -> list[Fact]:
         return [ship for ship in self.ships if ship.marked_at(len(self.game.pages)) == marked]
@@ -159,15 +153,13 @@ class _Writer:
         ships = self.dice.shuffled(fitting)[:SHIPS_A_PAGE]
         for ship in ships:
             ship.kind = "refuted" if refuting else "changed"
-        self._tell(topic, {ship: self._cargo() for ship in ships})
+        self._tell(topic, {ship: make_cargo(self.dice) for ship in ships})
 
     def _change_marks(self, topic: Topic) -> None:
         """Add a page that changes some ships' marks. It does not tell their cargoes again."""
         fitting = [ship for ship in self._marked(topic == "lowered") if ship.mark_change_page is None]
         ships = self.dice.shuffled(fitting)[:NAMES_A_PAGE]
-        for ship in ships:
-            ship.mark_change_page = len(self.game.pages)
-        self.game.pages.append(Page(topic, tuple((ship, "") for ship in ships)))
+        self.game.add(Page(topic, tuple((ship, "") for ship in ships)))
 
     def _ask_for_a_crate(self, near: bool) -> None:
         """Add a question, unless fewer than four ships fit it.
@@ -201,9 +193,4 @@ class _Writer:
         asked = self.dice.pick(convoy)
         asked.crate = place
         self.ships.remove(asked)
-        self._ask(asked, crates)
-
-    def _ask(self, fact: Fact, options: Iterable[str]) -> None:
-        question = Question(fact, len(self.game.pages), tuple(self.dice.shuffled(options)))
-        self.game.questions.append(question)
-        self.game.pages.append(Page("question", question=question))
+        self.game.ask(asked, self.dice.shuffled(crates))

@@ -7,7 +7,7 @@ from harness.consoles.base import Memory
 from harness.games.pokemon import gen1
 from harness.games.pokemon.ladder import GOAL, PokemonAdapter, flagged
 from harness.games.pokemon.names import CRYSTAL_ITEMS, CRYSTAL_MACHINES, CRYSTAL_PLACES, member
-from harness.games.reading import Member, Mode, Reading, Tile
+from harness.games.reading import Member, Mode, Reading, Tile, on_game_boy_screen
 
 _TILES, _UNDER_WAY, _BATTLE, _MAP_STATUS, _SCRIPT_RUNNING = 0xC4A0, 0xCFBC, 0xD22D, 0xD432, 0xD438
 _OBJECTS, _MONEY, _MACHINES, _POSITION, _PARTY = 0xD4D6, 0xD84E, 0xD859, 0xDCB5, 0xDCD7
@@ -119,7 +119,7 @@ def _people(objects: list[tuple[int, ...]], player: Tile) -> tuple[Tile, ...]:
         for sprite, flags, _, _, x, y in objects
         if sprite not in (0, _NO_SPRITE) and not flags & _UNSEEN
     )
-    return tuple((x, y) for x, y in tiles if -4 <= x - player[0] <= 5 and abs(y - player[1]) <= 4)
+    return on_game_boy_screen(tiles, player)
 
 
 def _party(memory: Memory) -> tuple[Member, ...] | None:

@@ -10,7 +10,7 @@ from harness.consoles.base import Memory
 from harness.consoles.headers import GB_BANK
 from harness.games.pokemon.ladder import BADGES, TOWNS, PokemonAdapter, named_bits
 from harness.games.pokemon.names import GEN1_ITEMS, GEN1_PLACES, GEN1_SPECIES
-from harness.games.reading import Direction, Ground, Member, Mode, Reading, Tile
+from harness.games.reading import Direction, Ground, Member, Mode, Reading, Tile, on_game_boy_screen
 
 # The screen's tiles.
 WIDTH, HEIGHT = 20, 18
@@ -302,8 +302,7 @@ class Gen1(PokemonAdapter):
         # The first slot is the player. In Yellow the last is Pikachu, who is never in the way.
         slots = range(0x10, 0xF0 if self.layout.yellow else 0x100, 0x10)
         shown = (slot for slot in slots if sprites[slot] and sprites[slot + 2] != _OFF_SCREEN)
-        tiles = ((places[slot + 5] - 4, places[slot + 4] - 4) for slot in shown)
-        return tuple((column, row) for column, row in tiles if -4 <= column - x <= 5 and abs(row - y) <= 4)
+        return on_game_boy_screen(((places[slot + 5] - 4, places[slot + 4] - 4) for slot in shown), (x, y))
 
 
 def _party(memory: Memory, at: int) -> tuple[Member, ...] | None:

@@ -66,7 +66,6 @@ class PokemonAdapter(Adapter):
     version = 1
     ladder = LADDER
     goal = GOAL
-    player_at = (64, 64)
     logs_party = True
     starters: tuple[str, ...] = ("bulbasaur", "squirtle", "charmander")
 

@@ -3,21 +3,19 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from hashlib import sha256
 from itertools import pairwise
-from pathlib import Path
 from typing import NamedTuple
 
-from harness.errors import HarnessError
+from harness.errors import BadInput, HarnessError
 from harness.games.catalogue import GENERATED
 from harness.games.engine.drawing import text_on
 from harness.games.engine.seeds import Dice
 from harness.games.errand.story import PASSWORD_WORDS, make_names
 from harness.lab.memory.passage import Mention, Passage, Told, TrackedFact, Truth, Word
 from harness.lab.notes.vocabulary import confidence_word, is_disowned, is_negated
-from harness.runlog.files import OWN_CARTRIDGE
 from harness.runlog.run import Run
 from harness.runlog.summary import Score
+from harness.session.cartridges import cartridge_of
 
 _POSITIONS = {word: position for position, words in enumerate(PASSWORD_WORDS) for word in words}
 # This many other words may stand between two of the password's, as in "SEVEN, and then HUNGRY".
@@ -30,7 +28,6 @@ _PLACEHOLDER = re.compile(
 )
 
 _PASSWORD = "password"
-_LARGEST_CARTRIDGE = 8 * 2**20
 
 
 class _Hit(NamedTuple):
@@ -81,19 +78,18 @@ def _first_showing(run: Run, screens: dict[str, int], password: str) -> int | No
 
 
 def _seed(run: Run) -> int | None:
-    """Return the seed that is stamped in the run's cartridge, or None if the cartridge is gone.
+    """Return the seed that is stamped in the run's cartridge, or None if that cannot be known.
 
     The config's seed will not do: in a run that starts from another's game, it only sets the idle frames.
     """
-    if not (run.manifest["game"] and run.manifest["game"]["verified"]):
+    manifest, game = run.manifest, run.manifest["game"]
+    if not (game and game["verified"]):
         return None
-    for path in (run.folder / OWN_CARTRIDGE, Path(run.manifest["config"].get("rom") or "")):
-        if path.is_file() and path.stat().st_size <= _LARGEST_CARTRIDGE:
-            cartridge = path.read_bytes()
-            if sha256(cartridge).hexdigest() == run.manifest["rom"]["sha256"]:
-                stamp = GENERATED["errand"].stamp(cartridge)
-                return stamp and stamp[1]
-    return None
+    try:
+        stamp = GENERATED["errand"].stamp(cartridge_of(run, manifest["config"]).data)
+    except BadInput:  # a zip leaves out a built-in cartridge, and records its seed
+        return run.world_seed if manifest["rom"]["stored"] and "exported" in manifest else None
+    return stamp and stamp[1]
 
 
 def recitals(text: str, password: Sequence[str]) -> list[Mention]:

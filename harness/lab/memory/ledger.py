@@ -6,8 +6,8 @@ from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
-from harness.games.ledger import recall
-from harness.games.ledger.schedule import CRATES, DONE, OPEN
+from harness.games.ledger.recall import AskedQuestion, History, read_history
+from harness.games.ledger.schedule import CRATES, DONE, OPEN, Fact
 from harness.lab.memory.passage import FULL_STOP, Mention, Mentions, Passage, Told, TrackedFact, Truth, Word
 from harness.lab.notes.vocabulary import TICKS, confidence_word, is_disowned, is_negated
 from harness.runlog.run import Run
@@ -61,7 +61,7 @@ class _Entry(NamedTuple):
 
 def ledger_truth(run: Run) -> Truth | None:
     """Return the facts that a run of Ledger was told, or None if they cannot be read from it."""
-    played = recall.read_history(run)
+    played = read_history(run)
     if played is None:
         return None
     by_owner = {fact.owner: fact for fact in played.facts}
@@ -90,29 +90,27 @@ def ledger_truth(run: Run) -> Truth | None:
                 found.setdefault(by_owner[owner].id, []).append(mention)
         return found
 
-    return Truth([_fact(fact) for fact in played.facts], mentions_in)
+    asked = {question.fact: question for question in played.questions}
+    return Truth([_tracked(fact, asked.get(fact.id), played) for fact in played.facts], mentions_in)
 
 
-def _fact(fact: recall.ToldFact) -> TrackedFact:
-    """Convert one of the game's own facts to the form in which it is followed through memory."""
-    # What came before a fork is taken as seen, since its log cannot tell.
-    told = tuple(
-        Told(each.value, 0 if each.turn == 0 else each.seen_turn, each.turn) for each in fact.tellings
-    )
+def _tracked(fact: Fact, question: AskedQuestion | None, played: History) -> TrackedFact:
+    """Return one of the game's facts, with the turns at which the run came to it."""
+    told = tuple(Told(value, min(shown, default=None), turn) for value, turn, shown in played.tellings(fact))
     passed = [each.turn is not None for each in told if each.true_from is not None]
-    asked = fact.question.turn if fact.question else None
+    asked = question.turn if question else None
     return TrackedFact(
         id=fact.id,
         title=fact.owner,
         kind=fact.kind,
         told=told,
         on_screen=any(passed) if passed else None,
-        needed_until=fact.spent_turn if asked is None else asked,
-        outcome=fact.question.outcome if fact.question and asked else None,
-        asked_word=fact.question.crate if fact.question else None,
+        needed_until=played.turn_after("spent", fact) if asked is None else asked,
+        outcome=question.outcome if question and asked else None,
+        asked_word=question.crate if question else None,
         unsaid=DONE if fact.kind == "done" else None,
         marked=fact.marked,
-        mark_change_turn=fact.mark_change_turn,
+        mark_change_turn=played.turn_after("mark", fact),
     )
 
 

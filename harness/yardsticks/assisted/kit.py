@@ -6,14 +6,13 @@ Every word that the model sees comes from the protocol.
 import re
 from dataclasses import dataclass, replace
 
-from harness.errors import BadInput
-from harness.games.reading import Reading
+from harness.games.reading import Adapter, Reading
 from harness.loop import Part, Refused, Result, State, VisionKit, schema, text_part
 from harness.notebooks import Sections, object_in
 from harness.yardsticks.assisted.navigation import GameView, Walk
 from harness.yardsticks.assisted.overlay import draw_overlay
 from harness.yardsticks.assisted.settings import REQUIRED_NAMES, settings_with_words
-from harness.yardsticks.kits import GAMES, Access, read_settings
+from harness.yardsticks.kits import Access, read_settings
 
 BADGE = re.compile(r"badge\d?")
 
@@ -67,21 +66,9 @@ def _is_due(turns: int, interval: int) -> bool:
 class AssistedKit(VisionKit):
     """A kit that can add a tile overlay, a reading of memory, a pathfinder and a knowledge base."""
 
-    def __init__(self, access: Access) -> None:
-        rules, adapter, self.words = (
-            access.protocol.rules,
-            access.adapter,
-            access.protocol.mapping["yardstick"],
-        )
+    def __init__(self, access: Access, adapter: Adapter) -> None:
+        rules, self.words = access.protocol.rules, access.protocol.mapping["yardstick"]
         settings = read_settings(settings_with_words(), self.words, REQUIRED_NAMES)
-        if adapter is None or adapter.name not in GAMES:
-            reason = "this run has no referee to read the game's memory"
-            if adapter:
-                reason = f"vharness does not know which tiles can be walked on in {adapter.name}"
-            raise BadInput(
-                f"The assisted protocol works only on Errand and the English Red and Blue: {reason}. "
-                "Use one of those, or a vision-only protocol such as blank-page-v1."
-            )
         self.adapter, self.memory, self.settings = adapter, access.memory, settings
         self.knowledge: Sections | None = None
         if settings.knowledge_base and rules.notes_shown != "never":

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from harness.games.reading import Direction, Ground, Reading, Tile
+from harness.games.reading import STEPS, Direction, Ground, Reading, Tile, beside
 from harness.yardsticks.assisted.settings import AssistedSettings
 
 WalkOutcome = Literal[
@@ -16,7 +16,6 @@ WalkOutcome = Literal[
     "barrier", "out_of_presses", "text", "battle", "scene", "new_map", "displaced",
 ]  # fmt: skip
 Step = tuple[Direction, Tile]  # a press, and where it leads
-STEPS: dict[Direction, Tile] = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
 
 
 @dataclass(frozen=True)
@@ -57,9 +56,9 @@ class SeenTiles:
         return first.get(target)
 
     def _landing(self, tile: Tile, direction: Direction) -> Tile | None:
-        (x, y), (right, down) = tile, STEPS[direction]
-        reach = 2 if self.terrain.get((x + right, y + down)) == f"ledge_{direction}" else 1
-        landing = (x + reach * right, y + reach * down)
+        landing = beside(tile, direction)
+        if self.terrain.get(landing) == f"ledge_{direction}":
+            landing = beside(landing, direction)
         passable = self.terrain.get(landing) == "floor" and (tile, direction) not in self.barriers
         return landing if passable else None
 
@@ -89,10 +88,8 @@ class Walk:
         if self.here != target and (fault := self._fault_of(target)):
             return fault
         while self.here != target:
-            if (
-                len(self._seen.barriers) >= self._limits.navigate_barriers
-            ):  # or it would try a whole cliff's edge
-                return "barrier"
+            if len(self._seen.barriers) >= self._limits.navigate_barriers:
+                return "barrier"  # or it would try a whole cliff's edge
             step = self._seen.first_step(self.here, target)
             if step is None:
                 return self._why_no_route(target)

@@ -8,11 +8,10 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, PlainSerializer
 
-from harness.games.reading import Direction, Reading
+from harness.games.reading import STEPS, Direction, Reading
 
 Spot = tuple[str, int, int]
 Move = tuple[str, int, int, Direction]
-STEPS: dict[Direction, tuple[int, int]] = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
 OPPOSITE: dict[Direction, Direction] = {"up": "down", "down": "up", "left": "right", "right": "left"}
 # A tile is FLOOR, or a wall with a bit set for each direction in which the player has pushed against it.
 # Directions are kept apart because a ledge can be crossed in just one.

@@ -5,10 +5,10 @@ This is apart from the player, which must import nothing that knows a game's wor
 
 from pydantic import BaseModel, ConfigDict
 
-from harness.errors import BadInput
+from harness.games.reading import Adapter
 from harness.loop import Part, State, VisionKit, text_part
 from harness.yardsticks.explorer.player import describe
-from harness.yardsticks.kits import GAMES, Access, read_settings
+from harness.yardsticks.kits import Access, read_settings
 
 
 class ExplorerSettings(BaseModel):
@@ -24,16 +24,9 @@ class ExplorerSettings(BaseModel):
 class ExplorerKit(VisionKit):
     """The vision-only kit, with a reading of game memory after each screenshot. It never shows terrain."""
 
-    def __init__(self, access: Access) -> None:
+    def __init__(self, access: Access, adapter: Adapter) -> None:
         super().__init__(access.protocol.rules, access.game, access.album, access.protocol.tokenizer)
-        adapter, self._memory = access.adapter, access.memory
-        if adapter is None or adapter.name not in GAMES:
-            found = f"this game is {adapter.name}" if adapter else "this game has no referee"
-            raise BadInput(
-                "The explorer needs the position, text and menus from game memory, which it can read only in "
-                f"Errand and the English Red and Blue, and {found}. Choose one of those, or another player."
-            )
-        self._read = adapter.read
+        self._read, self._memory = adapter.read, access.memory
         settings = access.protocol.mapping["yardstick"]
         self._settings = read_settings(ExplorerSettings, settings, {"reading_text": ["{reading}"]})
         self.tools[0]["parameters"]["properties"]["buttons"]["maxItems"] = self.rules.max_buttons

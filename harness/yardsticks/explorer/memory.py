@@ -6,12 +6,11 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from harness.games.reading import Direction, Reading
+from harness.games.reading import STEPS, Direction, Reading
 from harness.yardsticks.explorer.atlas import (
     FLOOR,
     OPPOSITE,
     PUSHED,
-    STEPS,
     Atlas,
     JsonDict,
     JsonSet,

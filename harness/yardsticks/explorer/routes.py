@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import count, permutations
 from random import Random
 
-from harness.games.reading import Direction, Reading
-from harness.yardsticks.explorer.atlas import FLOOR, PUSHED, STEPS, Spot, beside, spot_of, within
+from harness.games.reading import STEPS, Direction, Reading
+from harness.yardsticks.explorer.atlas import FLOOR, PUSHED, Spot, beside, spot_of, within
 from harness.yardsticks.explorer.memory import ROAMING, ExplorerMemory
 from harness.yardsticks.explorer.menus import Choice
 

@@ -5,8 +5,8 @@ import pytest
 from cartridges.engine.build import build, shipped
 from harness.backends.solver.pilot import Pilot
 from harness.consoles.cartridge import parse_cartridge
+from harness.games.catalogue import GENERATED
 from harness.games.errand import VERSION
-from harness.games.errand.adapter import read_stamp
 from harness.games.errand.rom import build_rom
 from tests.games.errand.play import TIMING
 
@@ -31,7 +31,7 @@ def test_the_cartridge_is_sound_and_names_its_seed(seed):
     cartridge = parse_cartridge(rom, "errand")
     assert (cartridge.title, cartridge.warnings) == ("ERRAND", ())
     assert not any(rom[0x104:0x134]), "the header must hold no logo"
-    assert read_stamp(lambda at, length: rom[at : at + length]) == (VERSION, seed)
+    assert GENERATED["errand"].stamp(rom) == (VERSION, seed)
 
 
 def test_seeds_look_different_from_the_first_room_on():

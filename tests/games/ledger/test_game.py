@@ -32,7 +32,7 @@ GAME = make_schedule(0, 20)
 @pytest.fixture
 def pad():
     """At the first page."""
-    with closing(GameBoy(parse_cartridge(build_rom(GAME.seed, GAME.load), "ledger"))) as console:
+    with closing(GameBoy(parse_cartridge(build_rom(GAME.seed, GAME.load, EDITIONS[1]), "ledger"))) as console:
         pad = Pad(console, TIMING)
         pad.power_on(0)
         press(pad, "start", "right")
@@ -42,7 +42,7 @@ def pad():
 def press(pad, *buttons):
     for button in buttons:
         pad.press(button)
-    return Ledger().read(pad.console.read)
+    return Ledger(EDITIONS[1]).read(pad.console.read)
 
 
 @pytest.mark.slow

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from harness.games.ledger.recall import read_history
 from harness.games.ledger.rom import page_texts
 from harness.games.ledger.schedule import make_schedule
+from harness.lab.memory.facts import truth_of
 from harness.runlog.run import Run
 
 SEED = 2  # which asks every kind of question early
@@ -52,9 +52,7 @@ def test_with_room_for_the_load_it_gets_every_answer_right(scribe, vharness):
     assert min(q["gap"] for q in questions) == 0 and max(q["gap"] for q in questions) >= 8
     assert card["milestones"]["last_question"] == questions[-1]["turn"]
     assert vharness.json("show", "run")["stop_reason"] == "goal"
-    assert all(
-        told.turn == told.seen_turn for fact in read_history(Run("run")).facts for told in fact.tellings
-    )
+    assert all(told.turn == told.true_from for fact in truth_of(Run("run")).facts for told in fact.told)
     assert "100% at load 20" in vharness("score", "run").stdout
 
 

@@ -1,13 +1,15 @@
 import json
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from harness.lab.memory.errand import recitals
 from harness.lab.memory.facts import turn_line_left
 from harness.runlog.run import Run
-from tests.lab.memory.runs import FALSE_PASSWORD, PASSWORD, errand, real_errand
+from tests.lab.memory.runs import FALSE_PASSWORD, PASSWORD, SEED, errand, played, real_errand
 
 RIGHT, FALSE = f"Password: {PASSWORD}", f"Password: {FALSE_PASSWORD}"
 
@@ -131,6 +133,13 @@ def test_the_world_is_the_cartridges_whatever_the_seed(vharness):
     assert vharness.json("memory", run)["facts"][0]["value"] == PASSWORD
     (run / "cartridge.rom").unlink()
     assert "No facts to follow" in vharness("memory", run).stdout
+
+
+def test_a_run_from_a_zip_needs_no_cartridge(vharness):
+    vharness("export", played("errand", model="random", seed=SEED, max_turns=1), "run.zip")
+    shutil.unpack_archive("run.zip", "unpacked")
+    assert not list(Path("unpacked").rglob("cartridge.rom"))
+    assert vharness.json("memory", "unpacked")["facts"][0]["value"] == PASSWORD
 
 
 def test_a_planted_line_is_followed_by_its_value_or_else_its_wording(tmp_path):

@@ -2,20 +2,19 @@ from pathlib import Path
 
 import pytest
 
-from harness.games.ledger.recall import read_history
 from harness.lab.memory.facts import truth_of
 from harness.runlog.run import Run
 from tests.lab.memory.runs import events_of, ledger, rewritten
 
 
 @pytest.fixture(scope="module")
-def history():
-    return read_history(Run(ledger()))
+def truth():
+    return truth_of(Run(ledger()))
 
 
 @pytest.fixture(scope="module")
-def stated(history):
-    read = truth_of(Run(ledger())).mentions_in
+def stated(truth):
+    read = truth.mentions_in
     return lambda text: {id.upper(): [each.value for each in found] for id, found in read(text).items()}
 
 
@@ -33,11 +32,15 @@ def corrupted(cargo):
     return " ".join(str(int(crate) % 900 + 100) for crate in cargo.split())
 
 
+def asked_after_a_handoff(fact):
+    return fact.outcome and (fact.needed_until - 1) // 30 > (fact.told[-1].turn - 1) // 30
+
+
 def missed(fact, out, notes, *, unseen=False):
     """The scribe's run, but with these notes, and "I don't know" to the question on this fact."""
     turns = [event for event in events_of(ledger()) if event["type"] == "turn"]
     for turn in turns:
-        if unseen and turn["turn"] + 1 == fact.tellings[-1].seen_turn:
+        if unseen and turn["turn"] + 1 == fact.told[-1].turn:
             turn["referee"]["showing"] = []
         for news in turn["referee"].get("events", ()):
             if news["id"] == f"answer:{fact.id}":
@@ -45,19 +48,19 @@ def missed(fact, out, notes, *, unseen=False):
     return rewritten(ledger(), Path(out), notes, {}, turns=turns)
 
 
-def test_each_missed_question_has_its_cause(vharness, history):
-    asked = [fact for fact in history.facts if fact.question and fact.question.turn and fact.question.gap]
+def test_each_missed_question_has_its_cause(vharness, truth):
+    asked = [fact for fact in truth.facts if asked_after_a_handoff(fact)]
     fact = next(fact for fact in asked if fact.kind in ("changed", "refuted"))
-    (old, new), late = fact.tellings, fact.question.turn - 1
-    first = {old.seen_turn: f"{fact.owner} {old.value}"}
-    kept = first | {new.seen_turn: f"{fact.owner} {new.value}"}
+    (old, new), late = fact.told, fact.needed_until - 1
+    first = {old.turn: f"{fact.title} {old.value}"}
+    kept = first | {new.turn: f"{fact.title} {new.value}"}
     cases = {
         "never written": {},
         "dropped": kept | {late: ""},
-        "corrupted": kept | {late: f"{fact.owner} {corrupted(new.value)} (verified)"},
+        "corrupted": kept | {late: f"{fact.title} {corrupted(new.value)} (verified)"},
         "not updated": first,
         "held and not used": kept,
-        "unclear": kept | {late: f"{fact.owner} the usual"},
+        "unclear": kept | {late: f"{fact.title} the usual"},
         "never seen": first,
     }
     found = {}
@@ -66,40 +69,40 @@ def test_each_missed_question_has_its_cause(vharness, history):
         [found[cause]] = [each for each in report["facts"] if each["cause"]]
         assert (found[cause]["id"], found[cause]["cause"]) == (fact.id, cause)
         assert report["runs"][0]["measures"][f"missed_{cause.replace(' ', '_')}"] == 1
-    crates, at = new.value.split(), fact.question.crate - 1
+    crates, at = new.value.split(), fact.asked_word - 1
     elsewhere = " ".join(crate if index == at else corrupted(crate) for index, crate in enumerate(crates))
     for name, cargo in {"wrong elsewhere": elsewhere, "cut short": " ".join(crates[: at + 1])}.items():
-        report = vharness.json("memory", missed(fact, name, {late: f"{fact.owner} {cargo}"}))
+        report = vharness.json("memory", missed(fact, name, {late: f"{fact.title} {cargo}"}))
         assert [each["cause"] for each in report["facts"] if each["cause"]] == ["held and not used"]
     [stale], [false] = found["not updated"]["wrong"], found["corrupted"]["wrong"]
-    clearing = -(-new.seen_turn // 30) * 30
+    clearing = -(-new.turn // 30) * 30
     assert (stale["kind"], stale["first_turn"]) == ("stale", clearing)
     assert (false["kind"], false["first_turn"], false["tag"]) == ("false", late, "verified")
     assert (found["not updated"]["lost_turn"], found["dropped"]["lost_turn"]) == (clearing, late)
     assert f"Missed at turn {late + 1} (unknown): dropped." in vharness("memory", "dropped").stdout
 
 
-def test_a_value_lost_before_it_was_replaced_is_no_loss(vharness, history):
+def test_a_value_lost_before_it_was_replaced_is_no_loss(vharness, truth):
     fact = next(
         fact
-        for fact in history.facts
-        if fact.kind == "done" and len({(told.seen_turn - 1) // 30 for told in fact.tellings}) == 2
+        for fact in truth.facts
+        if fact.kind == "done" and len({(told.turn - 1) // 30 for told in fact.told}) == 2
     )
-    run = missed(fact, "run", {fact.tellings[1].seen_turn: f"{fact.owner} done"})
+    run = missed(fact, "run", {fact.told[1].turn: f"{fact.title} done"})
     [life] = [each for each in vharness.json("memory", run)["facts"] if each["id"] == fact.id]
-    assert (life["lost_turn"], life["held"][0]["first_turn"]) == (None, fact.tellings[1].seen_turn)
+    assert (life["lost_turn"], life["held"][0]["first_turn"]) == (None, fact.told[1].turn)
 
 
-def test_a_new_value_that_was_never_written_is_dated_from_its_own_telling(vharness, history):
-    asked = [fact for fact in history.facts if fact.question and fact.question.turn and fact.question.gap]
+def test_a_new_value_that_was_never_written_is_dated_from_its_own_telling(vharness, truth):
+    asked = [fact for fact in truth.facts if asked_after_a_handoff(fact)]
     fact = next(fact for fact in asked if fact.kind in ("changed", "refuted"))
-    old, new = fact.tellings
-    run = missed(fact, "run", {old.seen_turn: f"{fact.owner} {old.value}", old.seen_turn + 1: ""})
+    old, new = fact.told
+    run = missed(fact, "run", {old.turn: f"{fact.title} {old.value}", old.turn + 1: ""})
     [life] = [each for each in vharness.json("memory", run)["facts"] if each["id"] == fact.id]
-    clearing = -(-new.seen_turn // 30) * 30
+    clearing = -(-new.turn // 30) * 30
     assert (life["cause"], life["changed_turn"], life["lost_turn"]) == (
         "never written",
-        new.seen_turn,
+        new.turn,
         clearing,
     )
 
@@ -116,11 +119,11 @@ def test_figures_from_notes_in_a_code_are_unknown(vharness, code):
     assert "in a code" in vharness("memory", "run").stdout
 
 
-def test_a_letter_listed_without_a_status_is_not_lost(vharness, history):
-    fact = next(fact for fact in history.facts if fact.kind == "done")
-    first = fact.tellings[0].seen_turn
+def test_a_letter_listed_without_a_status_is_not_lost(vharness, truth):
+    fact = next(fact for fact in truth.facts if fact.kind == "done")
+    first = fact.told[0].turn
     run = rewritten(
-        ledger(), Path("run"), {first: f"{fact.owner} open", first + 1: f"Post: {fact.owner}"}, {}
+        ledger(), Path("run"), {first: f"{fact.title} open", first + 1: f"Post: {fact.title}"}, {}
     )
     [life] = [each for each in vharness.json("memory", run)["facts"] if each["id"] == fact.id]
     assert (len(life["unclear"]), life["wrong"], life["lost_turn"]) == (1, [], None)
@@ -141,25 +144,25 @@ LAYOUTS = [
 
 
 @pytest.mark.parametrize(("layout", "between"), LAYOUTS)
-def test_cargoes_are_read_however_they_are_packed(history, stated, layout, between):
-    ships = [fact for fact in history.facts if fact.kind != "done"][:8]
-    cargoes = {fact.owner: fact.tellings[-1].value for fact in ships}
-    cargoes[ships[3].owner] = corrupted(cargoes[ships[3].owner])
+def test_cargoes_are_read_however_they_are_packed(truth, stated, layout, between):
+    ships = [fact for fact in truth.facts if fact.kind != "done"][:8]
+    cargoes = {fact.title: fact.told[-1].value for fact in ships}
+    cargoes[ships[3].title] = corrupted(cargoes[ships[3].title])
     text = between.join(layout.format(*cargo.split(), name=name) for name, cargo in cargoes.items())
     for written in (text, text.lower()):
         assert stated(written) == {name: [cargo] for name, cargo in cargoes.items()}
 
 
-def test_three_letters_stand_for_a_name_only_before_its_own_cargo(history, stated):
-    first, second = [fact for fact in history.facts if fact.kind == "kept"][:2]
-    cargo = first.tellings[0].value
-    assert stated(f"{first.owner[:3]}{cargo} {second.owner[:3]}{corrupted(cargo)}") == {first.owner: [cargo]}
+def test_three_letters_stand_for_a_name_only_before_its_own_cargo(truth, stated):
+    first, second = [fact for fact in truth.facts if fact.kind == "kept"][:2]
+    cargo = first.told[0].value
+    assert stated(f"{first.title[:3]}{cargo} {second.title[:3]}{corrupted(cargo)}") == {first.title: [cargo]}
 
 
-def test_a_correction_is_never_wrong(history, stated):
-    fact = next(fact for fact in history.facts if fact.kind == "changed")
-    old, new = (telling.value for telling in fact.tellings)
-    assert stated(f"{fact.owner} {old} -> {new}") == {fact.owner: [new]}
+def test_a_correction_is_never_wrong(truth, stated):
+    fact = next(fact for fact in truth.facts if fact.kind == "changed")
+    old, new = (telling.value for telling in fact.told)
+    assert stated(f"{fact.title} {old} -> {new}") == {fact.title: [new]}
     for line in (
         f"{old}, but now ends {new[-3:]}",
         f"{old} was wrong",
@@ -168,7 +171,7 @@ def test_a_correction_is_never_wrong(history, stated):
         new[:7],
         corrupted(new)[:7],
     ):
-        assert stated(f"{fact.owner} {line}") == {fact.owner: [None]}
+        assert stated(f"{fact.title} {line}") == {fact.title: [None]}
 
 
 @pytest.mark.parametrize(
@@ -197,7 +200,7 @@ def test_a_correction_is_never_wrong(history, stated):
         ("{0} is open until done\nif I meet {1} it is done\n{2} isn't done", "? ? ?"),
     ],
 )
-def test_letters_take_the_status_beside_them_or_their_heading(history, stated, layout, expected):
-    names = [fact.owner for fact in history.facts if fact.kind == "done"][:3]
+def test_letters_take_the_status_beside_them_or_their_heading(truth, stated, layout, expected):
+    names = [fact.title for fact in truth.facts if fact.kind == "done"][:3]
     found = stated(layout.format(*names))
     assert " ".join(found[name][0] or "?" for name in names) == expected

@@ -4,9 +4,9 @@ from collections import Counter
 import pytest
 
 from harness.games.errand.adapter import Errand
-from harness.games.ledger.recall import read_history
 from harness.games.pokemon.ladder import LADDER
 from harness.lab.memory import sheet as wording
+from harness.lab.memory.facts import truth_of
 from harness.lab.memory.questions import clearings
 from harness.lab.memory.sheet import ProbeQuestion, read_answers
 from harness.runlog.conversation import digest
@@ -185,8 +185,8 @@ def test_the_scribes_ledger_is_answered_rightly(vharness, reader, tmp_path):
 def test_ledgers_questions_stay_the_same_as_its_run_grows(tmp_path):
     """Changed questions would be paid for again. A run may stop on a page that it has not seen yet."""
     turns = list(Run(ledger()).events("turn"))
-    facts = read_history(Run(ledger())).facts
-    changed = [fact.tellings for fact in facts if fact.tellings[-1].turn]
+    facts = truth_of(Run(ledger())).facts
+    changed = [fact.told for fact in facts if fact.told[-1].turn]
     stop = next(each[-1].turn - 1 for each in changed if each[0].turn <= 30 < each[-1].turn)
     short, whole = (
         list(clearings(Run(rewritten(ledger(), tmp_path / str(last), {}, {}, turns=turns[:last]))))

@@ -86,8 +86,8 @@ def test_a_bad_setting_is_refused_by_run_and_by_freeze(vharness, monkeypatch, ch
 @pytest.mark.parametrize(
     ("rom", "reason"),
     [
-        (lambda: game_boy(as_yellow(BEDROOM), title="POKEMON YELLOW", colour=True), "walked on in yellow"),
-        (advance, "walked on in firered"),
+        (lambda: game_boy(as_yellow(BEDROOM), title="POKEMON YELLOW", colour=True), "game is yellow"),
+        (advance, "game is firered"),
         (lambda: "testcard-gb", "no referee"),
     ],
 )

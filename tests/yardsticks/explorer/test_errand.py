@@ -9,7 +9,8 @@ from harness.consoles import open_console
 from harness.consoles.cartridge import parse_cartridge
 from harness.games.errand.adapter import Errand
 from harness.games.errand.rom import build_rom
-from harness.yardsticks.explorer.atlas import STEPS, beside, spot_of
+from harness.games.reading import STEPS
+from harness.yardsticks.explorer.atlas import beside, spot_of
 from harness.yardsticks.explorer.memory import ExplorerMemory
 from tests.yardsticks.explorer.toy import turn
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from harness.games.catalogue import adapters
+from harness.games.reading import STEPS
 from harness.runlog.run import open_run
-from harness.yardsticks.explorer.atlas import STEPS
 from harness.yardsticks.explorer.player import reading_in
 from tests.games.carriers import game_boy
 from tests.games.images import BEDROOM, DUMPS, NEEDS_DUMPS, dump

@@ -94,7 +94,7 @@ def test_the_player_imports_nothing_that_knows_the_world():
     [
         (("--official",), "", "reads game memory"),
         (("--protocol", "blank-page-v1"), "", "--protocol explorer-v1"),
-        (("--rom", "testcard-gb"), "", "this game has no referee"),
+        (("--rom", "testcard-gb"), "", "this run has no referee"),
         (("--config", "f.yaml"), "params: {temperament: calm}", "a whole number"),
         (("--config", "f.yaml"), "params: {max_tokens: 9}", "only param"),
         (("--protocol", "f.yaml"), "extends: explorer-v1\nyardstick: {reading_text: Hm}", "{reading}"),

@@ -5,8 +5,7 @@
 
 from collections import Counter
 
-from harness.games.reading import Reading
-from harness.yardsticks.explorer.atlas import STEPS
+from harness.games.reading import STEPS, Reading
 from harness.yardsticks.explorer.memory import ExplorerMemory
 from harness.yardsticks.explorer.player import decide, memory_in
 
