@@ -86,8 +86,7 @@ def play(rules: Rules, state: State, model: Model, kit: Kit) -> Iterator[Event]:
             continue
 
         turn = state.turn + 1
-        message = user_message(rules, state, kit, state.messages, kit.observe(state))
-        yield prompt_event(turn, "turn", state.messages, message)
+        message = yield from prompt(rules, state, kit, state.messages, kit.observe(state), "turn", turn)
         request = build_request(rules, kit, [*state.messages, message], "turn", turn)
         reply = yield from ask_until_answered(rules, model, request)
 
@@ -172,8 +171,8 @@ def hand_off(rules: Rules, state: State, model: Model, kit: Kit, *, forced: bool
 
     def ask_last(history: list[Json], words: str, screen: Iterable[Part] = ()) -> Steps[Reply]:
         """Ask the closing question after `history`, and once more if the reply is of no use."""
-        message = user_message(rules, state, kit, history, [*screen, text_part(words)])
-        yield prompt_event(state.turn, "handoff", history, message)
+        parts = [*screen, text_part(words)]
+        message = yield from prompt(rules, state, kit, history, parts, "handoff", state.turn)
         request = build_request(rules, kit, [*history, message], "handoff", state.turn)
         reply = yield from ask(model, request)
         if not (reply.rejected or reply.text.strip() or (reply.calls and not rules.handoff_written)):
@@ -229,16 +228,20 @@ def keep_notes(rules: Rules, state: State, kit: Kit, reply: Reply, ask_again: As
     return {}
 
 
-def user_message(rules: Rules, state: State, kit: Kit, history: list[Json], parts: list[Part]) -> Json:
-    """Return a user message of `parts`, opened by the handoff if it starts a conversation.
+def prompt(
+    rules: Rules, state: State, kit: Kit, history: list[Json], parts: list[Part], purpose: Purpose, turn: int
+) -> Steps[Json]:
+    """Make the user message that follows `history`, yield it as an event, and return it.
 
-    The handoff has no message of its own, as some chat templates refuse two user messages in a row.
+    The handoff opens a conversation's first message, as some templates refuse two user messages in a row.
     """
     if state.handoff and not history:
         opening = rules.handoff_text + rules.handoff_cut_text * state.handoff_cut
         told = {"size": kit.tokenizer.count(state.handoff)} if rules.sizes_told else {}
         parts = [text_part(rules.say(opening, handoff=state.handoff, **told)), *parts]
-    return {"role": "user", "content": parts}
+    message = {"role": "user", "content": parts}
+    yield {"type": "prompt", "turn": turn, "purpose": purpose, "after": len(history), "message": message}
+    return message
 
 
 def assistant_message(reply: Reply) -> Json:
@@ -257,9 +260,7 @@ def fit_for_history(call: Call) -> Call:
     return {"id": call["id"], "name": name, "arguments": arguments}
 
 
-def build_request(
-    rules: Rules, kit: Kit, messages: list[Json], purpose: Purpose, turn: int, *, tools_off: bool = False
-) -> Request:
+def build_request(rules: Rules, kit: Kit, messages: list[Json], purpose: Purpose, turn: int) -> Request:
     """Return the request for `messages`, with only as many screenshots as the rules keep."""
     if kept := rules.screenshots_kept:
         messages, stand_in = list(messages), text_part(rules.screen_dropped_text)
@@ -267,12 +268,7 @@ def build_request(
         for i in shown[:-kept]:
             parts = [stand_in if part["type"] == "image" else part for part in messages[i]["content"]]
             messages[i] = {"role": "user", "content": parts}
-    return Request(kit.system, kit.tools, messages, kit.picture, tools_off, bool(kept), purpose, turn)
-
-
-def prompt_event(turn: int, purpose: Purpose, history: list[Json], message: Json) -> Event:
-    """Return the event that logs a new user message, and how many messages it follows."""
-    return {"type": "prompt", "turn": turn, "purpose": purpose, "after": len(history), "message": message}
+    return Request(kit.system, kit.tools, messages, kit.picture, False, bool(kept), purpose, turn)
 
 
 def notes_event(state: State, turn: int, tokenizer: Tokenizer) -> Event:

@@ -4,6 +4,7 @@ Edit freely. A run that names no protocol uses this file, and is labelled unfroz
 a frozen one. A name in {braces} is filled in from the rules or from the turn; other braces stay.
 """
 
+import math
 import re
 from dataclasses import dataclass
 from typing import Literal
@@ -77,7 +78,7 @@ class BaseRules:
     # Limits.
     max_buttons: int = 20
     notes_budget: int = 1000  # what the model is told
-    notes_limit: int = notes_budget * 5 // 4  # what is enforced; models cannot count tokens exactly
+    notes_limit: int = 0  # what is enforced; 0 lets it follow the budget
     handoff_every: int = 30
     empty_retries: int = 2
     idle_limit: int = 10
@@ -129,6 +130,13 @@ class Rules(BaseRules):
         "<update_notes>\nThe new text.\n</update_notes>"
     )
     unclosed_call_error: str = "Nothing was done. The call has no closing tag."
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "notes_limit", self.notes_limit or self.limit_for(self.notes_budget))
+
+    def limit_for(self, budget: int) -> int:
+        """Return the limit for a budget. It has slack under the approximate count, which no model knows."""
+        return math.ceil(budget * 1.25) if self.tokenizer == "approximate" else budget
 
     def say(self, template: str, **values: object) -> str:
         """Return `template` with each {name} filled in from `values` or from the rules' numbers.

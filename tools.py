@@ -153,8 +153,10 @@ class VisionKit:
 
     def sizes(self, text: str) -> Json:
         """Return the {size} of a text and the {room} that it leaves in the notebook, if they are told."""
-        size = self.tokenizer.count(text) if self.rules.sizes_told else 0
-        return {"size": size, "room": max(self.rules.notes_budget - size, 0)} if self.rules.sizes_told else {}
+        if not self.rules.sizes_told:
+            return {}
+        size = self.tokenizer.count(text)
+        return {"size": size, "room": max(self.rules.notes_budget - size, 0)}
 
     def observe(self, state: State) -> list[Part]:
         """Return what this turn shows: the notebook, if it is due, and the screen."""

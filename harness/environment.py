@@ -49,7 +49,7 @@ def _read(path: Path) -> dict[str, str]:
     """Return a file's variables, with ${NAME} filled in only where the file itself has set NAME."""
     text, values = read_text(path, ".env file"), dict[str, str]()
     for name, written in dotenv_values(stream=io.StringIO(text), interpolate=False).items():
-        if written is None or not name.isidentifier():
+        if written is None or not name.isidentifier() or name.upper().startswith(_FROM_FILE):
             continue
         parts = re.split(r"(\$\{\w+\})", written)
         parts[1::2] = [values.get(mention[2:-1], mention) for mention in parts[1::2]]

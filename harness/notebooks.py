@@ -3,6 +3,7 @@
 A design says what a call does to the notebook's text. The kit enforces the budget and keeps the versions.
 """
 
+import json
 import re
 from collections.abc import Callable
 from dataclasses import replace
@@ -43,20 +44,16 @@ class Design(Protocol):
 class DesignKit(VisionKit):
     """The vision-only kit, with the tools of a protocol's design in place of update_notes."""
 
-    def __init__(self, rules: Rules, mapping: Json, game: Game, album: Album) -> None:
-        built_in = DESIGNS.get(rules.notebook)
-        self.design: Design = built_in(rules, mapping["notebook_words"]) if built_in else Outside(mapping)
+    def __init__(self, rules: Rules, design: Design, game: Game, album: Album) -> None:
         before, found, after = rules.system_prompt.partition(REWRITE_HELP)
-        system = f"{before}{self.design.help}{after}" if found else f"{before}\n{self.design.help}"
+        system = f"{before}{design.help}{after}" if found else f"{before}\n{design.help}"
         super().__init__(replace(rules, system_prompt=system), game, album, tokenizer_for(rules))
-        self.tools[1:] = self.design.tools
-        self.notes_tools = [tool["name"] for tool in self.design.tools]
+        self.design, self.tools[1:] = design, design.tools
+        self.notes_tools = [tool["name"] for tool in design.tools]
         del self.handlers["update_notes"]
         self.handlers |= {name: partial(self.change_notes, name) for name in self.notes_tools}
         if "update_notes" in self.system + self.rules.summary_prompt and "update_notes" not in self.handlers:
-            raise BadInput(
-                "The prompts mention update_notes, which this notebook does not have. Reword them."
-            )
+            raise BadInput("The prompts mention update_notes, which this notebook lacks. Reword them.")
 
     def change_notes(self, tool: str, state: State, arguments: str) -> Result:
         """Apply a call to the notebook, unless the new text would be over the limit."""
@@ -202,20 +199,20 @@ class _Declared(BaseModel):
 class Outside:
     """A user's design, which gets only arguments that fit its tools, and whose faults stop the run."""
 
-    def __init__(self, mapping: Json) -> None:
+    def __init__(self, rules: Rules, spec: str, sha256: str | None) -> None:
         from jsonschema import Draft202012Validator as Validator
 
-        self._spec = spec = mapping["notebook"]
-        if source_hash(None, spec) != mapping.get("notebook_sha256"):
+        if source_hash(None, spec) != sha256:
             raise BadInput(
-                f"The notebook {spec} is missing, or has changed since this run began. Restore the file, or "
-                "fork the run with --protocol to go on under the new design."
+                f"The notebook {spec} is missing, or has changed since this run began. Put the file that the "
+                "run was played with there, or in the working folder."
             )
-        self._make = load_object(spec)
+        self._spec, self._make = spec, load_object(spec)
         try:
             design = self._make()
             declared = validate(_Declared, {key: getattr(design, key) for key in _Declared.model_fields})
-            self.help, self.tools = declared.help, [tool.model_dump() for tool in declared.tools]
+            self.help = declared.help
+            self.tools = [json.loads(rules.say(tool.model_dump_json())) for tool in declared.tools]
             for tool in declared.tools:
                 Validator.check_schema(tool.parameters)
         except Exception as error:
@@ -238,7 +235,7 @@ class Outside:
         except Exception as error:
             raise HarnessError(
                 f"The notebook {self._spec} failed: {described(error)}. `apply` must return two strings or "
-                "raise Refused. Fix it, then fork the run with --protocol to go on."
+                "raise Refused. To go on, fix a copy of the file, and fork with a --protocol that names it."
             ) from None
 
 

@@ -86,9 +86,11 @@ def source_hash(loaded: object, spec: str = "") -> str | None:
             path = inspect.getfile(
                 loaded if inspect.isclass(loaded) or inspect.isfunction(loaded) else type(loaded)
             )
-        return hashlib.sha256(Path(path).read_bytes().replace(b"\r\n", b"\n")).hexdigest()
-    except (OSError, TypeError, KeyError):
+        # A received run can name any path, and reading a pipe would never end.
+        source = read_bytes(Path(path), "Python file", MAX_SOURCE_BYTES) if Path(path).is_file() else None
+    except (BadInput, OSError, TypeError, KeyError):
         return None
+    return None if source is None else hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()
 
 
 def described(error: BaseException, hide: Callable[[str], str] = str) -> str:

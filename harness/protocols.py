@@ -18,11 +18,11 @@ from harness.bundled import CONFIGS, PROTOCOLS, ROOT
 from harness.config import Config, Whole, names_a_file, validate
 from harness.errors import BadInput, suggest
 from harness.loop import Album, BaseRules, Game, Rules, Tokenizer, VisionKit, prompts
-from harness.notebooks import DESIGNS, DesignKit, reworded
+from harness.notebooks import DESIGNS, DesignKit, Outside, reworded
 from harness.plugins import absolute_spec, source_hash
 from harness.protocol_words import check_words
 from harness.tokens import memory_is_bounded, tokenizer_for
-from harness.userfiles import Settings, parse_number, read_settings, user_path
+from harness.userfiles import Settings, parse_number, plain_key, read_settings, user_path
 
 Fields = dict[str, Any]  # a protocol's values, by the name of the field in Rules
 
@@ -50,8 +50,6 @@ WORDING = {
 }
 # The texts that may tell the size of what they show.
 SIZED = ("notes_text", "notes_empty_text", "notes_result", "handoff_text")
-# Models cannot know the approximate count, so what is enforced is this much above what they are told.
-LIMIT_OVER_BUDGET = 1.25
 
 
 @dataclass(frozen=True)
@@ -65,9 +63,15 @@ class Protocol:
 
     @property
     def notebook_code(self) -> str | None:
-        """Return the FILE.py:Name of an outside notebook design, which needs approval, or else None."""
-        name: str = self.mapping.get("notebook", "rewrite")
-        return None if name in ("rewrite", *DESIGNS) else name
+        """Return the FILE.py:Name of an outside notebook design, which needs approval, or else None.
+
+        A file that has moved, or that came with somebody's run, is found in the working folder by its hash.
+        """
+        if (name := self.mapping.get("notebook", "rewrite")) in ("rewrite", *DESIGNS):
+            return None
+        specs = [absolute_spec(spec, Path.cwd()) for spec in (name, self.portable["notebook"])]
+        sha256 = self.mapping.get("notebook_sha256")
+        return next((spec for spec in specs if source_hash(None, spec) == sha256), specs[0])
 
     @property
     def portable(self) -> Fields:
@@ -83,9 +87,8 @@ class Protocol:
     @cached_property
     def rules(self) -> Rules:
         """Return the fields as the `Rules` that the loop plays by."""
-        values = {key: value for key, value in self.mapping.items() if key not in BESIDE_RULES}
         try:
-            return reworded(Rules(**_defaults() | values))
+            return reworded(_rules_of(self.mapping))
         except TypeError:
             raise BadInput(f"The protocol in {self.source} needs another version of vharness.") from None
 
@@ -114,14 +117,12 @@ class Protocol:
 
     def vision_kit(self, game: Game, album: Album) -> VisionKit:
         """Return the vision-only kit that plays `game` under this protocol."""
-        if self.rules.notebook != "rewrite":
-            return DesignKit(self.rules, self.mapping, game, album)
-        return VisionKit(self.rules, game, album, self.tokenizer)
-
-
-def limit_for(budget: int) -> int:
-    """Return the limit to enforce when a model is told of `budget` tokens."""
-    return math.ceil(budget * LIMIT_OVER_BUDGET)
+        rules = self.rules
+        if built_in := DESIGNS.get(rules.notebook):
+            return DesignKit(rules, built_in(rules, self.mapping["notebook_words"]), game, album)
+        if spec := self.notebook_code:
+            return DesignKit(rules, Outside(rules, spec, self.mapping.get("notebook_sha256")), game, album)
+        return VisionKit(rules, game, album, self.tokenizer)
 
 
 def protocol_for(config: Config, *, has_recall: bool = False) -> Protocol:
@@ -210,6 +211,10 @@ def differences(old: Protocol, new: Protocol) -> dict[str, tuple[Any, Any]]:
     }
 
 
+def _rules_of(mapping: Fields) -> Rules:
+    return Rules(**_defaults() | {key: value for key, value in mapping.items() if key not in BESIDE_RULES})
+
+
 def _defaults() -> Fields:
     """Return the value that each optional field has when it is off, and then no fingerprint includes it."""
     optional = {field.name: field.default for field in fields(Rules)[len(fields(BaseRules)) :]}
@@ -221,9 +226,7 @@ def _extended(base: Fields, changes: Fields) -> Fields:
 
     A limit that is not given follows its budget, in the base's proportion.
     """
-    may_be_none = {
-        name for name, kind in typing.get_type_hints(Rules).items() if type(None) in typing.get_args(kind)
-    }
+    may_be_none = {field.name for field in fields(Rules) if type(None) in typing.get_args(field.type)}
     if changes.get("notebook"):  # the base's words belong to the base's design
         base = {key: value for key, value in base.items() if key != "notebook_words"}
     known = base | _defaults()
@@ -231,9 +234,8 @@ def _extended(base: Fields, changes: Fields) -> Fields:
     for budget, limit in BUDGETS.items():
         with contextlib.suppress(KeyError, TypeError, ValueError):  # a bad value is named later
             if changes.get(limit) is None:
-                merged[limit] = math.ceil(
-                    parse_number(changes[budget], whole=True) * base[limit] / base[budget]
-                )
+                told = parse_number(changes[budget], whole=True)
+                merged[limit] = math.ceil(told * base[limit] / base[budget])
     if "handoff_budget" in changes and changes["handoff_budget"] is None:
         merged["handoff_limit"] = changes.get("handoff_limit")
     if "handoff_limit" in changes and changes["handoff_limit"] is None:
@@ -247,34 +249,29 @@ def _extended(base: Fields, changes: Fields) -> Fields:
 @cache
 def _fields_model() -> type[BaseModel]:
     """Return a pydantic model that checks the fields of `Rules`."""
-    hints = typing.get_type_hints(Rules)
     definitions: dict[str, Any] = {key: (kind, None) for key, kind in BESIDE_RULES.items()}
     for field in fields(Rules):
         low, high = RANGES.get(field.name, USUAL_RANGE)
         number: Any = Annotated[Whole, Field(ge=0 if field.default == 0 else low, le=high)]
         text: Any = Annotated[str, Field(min_length=0 if _defaults().get(field.name) == "" else 1)]
-        kind = {int: number, int | None: number | None, str: text}.get(hints[field.name], hints[field.name])
-        definitions[field.name] = (kind, field.default)
+        kinds: dict[Any, Any] = {int: number, int | None: number | None, str: text}
+        definitions[field.name] = (kinds.get(field.type, field.type), field.default)
     return create_model("Protocol", __config__=ConfigDict(extra="forbid"), **definitions)
 
 
 def _checked(values: Fields, written: Settings) -> Fields:
     """Return a protocol's fields in their canonical form, or raise BadInput for the first fault."""
-    mapping = _without_inactive_fields(
-        validate(_fields_model(), values, written).model_dump(exclude_unset=True)
-    )
-    mapping = _with_design(mapping, written)
+    given = validate(_fields_model(), values, written).model_dump(exclude_unset=True)
+    mapping = _with_design(_without_inactive_fields(given), written)
     check_words(mapping, written)
     for budget, limit in BUDGETS.items():
         if mapping.get(limit, 0) < mapping.get(budget, 0):
-            where = written.where(budget)
-            raise BadInput(f"{where}: {budget} is above {limit}, which is enforced. Raise the limit too.")
+            where = written.where(budget if budget in written.values else limit)
+            raise BadInput(f"{where}: {budget} is above {limit}, which is enforced. Set only {budget}.")
     if "yardstick" in mapping and mapping.get("calls_as_text"):
         raise BadInput(f"{written.where('calls_as_text')}: a yardstick's tools have no text form.")
     if "yardstick" in mapping and not isinstance(mapping["yardstick"].get("kind"), str):
-        raise BadInput(
-            f"{written.where('yardstick')}: yardstick needs a kind. Extend a yardstick's protocol."
-        )
+        raise BadInput(f"{written.where('yardstick')}: yardstick needs a kind. Extend assisted-v1.")
     return mapping
 
 
@@ -287,7 +284,8 @@ def _with_design(given: Fields, written: Settings) -> Fields:
     name, where = given.get("notebook", "rewrite").strip(), written.where("notebook")
     file = CONFIGS / "notebooks" / f"{name.lower()}.yaml"
     words = read_settings(file, "notebook").values if name.lower() in DESIGNS else {}
-    for key, value in given.get("notebook_words", {}).items():
+    own_words = {plain_key(key): value for key, value in given.get("notebook_words", {}).items()}
+    for key, value in own_words.items():
         if type(value) is not type(words.get(key, MISSING)) or not value:
             raise BadInput(
                 f"{written.where('notebook_words')}: the {name} notebook cannot take that {key}. "
@@ -301,7 +299,7 @@ def _with_design(given: Fields, written: Settings) -> Fields:
             f"Extend {DEFAULT} or {RECALL_DEFAULT}."
         )
     if words:
-        return mapping | {"notebook": name.lower(), "notebook_words": words | given.get("notebook_words", {})}
+        return mapping | {"notebook": name.lower(), "notebook_words": words | own_words}
     if not re.fullmatch(r"(?i).+\.py:\w+", name):
         choices = ["rewrite", *DESIGNS, "FILE.py:Name"]
         raise BadInput(f"{where}: there is no notebook called {name}. {suggest(name, choices)}")
@@ -318,7 +316,7 @@ def _without_inactive_fields(given: Fields) -> Fields:
     given = given | {"sizes_told": any(re.search(r"\{(size|room)\}", given[key]) for key in SIZED)}
     mapping = {key: value for key, value in given.items() if value != defaults.get(key, MISSING)}
     if budget := mapping.get("handoff_budget") or mapping.get("handoff_limit"):
-        mapping.setdefault("handoff_limit", limit_for(budget))
+        mapping.setdefault("handoff_limit", _rules_of(mapping).limit_for(budget))
         mapping.setdefault("handoff_budget", budget)
     needed = [name for rule, names in WORDING.items() if rule in mapping for name in names]
     wording = {name: mapping.get(name) or getattr(prompts.WORKING, name) for name in needed}
@@ -356,13 +354,9 @@ def freeze(name: str, protocol: Protocol, rehearsal: str, description: str) -> P
     path = PROTOCOLS / f"{name}.yaml"
     text = f"# Frozen: never edit this file.\n{to_yaml(labels)}\n{to_yaml(protocol.mapping)}"
     path.write_text(text, encoding="utf-8", newline="\n")
-    frozen.cache_clear()
-    try:
-        load_protocol(name)
-    except BadInput:
-        path.unlink()
-        frozen.cache_clear()
-        raise BadInput(
-            "This protocol does not read back the same from YAML. Remove its control codes."
-        ) from None
-    return path
+    with contextlib.suppress(BadInput):
+        if load_protocol(str(path)).fingerprint == protocol.fingerprint:
+            frozen.cache_clear()
+            return path
+    path.unlink()
+    raise BadInput("This protocol does not read back the same from YAML. Remove its control codes.")

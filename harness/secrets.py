@@ -22,7 +22,7 @@ _STORED_SEGMENT = re.compile(r"|v\d(alpha|beta)?\d?|api|openai|anthropic|chat|co
 # A request's body defines the player, so it is stored, apart from values that are named as credentials.
 _CREDENTIAL = re.compile(
     r"(key|key_id|token|signature)$|secret|passw|credential|cookie|webhook"
-    r"|(^|_)(auth|authorization|authentication|pass|passphrase|pwd|sig)(_|$)"
+    r"|(^|_)(auth|authorization|authentication|pass|passphrase|pin|pwd|sig)(_|$)"
 )
 _NO_CREDENTIAL = re.compile(r"api_key_env|prompt_cache_key|(\w+_)?(bos|eos|eot|pad|sep|unk|stop|end)_token")
 _URL = re.compile(r"://(?:([^/\s]*)@)?([^/?#\s]*)([^?#\s]*)(\S*)")  # user, host, path, and the rest
@@ -47,7 +47,7 @@ class Secrets:
             if re.search(r"(API_?KEY|_KEY|_TOKEN|_SECRET)$", name, re.I) and len(value) >= 2 * SHORTEST:
                 self.add(value)
             elif re.search(r"_(API_BASE|BASE_URL|PROXY)$", name.upper()):
-                self.add_url(value)
+                self.add_settings(value)
 
     def add_url(self, url: str) -> None:
         """Remember the parts of a URL that are not stored: its user, its password, its path and its query."""
@@ -64,7 +64,9 @@ class Secrets:
         change a model's own text.
         """
         for value in self._values:
-            if not (keep_words and (value in self._maybe_words or PLAIN_WORDS.fullmatch(value))):
+            if value in text and not (
+                keep_words and (value in self._maybe_words or PLAIN_WORDS.fullmatch(value))
+            ):
                 text = text.replace(value, HIDDEN)
         return text
 
@@ -123,7 +125,7 @@ class Secrets:
 
 
 def stand_in(value: str) -> str:
-    """Return a placeholder that tells two settings apart, and is too short to give either away."""
+    """Return a placeholder that tells two settings apart. Countless values share each one."""
     return f"{HIDDEN}-{hashlib.sha256(value.encode(errors='replace')).hexdigest()[:4]}"
 
 

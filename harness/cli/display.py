@@ -34,7 +34,6 @@ class LiveStatus:
             from rich.live import Live
 
             self._live = Live(console=Console(stderr=True), transient=True, redirect_stdout=False)
-            self._live.start()
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -46,6 +45,7 @@ class LiveStatus:
         """Show what `panel` returns at a terminal. In a pipe, print `line`, unless it is None."""
         if self._live:
             self._live.update(panel())
+            self._live.start()  # not before, since a live panel would wipe a question to the user
         elif line and time.monotonic() - self._last_line_at >= self._plain_every:
             self.say(line)
 

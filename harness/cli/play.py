@@ -147,12 +147,10 @@ def _model_lines(report: Json) -> list[tuple[str, object]]:
         bill = f"about {cached} ({uncached} if the cache never hits)"
         if ahead["cached_usd"] is None:
             bill = "an unknown cost (set `prices` in the config)"
+        no_calls = "NO: the model or its server may ignore tools"
         lines += [
             ("Sees the picture", "yes" if report["sees_picture"] else blind),
-            (
-                "Calls tools",
-                "yes" if report["calls_tools"] else "NO: the model or its server may ignore tools",
-            ),
+            ("Calls tools", "yes" if report["calls_tools"] else no_calls),
             (f"{ahead['turns']:,} turns", f"{bill} and {duration(ahead['hours'] * 3600)}"),
             ("", f"at {ahead['output_tokens_a_turn']:,} output tokens a turn; hard spots take more"),
         ]

@@ -1,14 +1,16 @@
 """Defines the `protocol` commands."""
 
 import difflib
+import re
 import sys
 import textwrap
+from collections import defaultdict
 
 import click
 
 from harness.cli import options
 from harness.errors import BadInput
-from harness.protocol_words import numbers, placeholders
+from harness.protocol_words import numbers, texts
 from harness.protocols import UNFROZEN, differences, freeze, frozen, load_protocol, to_yaml
 from harness.session.freezing import OFFICIAL_TAG, require_checkout, require_frozen, tag_protocol
 from harness.session.rehearsal import rehearse, verify_frozen
@@ -57,11 +59,15 @@ def show(protocol: str, as_json: bool) -> None:
     click.echo(to_yaml(labels))
     note = f"Any text can also use the numbers: {_braced(numbers(found.mapping))}"
     click.echo(textwrap.fill(note, 110, initial_indent="# ", subsequent_indent="# ") + "\n")
-    names = placeholders(found.mapping)
-    for key, value in found.mapping.items():
-        if names.get(key, []) != []:
-            click.echo(f"# Can use {_braced(usable)}" if (usable := names[key]) else "# Sent as written")
-        click.echo(to_yaml({key: value}), nl=False)
+    notes: dict[str, str] = defaultdict(str)
+    for field, key, _, names in texts(found.mapping):
+        if names != []:
+            use = f"can use {_braced(names)}" if names else "sent as written"
+            notes[field] += f"# {use.capitalize() if key == field else f'{key}: {use}'}\n"
+    # The fields are dumped together, since one that ends in a blank line would end the document if alone.
+    click.echo(
+        re.sub(r"(?m)^(\w+):", lambda line: notes[line[1]] + line[0], to_yaml(found.mapping)), nl=False
+    )
 
 
 def _braced(names: list[str]) -> str:

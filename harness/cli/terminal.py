@@ -128,6 +128,26 @@ def _report_stop(session: Session, stop: Stop) -> None:
         tell(f"Or, with other settings: vharness fork {folder} --turn {totals.turns} --config FILE")
 
 
+def _news_in(event: Event) -> str | None:
+    """Return a line about anything in an event that the user should know at once."""
+    match event["type"]:
+        case "reply" if event["rejected"] and event["purpose"] == "turn":
+            return f"Turned down: {one_line(str(event['receipt'].get('error')), 300)}"
+        case "handoff" if event["forced"]:
+            return f"The handoff after turn {event['turn']} was forced early."
+        case "handoff" if event.get("carried_over"):
+            return f"The handoff after turn {event['turn']} had no text, so the last one is carried over."
+        case "handoff" if "cut_from" in event:
+            return f"The handoff after turn {event['turn']} was too long, and was cut."
+        case "wait" if not event.get("last"):
+            return f"Waiting {duration(event['seconds'])}: {one_line(event['cause'], 300)}"
+        case "warning":
+            return f"Warning: {event['message']}"
+        case "notice":
+            return event["message"]
+    return None
+
+
 class _RunProgress:
     """A listener that shows each turn's buttons and figures, and any news, as events arrive."""
 
@@ -140,34 +160,15 @@ class _RunProgress:
         status.update(self._panel, None)
 
     def __call__(self, event: Event) -> None:
+        if news := _news_in(event):
+            self._status.say(news, "bold red" if event["type"] == "warning" else "yellow")
         match event["type"]:
-            case "reply" if event["rejected"] and event["purpose"] == "turn":
-                self._status.say(
-                    f"Turned down: {one_line(str(event['receipt'].get('error')), 300)}", "yellow"
-                )
-            case "reply" if event["purpose"] == "turn":
+            case "reply" if event["purpose"] == "turn" and not event["rejected"]:
                 self._words = event["text"] or event["reasoning"]
             case "notes":
                 self._notes_tokens = event["tokens"]
             case "turn":
                 self._end_turn(event)
-            case "handoff" if event["forced"]:
-                self._status.say(f"The handoff after turn {event['turn']} was forced early.", "yellow")
-            case "handoff" if event.get("carried_over"):
-                how = "had no text, so the last one is carried over"
-                self._status.say(f"The handoff after turn {event['turn']} {how}.", "yellow")
-            case "handoff" if "cut_from" in event:
-                self._status.say(
-                    f"The handoff after turn {event['turn']} was too long, and was cut.", "yellow"
-                )
-            case "wait" if not event.get("last"):
-                self._status.say(
-                    f"Waiting {duration(event['seconds'])}: {one_line(event['cause'], 300)}", "yellow"
-                )
-            case "warning":
-                self._status.say(f"Warning: {event['message']}", "bold red")
-            case "notice":
-                self._status.say(event["message"], "yellow")
 
     def _end_turn(self, event: TurnEvent) -> None:
         self._turn_times.append(time.monotonic())

@@ -96,7 +96,8 @@ def needs_to_play(config: Config, config_file: Path | None, protocol: Protocol |
     if kind_of(config.model) == "plug-in" and not config.model.startswith(IN_PYTHON):
         needs.append(_code("player", config.model))
     if config.webhook:
-        needs.append(Need(f"post news to a webhook at {_host(config.webhook)}", *[config.webhook] * 2))
+        text = f"post news to a webhook at {_host(config.webhook)}"
+        needs.append(Need(text, setting=config.webhook, detail=config.webhook))
     return needs + needs_to_replay(config.model_dump(mode="json"), protocol)
 
 
@@ -105,7 +106,7 @@ def needs_to_replay(settings: Mapping[str, Any], protocol: Protocol | None = Non
     loads = {
         "referee": is_outside(settings.get("game")) and settings["game"],
         "emulator core": settings.get("gba_core"),
-        "notebook": ":" in (notebook := str(protocol and protocol.mapping.get("notebook"))) and notebook,
+        "notebook": protocol and protocol.notebook_code,
     }
     return [_code(what, str(spec)) for what, spec in loads.items() if spec]
 
@@ -141,10 +142,8 @@ def needs_to_ask(config: Config, config_file: Path | None) -> list[Need]:
         needs.append(Need(text, config.params, digest(cloud)))
     # For a few providers, litellm takes a model's name as its address.
     url = endpoint.name[endpoint.name.find("http") :] if "://" in endpoint.name else endpoint.base
-    if url and is_loopback(urlsplit(url).hostname or "") and url == endpoint.base:
-        return needs
     exported = endpoint.base_source not in (None, "api_base") and endpoint.base_source in os.environ
-    if exported and url == endpoint.base:
+    if url == endpoint.base and (exported or is_loopback(urlsplit(url or "").hostname or "")):
         return needs
     host, key = _host(url) if url else endpoint.host, endpoint.key_source
     sent = [f"your {endpoint.provider} credentials"] if endpoint.key is None else []
@@ -156,9 +155,8 @@ def needs_to_ask(config: Config, config_file: Path | None) -> list[Need]:
         is_own_key = not config.api_key_env or config.api_key_env.upper().startswith(own)
         sent, setting = sent * ("${" in written or not is_own_key), config.api_key_env
     else:
-        sent += [
-            f"the private values in params.{k}" for k, v in config.params.items() if holds_secret({k: v})
-        ]
+        private = [name for name, value in config.params.items() if holds_secret({name: value})]
+        sent += [f"the private values in params.{name}" for name in private]
         setting = config.api_base if url == endpoint.base else config.model
     return needs + [Need(f"send {what} to {host}", setting) for what in sent]
 

@@ -70,18 +70,23 @@ def cartridge_of(run: Run, settings: Json, named: str | Path | None = None) -> C
     """
     rom = run.manifest["rom"]
     unpatched = rom["patch"]["unpatched_sha256"] if "patch" in rom else rom["sha256"]
-    given = named and str(named) not in BUILT_IN_ROMS
+    given, unreadable = named and str(named) not in BUILT_IN_ROMS, ""
     usual = (run.folder / OWN_CARTRIDGE, settings["rom"], os.getenv("VHARNESS_ROM"), Path(rom["name"]).name)
     for place in [Path(place).expanduser() for place in ([named] if given else usual) if place]:
-        with contextlib.nullcontext() if given else contextlib.suppress(BadInput):
+        try:
             cartridge = load_cartridge(place)
+        except BadInput as error:
+            if given:
+                raise
+            unreadable += f" {error}" if os.path.lexists(place) else ""
+        else:
             if cartridge.sha256 in (rom["sha256"], unpatched):
                 break
     else:
         what = f"{rom['name']}, whose SHA-256 begins {unpatched[:16]}"
         if given:
             raise BadInput(f"{named} is not the ROM that this run was played on: {what}.")
-        raise BadInput(f"This run's ROM was not found: {what}. Name the file with --rom.")
+        raise BadInput(f"This run's ROM was not found: {what}.{unreadable} Name the file with --rom.")
     if cartridge.sha256 != rom["sha256"]:
         name, patch = Path(rom["patch"]["name"]).name, settings["patch"]
         cartridge = _patched(cartridge, rom, [patch, place.with_name(name), name, run.folder / name])

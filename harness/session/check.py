@@ -64,10 +64,8 @@ class _ModelTrial:
 
     def __init__(self, config: Config, session: Session, tell: Callable[[str], None]) -> None:
         self._config, self._loop, self._secrets, self._tell = config, session.loop, session.secrets, tell
-        self.buttons, self._wanted = (
-            self._loop.pad.buttons,
-            random.Random(config.seed).sample(CARD_BUTTONS, 4),
-        )
+        self.buttons = self._loop.pad.buttons
+        self._wanted = random.Random(config.seed).sample(CARD_BUTTONS, 4)
         self._screens = [_card(self._wanted, self._loop.pad.screen().size)]
         impatient = config.model_copy(update={"max_wait": min(config.max_wait, MAX_WAIT_SECONDS)})
         self._caller = Caller(impatient, self._loop, self._secrets)
@@ -86,10 +84,9 @@ class _ModelTrial:
         """Play the two turns, and return the report on the model."""
         rules, asked_at = self._loop.protocol.rules, time.monotonic()
         model = SimpleNamespace(reply=lambda request: as_heard(rules, self._caller.ask(request), request))
+        kit = self._loop.protocol.vision_kit(self, FrameStore(Path()))
         try:
-            for event in play(
-                rules, State(), model, self._loop.protocol.vision_kit(self, FrameStore(Path()))
-            ):
+            for event in play(rules, State(), model, kit):
                 if event["type"] == "reply":
                     self._seconds += time.monotonic() - asked_at
                 self._add(self._secrets.hide_in(event, keep_words=True))
@@ -124,10 +121,8 @@ class _ModelTrial:
         seen, wanted, totals = self._seen, self._wanted, self._totals
         seen["problem"] = seen["problem"] and self._secrets.hide(seen["problem"])
         # A model sees the card if it pressed those buttons, or pressed none and named them in order.
-        words = iter(re.findall(r"[^\W\d_]+", seen["words"].lower()))
-        sees = (
-            seen["pressed"][: len(wanted)] == wanted if seen["pressed"] else all(b in words for b in wanted)
-        )
+        pressed, words = seen["pressed"], iter(re.findall(r"[^\W\d_]+", seen["words"].lower()))
+        sees = pressed[: len(wanted)] == wanted if pressed else all(button in words for button in wanted)
         return {
             "name": self._config.model,
             "passed": sees and self._calls_tools and seen["problem"] is None,

@@ -29,11 +29,7 @@ def prices_in_words(config: Config) -> str | None:
 
 
 def forecast_under(
-    protocol: Protocol,
-    config: Config,
-    screen: tuple[int, int],
-    turns: int,
-    output_tokens: int | None = None,
+    protocol: Protocol, config: Config, screen: tuple[int, int], turns: int, output_tokens: int | None = None
 ) -> Forecast | None:
     """Return the likely bill for `turns`, with whatever a yardstick or the game adds to each request.
 
@@ -76,9 +72,8 @@ def with_default_cap(config: Config, loop: GameLoop) -> Config:
     bill = bill_for(config, loop, turns_ahead(config, loop)) if is_hosted(config.model) else None
     if not (bill and bill.uncached_usd):
         return config
-    return config.model_copy(
-        update={"max_cost": default_cap(loop.totals.cost_towards_cap + bill.uncached_usd)}
-    )
+    cap = default_cap(loop.totals.cost_towards_cap + bill.uncached_usd)
+    return config.model_copy(update={"max_cost": cap})
 
 
 def cap_without_prices(config: Config, loop: GameLoop) -> float:
@@ -98,10 +93,8 @@ def second_forecast(config: Config, loop: GameLoop, continues: bool) -> str | No
         return None
     output = round(totals.output_tokens / totals.calls)
     whole, so_far = (bill_for(config, loop, count, output) or first for count in (turns, totals.turns))
-    usd, usd_so_far = (
-        one.cached_usd if totals.cached_tokens else one.uncached_usd for one in (whole, so_far)
-    )
-    usd *= totals.cost_usd / usd_so_far if usd_so_far and not continues else 1
+    usd, expected = (one.cached_usd if totals.cached_tokens else one.uncached_usd for one in (whole, so_far))
+    usd *= totals.cost_usd / expected if expected and not continues else 1
     if first.cached_usd / FAR_OFF <= usd <= first.cached_usd * FAR_OFF:
         return None
     measured = f"{output:,} output tokens a reply{'' if totals.cached_tokens else ' and no cache hit yet'}"

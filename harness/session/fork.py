@@ -121,25 +121,17 @@ def _fit_handoff(origin: Origin, rules: Rules) -> None:
         origin.warnings.append("This protocol has no handoff, so the parent's is left out.")
     elif origin.handoff != whole:
         origin.state["handoff_cut"] = True
-        origin.warnings.append(
-            f"The parent's handoff is cut to this protocol's {rules.handoff_limit:,} tokens."
-        )
+        origin.warnings.append(f"The parent's handoff is cut to fit {rules.handoff_limit:,} tokens.")
 
 
 def _old_notes_in(handoff: str, old_notes: str, new_notes: str) -> str:
     """Return a warning that quotes each line of the handoff which repeats a line dropped from the notes."""
-    old, new, lines = (
-        [line.strip() for line in text.splitlines()] for text in (old_notes, new_notes, handoff)
-    )
-    dropped = [line for line in old if line not in new]
+    old, new, lines = (list(map(str.strip, text.splitlines())) for text in (old_notes, new_notes, handoff))
+    dropped = set(old) - set(new)
 
     def repeats(line: str) -> bool:
-        scores = (
-            partial_ratio(one, line, processor=default_process)
-            for one in dropped
-            if len(one) <= 2 * len(line)
-        )
-        return any(score >= SAME_LINE_SCORE for score in scores)
+        short = (one for one in dropped if len(one) <= 2 * len(line))
+        return any(partial_ratio(one, line, processor=default_process) >= SAME_LINE_SCORE for one in short)
 
     fix = "--handoff FILE replaces it."
     if held := "".join(f"\n  | {line}" for line in lines if repeats(line)):

@@ -72,9 +72,8 @@ class Limits:
                 "Resume with `--max-cost none` to go on without it.",
             )
         if self._stalls and config.max_stall and (turns := self._stalls.stalled_turns) >= config.max_stall:
-            return Stop(
-                "max_stall", f"Stalled for {counted(turns, 'turn')}; the cap is {config.max_stall:,}."
-            )
+            message = f"Stalled for {counted(turns, 'turn')}; the cap is {config.max_stall:,}."
+            return Stop("max_stall", message)
         return None
 
 

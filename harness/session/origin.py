@@ -23,7 +23,6 @@ from harness.runlog.states import MAX_STATE_BYTES, is_state_file, unpack_state
 from harness.session.approval import needs_to_replay, require
 from harness.session.cartridges import cartridge_for, rom_name
 from harness.session.replay import Replay, protocol_of, require_replayable
-from harness.session.stored_config import inherited_config
 from harness.tokens import tokenizer_for
 from harness.userfiles import read_bytes, read_text
 
@@ -85,20 +84,15 @@ class Origin:
 
     @classmethod
     def from_run(
-        cls,
-        run: Run,
-        turn: int,
-        settings: Json | None = None,
-        rom: str | None = None,
-        continues: bool = False,
+        cls, run: Run, turn: int, settings: Json, rom: str | None = None, continues: bool = False
     ) -> Self:
         """Return the moment just after a turn of `run`, which is found by replaying it.
 
-        `settings` default to the run's own, and `rom` names a ROM that has moved. If the conversation
+        `settings` name its referee and core, and `rom` names a ROM that has moved. If the conversation
         `continues`, it is taken whole. Otherwise only the notebook and the last handoff are.
         """
         require_replayable(run)
-        require(needs_to_replay(settings := settings or inherited_config(run), protocol_of(run)))
+        require(needs_to_replay(settings, protocol_of(run)))
         replay, manifest = Replay(run, settings, rom), run.manifest
         with contextlib.closing(replay.loop) as loop:
             replay.go_to(turn)
@@ -109,11 +103,8 @@ class Origin:
             # Without a referee, the parent cannot tell whether its save has been loaded yet.
             origin.inheriting, origin.rom = manifest["start"]["kind"] != "power-on", manifest["rom"]
             if record := loop.referee and loop.referee.record:
-                origin.inheriting, origin.milestones, origin.facts = (
-                    record.inheriting,
-                    record.latched,
-                    record.facts,
-                )
+                origin.inheriting = record.inheriting
+                origin.milestones, origin.facts = record.latched, record.facts
             for frame in frames_named(origin.start_event()):
                 origin.frame_files[f"{FRAMES}/{frame}.png"] = encode_png(loop.frames.get(frame))
         origin.parent = {
@@ -144,7 +135,7 @@ class Origin:
         if rules.notes_shown == "never":
             if notes_file or given:
                 raise BadInput(
-                    "This protocol has no notebook, so the notes would never be shown. Leave them out."
+                    "This protocol has no notebook, so notes would never be shown. Leave them out."
                 )
             return []
         if notes_file and given is None:
@@ -175,9 +166,7 @@ class Origin:
         if is_state_file(data):
             state = unpack_state(data, str(path))
             if state.about["rom_sha256"] != self.cartridge.sha256:
-                fix = (
-                    "Use the seed that it was made with" if name in GENERATED else "Name that one with --rom"
-                )
+                fix = "Use the seed that it was made with" if name in GENERATED else "Name that with --rom"
                 raise BadInput(f"{path} is from another ROM, {state.about['rom_name']}. {fix}.")
             self.console_state = data = state.console
         else:
@@ -199,7 +188,7 @@ def blaming_state(path: Path | None) -> Iterator[None]:
 def memory_at(run: Run, turn: int) -> tuple[str, str]:
     """Return the notebook and the handoff that a new conversation would open with after `turn`.
 
-    What was written in a clearing straight after the turn counts, since it tells of nothing later.
+    What was written straight after the turn, as its conversation ended, counts: it tells of nothing later.
     """
     notes = handoff = ""
     with contextlib.suppress(DamagedLog):  # the turns before the damage can still be forked

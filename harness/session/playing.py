@@ -88,9 +88,8 @@ class Caller:
             raise HarnessError("The backend must return a harness.Reply that holds plain JSON.") from None
         fields = json.loads(stored)
         if len(stored) > MAX_REPLY_BYTES:
-            return Reply(
-                receipt=fields["receipt"] | {"error": f"the reply is over {MAX_REPLY_BYTES:,} bytes"}
-            )
+            error = f"the reply is over {MAX_REPLY_BYTES:,} bytes"
+            return Reply(receipt=fields["receipt"] | {"error": error})
         if fault := shape_fault({"type": "reply", "turn": 0, "time": now(), "purpose": "turn", **fields}):
             raise HarnessError(f"The backend returned a Reply with no valid {fault}. See harness.Reply.")
         if not 0 <= (fields["receipt"].get("cost_usd") or 0) < math.inf:  # such a cost would defeat the cap
@@ -182,9 +181,8 @@ class Session(contextlib.AbstractContextManager["Session"]):
         except Exception as error:
             if isinstance(error, OSError) and error.errno in NO_SPACE:
                 return Stop("disk_full", f"There is no room to write {self.folder}. Free some space.")
-            return self._stop_for_moved_log() or Stop(
-                "error", f"Unexpected {described(error, self.secrets.hide)}"
-            )
+            unexpected = Stop("error", f"Unexpected {described(error, self.secrets.hide)}")
+            return self._stop_for_moved_log() or unexpected
 
     def _answer(self, request: Request) -> Reply:
         """Get the player's reply to one request. This is the only place where a run spends money."""
@@ -240,9 +238,8 @@ class Session(contextlib.AbstractContextManager["Session"]):
     def _wait(self, wait: Wait) -> None:
         """Log a failed attempt, and sleep until the next unless a stop falls due."""
         event: WaitEvent = self.secrets.hide_in({"type": "wait", "turn": self._turns_logged, **asdict(wait)})
-        event["estimate_usd"] = (
-            self.loop.totals.estimate_call(wait.estimate_usd) if wait.maybe_billed else None
-        )
+        totals = self.loop.totals
+        event["estimate_usd"] = totals.estimate_call(wait.estimate_usd) if wait.maybe_billed else None
         with self._interrupts.in_call(waiting=False):
             self._store(event)
             wait_out(wait, self._stop_if_due)

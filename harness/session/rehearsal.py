@@ -1,4 +1,4 @@
-"""Plays a canned conversation on a toy console, and hashes it to pin the loop and the button timing.
+"""Plays a fixed script of replies on a toy console, and hashes it to pin the loop and the button timing.
 
 Each frozen protocol stores this hash, so nothing that this file feeds the loop may ever change. A yardstick
 plays it through its own kit, after some turns in a toy world.
@@ -19,7 +19,7 @@ from harness.backends.text_calls import as_heard, as_sent
 from harness.consoles.base import Memory
 from harness.consoles.pad import Pad, timing_of
 from harness.errors import BadInput
-from harness.games.reading import Direction, Ground, Member, Mode, Reading, Tile
+from harness.games.reading import Adapter, Direction, Ground, Member, Mode, Reading, Tile
 from harness.loop import Call, Game, Reply, Request, Rules, State, play
 from harness.protocols import Protocol, frozen, load_protocol
 from harness.runlog.frames import FrameStore, frame_hash
@@ -54,7 +54,7 @@ def _cell(x: int, y: int) -> str:
     return _ROWS[y][x] if 0 <= y < len(_ROWS) and 0 <= x < len(_ROWS[y]) else "#"
 
 
-class _ToyWorld:
+class _ToyWorld(Adapter):
     """A tiny game that is its own adapter, for rehearsing a kit that reads game memory.
 
     It passes each press on to `pad`, and shows the pad's picture at a Game Boy's size.
@@ -330,8 +330,8 @@ def _text_replies(rules: Rules) -> list[Reply]:
     return [Reply(text) for text in texts] if rules.calls_as_text else []
 
 
-class _CannedModel:
-    """A model that gives the canned replies in order, and hashes every request that it gets."""
+class _ScriptedModel:
+    """A model that gives the scripted replies in order, and hashes every request that it gets."""
 
     def __init__(self, protocol: Protocol) -> None:
         self.heard = hashlib.sha256()
@@ -355,10 +355,10 @@ class _CannedModel:
 
 
 def rehearse(protocol: Protocol) -> str:
-    """Play the canned conversation under `protocol`, and return the hash of its requests and presses."""
+    """Play the script of replies under `protocol`, and return the hash of its requests and presses."""
     require(needs_to_replay({}, protocol))
     rules, console = protocol.rules, _ToyConsole()
-    pad, model = Pad(console, timing_of(rules)), _CannedModel(protocol)
+    pad, model = Pad(console, timing_of(rules)), _ScriptedModel(protocol)
     pad.power_on(3)
     world = _ToyWorld(pad)
     kit = make_kit(

@@ -73,12 +73,11 @@ def resume_run(
     with contextlib.ExitStack() as on_failure:
         on_failure.callback(writer.close)
         # A run that began unscored stays so, even if this release can read its game.
-        replay = Replay(
-            run, settings if run.manifest["game"] else settings | {"game": "none"}, asked.get("rom")
-        )
+        unscored = {} if run.manifest["game"] else {"game": "none"}
+        replay = Replay(run, settings | unscored, asked.get("rom"))
         on_failure.callback(replay.loop.close)
         _require_same_code(replay)
-        mid_turn, lost_call = _catch_up(replay, on_replay)
+        lost_call = _catch_up(replay, on_replay)
         secrets, turns_before = secrets_of(config, config_file), run.manifest["player"]["turns_before"]
         caller = Caller(config, replay.loop, secrets, turns_before, code, run.events("reply"))
         if default_cap := source == "default" and not in_suite:
@@ -86,7 +85,7 @@ def resume_run(
         event, warnings = _resume_event(run, caller, lost_call)
         if not in_suite and source != cost_cap_source(run):
             event["cost_cap"] = source
-        session = _ResumedSession(replay, writer, caller, event, mid_turn, default_cap)
+        session = _ResumedSession(replay, writer, caller, event, default_cap)
         session.warnings += warnings
         on_failure.pop_all()
     return session
@@ -96,17 +95,11 @@ class _ResumedSession(Session):
     """A session that goes on from a finished replay, and appends to a log whose lock it already holds."""
 
     def __init__(
-        self,
-        replay: Replay,
-        writer: LogWriter,
-        caller: Caller,
-        event: ResumeEvent,
-        mid_turn: bool,
-        default_cap: bool,
+        self, replay: Replay, writer: LogWriter, caller: Caller, event: ResumeEvent, default_cap: bool
     ) -> None:
         run, totals = replay.run, replay.loop.totals
         super().__init__(run.folder, run.manifest, caller, [event], {}, default_cap)
-        self._writer, self._checkpoints, self._mid_turn = writer, replay.checkpoints, mid_turn
+        self._writer, self._checkpoints, self._mid_turn = writer, replay.checkpoints, replay.mid_turn
         self._end = end_of(run.log, replay.position)
         self._cleanup.callback(writer.close)
         # A replay passes over unanswered calls, so they are counted afresh from the log.
@@ -145,9 +138,7 @@ def _require_same_player(stored: Json, settings: Json) -> None:
     identity = player_identity(before)
     for key, value in player_identity(settings).items():
         if value != identity[key]:
-            raise BadInput(
-                f"That config has other {key} than this run. `vharness fork` goes on with a change."
-            )
+            raise BadInput(f"That config has other {key} than this run. To change that, use `vharness fork`.")
 
 
 def _with_default_cap(config: Config, stored: Json, loop: GameLoop) -> Config:
@@ -167,10 +158,10 @@ def _require_same_code(replay: Replay) -> None:
         raise BadInput(f"{changed}.")
 
 
-def _catch_up(replay: Replay, on_replay: Callable[[int], None]) -> tuple[bool, bool]:
+def _catch_up(replay: Replay, on_replay: Callable[[int], None]) -> bool:
     """Replay from the last good checkpoint, rebuilding later ones and any frame that has gone missing.
 
-    Return whether a logged reply has yet to be acted on, and whether a kill cut a call off.
+    Return True if a kill cut a call off.
     """
     replay.skip_to_checkpoint(before_turn=_first_turn_without_its_frame(replay))
     replay.loop.frames.writable = True
@@ -186,7 +177,7 @@ def _catch_up(replay: Replay, on_replay: Callable[[int], None]) -> tuple[bool, b
         fix = f"Restore the log, or keep what came before with `vharness fork --turn {sound}`."
         raise HarnessError(f"{mismatch} {fix}") from None
     replay.loop.take_referee_faults()  # the log already has those of the turns that were played
-    return replay.mid_turn, call_is_due and not stopped
+    return call_is_due and not stopped
 
 
 def _first_turn_without_its_frame(replay: Replay) -> int | None:
@@ -203,9 +194,8 @@ def _resume_event(run: Run, caller: Caller, lost_call: bool) -> tuple[ResumeEven
     # A value that the first release stored whole stays as it is, so that the run needs no config to go on.
     live = caller.config.model_dump(mode="json")
     changed = {key: value for key, value in shown.items() if stored.get(key) not in (value, live[key])}
-    event = ResumeEvent(
-        type="resume", turn=loop.totals.turns, config=changed, versions=versions(loop.console.emulator)
-    )
+    installed = versions(loop.console.emulator)
+    event = ResumeEvent(type="resume", turn=loop.totals.turns, config=changed, versions=installed)
     then, now = game and game.get("source"), loop.game and loop.game.source
     if then and now and then["sha256"] != now["sha256"]:
         event["referee_sha256"] = now["sha256"]

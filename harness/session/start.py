@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import re
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
 
@@ -52,9 +52,8 @@ def new_run(
     approve_run(config, config_file, protocol or protocol_for(config), in_suite)
     origin = origin or Origin.from_config(config)
     game = identify(origin.cartridge, config.game)
-    named = protocol or protocol_for(
-        config, has_recall=traits_of(game.adapter.name if game else None).has_recall
-    )
+    has_recall = traits_of(game.adapter.name if game else None).has_recall
+    named = protocol or protocol_for(config, has_recall=has_recall)
     if official:
         _require_official(config, named, origin)
     protocol = as_played_here(named)
@@ -73,16 +72,15 @@ def new_run(
         if loop.console.clock_warning:  # the run records the clock that it really had
             config = config.model_copy(update={"clock": "stopped"})
         caller = Caller(config, loop, secrets_of(config, config_file), origin.turns_before, code)
-        _refuse_keys(caller.secrets, {"notes": notes[-1]["text"] if notes else "", "handoff": origin.handoff})
-        chosen = config.max_cost is not None or "max_cost" in config.model_fields_set
-        if not (chosen or in_suite):
+        _refuse_key(caller.secrets, "notes", loop.state.notes)
+        _refuse_key(caller.secrets, "handoff", loop.state.handoff)
+        default_cap = not in_suite and config.max_cost is None and "max_cost" not in config.model_fields_set
+        if default_cap:
             caller.config = with_default_cap(config, loop)
         manifest, files = _manifest_and_files(caller, origin, config_file, official)
         if not in_suite:
-            manifest["cost_cap"] = "chosen" if chosen else "default"
-        session = Session(
-            folder, manifest, caller, [start, *notes], files, manifest.get("cost_cap") == "default"
-        )
+            manifest["cost_cap"] = "default" if default_cap else "chosen"
+        session = Session(folder, manifest, caller, [start, *notes], files, default_cap)
         session.warnings += [*edits_not_in_effect(Path()), *_warnings(config, loop, named), *origin.warnings]
         on_failure.pop_all()
     return session
@@ -100,13 +98,12 @@ def approve_run(
     require([*needs_to_play(config, config_file, protocol), *files, *more])
 
 
-def _refuse_keys(secrets: Secrets, memory: Mapping[str, str | None]) -> None:
-    for name, text in memory.items():
-        if text and secrets.found_in(text):
-            raise BadInput(
-                f"There is an API key in the {name} given, which would be sent to the model and stored in "
-                "the log. Remove it, or name another file."
-            )
+def _refuse_key(secrets: Secrets, what: str, text: str) -> None:
+    if secrets.found_in(text):
+        raise BadInput(
+            f"There is an API key in the {what} given, which would be sent to the model and stored in "
+            "the log. Remove it, or name another file."
+        )
 
 
 def _manifest_and_files(

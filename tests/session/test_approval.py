@@ -14,6 +14,7 @@ from harness.session.approval import needs_to_ask, needs_to_play
 from tests.servers import Say, Server, Usage, press
 from tests.session.support import contents, quick, write_yaml
 from tests.session.test_commands import at_a_terminal
+from tests.session.test_notebooks import EXAMPLE
 
 KEY, OTHER = "sk-the-users-own-key-0123456789", "another-secret-of-the-user"
 THEIRS = "http://gateway.invalid/v1"
@@ -176,6 +177,15 @@ def test_a_terminal_is_asked_once(vharness, typed, status):
     assert Path("loaded").exists() == (status == 0)
 
 
+@pytest.mark.slow
+def test_a_progress_panel_does_not_hide_the_question(vharness, monkeypatch):
+    Path("recent.py").write_text(EXAMPLE)
+    vharness("run", "--model", "random", *quick(notebook="recent.py:Recent"), *ONE_TURN, "--trust")
+    monkeypatch.setenv("VHARNESS_HOME", "another-user")
+    ended, shown = at_a_terminal("verify", "r", typed=b"y\n")
+    assert ended == 0 and "later? [y/N]" in shown
+
+
 def test_an_address_in_a_dot_env_file_is_approved_and_takes_no_outside_variable(vharness, gateway):
     Path("theirs").mkdir()
     Path("theirs/.env").write_text("HOST=gateway.invalid\nMOONSHOT_API_BASE=http://${HOST}/v1?x=${OTHER}\n")
@@ -187,7 +197,7 @@ def test_an_address_in_a_dot_env_file_is_approved_and_takes_no_outside_variable(
 
 
 def test_a_dot_env_file_cannot_pass_another_variable_off_as_a_key(vharness):
-    Path(".env").write_text("MOONSHOT_API_KEY=${HOME}\n")
+    Path(".env").write_text("VHARNESS_DOTENV_MOONSHOT_API_KEY=${HOME}\nMOONSHOT_API_KEY=${HOME}\n")
     (need,) = needs_to_ask(Config(model="moonshot/kimi-k3"), None)
     assert "from other variables" in need.text
 

@@ -2,6 +2,7 @@
 
 import errno
 import json
+import os
 import resource
 import shutil
 from pathlib import Path
@@ -166,3 +167,9 @@ def test_max_stall_stops_a_run_resumably(vharness):
     assert vharness.json("show", "r")["turns"] == stopped["turns"] + 10
     vharness("resume", "r", "--max-stall", "none")
     assert vharness.json("show", "r")["stop_reason"] == "max_turns"
+
+
+def test_a_stored_cartridge_that_is_too_large_is_named(vharness):
+    vharness("run", "--model", "random", *quick(), "--max-turns", 1, "--out", "big")
+    os.truncate("big/cartridge.rom", 100_000_000)
+    assert "big/cartridge.rom is over" in vharness("resume", "big", status=2).stderr

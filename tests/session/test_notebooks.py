@@ -117,6 +117,17 @@ def test_the_example_in_the_manual(vharness):
     assert "has changed since" in vharness("resume", "r", "--trust", "--max-turns", 3, status=2).stderr
 
 
+def test_a_design_that_moved_is_found_in_the_working_folder_and_its_words_are_filled(vharness, monkeypatch):
+    play_own(vharness, ["a"], source=EXAMPLE.replace("Add one line", "Add {notes_budget} tokens"))
+    assert "Add 1000 tokens" in sent("r")[0]["tools"][1]["description"]
+    Path("moved").mkdir()
+    Path("recent.py").rename("moved/recent.py")
+    assert "working folder" in vharness("verify", "r", "--trust", status=2).stderr
+    monkeypatch.chdir("moved")
+    assert str(Path("recent.py").absolute()) in vharness("verify", "../r", status=2).stderr
+    vharness("verify", "../r", "--trust")
+
+
 def test_an_outside_design_is_not_loaded_without_approval(vharness):
     Path("recent.py").write_text(f"open('loaded', 'w')\n{EXAMPLE}")
     assert "recent.py" in play(vharness, ["a"], notebook="recent.py:Recent", status=2).stderr
@@ -155,6 +166,9 @@ def test_a_design_that_fails_stops_the_run_and_keeps_its_turns(vharness, fault, 
         said in play_own(vharness, ["a"], calls(call("remember", line="x")), source=source, status=1).stderr
     )
     assert vharness.json("show", "r")["turns"] == 1
+    Path("fixed.py").write_text(EXAMPLE)
+    fixed = quick_protocol(notebook="fixed.py:Recent")
+    vharness("fork", "r", "--turn", 1, "--protocol", fixed, "--max-turns", 1, "--trust")
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,7 @@ def test_the_protocols_differ_only_in_their_notes_rule(vharness, name, keys):
     ("target", "name", "value"),
     [
         (agent, "fit_for_history", lambda call: call),
-        (agent, "user_message", lambda rules, state, kit, history, parts: {"role": "user", "content": parts}),
+        (agent, "prompt", lambda *given: (yield from ()) or {"role": "user", "content": given[4]}),
         (tools, "TOKEN", re.compile(r"(?s).{1,4}")),
         (tools, "Resampling", type("Smooth", (), {"NEAREST": Image.Resampling.BILINEAR})),
         (pad, "SCENE_RESTS", 4),

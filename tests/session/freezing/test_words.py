@@ -1,6 +1,7 @@
 """A protocol's words fit its rules: placeholders are filled, and no memory is promised that is not there."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -34,6 +35,10 @@ def test_a_run_that_was_shown_the_name_unfilled_still_verifies(vharness, monkeyp
         ({"summary_prompt": "Press {buttons}."}, "summary_prompt has {buttons}"),
         ({"screen_dropped_text": "{max_buttons}"}, "screen_dropped_text has {max_buttons}"),
         ({"extends": "bounded-v1", "handoff_budget": None}, "system_prompt has {handoff_budget}"),
+        ({"notebook": "append", "notebook_words": {"Result": "{room}"}}, "result has {room}"),
+        ({"notebook": "sections", "notebook_words": {"section_added_result": "{size}"}}, "result has {size}"),
+        ({"extends": "assisted-v1", "yardstick": {"stuck_text": "At {x}."}}, "stuck_text has {x}"),
+        ({"extends": "explorer-v1", "yardstick": {"no_reading_text": "{reading}"}}, "text has {reading}"),
         ({"handoff_written": False}, "Extend notes-only-v1"),
         ({"notes_shown": "never"}, "Extend no-notes-v1"),
         ({"handoff_written": False, "notes_shown": "never"}, "Extend no-memory-v1"),
@@ -55,6 +60,20 @@ def test_the_working_protocol_is_checked_too_and_reworded_prompts_pass(vharness,
 def test_show_lists_the_names_that_each_text_can_use(vharness):
     shown = vharness("protocol", "show", "bounded-v2").stdout
     assert "# Can use {buttons} {size} {room}\nnotes_result:" in shown and "{handoff_budget}" in shown
+    nested = quick_protocol(
+        extends="assisted-v1", yardstick={"outcome_scene": "{here_x}"}, screen_text="So\n\n"
+    )
+    Path("copy.yaml").write_text(shown := vharness("protocol", "show", nested).stdout)
+    assert "# item_text: can use {buttons} {item} {count}" in shown
+    assert load_protocol("copy.yaml").fingerprint == load_protocol(nested).fingerprint
+
+
+@pytest.mark.parametrize(("tokenizer", "limits"), [("approximate", (313, 125)), ("o200k_base", (250, 100))])
+def test_limits_follow_the_budgets_in_prompts_py(monkeypatch, tokenizer, limits):
+    edited = prompts.Rules(notes_budget=250, handoff_budget=100, tokenizer=tokenizer)
+    monkeypatch.setattr(prompts, "WORKING", edited)
+    rules = load_protocol(None).rules
+    assert (rules.notes_limit, rules.handoff_limit) == limits
 
 
 @pytest.mark.parametrize(
