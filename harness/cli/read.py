@@ -137,7 +137,7 @@ def _setting(run: Json) -> list[tuple[str, object]]:
     if imported := run["imported"]:
         return [("Imported", f"from {imported['source']} ({imported['layout']}), and never pooled")]
     parent = run["parent"]
-    marks = [run["official"] and "official run", run["yardstick"] and "a yardstick that reads game memory"]
+    marks = [run["official"] and "official run", run["yardstick"] and "a baseline that reads game memory"]
     helped = "; forked from a memory reader" if parent and parent["read_memory"] else ""
     start = "power-on" if run["start"]["kind"] == "power-on" else f"a {run['start']['kind']}"
     patched = f" with {run['patch']}" if run["patch"] else ""
@@ -223,7 +223,7 @@ def _score_heading(card: Json) -> list[tuple[str, object]]:
         f"{card['earned']} of {len(card['ladder'])} milestones earned",
         card["inherited"] and f"{len(card['inherited'])} inherited",
         not card["verified"] and "unverified ROM",
-        card["yardstick"] and "by a yardstick that reads game memory",
+        card["yardstick"] and "by a baseline that reads game memory",
         card["replayed"] and "recomputed by replay",
     ]
     par = card["par"] and f"{counted(card['par'], 'press', 'presses')}, by the solver from power-on"

@@ -75,7 +75,7 @@ class Player:
         marks = [
             player_mark(self.kind),
             self.imported and "imported",
-            self.yardstick and "yardstick, reads game memory",
+            self.yardstick and "baseline, reads game memory",
             self.inherited_memory and "forked from a memory reader",
         ]
         return [mark for mark in marks if mark]

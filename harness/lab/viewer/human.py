@@ -41,7 +41,7 @@ class Move(BaseModel, extra="forbid", strict=True):
     buttons: list[str] = []
     notes: str | None = None
     text: str = ""
-    other_calls: dict[str, str] = {}  # a yardstick's further tools, each with its arguments
+    other_calls: dict[str, str] = {}  # any further tools of the protocol, each with its arguments
 
 
 class Mailbox:

@@ -95,7 +95,7 @@ def test_labels_mark_a_yardstick_and_hold_no_folder():
         "protocol": {"label": "assisted-v1", "yardstick": "assisted"},
     }
     labels, plain = Labels.of(Run("run", MANIFEST | assisted)), Labels.of(Run("run", MANIFEST))
-    assert (labels.player, labels.marks) == ("openai/small.gguf", ["yardstick, reads game memory"])
+    assert (labels.player, labels.marks) == ("openai/small.gguf", ["baseline, reads game memory"])
     assert (plain.player, plain.marks) == ("some/model", [])
 
 
