@@ -52,6 +52,7 @@ def view_command(places: tuple[str, ...], port: int | None, no_open: bool) -> No
 @options.same_rom
 @options.same_patch
 @options.gba_core
+@options.trust
 @click.option("--force", is_flag=True, help="Replace the file if it exists.")
 def export_command(run: str, target: str, **flags: Any) -> None:
     """Write a run as a web page, a GIF, an MP4, a table, a folder or a zip to publish.

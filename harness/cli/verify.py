@@ -54,7 +54,7 @@ def verify_command(place: str, as_json: bool, **flags: Any) -> None:
 
 def _print_verdict(verdict: Verdict, name: str) -> None:
     for line in [*verdict.remarks, *[f"Error: {verdict.problem}"] * (not verdict.verified)]:
-        tell(name + line)
+        tell(line if verdict.run in line else name + line)
     if verdict.verified:
         counts = f"{counted(verdict.turns, 'turn')}, {counted(verdict.requests, 'request')}"
         line = f"{counts} and {counted(verdict.frames, 'frame')} agree with the log."

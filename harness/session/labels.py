@@ -124,7 +124,8 @@ class LabelCheck:
         if not then:
             self.remarks.add("No referee watched this run, so it has no score to check.")
         elif not now and "source" in then:
-            self.unchecked.add("its referee is from outside vharness. To run that, name it with --game")
+            what = "its folder of pictures" if then["name"] == "pictures" else "it"
+            self.unchecked.add(f"its referee is from outside vharness. To use that, name {what} with --game")
         elif not now or now["name"] != then["name"] or then["verified"] > now["verified"]:
             yield f"names the referee {then['name']}, which is not today's for its cartridge and settings"
         elif (then["version"], then.get("source", {}).get("sha256")) != (

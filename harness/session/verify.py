@@ -186,7 +186,7 @@ def _replay_part(
             if logged["type"] == "turn" and replayed and replayed["type"] == "turn":
                 scored = loop.game or not game
                 if scored and not same_report(logged.get("referee"), replayed.get("referee"), game):
-                    raise replay.mismatch("today's referee disagrees about the position or the milestones")
+                    raise replay.mismatch(_disagreement(game, loop.game and loop.game.record()))
                 if on_turn:
                     on_turn(logged["turn"])
             # The first release gave a fault's stop the number of the turn that it cut short.
@@ -196,6 +196,14 @@ def _replay_part(
             if logged["type"] == "handoff" and end is not None and replay.position.offset >= end:
                 break
         return (replay.position, loop.checkpoint()), checked
+
+
+def _disagreement(then: GameRecord | None, now: GameRecord | None) -> str:
+    """Return the words for a turn that the referee scores otherwise than the log does."""
+    words = "today's referee disagrees about the position or the milestones"
+    if then and now and then.get("source", {}).get("sha256") != now.get("source", {}).get("sha256"):
+        return f"{words}. What --game names is not the referee that this run began with, or has been edited"
+    return words
 
 
 def rescore(

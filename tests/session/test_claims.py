@@ -192,7 +192,9 @@ def test_an_outside_referee_is_run_only_when_it_is_named(vharness):
     assert not Path("loaded").exists()
     vharness("verify", "r", "--game", "card.py:Card")
     edit_log("r", {"type": "turn"}, lambda turn: turn.update(referee={"milestones": {"won": 1}}))
-    assert "referee disagrees" in problem(vharness, "r", "--game", "card.py:Card")
+    assert problem(vharness, "r", "--game", "card.py:Card").endswith("the position or the milestones.")
+    Path("other.py").write_text(CARD + "\n# Another file.")
+    assert "not the referee that this run began with" in problem(vharness, "r", "--game", "other.py:Card")
 
 
 def test_a_log_that_lost_its_end(vharness, solved):

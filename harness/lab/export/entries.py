@@ -9,17 +9,19 @@ import time
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from harness.errors import BadInput
+from harness.errors import BadInput, HarnessError
 from harness.lab.export.folder import copy_run
 from harness.lab.memory.store import STORED_FILES
 from harness.runlog.files import EVENTS, FRAMES, MANIFEST, OWN_CARTRIDGE, START_SAVE, START_STATE
 from harness.runlog.run import Run, find_folder, find_run_folders, find_runs
-from harness.session.replay import Given, built_in_rom, require_replayable
+from harness.session.approval import consent, needs_to_replay, require
+from harness.session.replay import Given, built_in_rom, protocol_of, require_replayable
 from harness.session.verify import Verdict, verify_runs
 from harness.text import one_line
 
@@ -127,7 +129,13 @@ def is_zip(place: str | os.PathLike[str]) -> bool:
 def verify_place(place: str | os.PathLike[str], given: Given, on_progress: Progress) -> list[Verdict]:
     """Return the verdict on each run in a folder or a zip."""
     if not is_zip(place):
-        return verify_runs(find_runs([place]), given, on_progress)
+        folders, needs = find_runs([place]), []
+        for folder in folders:
+            with suppress(HarnessError):  # the run's verdict will say what is wrong with it
+                needs += needs_to_replay({}, protocol_of(Run(folder)))
+        with consent(given.trust):  # asked here and once, since a worker process cannot ask
+            require(needs)
+        return verify_runs(folders, given, on_progress)
     with tempfile.TemporaryDirectory(prefix="vharness-") as scratch:
         folders = unpack_entry(Path(place).expanduser(), Path(scratch))
         verdicts = verify_runs(folders, replace(given, entry=True), on_progress)

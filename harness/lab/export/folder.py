@@ -14,9 +14,19 @@ from harness.lab.memory.store import STORED_FILES
 from harness.lab.notes.history import versions, write_versions
 from harness.runlog.claim import whole_folder
 from harness.runlog.conversation import frames_named
-from harness.runlog.files import EVENTS, FRAMES, MANIFEST, OWN_CARTRIDGE, START_SAVE, START_STATE
+from harness.runlog.files import (
+    EVENTS,
+    FRAMES,
+    MANIFEST,
+    MAX_LOG_BYTES,
+    OWN_CARTRIDGE,
+    START_SAVE,
+    START_STATE,
+    open_limited,
+)
 from harness.runlog.records import ExportRecord, Json
 from harness.runlog.run import Run
+from harness.runlog.states import MAX_STATE_BYTES
 from harness.runlog.summary import Summary
 from harness.runlog.writer import now
 
@@ -68,7 +78,8 @@ def copy_run(run: Run, create: Callable[[str], IO[bytes]], *, whole: bool) -> No
         path = run.folder / name
         if not path.is_file() or path.is_symlink():  # a link could lead to any file of the user's
             raise HarnessError(f"{path} is missing or is a link, so a copy would not verify. Restore it.")
-        with path.open("rb") as source, create(name) as copy:
+        limit = MAX_LOG_BYTES if name in STORED_FILES else MAX_STATE_BYTES
+        with open_limited(path, limit) as source, create(name) as copy:
             shutil.copyfileobj(source, copy)
     earlier = run.manifest.get("exported")  # a copy of a copy that lost its end must still fail
     end = max((lines, summary.totals.turns), (earlier["lines"], earlier["turns"]) if earlier else (0, 0))

@@ -19,6 +19,8 @@ FOLDERS = re.compile(
 ABSOLUTE = re.compile(r"(script:)?(?:[A-Za-z]:[/\\]|/|\\\\)")
 # Matches a URL, whose host is the group, or a bare IP address.
 ADDRESS = re.compile(r"""https?://(?:[^\s/@]*@)?([^\s/?#"']+)[^\s"']*|\b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?\b""")
+# The columns of a table in which a config, a server or a fault may name a host or a path.
+PRIVATE_COLUMNS = {"endpoint", "stop_message", "error", "model", "served_models", "rom", "game", "arm"}
 # The stop that an export shows for a run that was still playing.
 EXPORTED = {"reason": "exported", "message": "Copied while the run was being played."}
 
@@ -94,6 +96,10 @@ class Scrubber:
         )
         portable = {"source": protocol.source, "mapping": protocol.portable}
         return whole | {"config_file": None, "protocol": manifest["protocol"] | portable}
+
+    def row(self, row: Json) -> Json:
+        """Scrub a row of one of the tables, except for what the model wrote."""
+        return row | {key: self.setting(row[key], key) for key in row.keys() & PRIVATE_COLUMNS}
 
     def event(self, event: Event) -> Json:
         """Scrub an event, except for what the model wrote or was shown, on which request hashes depend."""

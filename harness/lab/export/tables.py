@@ -7,7 +7,6 @@ from pathlib import Path
 
 from harness.errors import BadInput, suggest
 from harness.games.ledger.recall import recall_of
-from harness.lab.export.scrubber import Scrubber
 from harness.lab.notes.history import without_stand_ins
 from harness.runlog.records import Json
 from harness.runlog.run import Run
@@ -18,8 +17,6 @@ from harness.text import inert_cell
 from harness.tokens import tokenizer_for
 
 RUNNING_TOTALS = ("presses", "input_tokens", "output_tokens", "cost_usd")
-# The columns in which a config, a server or a fault may name a host or a path.
-MAY_BE_PRIVATE = {"endpoint", "stop_message", "error", "model", "served_models", "rom", "game", "arm"}
 
 
 def _runs(run: Run) -> Iterator[Json]:
@@ -153,19 +150,6 @@ def csv_text(rows: list[Json], first_heads: Iterable[str] = ("run",)) -> str:
 def write_csv(rows: list[Json], path: Path) -> None:
     """Write rows as a CSV file. It starts with a byte-order mark, or Excel would not read it as UTF-8."""
     path.write_bytes(csv_text(rows).encode("utf-8-sig", "backslashreplace"))
-
-
-def write_table(name: str, runs: Iterable[Run], path: Path) -> int:
-    """Write one table of these runs, without private hosts or the paths in messages, and count its rows."""
-    rows: list[Json] = []
-    for run in runs:
-        scrubber = Scrubber(run)
-        rows += [
-            row | {key: scrubber.setting(row[key], key) for key in row.keys() & MAY_BE_PRIVATE}
-            for row in rows_of(name, [run])
-        ]
-    write_csv(rows, path)
-    return len(rows)
 
 
 def write_tables(run: Run, folder: Path, name: str | None = None) -> None:

@@ -10,11 +10,13 @@ from typing import Any
 from harness.errors import BadInput, suggest
 from harness.lab.export import tables
 from harness.lab.export.folder import export_folder
+from harness.lab.export.scrubber import Scrubber
 from harness.runlog.claim import whole_file
+from harness.runlog.records import Json
 from harness.runlog.run import Run, find_runs, open_run
 from harness.text import counted
 
-_VIDEO_OPTIONS = ("turns", "force", "rom", "patch", "gba_core", "speed", "scale")
+_VIDEO_OPTIONS = ("turns", "force", "rom", "patch", "gba_core", "speed", "scale", "trust")
 # The options that each kind of file takes. A folder takes none.
 _OPTIONS = {
     ".html": ("turns", "force"),
@@ -43,8 +45,8 @@ def export(
 ) -> Exported:
     """Write a run as the kind of file that `target` names, or else as a folder. `tell` is given progress.
 
-    The options are those of `vharness export`: `turns`, `force`, `speed`, `scale`, `rom`, `patch` and
-    `gba_core`. For a table or a zip, `run` may also be a folder of runs.
+    The options are those of `vharness export`: `turns`, `force`, `speed`, `scale`, `rom`, `patch`,
+    `gba_core` and `trust`. For a table or a zip, `run` may also be a folder of runs.
     """
     path, suffix = Path(target).expanduser(), _suffix(os.fspath(target))
     options = {name: value for name, value in options.items() if value is not None and value is not False}
@@ -63,8 +65,11 @@ def export(
             names = ", ".join(f"{name}.csv" for name in tables.TABLES)
             raise BadInput(f"The file's name chooses the table: {names}. A folder gets them all.")
         with whole_file(path, overwrite) as partial:
-            rows = tables.write_table(path.stem.lower(), map(Run, find_runs([run])), partial)
-        return Exported(path, rows=rows)
+            rows: list[Json] = []
+            for each in map(Run, find_runs([run])):
+                rows += map(Scrubber(each).row, tables.rows_of(path.stem.lower(), [each]))
+            tables.write_csv(rows, partial)
+        return Exported(path, rows=len(rows))
 
     source = open_run(run)
     wanted = _choose_turns(source, "-" if chosen is None else str(chosen))

@@ -230,7 +230,7 @@ def write_video(
 ) -> float:
     """Write the wanted turns to `path` as a .gif or an .mp4, and return the video's length in seconds.
 
-    `moved_files` may say where the run's `rom`, `patch` and `gba_core` are now.
+    `moved_files` may say where the run's `rom`, `patch` and `gba_core` are now. It may also hold `trust`.
     """
     kind = Gif if suffix == ".gif" else Mp4
     game = _Slides(run, wanted) if run.player.imported else _Replayed(run, wanted, **moved_files)

@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -18,6 +19,7 @@ from harness.runlog.frames import frame_hash
 from harness.runlog.run import Run, open_run
 from tests.lab.viewer.runs import edit_events, play_script
 from tests.runlog.logs import MANIFEST
+from tests.session.test_notebooks import play_own
 
 FIND_FONTS = "matplotlib.font_manager.findSystemFonts"
 SCREEN = (12, 12, 332, 300)
@@ -181,6 +183,22 @@ def test_a_page_and_a_table_name_no_private_host_and_no_unknown_setting(vharness
         written = Path(target).read_text()
         assert "Cannot reach" in written
         assert [word for word in ("corp.example", "hush-hush") if word in written] == []
+
+
+def test_a_huge_cartridge_is_not_copied(vharness, played):
+    os.truncate(shutil.copytree(played, Path("run")) / "cartridge.rom", 3 * 10**9)
+    assert "cartridge.rom is over the limit" in vharness("export", "run", "copy", status=2).stderr
+    assert [path.name for path in Path().iterdir()] == ["run"]
+
+
+def test_a_video_and_a_folder_of_runs_ask_before_they_load_a_notebook(vharness, monkeypatch, tmp_path):
+    play_own(vharness, ["a"])
+    shutil.copytree("r", "many/one")
+    shutil.copytree("r", "many/two")
+    monkeypatch.setenv("VHARNESS_HOME", str(tmp_path / "another-user"))
+    assert vharness("verify", "many", status=2).stderr.count("--trust") == 1
+    assert "--trust" in vharness("export", "r", "r.gif", status=2).stderr
+    vharness("export", "r", "r.gif", "--trust")
 
 
 def test_a_page_takes_no_file_through_a_link_out_of_its_run(vharness, played):
