@@ -126,6 +126,12 @@ def test_another_model_stops_the_run_and_each_resume(vharness, play, serve):
     assert vharness.json("show", "run")["served_models"] == ["big", "big-2026-09-01"]
 
 
+def test_an_unreadable_reply_from_another_model_does_not_make_it_the_runs_model(connect):
+    unreadable = Raw({"model": "small", "usage": {"prompt_tokens": 9}})
+    _, run = connect("openai", [from_model("big"), unreadable, from_model("small")])
+    assert stop_of(run, 2).reason == "model_changed"
+
+
 def test_a_proxys_fallback_stops_the_run_although_the_name_stays(connect):
     script = [from_model("alias", {"x-litellm-attempted-fallbacks": tried}) for tried in "01"]
     _, run = connect("openai", script)

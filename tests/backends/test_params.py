@@ -44,6 +44,7 @@ def test_numbers_and_switches_typed_as_text_are_read_as_meant(connect, tmp_path,
         ("openai", {"temprature": 0.7}, "Did you mean temperature?"),
         ("openai", {"extra_body": {"temprature": 0.7}}, "Did you mean temperature?"),
         ("openai", {"temperature": 0, "7": None}, "not 0,7"),
+        ("ollama", {"tool_choice": "required"}, "params.tool_choice does nothing"),
         ("moonshot", {}, "1.5 million tokens a day"),
     ],
 )
@@ -107,6 +108,15 @@ def test_ollamas_config_sets_the_context_and_forbids_cutting(connect):
     body = server.requests[0].body
     assert (body["options"]["num_ctx"], body["truncate"], body["shift"]) == (65536, False, False)
     assert (body["model"].endswith("-instruct"), run.backend.warnings) == (True, [])
+
+
+@pytest.mark.parametrize("model", ["moonshot/kimi-k3", "moonshot/kimi-next"])
+def test_a_required_call_adds_no_words_to_the_prompt(connect, model):
+    config = {"params": {"tool_choice": "required"}}
+    server, run = connect("moonshot", model=model, config=config, rules={"handoff_every": 1})
+    run.play(2)
+    assert [seen.body.get("tool_choice") for seen in server.requests] == ["required", None, "required"]
+    assert (len(server.requests[0].messages), len(run.backend.warnings)) == (1, 1)
 
 
 SUMMARIZED = {"thinking": {"type": "adaptive", "display": "summarized"}}

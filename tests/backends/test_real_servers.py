@@ -156,7 +156,8 @@ def proxy(tmp_path_factory):
         with subprocess.Popen(arguments, env=offline, cwd=config.parent) as process:
             try:
                 while process.poll() is None:
-                    with suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)):
+                    with suppress(httpx.TransportError):
+                        httpx.get(f"http://127.0.0.1:{port}/health/liveliness", trust_env=False)
                         break
                     time.sleep(1)
                 assert process.poll() is None, "the proxy did not start"

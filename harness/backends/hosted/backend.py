@@ -61,11 +61,8 @@ class HostedBackend:
             require_price(config, "max_cost")
         params = checked_params(config, endpoint)
         self.translator = Translator(endpoint, params)
-        self._model_guard, self._context_guard, repairs = (
-            ModelGuard(),
-            ContextGuard(),
-            set[str](),
-        )
+        self._model_guard, self._context_guard = ModelGuard(), ContextGuard()
+        repairs: set[str] = set()
         for earlier in setup.replies_before:
             self._remember(earlier["turn"], earlier["purpose"], earlier["receipt"])
             repairs.update(earlier["receipt"].get("repairs", ()))
@@ -148,14 +145,14 @@ class HostedBackend:
         except Exception as raised:
             answer, error = None, raised
         if error or exchange.error:
-            return self._attempt(request) if self._adapt(request, exchange) else self._failed(error, exchange)
+            adapted = self._adapt(request, exchange)
+            return self._attempt(request) if adapted else self._failed(request, error, exchange)
         return self._read_answer(request, answer, exchange)
 
     def _read_answer(self, request: Request, answer: Any, exchange: Exchange) -> Reply | Transient:
         """Return the reply that litellm's `answer` holds, checked and repaired, with its receipt."""
-        reading = answer.model_dump(
-            include={"choices"} if exchange.body else None, exclude_none=True, warnings=False
-        )
+        needed = {"choices"} if exchange.body else None
+        reading = answer.model_dump(include=needed, exclude_none=True, warnings=False)
         # Keys are hidden first, or a later cut could leave half of one.
         reading, body = self._secrets.hide_in([reading, exchange.body], keep_words=True)
         message = dig(reading, "choices", 0, "message") or {}
@@ -174,7 +171,7 @@ class HostedBackend:
             return refused
         if not (reply.text.strip() or reply.calls):
             if exchange.body is not None and not _is_answer(receipt):
-                return self._failed(None, exchange)
+                return self._failed(request, None, exchange)
             receipt["error"] = _why_empty(receipt, may_be_a_call=bool(request.tools) and not reply.reasoning)
         if written := fix_tool_names(reply, request.tools):
             receipt["written_names"] = written
@@ -212,7 +209,7 @@ class HostedBackend:
         self._wait(Wait(0, f"{cause} {change}", 1, status=exchange.real_status))
         return True
 
-    def _failed(self, error: Exception | None, exchange: Exchange) -> Reply | Transient:
+    def _failed(self, request: Request, error: Exception | None, exchange: Exchange) -> Reply | Transient:
         """Return the fault to wait out, or an empty reply that records the failure and any bill for it."""
         if isinstance(exchange.broken, ReplyTooLarge):
             return Reply(receipt={"cost_usd": None, "error": str(exchange.broken)})
@@ -220,6 +217,7 @@ class HostedBackend:
         if exchange.status == 200 and exchange.body is not None:
             body = self._secrets.hide_in(exchange.body, keep_words=True)
             receipt = receipt_for(self._config, body, exchange.headers)
+            self._refuse_wrong_reply(request, receipt, exchange)
             if refused := self._refusal(body, receipt):
                 return refused
             if _is_answer(receipt) and not exchange.error:

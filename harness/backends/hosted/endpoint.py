@@ -136,7 +136,7 @@ def find_endpoint(config: Config, secrets: Secrets, *, need_key: bool = True) ->
     """
     provider, name = split_model(config)
     base_source, base = _find_base(config, provider)
-    secrets.add_url(base or "")
+    secrets.add_settings(base or "")
     key_source, key = _find_key(config, provider, base)
     if key == "" and need_key:
         raise MissingKey(

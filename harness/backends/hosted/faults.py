@@ -77,6 +77,7 @@ UNKNOWN_MODEL = _any_of(
 BAD_PARAMETER = _any_of(
     r"(unsupported|unknown|unrecognized)[_ ](request )?(parameter|argument|value)",
     r"\b(temperature|top_p|top_k|reasoning[_.]effort|max_(completion_|output_)?tokens|budget_tokens)\b",
+    r"tool_choice\W{1,4}required",
 )
 DAILY_LIMIT = _any_of(r"\b[TR]PD\b", r"per[-_ ]?day", r"daily (\w+ ){0,2}(limit|quota)")
 # OpenRouter holds back the most that each open request could cost, until it ends.

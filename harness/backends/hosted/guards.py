@@ -67,7 +67,8 @@ class ContextGuard:
         """Take note of a reply that was kept."""
         count = receipt.get("input_tokens")
         if count and (before := self._count_before(turn, purpose, receipt)):
-            self._last_rise = count - before if count > before else self._last_rise
+            if count > before and purpose == "turn":
+                self._last_rise = count - before
             self._lowest_later = min(self._lowest_later, count)
         elif count and purpose == "turn":
             self._lowest_opening = min(self._lowest_opening, count)
@@ -93,8 +94,5 @@ class ContextGuard:
         """Return the last request's count if this one extends it at the same host, or else 0."""
         last_turn, last_purpose, last = self._last
         extends = last_purpose == "turn" and turn == last_turn + (purpose == "turn")
-        return (
-            (last.get("input_tokens") or 0)
-            if extends and last.get("provider") == receipt.get("provider")
-            else 0
-        )
+        same_host = last.get("provider") == receipt.get("provider")
+        return (last.get("input_tokens") or 0) if extends and same_host else 0

@@ -207,6 +207,9 @@ class Translator:
             arguments["tool_choice"] = "none"
         elif request.purpose == "handoff":
             arguments.pop("tool_choice", None)
+        # For most of Kimi's models, litellm would turn this into a user message in its own words.
+        if self.endpoint.provider == "moonshot" and arguments.get("tool_choice") == "required":
+            arguments.setdefault("extra_body", {})["tool_choice"] = arguments.pop("tool_choice")
         self._ask_for_caching(arguments, request)
         return arguments
 

@@ -193,8 +193,9 @@ def config_warnings(config: Config, endpoint: Endpoint, route: Json, params: Jso
     if trials and endpoint.provider in PROVIDERS and (body := _body_for(route, params)):
         for name in (name for name in trials if _body_for(route, trials[name]) == body):
             yield f"params.{name} does nothing: litellm does not send it to {endpoint.model}. Remove it."
-    if endpoint.is_ollama and config.params.get("stream"):
-        yield f"params.stream does nothing for {endpoint.model}. Remove it."
+    for key in ("stream", "tool_choice") if endpoint.is_ollama else ():
+        if config.params.get(key):
+            yield f"params.{key} does nothing: Ollama's own API is sent no such setting. Remove it."
     if endpoint.provider == "moonshot":
         yield KIMI_DAILY_LIMIT
 
