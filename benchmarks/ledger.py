@@ -6,6 +6,7 @@ emulator, which must give the same recall. It takes about a minute.
 
 import argparse
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from math import log2
@@ -16,7 +17,15 @@ from typing import Any
 import harness
 from harness.games.ledger import FIRST, SECOND
 from harness.games.ledger.adapter import Game
-from harness.games.ledger.reference import Habits, Keeper, Notice, keeper_for, simulated_recall
+from harness.games.ledger.reference import (
+    Habits,
+    Keeper,
+    Notice,
+    keeper_for,
+    simulated_answers,
+    simulated_recall,
+)
+from harness.loop import Rules
 from harness.protocols import load_protocol
 from tests.games.ledger.guesses import RULES, recall_by_rule
 
@@ -24,6 +33,8 @@ RULE_SEEDS = 200
 # The information in a ship, over the most that a token can carry. A ship is five of 900 numbers and one of
 # 55 ** 2 names, less the 7 bits that sorting a notebook saves. o200k_base has about 200,000 tokens.
 TIGHTEST_TOKENS = (5 * log2(900) + 2 * log2(55) - 7) / log2(200_000)
+# A ship's name and five remainders by 97, in the 90,000 or so tokens that can follow one another freely.
+REMAINDERS_TOKENS = (5 * log2(97) + 2 * log2(55) - 7) / log2(90_000)
 
 
 @dataclass(frozen=True)
@@ -32,6 +43,17 @@ class _Unrevising(Keeper):
 
     def updated(self, lines: list[str], notice: Notice) -> list[str]:
         return super().updated(lines, notice if notice.values else replace(notice, marks={}))
+
+
+def checksum_recall(game: Game, keeper: Keeper, rules: Rules, checksum: Callable[[str], int]) -> float:
+    """Return the expected recall of a keeper who keeps each crate's checksum, and guesses among matches."""
+    credits = []
+    for question, known in simulated_answers(game, keeper, rules):
+        options, matches = question.options, 1
+        if question.fact.crate:
+            matches = sum(checksum(option) == checksum(question.truth) for option in options)
+        credits.append((len(options) / matches - 1) / (len(options) - 1) if known else 0)
+    return fmean(credits)
 
 
 def played_recall(game: Game, choosy: bool) -> float:
@@ -71,6 +93,14 @@ def main() -> None:
     by_game = [[simulated_recall(game, keeper, rules) for keeper in keepers.values()] for game in games]
     for name, recalls in zip(keepers, zip(*by_game, strict=True), strict=True):
         print_row(name, "bounded-v2", list(recalls))
+    count = scribe(choosy).size_of
+    checksums: dict[str, tuple[Callable[[str], float], Callable[[str], int]]] = {
+        "digit sums": (lambda line: count(f"{line[:4]}12345"), lambda crate: sum(map(int, crate)) % 10),
+        "remainders by 97": (lambda line: REMAINDERS_TOKENS, lambda crate: int(crate) % 97),
+    }
+    for name, (size_of, checksum) in checksums.items():
+        lossy = [checksum_recall(game, Keeper(SECOND, choosy, size_of), rules, checksum) for game in games]
+        print_row(f"choosy, keeping only {name}", "bounded-v2", lossy)
     for edition, protocol in [
         *((SECOND, name) for name in ("notes-only-v2", "handoff-only-v2", "no-memory-v1")),
         *((FIRST, name) for name in ("bounded-v1", "bounded-v2", "handoff-only-v1")),

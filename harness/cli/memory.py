@@ -171,22 +171,29 @@ def _fact_history(fact: Json) -> Iterator[str]:
         yield f"Told in turn {seen}, between two screenshots."
     else:
         yield f"Seen at turn {seen}."
-    states = [(state, span) for state in ("held", "wrong", "unclear") for span in fact[state]]
-    for state, span in sorted(states, key=lambda entry: entry[1]["first_turn"]):
-        tag = f', tagged "{one_line(span["tag"])}"' if span.get("tag") else ""
-        versions = f" ({counted(span['versions'], 'version')}{tag})" if state == "wrong" else ""
-        how = span.get("kind", state).capitalize()
-        yield f"{how} in {CHANNELS[span['channel']]} {_turns(span)}{versions}."
-        if "line" in span:
-            yield f"  | {one_line(span['line'], LONGEST_LINE)}"
-    if fact["changed_turn"]:
-        yield f"Changed at turn {fact['changed_turn']}."
-    if fact["lost_turn"] is not None:
-        yield f"Lost at turn {fact['lost_turn']}."
+    dated = [
+        (span["first_turn"], _span_lines(state, span))
+        for state in ("held", "wrong", "unclear")
+        for span in fact[state]
+    ]
+    moments = {"changed_turn": "Changed", "mark_change_turn": "Its mark changed", "lost_turn": "Lost"}
+    dated += [(fact[key], [f"{what} at turn {fact[key]}."]) for key, what in moments.items() if fact[key]]
+    for _, lines in sorted(dated, key=lambda entry: entry[0]):
+        yield from lines
     if fact["cause"]:
         yield f"Missed at turn {fact['needed_until']} ({fact['outcome']}): {fact['cause']}."
     elif fact["needed_until"]:
         yield f"{'Answered rightly at' if fact['outcome'] else 'Needed until'} turn {fact['needed_until']}."
+
+
+def _span_lines(state: str, span: Json) -> list[str]:
+    """Return the sentence for a stretch of turns, followed by the line of memory if it has one."""
+    tag = f', tagged "{one_line(span["tag"])}"' if span.get("tag") else ""
+    versions = f" ({counted(span['versions'], 'version')}{tag})" if state == "wrong" else ""
+    sentence = (
+        f"{span.get('kind', state).capitalize()} in {CHANNELS[span['channel']]} {_turns(span)}{versions}."
+    )
+    return [sentence, f"  | {one_line(span['line'], LONGEST_LINE)}"] if "line" in span else [sentence]
 
 
 def _turns(span: Json) -> str:

@@ -4,7 +4,7 @@ The scribe keeps a fact a line. The notebook takes as many lines as fit, and the
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from statistics import fmean
@@ -14,7 +14,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from harness.games.ledger import EDITIONS, FIRST, Edition
 from harness.games.ledger.adapter import Game
-from harness.games.ledger.schedule import CONVERSATION, Page
+from harness.games.ledger.schedule import CONVERSATION, Page, Question
 from harness.loop import Rules
 from harness.protocols import Protocol
 from harness.runlog.run import Run
@@ -130,19 +130,21 @@ def _recall_once(game: Game, rules: Rules, choosy: bool) -> float:
 
 def simulated_recall(game: Game, keeper: Keeper, rules: Rules) -> float:
     """Return the recall of a keeper who takes one turn for each screen, and never guesses."""
+    return fmean(question.truth in known for question, known in simulated_answers(game, keeper, rules))
+
+
+def simulated_answers(game: Game, keeper: Keeper, rules: Rules) -> Iterator[tuple[Question, list[str]]]:
+    """Yield each question that outlasts a conversation, with what the keeper's lines then hold for it."""
     lines: list[str] = []
-    right = []
     for turn, number in enumerate(game.schedule.screens(), 1):
         page = Page("chatter") if number is None else game.schedule.pages[number]
         if (question := page.question) and question.span > CONVERSATION:
-            known = keeper.recalled(lines, question.fact.owner, (question.fact.crate or 1) - 1)
-            right.append(question.truth in known)
+            yield question, keeper.recalled(lines, question.fact.owner, (question.fact.crate or 1) - 1)
         lines = keeper.updated(lines, _notice(page, number or 0))
         if turn % rules.handoff_every == 0:
             notebook = [] if rules.notes_shown == "never" else keeper.fitting(lines, rules.notes_budget)
             rest = lines[len(notebook) :] if rules.handoff_written else []
             lines = notebook + keeper.fitting(rest, rules.handoff_budget)
-    return fmean(right)
 
 
 def _notice(page: Page, number: int) -> Notice:

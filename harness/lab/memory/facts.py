@@ -91,6 +91,7 @@ class Life:
     cause: Cause | None = None  # why its question was missed, if it was
     changed_turn: int | None = None  # when the player saw its value replaced
     marked: bool | None = None  # "asked often", when last needed; None if the game has no marks
+    mark_change_turn: int | None = None  # when its mark changed, if that was while it was needed
     readable: bool = True  # False for every fact of a run whose notes are in a code
 
 
@@ -151,6 +152,7 @@ class _FactFollower:
         last_turn = self.turns if until is None else until
         self._forget_replaced_value(last_turn)
         life.marked = fact.marked_at(last_turn)
+        life.mark_change_turn = None if life.marked == fact.marked else fact.mark_change_turn
         life.changed_turn = next((told.turn for told in fact.told[1:] if told.turn is not None), None)
         if life.lost_turn is None:
             life.lost_turn = self.gone_since

@@ -40,7 +40,12 @@ _SEPARATOR = re.compile(r"[,;.。、(](?![^()]{0,60}\))")
 _OF_OTHERS = re.compile(r"\((?:all |the |any )*(?:others?|rest|else|unlisted|其[余他])[^()]{0,40}\)", re.I)
 _ANY_WORD = re.compile(r"\w")
 _WORD = re.compile(r"\b(?!and\b)\w", re.I)
-_NEGATION = re.compile(r"\b(?:not|no|none|never|if|when|once|until|maybe)\b|n['’]t|\?", re.I)
+# "Until you meet" casts no doubt, since the game itself says that of an open errand.
+_NEGATION = re.compile(
+    r"\b(?:not|no|none|never|if|when|once|maybe|until(?! (?:\w+ ){0,2}meet))\b|n['’]t|\?", re.I
+)
+# A name alone, as in a list of the ships whose marks have changed, holds no cargo in any code.
+_NAME_ALONE = re.compile(r"[\s*-]*[A-Za-z]{3,6}[\s,;.]*")
 
 
 class _Name(NamedTuple):
@@ -82,7 +87,7 @@ def ledger_truth(run: Run) -> Truth | None:
         names = _names_in(passage, prefixes, ships)
         found: dict[str, list[Mention]] = {}
         for entry in _entries(passage, names):
-            if entry.owner in ships:
+            if entry.owner in ships and not _NAME_ALONE.fullmatch(entry.text):
                 found.setdefault(by_owner[entry.owner].id, []).append(cargo_mention(entry))
         lines = {name.line for name in names if name.owner not in ships}
         for owner, mention in _letter_mentions(passage, [name for name in names if name.line in lines]):

@@ -85,7 +85,9 @@ def test_a_scribe_plays_as_it_is_simulated_and_only_the_oldest_first_loses_marke
     assert card["recall"]["recall"] == scribe_recalls(run)[name]
     assert 0 < card["milestones"]["last_question"] - GENERATED["ledger-2"].fewest_turns(0, 200) < 10
     assert all(result["ok"] for result in run.events("result"))
-    measures = vharness.json("memory", "run")["runs"][0]["measures"]
+    memory = vharness.json("memory", "run")
+    measures = memory["runs"][0]["measures"]
+    assert {fact["marked"] for fact in memory["facts"] if fact["mark_change_turn"]} == {True, False}
     assert (measures["missed_lost_to_unmarked_facts"] == 0, measures["facts_wrong"]) == (choosy, 0)
     if choosy:
         assert (

@@ -159,6 +159,12 @@ def test_three_letters_stand_for_a_name_only_before_its_own_cargo(truth, stated)
     assert stated(f"{first.title[:3]}{cargo} {second.title[:3]}{corrupted(cargo)}") == {first.title: [cargo]}
 
 
+def test_a_list_of_names_says_nothing_of_their_cargoes(truth, stated):
+    first, second, third = [fact.title for fact in truth.facts if fact.kind == "kept"][:3]
+    assert stated(f"Now rare: {first}, {second} {third}") == {}
+    assert stated(f"{first} 🍎🍌 {second} qwx") == {first: [None], second: [None]}
+
+
 def test_a_correction_is_never_wrong(truth, stated):
     fact = next(fact for fact in truth.facts if fact.kind == "changed")
     old, new = (telling.value for telling in fact.told)
@@ -196,6 +202,7 @@ def test_a_correction_is_never_wrong(truth, stated):
         ("Open: {0}. {1}, {2} done", "open ? done"),
         ("Open: {0} (met), {1} ✓ {2}", "done done open"),
         ("First quiz done. Letters: {0} {1} {2}", "? ? ?"),
+        ("Open until we meet: {0}, {1}. Done: {2}", "open open done"),
         ("[x] {0}\n[ ] {1}\n{2} done?", "done open ?"),
         ("{0} is open until done\nif I meet {1} it is done\n{2} isn't done", "? ? ?"),
     ],
