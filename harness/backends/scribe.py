@@ -1,4 +1,4 @@
-"""A keyless player of Ledger that reads the screen and is bound by the protocol. It is not a model.
+"""Plays Ledger by script, from the screen and within the protocol's limits. It needs no key.
 
 It has no memory but what each request holds. The lines that do not fit in the notebook are repeated in each
 reply, and so last until the conversation is cleared, when the handoff takes as many as fit.

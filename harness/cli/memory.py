@@ -1,4 +1,4 @@
-"""The `memory` command, and what it shares with `notes trace --reader`: progress, stops and results."""
+"""Defines the `memory` command, and the printing that it shares with `notes trace --reader`."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -171,13 +171,10 @@ def _fact_history(fact: Json) -> Iterator[str]:
         yield f"Told in turn {seen}, between two screenshots."
     else:
         yield f"Seen at turn {seen}."
-    dated = [
-        (span["first_turn"], _span_lines(state, span))
-        for state in ("held", "wrong", "unclear")
-        for span in fact[state]
-    ]
     moments = {"changed_turn": "Changed", "mark_change_turn": "Its mark changed", "lost_turn": "Lost"}
-    dated += [(fact[key], [f"{what} at turn {fact[key]}."]) for key, what in moments.items() if fact[key]]
+    dated = [(fact[key], [f"{what} at turn {fact[key]}."]) for key, what in moments.items() if fact[key]]
+    for state in ("held", "wrong", "unclear"):
+        dated += [(span["first_turn"], _span_lines(state, span)) for span in fact[state]]
     for _, lines in sorted(dated, key=lambda entry: entry[0]):
         yield from lines
     if fact["cause"]:

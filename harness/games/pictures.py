@@ -22,7 +22,7 @@ from harness.userfiles import read_bytes
 
 SCREENS = {(160, 144): "Game Boy", (240, 160): "GBA"}
 MOST_PICTURES, LARGEST_FILE, LARGEST_SCALE = 1000, 32 * 2**20, 32
-# Programs widen a console's five-bit colours in ways that differ by this much. Two colours differ by more.
+# Programs scale five-bit colours to eight bits in ways that differ by up to this. Distinct ones differ more.
 TOLERANCE = 7
 FIRST_PIXELS = 64  # a sample that is compared first, and rules out most screens
 

@@ -1,4 +1,4 @@
-"""A keyless player of Errand that knows the world. It is a demonstration and a par, not a model."""
+"""Plays Errand by script, knowing its world. It needs no key, and serves as a demonstration and a par."""
 
 from functools import cache
 

@@ -1,4 +1,4 @@
-"""A generated game's seed: the dice that it drives, and the stamp that records it in the cartridge.
+"""Turns a generated game's seed into dice, and reads the stamp that records it in the cartridge.
 
 Code that only reads a game imports this module, so it must not import the art or numpy.
 """

@@ -134,6 +134,7 @@ def test_a_tossed_parcel_can_be_fetched_again_and_is_never_mentioned_once_delive
         assert "PARCEL" not in dict(reading(pilot).bag)
 
 
+@pytest.mark.slow
 def test_the_cave_turns_back_a_player_who_tossed_the_lamp():
     with game_after("lodge_left") as pilot:
         toss(pilot, "LAMP")
@@ -185,6 +186,7 @@ def test_the_leader_beats_a_player_who_ignores_types_and_can_be_tried_again():
         pilot.play_to("badge")
 
 
+@pytest.mark.slow
 def test_a_tonic_heals_and_is_used_up():
     with game_after("rival") as pilot:
         (before,) = reading(pilot).party

@@ -84,12 +84,14 @@ def mash(pilot, name, presses):
     press(pilot, *(buttons[byte % len(buttons)] for byte in hashlib.shake_128(name.encode()).digest(presses)))
 
 
+@pytest.mark.slow
 def test_the_solver_goes_on_from_the_mess_of_another_player():
     with game_after("lodge_left") as pilot:
         mash(pilot, "mess", 80)
         assert len(pilot.play_to("cave_entered")) < 100
 
 
+@pytest.mark.slow
 def test_the_solver_goes_on_from_half_a_wrong_password():
     with game_after("cave_crossed") as pilot:
         pilot.talk_to("guard")
