@@ -14,7 +14,6 @@ from harness.cli.display import LiveStatus, cost_so_far
 from harness.cli.options import aligned, print_table, tell
 from harness.errors import HarnessError, Stop
 from harness.lab.audit import check_memory
-from harness.lab.memory.facts import FACT_TITLES
 from harness.runlog.records import Json
 from harness.text import counted, dollars, one_line
 
@@ -143,6 +142,8 @@ def _print_memory(report: Json, *, every_fact: bool) -> None:
 
 
 def _print_facts(measures: dict[str, int | None], facts: list[Json], every_fact: bool) -> None:
+    from harness.lab.memory.facts import FACT_TITLES  # late, or `notes` would load every game
+
     several = len(facts) > 1
     if several:
         shown = {key: "unknown" if figure is None else f"{figure:,}" for key, figure in measures.items()}

@@ -95,9 +95,9 @@ class GeneratedGame(Traits):
         if not self.loads:
             raise BadInput(f"{self.title} has no load. Leave load out, or play Ledger with --rom ledger-2.")
         if load not in self.loads:
-            raise BadInput(
-                f"{self.title}'s load is from {self.loads[0]} to {self.loads[-1]} facts, not {load}."
-            )
+            hint = "".join(f" Use --rom {name}." for name, game in GENERATED.items() if load in game.loads)
+            least, most = self.loads[0], self.loads[-1]
+            raise BadInput(f"{self.title}'s load is from {least} to {most} facts, not {load}.{hint}")
         return load
 
 

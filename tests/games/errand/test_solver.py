@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from harness.backends.solver.backend import par
+from harness.games.catalogue import GENERATED
 from harness.games.errand.story import PASSWORD_WORDS
 from harness.games.errand.world import make_world
-from tests.games.errand.play import LADDER, TIMING, game_after, press, reading
+from tests.games.errand.play import LADDER, game_after, press, reading
 
 
 def events(run, kind):
@@ -43,7 +43,7 @@ def check_solved(folder, shown):
 def test_the_solver_earns_every_milestone_in_par_and_keeps_notes(vharness):
     shown = run(vharness, "run", "solver", 0, 400)
     check_solved("run", shown)
-    assert shown["presses"] == par(0, TIMING)
+    assert shown["presses"] == GENERATED["errand"].par[0]
     assert shown["cost_usd"] == 0
 
     password = " ".join(make_world(0).names.password)

@@ -130,7 +130,7 @@ def test_a_fact_that_no_screenshot_showed_is_a_miss_whatever_the_answer(vharness
         ("rom: errand", "plays only Ledger"),
         ("rom: ledger\nparams: {stuborn: true}", "params.stuborn"),
         ("rom: ledger\nparams: {careless: true}", "a share from 0 to 1"),
-        ("rom: ledger\nload: 201", "200"),
+        ("rom: ledger\nload: 201", "to 200 facts, not 201. Use --rom ledger-2."),
     ],
 )
 def test_what_it_cannot_play_is_refused(vharness, config, complaint):
