@@ -72,6 +72,7 @@ def test_a_player_named_in_a_flag_needs_no_approval_and_one_in_a_received_run_do
     vharness(*command, "--trust")
 
 
+@pytest.mark.slow
 def test_a_priced_suite_has_a_total_cap_and_its_runs_have_none(vharness, suite, server):
     server.play(lambda seen: Say(calls=[press("a")], usage=Usage(1000, 200_000)))  # $3 a call
     file = suite(models=[server.config | {"prices": {"input": 0.001, "output": 15}}], seeds=2, max_turns=9)

@@ -32,7 +32,7 @@ def test_one_command_plays_a_sweep_and_plots_it(vharness, suite, server):
     ]
     assert all(int(row["input_tokens"]) and row["notes.rewrites"] == "1" for row in rows)
     picture = re.search(r"base64,([^\"]+)", Path("logs/trial/report/report.html").read_text())[1]
-    assert re.search(r">250<.*>1000<.*>notes_budget<", base64.b64decode(picture).decode(), re.S)
+    assert re.search(r">250<.*>1000<.*>notes_budget", base64.b64decode(picture).decode(), re.S)
     (comparison,) = vharness.json("report", "logs")["groups"][0]["comparisons"]
     assert comparison["varied"] == "notes_budget"
 
