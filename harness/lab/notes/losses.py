@@ -178,8 +178,11 @@ class _Tracer:
             held_in |= {index} if held else set()
             if index > first.at:
                 gone = gone or index if held_in.isdisjoint(self.standing[index].values()) else None
-                reworded = (new for new in held if any(_is_about(new, old) for old in wordings))
-                last = next((_Written(index, new) for new in reworded if new.role == role), last)
+                reworded = [new for new in held if any(_is_about(new, old) for old in wordings)]
+                if same_role := [new for new in reworded if new.role == role]:
+                    last = _Written(
+                        index, max(same_role, key=lambda new: len(new.words & last.statement.words))
+                    )
         # If a passing mention was the last to have its words, it is not clear when it left.
         return (last, gone) if gone and last.at >= max(held_in, default=0) else None
 
