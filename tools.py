@@ -134,11 +134,8 @@ class VisionKit:
         self.rules, self.game, self.album, self.tokenizer = rules, game, album, tokenizer or Tokenizer()
         self.buttons = list(game.buttons)
         self.system = self.say(rules.system_prompt)
-        buttons = {
-            "type": "array",
-            "items": {"type": "string", "enum": self.buttons},
-            "description": self.say(rules.press_argument),
-        }
+        button = {"type": "string", "enum": self.buttons}
+        buttons = {"type": "array", "items": button, "description": self.say(rules.press_argument)}
         self.tools = [schema("press_buttons", self.say(rules.press_description), buttons=buttons)]
         self.handlers = {"press_buttons": self.press_buttons}
         self.notes_tools = [] if rules.notes_shown == "never" else ["update_notes"]

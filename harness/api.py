@@ -228,7 +228,7 @@ def score(run: File, *, replay: bool = False, **options: Any) -> Json:
 
     def on_turn(turn: int) -> None:
         if turn % _TELL_EVERY == 0:
-            tell(f"{turn:,} turns replayed so far.")
+            tell(f"{turn:,} turns scored so far.")
 
     opened = open_run(run)
     if replay or options.get("game") or options.get("rom"):

@@ -15,7 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, TypeAdapter
 from harness.config import validate
 from harness.errors import BadInput, HarnessError
 from harness.loop import Album, Game, Json, Refused, Result, Rules, State, VisionKit, parse_json, schema
-from harness.plugins import described, load_object, source_hash
+from harness.plugins import code_sha256, described, load_object
 from harness.tokens import tokenizer_for
 
 # A design's own help takes the place of this sentence in the system prompt.
@@ -202,7 +202,7 @@ class Outside:
     def __init__(self, rules: Rules, spec: str, sha256: str | None) -> None:
         from jsonschema import Draft202012Validator as Validator
 
-        if source_hash(None, spec) != sha256:
+        if code_sha256(spec) != sha256:
             raise BadInput(
                 f"The notebook {spec} is missing, or has changed since this run began. Put the file that the "
                 "run was played with there, or in the working folder."

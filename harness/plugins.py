@@ -1,7 +1,7 @@
 """Loads a user's own code, named as FILE.py:Name or package.module:Name."""
 
 import hashlib
-import inspect
+import os
 import re
 import sys
 import traceback
@@ -30,11 +30,7 @@ def names_code(spec: str) -> bool:
     A name such as llava:latest is a model, unless a module called llava exists.
     """
     found = _IN_MODULE.fullmatch(spec)
-    return bool(
-        _IN_FILE.fullmatch(spec)
-        or (found and ("." in found[1] or found[1] in sys.modules))
-        or (found and PathFinder.find_spec(found[1], [str(Path.cwd()), *sys.path]))
-    )
+    return bool((found and ("." in found[1] or found[1] in sys.modules)) or source_file(spec))
 
 
 def absolute_spec(spec: str, folder: Path) -> str:
@@ -44,12 +40,16 @@ def absolute_spec(spec: str, folder: Path) -> str:
 
 
 def source_file(spec: str) -> Path | None:
-    """Return the file that `spec` names, or its top-level module's, if there is one. Nothing is imported."""
+    """Return the file of the code that `spec` names, or None if there is none. Nothing is imported."""
     if found := _IN_FILE.fullmatch(spec):
         return Path(found[1])
-    found = _IN_MODULE.fullmatch(spec)
-    module = found and PathFinder.find_spec(found[1].partition(".")[0], [str(Path.cwd()), *sys.path])
-    return Path(module.origin or next(iter(module.submodule_search_locations or ()), "")) if module else None
+    file, folders = None, [str(Path.cwd()), *sys.path]
+    for name in found[1].split(".") if (found := _IN_MODULE.fullmatch(spec)) else ():
+        if not (module := PathFinder.find_spec(name, folders)):
+            break
+        folders = list(module.submodule_search_locations or ())
+        file = Path(module.origin or folders[0])
+    return file
 
 
 def load_object(spec: str) -> Any:
@@ -72,25 +72,19 @@ def load_object(spec: str) -> Any:
     return getattr(module, name)
 
 
-def source_hash(loaded: object, spec: str = "") -> str | None:
-    """Return the SHA-256 of the file that `spec` names, or else of the one that defines `loaded`.
-
-    Return None if there is no such file.
-    """
-    try:
-        if found := _IN_FILE.fullmatch(spec):
-            path = found[1]
-        elif found := _IN_MODULE.fullmatch(spec):
-            path = inspect.getfile(sys.modules[found[1]])
-        else:
-            path = inspect.getfile(
-                loaded if inspect.isclass(loaded) or inspect.isfunction(loaded) else type(loaded)
-            )
-        # A received run can name any path, and reading a pipe would never end.
-        source = read_bytes(Path(path), "Python file", MAX_SOURCE_BYTES) if Path(path).is_file() else None
-    except (BadInput, OSError, TypeError, KeyError):
+def code_sha256(spec: str) -> str | None:
+    """Return the SHA-256 of the file or the loaded module that `spec` names, or None if there is none."""
+    module = sys.modules.get(spec.rpartition(":")[0])
+    file = found[1] if (found := _IN_FILE.fullmatch(spec)) else getattr(module, "__file__", None)
+    # A received run can name any path, and reading a pipe would never end.
+    if not (file and os.path.isfile(file)):  # noqa: PTH113 (Path.is_file raises for an overlong name)
         return None
-    return None if source is None else hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()
+    source = read_bytes(Path(file), "Python file", MAX_SOURCE_BYTES)
+    return hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()
+
+
+def source_hash(loaded: object, spec: str) -> str | None:
+    return code_sha256(spec)
 
 
 def described(error: BaseException, hide: Callable[[str], str] = str) -> str:

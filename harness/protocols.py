@@ -19,7 +19,7 @@ from harness.config import Config, Whole, names_a_file, validate
 from harness.errors import BadInput, suggest
 from harness.loop import Album, BaseRules, Game, Rules, Tokenizer, VisionKit, prompts
 from harness.notebooks import DESIGNS, DesignKit, Outside, reworded
-from harness.plugins import absolute_spec, source_hash
+from harness.plugins import absolute_spec, code_sha256
 from harness.protocol_words import check_words
 from harness.tokens import memory_is_bounded, tokenizer_for
 from harness.userfiles import Settings, parse_number, plain_key, read_settings, user_path
@@ -71,7 +71,7 @@ class Protocol:
             return None
         specs = [absolute_spec(spec, Path.cwd()) for spec in (name, self.portable["notebook"])]
         sha256 = self.mapping.get("notebook_sha256")
-        return next((spec for spec in specs if source_hash(None, spec) == sha256), specs[0])
+        return next((spec for spec in specs if code_sha256(spec) == sha256), specs[0])
 
     @property
     def portable(self) -> Fields:
@@ -269,7 +269,7 @@ def _checked(values: Fields, written: Settings) -> Fields:
             where = written.where(budget if budget in written.values else limit)
             raise BadInput(f"{where}: {budget} is above {limit}, which is enforced. Set only {budget}.")
     if "yardstick" in mapping and mapping.get("calls_as_text"):
-        raise BadInput(f"{written.where('calls_as_text')}: a yardstick's tools have no text form.")
+        raise BadInput(f"{written.where('calls_as_text')}: tools that read game memory have no text form.")
     if "yardstick" in mapping and not isinstance(mapping["yardstick"].get("kind"), str):
         raise BadInput(f"{written.where('yardstick')}: yardstick needs a kind. Extend assisted-v1.")
     return mapping
@@ -306,7 +306,7 @@ def _with_design(given: Fields, written: Settings) -> Fields:
     spec = absolute_spec(name, written.path.absolute().parent)
     if not (file := Path(spec.rpartition(":")[0])).is_file():
         raise BadInput(f"{where}: there is no file {file}. A path starts from the protocol's own folder.")
-    return mapping | {"notebook": spec, "notebook_sha256": source_hash(None, spec)}
+    return mapping | {"notebook": spec, "notebook_sha256": code_sha256(spec)}
 
 
 def _without_inactive_fields(given: Fields) -> Fields:

@@ -70,7 +70,7 @@ def _announce(session: Session) -> None:
     protocol, rom, game = manifest["protocol"], manifest["rom"], manifest["game"]
     scoring = f"scored as {game['name']}" if game else "unscored"
     patched = f" with {rom['patch']['name']}" if "patch" in rom else ""
-    yardstick = ", a yardstick that reads game memory" if protocol["yardstick"] else ""
+    baseline = ", a baseline that reads game memory" if protocol["yardstick"] else ""
     fingerprint = protocol["fingerprint"][:12]
     caps = [
         config.max_turns and counted(config.max_turns, "turn"),
@@ -83,7 +83,7 @@ def _announce(session: Session) -> None:
         ("Player", marked_player(manifest["player"]["name"], session.player.kind)),
         ("Endpoint", session.caller.endpoint),
         ("Game", f"{rom['name']}{patched} ({rom['console']}), seed {config.seed}, {scoring}"),
-        ("Protocol", f"{protocol['label']} ({fingerprint}){yardstick}, from {protocol['source']}"),
+        ("Protocol", f"{protocol['label']} ({fingerprint}){baseline}, from {protocol['source']}"),
         ("Prices", prices_in_words(config)),
         ("Forecast", _forecast(session)),
         ("Cap", " or ".join(cap for cap in caps if cap) or "none: it plays until the goal or Ctrl-C"),

@@ -165,6 +165,16 @@ def test_code_that_a_file_named_is_approved_as_it_was_and_the_users_own_may_chan
     vharness("resume", "r")
 
 
+def test_a_module_inside_a_package_is_approved_as_it_was(vharness):
+    Path("theirs").mkdir()
+    Path("theirs/__init__.py").touch()
+    Path("theirs/code.py").write_text(CODE)
+    run = ["run", "--config", write_yaml("c.yaml", model="theirs.code:play"), *quick(), "--max-turns", 1]
+    vharness(*run, "--trust")
+    Path("theirs/code.py").write_text(CODE + "# Replaced.\n")
+    assert "theirs.code:play" in refusal(vharness, *run)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("typed", "status"), [(b"y\n", 0), (b"\n", 2)])
 def test_a_terminal_is_asked_once(vharness, typed, status):
