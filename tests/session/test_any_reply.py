@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
@@ -88,6 +89,7 @@ def assert_valid(messages):
                 json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(st.lists(replies, max_size=10), st.sampled_from([None, 1]))
 def test_any_replies(script, kept):

@@ -158,6 +158,7 @@ def test_a_battery_save_is_used_only_when_asked_and_never_changed(vharness):
     assert clean == beside != saved
 
 
+@pytest.mark.slow
 def test_what_a_memory_reader_knew_is_marked_down_the_whole_line(vharness):
     vharness("run", "--max-turns", 2, "--out", "solver")
     vharness("fork", "solver", "--turn", 2, *RANDOM, "--max-turns", 1, "--out", "child")

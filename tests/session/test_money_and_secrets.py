@@ -165,6 +165,7 @@ def dear(seen):
     return Say("Hm.", [press("a")], usage=Usage(10_000, 40_000))
 
 
+@pytest.mark.slow
 def test_a_priced_run_stops_resumably_at_a_default_cap_and_is_forecast_again(vharness, kimi):
     kimi.play(dear)
     said = vharness("run", *KIMI, *quick(), "--max-turns", 20, "--out", "r").output

@@ -23,6 +23,7 @@ from harness.session import rehearsal
 from tests.session.support import REPOSITORY, quick, quick_protocol, script, write_yaml
 
 
+@pytest.mark.slow
 def test_every_frozen_protocol_verifies(vharness):
     assert {row["name"] for row in vharness.json("protocol", "verify") if row["verified"]} == set(frozen())
 
