@@ -7,6 +7,7 @@ from statistics import fmean
 
 from harness.games.labels import Labels
 from harness.games.ledger.recall import recall_over
+from harness.lab.export.scrubber import Scrubber
 from harness.lab.leaderboard.entries import Entry, measure_of
 from harness.lab.notes.history import versions
 from harness.lab.reports.arms import Arm
@@ -19,6 +20,11 @@ from harness.lab.suites.events import OfficialEvent
 from harness.runlog.records import Json
 
 PROGRESS_STEPS = 100
+# The figures of each run that a board publishes.
+RUN_KEYS = (
+    *("arm", "seed", "repeat", "outcome", "arrived", "unreached", "milestones"),
+    *("turns", "stop_reason", "cost_usd", "cost_is_upper_bound"),
+)
 # The outcomes that grow as a run goes on. Progress towards any other is shown in milestones.
 GROWING = ("recall", "explored")
 
@@ -26,28 +32,33 @@ GROWING = ("recall", "explored")
 def ranked(event: OfficialEvent, entries: Sequence[Entry]) -> list[tuple[Entry, Arm]]:
     """Return each player of the entries that stand, best first, as an arm with a label of its own."""
     players = [(entry, arm) for entry in entries if not entry.refusal for arm in entry.arms]
-    models = Counter(arm.first.player.name for _, arm in players)
-    used: Counter[str] = Counter()
-    for entry, arm in players:
-        label = Labels.of(arm.first.run).player
-        used[label := label + (f" ({entry.name})" if models[arm.first.player.name] > 1 else "")] += 1
+    models, used = [Labels.of(arm.first.run).player for _, arm in players], Counter[str]()
+    for model, (entry, arm) in zip(models, players, strict=True):
+        used[label := model + (f" ({entry.name})" if models.count(model) > 1 else "")] += 1
         arm.label = arm.name = label + (f" ({used[label]})" if used[label] > 1 else "")
-    sign = -1 if OUTCOMES[event.outcome].higher_is_better else 1
-    return sorted(players, key=lambda player: sign * _mean(event, player[1]))
+    return sorted(players, key=lambda player: _order(event, player[1]))
+
+
+def _order(event: OfficialEvent, arm: Arm) -> tuple[int, float]:
+    """Return a key that sorts the best arm first. On dollars arrivals come first, as failing is cheap."""
+    measure = measure_of(event, arm.first)
+    arrivals = sum(run.arrived(measure.milestone, measure.cap) for run in arm.runs)
+    sign = -1 if measure.outcome.higher_is_better else 1
+    return -arrivals if event.outcome == "dollars" else 0, sign * _mean(event, arm)
 
 
 def make_board(
     event: OfficialEvent, entries: Sequence[Entry], models: list[tuple[Entry, Arm]], scripts: list[Arm]
 ) -> Json:
     """Return what `vharness leaderboard --json` prints, given its models and scripted players in order."""
-    means = [_mean(event, arm) for _, arm in models]
+    keys = [_order(event, arm) for _, arm in models]
     standings = [_standing(event, entry, arm) for entry, arm in models]
     references = {arm.label: _mean(event, arm) for arm in scripts}
     for standing in standings[:1]:  # every entry plays the same seeds, so has the same scribes
         references |= standing["references"] or {}
     for place, (_, arm) in enumerate(models):
         below = _against(event, arm, models[place + 1][1]) if models[place + 1 :] else None
-        rank = means.index(means[place]) + 1
+        rank = keys.index(keys[place]) + 1
         standings[place] |= {
             "rank": rank,
             "number": place + 1,
@@ -76,10 +87,15 @@ def _standing(event: OfficialEvent, entry: Entry, arm: Arm) -> Json:
     for record in arm.runs:
         notebook = "".join(version.text for version in versions(record.run)[-1:])
         name = record.run.folder.relative_to(entry.folder).as_posix()
-        played.append(describe_run(record, arm, measure) | {"run": name, "notebook": notebook})
+        row = describe_run(record, arm, measure)
+        played.append({"run": name, **{key: row[key] for key in RUN_KEYS}, "notebook": notebook})
     last = max(run.turns for run in arm.runs)
     turns = sorted({round(last * step / PROGRESS_STEPS) for step in range(PROGRESS_STEPS + 1)})
-    return describe_arm(arm, list(arm.first.ladder), measure) | {
+    figures = describe_arm(arm, list(arm.first.ladder), measure)
+    scrubber = Scrubber(arm.first.run)  # an entry that is a folder has not been through an export
+    return figures | {
+        "params": scrubber.setting(figures["params"], "params"),
+        "served_models": {scrubber.setting(name): runs for name, runs in figures["served_models"].items()},
         "model": Labels.of(arm.first.run).player,
         "entry": entry.name,
         "progress": [[turn, fmean(_progress(run, measure, turn) for run in arm.runs)] for turn in turns],

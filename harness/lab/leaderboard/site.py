@@ -99,6 +99,8 @@ def standings_table(board: Json) -> tables.Table:
 def _gap(comparison: Json | None) -> str:
     if comparison is None:
         return tables.NOTHING
+    if comparison["outcome"] == "dollars" and len(set(comparison["arrived"])) > 1:
+        return "got there more often"
     if comparison["verdict"] == "different":
         return f"clearly ahead, {p_in_words(comparison['p'])}"
     return "cannot be told apart" + (" on so few seeds" if comparison["verdict"] == "too_few" else "")

@@ -99,14 +99,12 @@ def unreached(recall: Json | None) -> str:
 
 
 def mean(arm: Json, outcome: Outcome) -> str:
-    """Return an arm's mean outcome with its interval, or as a lower bound if a run met the cap first."""
+    """Return an arm's mean outcome with its interval, and "at least" before it if a run met the cap first."""
     value, low, high = (arm["outcome"][key] for key in ("value", "low", "high"))
     if value is None:
         return "unknown"
-    if arm["arrived"] < arm["runs"]:
-        return f"at least {outcome.figure(value)}"
     interval = "" if low is None else f" ({outcome.figure(low)} to {outcome.figure(high)})"
-    return outcome.figure(value) + interval
+    return ("at least " if arm["arrived"] < arm["runs"] else "") + outcome.figure(value) + interval
 
 
 def arm_table(group: Json) -> Table:

@@ -36,7 +36,10 @@ def played(tmp_path_factory):
     folder, vharness = tmp_path_factory.mktemp("event"), Command()
     (folder / "event.yaml").write_text(EVENT)
     with Server() as server:
-        config = server.config | {"model": "openai/one", "prices": {"input": 1, "output": 2, "cached": 1}}
+        config = server.config | {
+            "model": f"openai/{folder}/one",
+            "prices": {"input": 1, "output": 2, "cached": 1},
+        }
         (folder / "one.yaml").write_text(json.dumps(config))
         for seed in SEEDS:
             with Pilot.switch_on(seed, TIMING) as pilot:
@@ -46,7 +49,8 @@ def played(tmp_path_factory):
                 size = -(-len(way) // TURNS)
                 moves = [buttons[turn * size : (turn + 1) * size] or ["b"] for turn in range(TURNS)]
                 server.play(
-                    Say(f"{name} {turn}", [notes(NOTEBOOK), press(*move)]) for turn, move in enumerate(moves)
+                    Say(f"{name} {turn} {'Thinking. ' * 20 * len(buttons)}", [notes(NOTEBOOK), press(*move)])
+                    for turn, move in enumerate(moves)
                 )
                 out = folder / name / f"seed-{seed}"
                 vharness("run", "--config", folder / "one.yaml", "--official", *settings, "--out", out)
@@ -83,13 +87,21 @@ def test_entries_are_ranked_and_a_script_is_only_a_reference(vharness, played):
     assert not list(Path().iterdir())
 
 
+def test_an_entry_does_not_win_on_dollars_by_failing_cheaply(vharness, played):
+    Path("cheap.yaml").write_text(EVENT.replace("milestones", "dollars\nmilestone: left_home"))
+    board = vharness.json("leaderboard", "cheap.yaml", played / "weak", played / "strong")
+    strong, weak = board["standings"]
+    assert (strong["label"], strong["arrived"], weak["arrived"]) == ("openai/one (strong)", 2, 0)
+    assert weak["outcome"]["value"] < strong["outcome"]["value"]
+
+
 def test_each_kind_of_bad_entry_is_refused_with_its_reason(vharness, played):
     weak = played / "weak"
     shutil.copytree(weak / "seed-0", "partial/seed-0")
     shutil.copytree(weak / "seed-1", Path(shutil.copytree(weak, "twice"), "again"))
     with zipfile.ZipFile("climbs.zip", "w") as archive:
         archive.writestr("../run.json", "{}")
-    copy = changed(weak, "copy", "openai/one", "openai/two")
+    copy = changed(weak, "copy", '/one"', '/two"')
     retimed = changed(
         changed(copy, "new-ids", '"id": "', '"id": "0'), "retimed", '"time":"2', '"time":"1', "events.jsonl"
     )
