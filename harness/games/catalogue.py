@@ -23,7 +23,7 @@ from harness.games.errand.adapter import MAPS, Errand
 from harness.games.ledger.adapter import Game, Ledger, read_game
 from harness.games.pokemon import releases
 from harness.games.reading import Adapter, BadReading, Reading
-from harness.plugins import described, load_object, source_hash
+from harness.plugins import code_sha256, described, load_object
 from harness.runlog.records import GameRecord
 from harness.text import one_line
 
@@ -199,7 +199,7 @@ class OutsideAdapter(Adapter):
     def __init__(self, spec: str) -> None:
         code = _installed().get(spec, spec)
         loaded = load_object(code)
-        self.source = {"spec": spec, "sha256": source_hash(loaded, code)}
+        self.source = {"spec": spec, "sha256": code_sha256(code)}
         self._adapter = _instance(spec, loaded)
         declared = _declarations(spec, self._adapter)
         self.name, self.version, self.goal = declared.name, declared.version, declared.goal

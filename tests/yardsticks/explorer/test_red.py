@@ -36,7 +36,7 @@ def test_it_learns_that_it_is_walled_in_and_says_that_it_is_untried(vharness, ca
 def test_on_real_memory(vharness, name):
     truth = adapters()["red"].read(dump(name))
     seen, turns = explore(vharness, dump(name))
-    assert vars(seen) == vars(truth) | {"facts": {}, "money": None}
+    assert vars(seen) == vars(truth) | {"facts": {}, "money": None, "new_game": False}
     if truth.mode == "world":
         walls = [turn[0] for turn in turns if len(turn) == 1 and turn[0] in STEPS]
         assert walls and len(walls) == len(set(walls))
