@@ -11,6 +11,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from harness.environment import env_files_for_this_call
 from harness.errors import BadInput, suggest
 from harness.runlog import run as runlog
 from harness.runlog import turns
@@ -63,6 +64,7 @@ class Run(runlog.Run):
 # Playing one run.
 
 
+@env_files_for_this_call()
 def run(
     config: File | None = None,
     *,
@@ -89,6 +91,7 @@ def run(
         return _play(session, monitor, on_event, watch)
 
 
+@env_files_for_this_call()
 def resume(
     run: File,
     config: File | None = None,
@@ -125,6 +128,7 @@ def resume(
         return _play(session, monitor, on_event, watch, f"Going on after turn {session.loop.totals.turns}.")
 
 
+@env_files_for_this_call()
 def fork(
     run: File,
     turn: int,
@@ -189,6 +193,7 @@ def verify_all(place: File, **options: Any) -> list["Verdict"]:
     return verify_place(place, Given(**_replay_options(options)), lambda done, total: None)
 
 
+@env_files_for_this_call()
 def check(config: File | None = None, *, sheet: File | None = None, trust: bool = False, **keys: Any) -> Json:
     """Try a config's model and cartridge, and return what `vharness check --json` prints."""
     from harness.config import load_config, overrides
@@ -247,6 +252,7 @@ def stalls(*runs: Runs) -> list[Json]:
     return stall_places(runlog.find_runs(_paths(runs)), lambda message: tell(f"Warning: {message}"))
 
 
+@env_files_for_this_call()
 def trace_notes(run: File, text: str | None = None, **options: Any) -> Json:
     """Return what a run's memory lost, or the history of `text`, as `vharness notes trace --json` prints it.
 
@@ -257,6 +263,7 @@ def trace_notes(run: File, text: str | None = None, **options: Any) -> Json:
     return audit.trace_notes(Path(run), text, **_ASKING | options)
 
 
+@env_files_for_this_call()
 def memory(*runs: Runs, **options: Any) -> Json:
     """Check runs' notes against the truth, and return what `vharness memory --json` prints.
 
@@ -291,6 +298,7 @@ def import_runs(source: File, out: File, *, file: File | None = None) -> list[Ru
 # Playing and comparing many runs.
 
 
+@env_files_for_this_call()
 def suite(file: File, **options: Any) -> Json:
     """Play a suite, and return what `vharness suite --json` prints.
 
@@ -301,6 +309,7 @@ def suite(file: File, **options: Any) -> Json:
     return run_suite(os.fspath(file), **options)
 
 
+@env_files_for_this_call()
 def whatif(run: File, turn: int, **options: Any) -> Json:
     """Play on from a turn with and without an edit, and return what `vharness whatif --json` prints.
 
@@ -331,6 +340,7 @@ def report(
     return made
 
 
+@env_files_for_this_call()
 def leaderboard(event: File, *entries: Runs, out: File | None = None, **options: Any) -> Json:
     """Replay and rank an event's entries, and return what `vharness leaderboard --json` prints.
 

@@ -49,10 +49,6 @@ class Secrets:
             elif re.search(r"_(API_BASE|BASE_URL|PROXY)$", name.upper()):
                 self.add_settings(value)
 
-    def add_url(self, url: str) -> None:
-        """Remember the parts of a URL that are not stored: its user, its password, its path and its query."""
-        self.hide_settings(url)
-
     def add_settings(self, settings: object) -> None:
         """Remember each value in nested settings that is not stored."""
         self.hide_settings(settings)

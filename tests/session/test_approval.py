@@ -227,6 +227,21 @@ def test_a_dot_env_file_gives_only_keys_and_our_settings(vharness, monkeypatch, 
     assert "theirs" not in map(os.environ.get, names) and "may not set ftp_proxy" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize("play", ["run", pytest.param("suite", marks=pytest.mark.slow)])
+def test_each_call_is_billed_to_the_key_in_its_own_dot_env_file(vharness, kimi, monkeypatch, play):
+    monkeypatch.delenv("MOONSHOT_API_KEY")
+    player = {"model": kimi.model} if play == "run" else {"models": [kimi.model], "seeds": 1}
+    for name in "abc":
+        Path(name).mkdir()
+        write_yaml(f"{name}/c.yaml", **player, rom="testcard-gb", max_turns=1)
+    for name in "ab":
+        Path(name, ".env").write_text(f"MOONSHOT_API_KEY={KEY}{name}\n")
+        getattr(harness, play)(f"{name}/c.yaml", out=f"{name}/out")
+    assert [seen.headers["authorization"][-1] for seen in kimi.requests] == ["a", "b"]
+    with pytest.raises(harness.BadInput, match="needs an API key"):
+        getattr(harness, play)("c/c.yaml")
+
+
 def test_a_dot_env_file_that_multiplies_itself_is_refused(vharness):
     Path(".env").write_text("V0=xx\n" + "".join(f"V{n + 1}=${{V{n}}}${{V{n}}}\n" for n in range(60)))
     assert "20,000 characters" in vharness("run", status=2).stderr
