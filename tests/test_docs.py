@@ -40,6 +40,7 @@ OTHER_PROGRAMS = {
     "srun",
     "ssh",
     "uv",
+    "uvx",
 }
 OTHER_PROGRAMS |= {"cat", "llama-server", "ollama", "pip", "vllm"}
 
@@ -184,8 +185,11 @@ def test_the_pin_works_in_a_fresh_clone(tmp_path, kimi):
     subprocess.run(["git", "clone", "--quiet", "--no-tags", REPOSITORY, clone], check=True)
     shutil.copy(PACKAGE / "consoles/roms/testcard-gba.gba", clone / "firered.gba")
     # It borrows this environment's libraries, which saves a minute.
-    borrow = f"uv pip install --no-deps \\1 && echo {libraries} > $(echo ../frozen/lib/*/site*)/lent.pth"
-    script = re.sub(r"uv pip install (.*)", borrow, pin).replace("--max-turns 2000", "--max-turns 1")
+    borrow = (
+        "uv venv ../frozen && uv pip install --python ../frozen --no-deps \\1\n"
+        f"echo {libraries} > $(echo ../frozen/lib/*/site*)/lent.pth\n../frozen/bin/"
+    )
+    script = re.sub(r"uvx .*--from (\S+) ", borrow, pin).replace("--max-turns 2000", "--max-turns 1")
     script += "../frozen/bin/vharness protocol verify > verified.txt"
     plain = os.environ | {"GIT_CONFIG_GLOBAL": os.devnull, "UV_PYTHON": sys.executable}
     subprocess.run(["bash", "-ec", script], cwd=clone, env=plain, check=True)
