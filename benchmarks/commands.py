@@ -44,7 +44,7 @@ JOBS = {
     "verify run": "verify('run')",
     "leaderboard event.yaml entry --out out/site": "leaderboard('event.yaml', 'entry', out='out/site')",
     "resume run --max-turns {turns}": "resume('run', max_turns={turns})",
-    "fork run --turn {turns} --max-turns 1 --out out/fork": "fork('run', {turns}, max_turns=1, out='out/fork')",
+    "fork run --turn {turns} --max-turns 1 --out out/f": "fork('run', {turns}, max_turns=1, out='out/f')",
     "suite event.yaml --dry-run": "suite('event.yaml', dry_run=True)",
     "whatif run --turn {turns} --fresh --add Hello --dry-run": (
         "whatif('run', {turns}, fresh=True, add=['Hello'], dry_run=True)"
