@@ -26,6 +26,7 @@ def write_run(name, reached=None, *, seed=0, cap=100, turns=None, stop="", cost=
         "official": False,
         "config": {
             "model": model,
+            "rom": None,
             "params": {},
             "seed": seed,
             "max_turns": cap,
