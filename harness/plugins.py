@@ -83,10 +83,6 @@ def code_sha256(spec: str) -> str | None:
     return hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()
 
 
-def source_hash(loaded: object, spec: str) -> str | None:
-    return code_sha256(spec)
-
-
 def described(error: BaseException, hide: Callable[[str], str] = str) -> str:
     """Return an exception as one line, with the place where it was raised. `hide` removes secrets."""
     frames = traceback.extract_tb(error.__traceback__)

@@ -80,11 +80,11 @@ def numbers(mapping: dict[str, Any]) -> list[str]:
 
 def texts(mapping: dict[str, Any]) -> Iterator[Text]:
     """Yield each text of a protocol, with those of its notebook design or its yardstick."""
-    owners = {
-        "notebook_words": mapping.get("notebook"),
-        "yardstick": mapping.get("yardstick", {}).get("kind"),
-    }
+    kind = mapping.get("yardstick", {}).get("kind")
+    owners = {"notebook_words": mapping.get("notebook"), "yardstick": kind}
     for field, value in mapping.items():
+        if field == "yardstick" and kind not in ("assisted", "explorer"):
+            continue  # the kind itself is refused later, with a suggestion
         for key, text in value.items() if field in owners else [(field, value)]:
             if isinstance(text, str) and key not in NOT_TEXTS:
                 path = f"{owners[field]}.{key}" if field in owners else key
