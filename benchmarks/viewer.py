@@ -89,7 +89,7 @@ def open_once(browser: Browser, folder: Path, turns: int, vharness: str) -> dict
         try:
             assert viewer.stdout
             url, page = viewer.stdout.readline().strip(), browser.new_page()
-            page.request.get(url)  # the server is up, and has read no run
+            page.request.get(url)  # the server is up, and has only just begun to read the run
             started = time.perf_counter()
             page.goto(url, wait_until="commit")
             wait_for(page, ".words", rf"turn {turns}\.")

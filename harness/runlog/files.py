@@ -6,7 +6,7 @@ import re
 import stat
 from collections.abc import Container, Iterator
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, get_args
 
@@ -167,11 +167,17 @@ def _has_whole_parts(message: Json) -> bool:
 def first_fault(shape: type, value: object) -> str | None:
     """Return the path of the first field in which `value` does not fit the type `shape`, if any."""
     try:
-        msgspec.convert(value, shape)
+        msgspec.convert((value,), _holder_of(shape))
     except msgspec.ValidationError as error:
-        place, missing = re.search(r"at `\$\.(.*)`$", str(error)), re.search("field `(.*?)`", str(error))
+        place, missing = re.search(r"at `\$\[0]\.(.*)`$", str(error)), re.search("field `(.*?)`", str(error))
         return ".".join(found[1] for found in (place, missing) if found) or "content"
     return None
+
+
+@cache
+def _holder_of(shape: type) -> type:
+    """Return a struct of one field. msgspec studies a struct once, and any other type at each call."""
+    return msgspec.defstruct("Holder", [("value", shape)], array_like=True)
 
 
 def seconds(event: Event) -> float:

@@ -25,7 +25,7 @@ from harness.errors import BadInput
 from harness.lab.notes.diff import unordered_diff
 from harness.lab.notes.stats import COMPARED, notes_stats, with_ratios
 from harness.lab.viewer import views
-from harness.lab.viewer.index import Library, RunIndex, name_of
+from harness.lab.viewer.index import FAULTS, Library, RunIndex, name_of
 from harness.lab.viewer.web import HOST, PrivateApp, guarded_app, in_a_thread, json_response
 from harness.lab.viewer.world import WorldMaps
 from harness.runlog.files import FRAMES, MANIFEST
@@ -44,7 +44,7 @@ def serve(
     roots: Sequence[Path], port: int | None, on_ready: Callable[[str], None], open_browser: bool = False
 ) -> None:
     """Serve the runs in these folders until Ctrl-C. `on_ready` is given the address to open."""
-    app = PrivateApp(_make_app(Library(roots), threading.Event()))
+    app = PrivateApp(_make_app(library := Library(roots), threading.Event()))
     with in_a_thread(app, _listen(port)) as origin, suppress(KeyboardInterrupt):
         page = _page_of(roots[0]) if len(roots) == 1 and (roots[0] / MANIFEST).is_file() else ""
         on_ready(f"{origin}{app.token}/{page}")
@@ -52,6 +52,9 @@ def serve(
             threading.Thread(
                 target=webbrowser.open, args=[f"{origin}{app.ticket}/{page}"], daemon=True
             ).start()
+        with suppress(*FAULTS):  # a long log is read while the browser starts
+            if page:
+                library.open(name_of(roots[0]))
         while True:
             time.sleep(3600)
 
