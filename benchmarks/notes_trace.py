@@ -6,6 +6,7 @@ Run it from the checkout, with VHARNESS_TEST_DATA set: python -m benchmarks.note
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,15 +23,16 @@ NO_LOSS = "A lesson moved to the handoffs, which is no loss"
 def plants(name: str, real: list[Version]) -> Iterator[tuple[str, str, Plant]]:
     """Yield each planted loss with its row in the table, and the pattern that it should be found as."""
     kinds = {
-        "A lesson, back in its own earlier wording": planting.relearned,
-        "A lesson, back as the model next wrote it": planting.reworded,
+        "A lesson, back after `Lesson:`": partial(planting.relearned, label="Lesson:"),
+        "A lesson, back with no label": planting.relearned,
         NO_LOSS: planting.moved,
     }
     for row, plant_in in kinds.items():
         yield from ((row, "relearned", plant) for lesson in LESSONS[name] for plant in plant_in(real, lesson))
     for goal in GOALS[name]:
         yield from (
-            ("A finished goal, set again", "revived", plant) for plant in planting.revived(real, *goal)
+            ("A goal, back after its record was dropped", "revived", plant)
+            for plant in planting.revived(real, *goal)
         )
     yield from (("A wiped notebook", "wiped", plant) for plant in planting.wiped(real))
 

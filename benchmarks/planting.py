@@ -40,19 +40,19 @@ LESSONS = {
         r"B advances",
     ],
 }
-# Each goal that the run met, and the writing by which it had.
+# Each goal that the run met and marked as done, the clauses that record this, and the first writing to do so.
 GOALS = {
     FIRERED: [
-        (r"get starter", "v5"),
-        (r"win (?:the )?rival battle", "v6"),
-        (r"get Oak's Parcel", "v12"),
-        (r"deliver (?:back to Oak|to Oak|Parcel)", "v12"),
-        (r"Fight Bug Catcher", "v33"),
-        (r"Finish Camper Jun", "v56"),
-        (r"(?:beat|Battle) Brock", "v57"),
+        (r"get starter", r"starter", "v5"),
+        (r"win (?:the )?rival battle", r"rival battle", "v6"),
+        (r"get Oak's Parcel", r"parcel", "v12"),
+        (r"deliver (?:back to Oak|to Oak|Parcel)", r"parcel|Pok.dex", "v12"),
+        (r"Fight Bug Catcher", r"Bug Catcher", "v33"),
+        (r"Finish Camper Jun", r"Jun\b", "v56"),
+        (r"(?:beat|Battle) Brock", r"Brock|Boulder Badge", "v57"),
     ],
     STUCK: [],
-    ERRAND: [(r"fetch PARCEL", "v5"), (r"bring to DR", "v5"), (r"beat MINER,", "v10")],
+    ERRAND: [(r"fetch PARCEL", r"parcel", "v5"), (r"beat MINER,", r"miner", "v10")],
 }
 # How many writings a loss lasts.
 GAPS = (4, 8, 16)
@@ -67,11 +67,15 @@ class Plant(NamedTuple):
 
 
 def _clause(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"(?:^|(?<=[.;:\n]))[^.;:\n]*(?:{pattern})[^.;\n]*[.;]?", re.I)
+    return re.compile(rf"(?:^|(?<=[.;:\n]))[^.;:\n]*(?:{pattern})(?:DR\.|[^.;\n])*[.;]?", re.I)
 
 
 def _with(writing: Version, line: str) -> Version:
     return writing._replace(text=f"{writing.text}\n{line.strip(' *')}")
+
+
+def _without(writing: Version, pattern: str) -> Version:
+    return writing._replace(text=_clause(pattern).sub("", writing.text))
 
 
 def _next_notes(writings: list[Version], start: int) -> int | None:
@@ -91,22 +95,15 @@ def _lapses(writings: list[Version], pattern: str) -> Iterator[tuple[int, int, s
     firsts = {writing.channel: i for i, writing in reversed(list(enumerate(writings))) if i >= start}
     for gap in GAPS:
         if (end := _next_notes(writings, max(firsts.values()) + gap)) is not None:
-            cut = [writing._replace(text=clause.sub("", writing.text)) for writing in writings[start:end]]
+            cut = [_without(writing, pattern) for writing in writings[start:end]]
             yield start, end, wording[-1], [*writings[:start], *cut, *writings[end:]]
 
 
-def relearned(writings: list[Version], pattern: str) -> Iterator[Plant]:
-    """Plant a lesson that comes back in its own earlier wording."""
+def relearned(writings: list[Version], pattern: str, label: str = "") -> Iterator[Plant]:
+    """Plant a lesson that comes back in its own earlier wording, after this label."""
     for start, end, wording, planted in _lapses(writings, pattern):
-        planted[end] = _with(planted[end]._replace(text=_clause(pattern).sub("", planted[end].text)), wording)
+        planted[end] = _with(_without(planted[end], pattern), label + wording)
         yield Plant(planted, pattern, writings[start].turn, writings[end].turn)
-
-
-def reworded(writings: list[Version], pattern: str) -> Iterator[Plant]:
-    """Plant a lesson that comes back as the model next wrote it, if it ever did."""
-    for start, end, _, planted in _lapses(writings, pattern):
-        if later := [writing for writing in writings[end:] if re.search(pattern, writing.text, re.I)]:
-            yield Plant(planted, pattern, writings[start].turn, later[0].turn)
 
 
 def moved(writings: list[Version], pattern: str) -> Iterator[Plant]:
@@ -119,14 +116,19 @@ def moved(writings: list[Version], pattern: str) -> Iterator[Plant]:
             yield Plant(planted, pattern, writings[start].turn, writings[end].turn)
 
 
-def revived(writings: list[Version], pattern: str, met_in: str) -> Iterator[Plant]:
+def revived(writings: list[Version], pattern: str, record: str, met_in: str) -> Iterator[Plant]:
+    """Plant a goal that comes back in its last wording, once its record has left both memories."""
     met = next(i for i, writing in enumerate(writings) if writing.name == met_in)
-    goal = re.compile(rf"(?:{pattern})(?:DR\.|[^.,;\n])*", re.I)
-    wording = [found[0] for writing in writings[:met] if (found := goal.search(writing.text))][-1]
+    goals = (found for writing in writings[:met] for found in _clause(pattern).findall(writing.text))
+    wording = [*goals][-1]
     for gap in GAPS:
         if (again := _next_notes(writings, met + gap)) is not None:
-            planted = [*writings[:again], _with(writings[again], f"Goal: {wording}"), *writings[again + 1 :]]
-            yield Plant(planted, pattern, writings[0].turn, writings[again].turn)
+            planted = [
+                *writings[: met + 1],
+                *(_without(each, record) for each in writings[met + 1 : again + 1]),
+            ]
+            planted[again] = _with(planted[again], f"Goal: {wording}")
+            yield Plant([*planted, *writings[again + 1 :]], pattern, writings[0].turn, writings[again].turn)
 
 
 def wiped(writings: list[Version]) -> Iterator[Plant]:

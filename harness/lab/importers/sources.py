@@ -149,8 +149,10 @@ def _read_text_files(folder: Path) -> Playthrough:
         )
     # A series is the files whose names agree up to their first digit. `latest.md` has no place in one.
     openings = {path: re.sub(r"\d.*", "0", path.stem.casefold()) for path in sorted(files)}
-    [(series, length)] = Counter(openings.values()).most_common(1)
-    if length > 1 and (strays := [path.name for path in openings if openings[path] != series]):
+    numbered = Counter(opening for opening in openings.values() if opening.endswith("0"))
+    series = max(numbered, key=numbered.__getitem__, default="")
+    is_series = numbered[series] > 1 or 2 * numbered[series] >= len(files)
+    if is_series and (strays := [path.name for path in openings if openings[path] != series]):
         tell(f"Left out, since their names give them no place among the numbered files: {', '.join(strays)}")
         files = [path for path in files if openings[path] == series]
     files.sort(key=natural_order)

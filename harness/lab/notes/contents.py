@@ -2,14 +2,24 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import lru_cache
+from itertools import chain
 from typing import get_args
 
 from harness.lab.notes.history import Channel, Version
-from harness.lab.notes.vocabulary import BULLET, confidence_tags, is_title, sections
+from harness.lab.notes.vocabulary import (
+    BULLET,
+    CACHED_LINES,
+    UNABBREVIATED,
+    confidence_tags,
+    is_title,
+    sections,
+)
 from harness.runlog.records import Json
 
 LONGEST_LINES = 10  # for each channel
 PARAGRAPH = 300  # a line of more characters than this is followed sentence by sentence
+_SENTENCE_GAP = re.compile(rf"(?<={UNABBREVIATED}[.!]) +|(?<=。)(?=.)")
 _STANDING = {"gone_name": None, "gone_turn": None}
 
 
@@ -26,11 +36,16 @@ def contents_of(writings: list[Version], last_turn: int) -> Json:
 
 
 def _lines(text: str) -> Iterable[str]:
-    """Yield the lines that say something, without their bullets. A heading counts only if it is tagged."""
-    for written in text.split("\n"):
-        line = BULLET.sub("", written).strip()
-        if re.search(r"^(?!```).*[^\W_]", line) and (not is_title(line) or confidence_tags(line)):
-            yield from re.split(r"(?<=[.!]) +|(?<=。)(?=.)", line) if len(line) > PARAGRAPH else [line]
+    return chain.from_iterable(map(_said_in, text.split("\n")))
+
+
+@lru_cache(maxsize=CACHED_LINES)
+def _said_in(written: str) -> list[str]:
+    """Return what a line says, without its bullet. A heading says something only if it is tagged."""
+    line = BULLET.sub("", written).strip()
+    if not re.search(r"^(?!```).*[^\W_]", line) or (is_title(line) and not confidence_tags(line)):
+        return []
+    return _SENTENCE_GAP.split(line) if len(line) > PARAGRAPH else [line]
 
 
 def _stays(writings: list[Version], parts_of: Callable[[str], Iterable[str]], last_turn: int) -> list[Json]:

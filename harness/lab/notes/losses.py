@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple, get_args
 
 from harness.lab.notes.diff import folded
 from harness.lab.notes.history import Channel, Version
-from harness.lab.notes.statements import Role, Statement, Words, statements_of, words_of
+from harness.lab.notes.statements import GAINED, Role, Statement, Words, deed_in, statements_of, words_of
 
 Pattern = Literal["wiped", "revived", "relearned"]  # the most serious first
 
@@ -23,11 +23,24 @@ LOOK_AHEAD = 10  # how many writings are searched for a wiped notebook coming ba
 # A game asks for travel and these chores again and again.
 # An article marks an opponent as one of many: "defeat the Rattata".
 _CHORE = re.compile(
-    r"^\W*(?:then )?(?:head|continue|explore|reach|walk|move|navigate|north|south|east|west)\b"
-    r"|\b(?:heal|buy|train\b|grind|level|sav|exit|leav|enter|dialog|menu|wild|battle|fight"
-    r"|(?:beat|defeat)\w* (?:an?|the|this)\b)|治疗|[回恢]复|补给|[购买]|练级|存档|离开|进入|对话|野生|战斗",
+    r"^\W*(?:then )?(?:head|continue|explore|reach|walk|move|use|navigate|north|south|east|west)\b"
+    r"|^\W*(?:then )?(?:go|get|return) (?:back )?to (?!.* and )"
+    r"|\b(?:heal|buy|train(?:ing)?\b|grind|level|sav|exit|leav|enter|dialog|menu|wild|(?<=.)(?:battle|fight)"
+    r"|(?:beat|defeat|battle|fight)\w* (?:an?|the|this)\b)"
+    "|治疗|[回恢]复|补给|[购买]|练级|存档|离开|进入|对话|野生|战斗",
     re.ASCII,
 )
+# Having got a thing ends only a goal of getting it. It is the first step of delivering it.
+_GETTING = re.compile(
+    r"\b(?:get|receive|obtain|fetch|acquire|earn|choose|pick|collect|find)|[取拿获得找领]", re.ASCII
+)
+# A lesson need be marked as one only on one of the two occasions.
+_EARLIER_ROLES: dict[Role | None, tuple[Role | None, ...]] = {
+    "goal": ("goal",),
+    "lesson": ("lesson", None),
+    None: ("lesson",),
+    "done": (),
+}
 _WILD = re.compile(r"(?:wild|Wild|WILD) (\w+)")  # there is always another of whatever the player calls wild
 
 
@@ -121,38 +134,34 @@ class _Tracer:
             self.standing.append((self.standing[-1] if index else {}) | {writing.channel: index})
         # For each wording and role so far, where it was first written, and where last in each channel.
         self.places: dict[tuple[Words, Role | None], dict[str, _Written]] = defaultdict(dict)
-        self.wordings: dict[tuple[str, Role], set[Words]] = defaultdict(set)  # by each of their words
+        self.wordings: dict[tuple[str, Role | None], set[Words]] = defaultdict(set)  # by each of their words
         self.wild = words_of(" ".join(name for each in writings for name in _WILD.findall(each.text)))
 
     def findings(self) -> Iterator[Finding]:
         for index, statements in enumerate(self.statements):
             found, kept = [self._wiped(index)], set(self._replaced(index))
             for new in statements:
-                if new not in kept and new.role != "done" and (earlier := self._earlier(new)):
+                if new not in kept and (earlier := self._earlier(new)):
                     trace = self._revived if new.role == "goal" else self._relearned
                     found.append(trace(_Written(index, new), earlier))
             yield from filter(None, found)
             for new in statements:
                 places = self.places[new.words, new.role]
                 places[self.writings[index].channel] = written = _Written(index, new)
-                if places.setdefault("first", written) is written and new.role:
+                if places.setdefault("first", written) is written:
                     for word in new.words:
                         self.wordings[word, new.role].add(new.words)
 
     def _earlier(self, new: Statement) -> list[_Written]:
-        """Return where the same goal or lesson stood before, oldest first.
-
-        If only one of two statements is marked as a lesson, they must have the very same words.
-        """
-        other_role: Role | None = None if new.role else "lesson"
-        same = [] if new.role == "goal" else [(new.words, other_role)]
-        if new.role:
+        """Return where the same goal or lesson stood before, oldest first."""
+        places: list[_Written] = []
+        for role in _EARLIER_ROLES[new.role]:
             # A near wording lacks at most a third of the words, so it has one of any third and one more.
-            rarest = sorted((self.wordings[word, new.role] for word in new.words), key=len)
-            candidates = set[Words]().union(*rarest[: len(rarest) // 3 + 1])
-            same += [(words, new.role) for words in candidates if _is_nearly(words, new.words)]
-        places = (place for key in same for place in self.places.get(key, {}).values())
-        return sorted(places, key=lambda old: (old.at, old.statement.text))
+            rarest = sorted((self.wordings[word, role] for word in new.words), key=len)
+            for words in set[Words]().union(*rarest[: len(rarest) // 3 + 1]):
+                places += self.places[words, role].values() if _is_nearly(words, new.words) else ()
+        agreeing = (old for old in places if old.statement.negated == new.negated)
+        return sorted(agreeing, key=lambda old: (old.at, old.statement.text))
 
     def _previous(self, index: int) -> int | None:
         """Return the writing that this one replaced."""
@@ -222,8 +231,12 @@ class _Tracer:
 
     def _finishes(self, record: Statement, goal: Statement) -> bool:
         """Return True if a statement plainly marks this goal done, and the goal is no chore."""
-        chore = goal.words & record.words <= self.wild or _CHORE.search(folded(f"{goal.text} {record.text}"))
-        return _is_record_of(record, goal) and _is_about(record, goal) and not chore
+        deed = deed_in(record) if record.role == "done" else None
+        if not deed or 2 * len(deed & goal.words) <= len(deed):
+            return False
+        chore = deed & goal.words <= self.wild or _CHORE.search(folded(f"{goal.text} {record.text}"))
+        step = re.search(GAINED, folded(record.text), re.ASCII) and not _GETTING.search(folded(goal.text))
+        return not (chore or step)
 
     def _without(self, goal: Statement, start: int) -> int | None:
         """Return the next writing of the same channel that no longer has the goal, in any wording."""

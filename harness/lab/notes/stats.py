@@ -112,7 +112,12 @@ def _handoffs(handoffs: list[Version]) -> Json:
 
 
 def _size(writing: Version) -> Json:
-    return {key: writing.record()[key] for key in ("version", "turn", "chars", "tokens")}
+    return {
+        "version": writing.number,
+        "turn": writing.turn,
+        "chars": len(writing.text),
+        "tokens": writing.tokens,
+    }
 
 
 def _mean(values: Iterable[float | None], digits: int = 1) -> float | None:

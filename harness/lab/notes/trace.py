@@ -1,16 +1,17 @@
 """Traces one run: what its memory lost, or when a text entered and left it, among its milestones."""
 
-from collections.abc import Iterator
 from dataclasses import asdict
 
 from harness.errors import BadInput
 from harness.lab.notes.diff import folded
 from harness.lab.notes.history import Channel, Version, writings_in
 from harness.lab.notes.losses import find_losses
-from harness.lab.notes.statements import statements_of
+from harness.lab.notes.statements import Statement, statements_of
 from harness.runlog.records import Json
 from harness.runlog.run import Run
 from harness.runlog.summary import Summary
+
+Passages = dict[str, Statement | None]  # by their text
 
 
 def trace_losses(run: Run) -> Json:
@@ -25,7 +26,7 @@ def trace_text(run: Run, text: str) -> Json:
     if not (wanted := _comparable(text)):
         raise BadInput("There is no text to look for. Give some, or leave it out to have losses found.")
     writings, about = _read(run)
-    held: dict[Channel, dict[object, str]] = {"notes": {}, "handoff": {}}
+    held: dict[Channel, Passages] = {"notes": {}, "handoff": {}}
     held_in: list[Channel] = []
     changes = []
     for writing in writings:
@@ -62,12 +63,22 @@ def _milestones_around(turn: int, about: Json) -> Json:
     }
 
 
-def _changes(before: dict[object, str], now: dict[object, str]) -> Iterator[tuple[str, str]]:
-    """Yield each passage that left, entered or changed. One leaving shows even as another enters."""
-    yield from (("left", before[key]) for key in before if key not in now)
-    for key, passage in now.items():
-        if before.get(key) != passage:
-            yield "changed" if key in before else "entered", passage
+def _changes(before: Passages, now: Passages) -> list[tuple[str, str]]:
+    """Return each passage that left, entered or changed. One leaving shows even as another enters."""
+    gone = [passage for passage in before if passage not in now]
+    arrived = []
+    for passage in (passage for passage in now if passage not in before):
+        edited = next((old for old in gone if _is_edit(before[old], now[passage])), None)
+        gone = [old for old in gone if old != edited]
+        arrived.append(("changed" if edited else "entered", passage))
+    return [("left", passage) for passage in gone] + arrived
+
+
+def _is_edit(old: Statement | None, new: Statement | None) -> bool:
+    """Return True if a statement has only been shortened, lengthened or given other numbers."""
+    if not (old and new) or (old.role, old.negated) != (new.role, new.negated):
+        return False
+    return any(all(map(str.isdigit, extra)) for extra in (old.words - new.words, new.words - old.words))
 
 
 def _comparable(text: str) -> str:
@@ -75,18 +86,11 @@ def _comparable(text: str) -> str:
     return " ".join(folded(text).split())
 
 
-def _passages(notes: str, wanted: str) -> dict[object, str]:
-    """Return the smallest passages that hold the text, keyed so that new numbers or marks keep the key."""
-    found: dict[object, str] = {}
+def _passages(notes: str, wanted: str) -> Passages:
+    """Return the smallest passages that hold the text: statements, or else lines, or else the text itself."""
+    found: Passages = {}
     for line in notes.split("\n"):
-        if wanted not in _comparable(line):
-            continue
-        statements = [each for each in statements_of(line) if wanted in _comparable(each.text)]
-        for statement in statements:
-            key = frozenset(word for word in statement.words if not word.isdigit()), statement.role
-            found[statement.text if key in found else key] = statement.text
-        if not statements:
-            found[line.strip()] = line.strip()
-    if not found and wanted in _comparable(notes):  # across a line break
-        found[wanted] = wanted
-    return found
+        if wanted in _comparable(line):
+            holding = {each.text: each for each in statements_of(line) if wanted in _comparable(each.text)}
+            found |= holding or {line.strip(): None}
+    return found or ({wanted: None} if wanted in _comparable(notes) else {})

@@ -7,9 +7,13 @@ the figures of runs that are already stored.
 
 import re
 from collections import Counter
+from functools import lru_cache
+from itertools import chain
+from typing import Literal
 
 from harness.lab.notes.diff import folded
 
+CACHED_LINES = 4096  # most lines stand unchanged in many versions, so each is read only once
 HEDGES = "maybe|probably|possibly|likely"
 TICKS = "✓✔✅"
 _CHECKED, _CHECKED_CHINESE = "verified|confirmed", "验证|确认|核实"
@@ -52,10 +56,12 @@ _TITLES = re.compile(
     | \[([^\]]{2,})\]""",
     re.X,
 )
+UNABBREVIATED = r"(?i:(?<!\b(?:mr|dr|mt|st|lt))(?<!\bprof)(?<!\.\w))"  # a full stop here ends a sentence
 BULLET = re.compile(r"^\s*(?:[-*•·>]+\s|[-•·](?=[^\W\d])|\d{1,2}[.)、](?!\d))\s*")
 # A label opens a line or a sentence, as in `Goal: ...` or `PALLET = DEAD END (confirmed):`.
 LABEL = re.compile(
-    r"(?!\[[xX]\])[#*【\[ ]{0,9}([^\W\d][\w /&'’=+→>#-]{0,40}?)(?: ?[(（\[][^)）\]]{0,80}[)）\]])?"
+    r"(?!\[[xX]\])[#*【\[ ]{0,9}([^\W\d](?:[\w /&'’=+→>#-]|,(?=[^:]{1,40}:$)){0,40}?)"
+    r"(?: ?[(（\[][^)）\]]{0,80}[)）\]])?"
     r"(?:\**(?::(?![/\d])|：)\**|[】\]][:：]?)\s*"
 )
 
@@ -78,18 +84,30 @@ def sections(text: str) -> list[str]:
     A section opens with a heading, or with a label alone on its line. In a notebook without headings, so does
     a label with text after it, as in `Goal: ...`.
     """
-    lines = [(title_of(line), LABEL.match(line), line) for line in text.split("\n") if not BULLET.match(line)]
-    headed = any(title for title, _, _ in lines)
-    names = (
-        title or (label[1] if label and line[0] != " " and (is_title(line) or not headed) else "")
-        for title, label, line in lines
-    )
-    return [re.sub(r"(?<=.)[(（].*", "", name).strip() for name in names if name]
+    opened = [section for section in map(_section_opened, text.split("\n")) if section]
+    headed = any(kind == "heading" for _, kind in opened)
+    return [name for name, kind in opened if not (headed and kind == "field")]
+
+
+@lru_cache(maxsize=CACHED_LINES)
+def _section_opened(line: str) -> tuple[str, Literal["heading", "label", "field"]] | None:
+    """Return the name of the section that a line may open, and its kind. A field has text after its label."""
+    if BULLET.match(line):
+        return None
+    if title := title_of(line):
+        return re.sub(r"(?<=.)[(（].*", "", title).strip(), "heading"
+    label = None if line.startswith(" ") else LABEL.match(line)
+    return (label[1].strip(), "label" if is_title(line) else "field") if label else None
 
 
 def confidence_tags(text: str) -> dict[str, int]:
     """Count how often the text calls something verified, unverified, disproved or a guess."""
-    return dict(Counter(str(found.lastgroup) for found in _COUNTED_TAG.finditer(folded(text))).most_common())
+    return dict(Counter(chain.from_iterable(map(_tags_in, text.split("\n")))).most_common())
+
+
+@lru_cache(maxsize=CACHED_LINES)
+def _tags_in(line: str) -> tuple[str, ...]:
+    return tuple(str(found.lastgroup) for found in _COUNTED_TAG.finditer(folded(line)))
 
 
 def confidence_word(text: str) -> str | None:

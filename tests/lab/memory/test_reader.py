@@ -2,6 +2,7 @@ import json
 import re
 
 from harness.lab.memory import reader as reading
+from harness.session import approval
 from tests.lab.memory.runs import errand
 from tests.servers import Fail, Say
 
@@ -63,6 +64,18 @@ def test_the_cap_leaves_pieces_unread(vharness, reader, monkeypatch):
     errand("run", NOTES)
     result = vharness.json(*TRACE, "--max-cost", "0.036")["reader"]
     assert (result["pieces"], result["unread_pieces"]) == (3, 2)
+
+
+def test_a_key_goes_to_a_foreign_reader_only_once_that_is_approved(vharness, reader, monkeypatch):
+    monkeypatch.setattr(approval, "is_loopback", lambda host: False)  # our server stands for a stranger's
+    monkeypatch.setenv("READER_KEY", "sk-reader-0123456789abcdef")
+    server = reader(lambda seen: Say('{"findings": []}'), api_key_env="READER_KEY")
+    errand("run", NOTES)
+    assert "READER_KEY to http://127.0.0.1" in vharness(*TRACE, status=2).stderr
+    assert not server.requests
+    assert vharness.json(*TRACE, "--trust")["reader"]["unread_pieces"] == 0
+    assert len(server.requests) == 1
+    vharness(*TRACE)
 
 
 def test_the_wording_cannot_change_under_its_version():

@@ -49,6 +49,10 @@ def findings(vharness, remembered):
     [
         (LESSON, "Lesson: do not cross the marsh bridge (dead end)"),
         ("沼泽的木桥是死路，不要过桥", "注意：沼泽木桥是死路，不要再过桥"),
+        ("**Warning:** the third lever resets the gates", "WARNING - third lever resets both gates"),
+        ("Can't cut the bush without an axe", "Cannot cut bush without axe"),
+        ("Talking to the guard does nothing", "Speak to the guard: does nothing"),
+        ("The cursor remembers its place", "Lesson: the menu cursor remembers its place"),
         ("Tips: el puente del pantano no lleva a nada", "El puente del pantano no lleva a nada"),
     ],
 )
@@ -75,6 +79,9 @@ def test_a_shortened_lesson_is_gone_only_when_its_last_wording_is(findings):
         ("Currently blocked by a fence near the old mill",) * 2,
         ("The east ladder on B1 is a dead end", "The west ladder on B1 is a dead end"),
         ("The east ladder on B1 is a dead end", "The east ladder on B2 is a dead end"),
+        ("Always use Tackle on Geodude", "Never use Tackle on Geodude"),
+        ("⚠ Squirtle HP low",) * 2,
+        ("Lessons:\nWhere: standing beside the old fountain",) * 2,
         (LESSON, "Warning: the way over the swamp leads nowhere"),
     ],
 )
@@ -126,8 +133,32 @@ def test_a_goal_that_is_copied_back_from_a_stale_handoff(findings):
 
 
 @pytest.mark.parametrize(
+    ("goal", "deed", "again"),
+    [
+        ("Take the map to MAYOR ELIN", "Errand for MAYOR ELIN DONE", "Goal: bring the map to Mayor Elin"),
+        ("Goal: beat Edda, buy lamps", "Location: the hall, Edda DEFEATED", "Goal: defeat Edda"),
+        ("NEXT -> find Bill at Sea Cottage", "DONE: Bill, Nugget Bridge", None),
+        ("Plan: rescue Mr. Fuji", "~~rescue Mr. Fuji~~", None),
+        ("Goal: get the S.S. Ticket", "Got S.S. Ticket from Bill (his cottage is north)", None),
+        ("Goal: battle Edda", "Just beat Edda", None),
+        ("Quest: deliver the parcel", "Parcel quest DONE - don't redo", None),
+        ('{"goal": "obtain the Bike Voucher"}', '{"done": ["Bike Voucher"]}', None),
+    ],
+)
+def test_goals_and_records_in_the_styles_that_models_use(findings, goal, deed, again):
+    assert [found["pattern"] for found in findings(story([goal], [deed], [], [again or goal]))] == ["revived"]
+
+
+@pytest.mark.parametrize(
     ("goal", "between", "again"),
     [
+        ("Goal: beat Edda", "Edda defeated me", None),
+        ("Goal: beat Edda", "Edda's heron defeated", None),
+        ("Goal: get the Old Rod", "Got the Good Rod", None),
+        ("Goal: deliver the parcel to Mabry", "Got the parcel", None),
+        ("Goal: get Mabry's parcel", "Parcel ✓", "Goal: deliver Mabry's parcel"),
+        ("Goal: go to Mossham", "Mossham ✓", None),
+        ("Goal: pass the sign", "Given the sign, wait", None),
         ("Goal: locate Pikachu", "Pikachu has not yet been located.", None),
         ("Goal: fetch the parcel", "Parcel not delivered", None),
         ("Goal: fetch the parcel", "Parcel delivered: no", None),
@@ -177,6 +208,14 @@ def test_a_line_that_leaves_as_another_enters_is_gone(vharness, remembered):
         "left",
         "entered",
     ]
+
+
+def test_a_line_that_is_shortened_has_changed(vharness, remembered):
+    run = remembered(
+        ["Don't hop ledges carelessly (one-way).", "Don't hop ledges carelessly.", "Hop ledges."]
+    )
+    changes = vharness.json("notes", "trace", run, "ledges")["changes"]
+    assert [each["kind"] for each in changes] == ["entered", "changed", "left", "entered"]
 
 
 def test_text_is_followed_through_both_channels(vharness, remembered):
