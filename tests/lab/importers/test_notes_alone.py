@@ -40,6 +40,14 @@ def test_each_version_names_its_file_and_one_that_fits_no_order_is_left_out(vhar
     assert "v2 (summary_20250402.md)" in vharness("notes", "log", "run").stdout
 
 
+def test_latest_is_left_out_beside_a_single_dated_file(vharness):
+    Path("source").mkdir()
+    for name in ("summary_20250401.md", "latest.md"):
+        Path("source", name).write_text(name)
+    assert "latest.md" in vharness("import", "source", "--out", "run").stderr
+    assert texts_of(vharness, "run") == ["summary_20250401.md"]
+
+
 def test_a_run_cannot_take_the_folder_that_an_import_is_filling(vharness, monkeypatch):
     Path("source").mkdir()
     Path("source/1.txt").write_text("one")

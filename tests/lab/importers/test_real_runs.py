@@ -19,7 +19,6 @@ from tests.lab.importers.real_runs import (
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not real_runs.HAVE_REAL_RUNS, reason=real_runs.WHERE)]
 
 
-@pytest.mark.slow
 def test_firered(tmp_path):
     run = real_run(FIRERED, tmp_path)
     summary = summarize(run)
@@ -38,7 +37,6 @@ def test_firered(tmp_path):
     assert share_stalled(stalls, 1, 500) == share_stalled(stalls, 1350, 1600) == 0
 
 
-@pytest.mark.slow
 def test_the_stuck_run(tmp_path):
     run = real_run(STUCK, tmp_path)
     summary = summarize(run)

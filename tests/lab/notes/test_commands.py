@@ -211,6 +211,7 @@ def test_sections_and_tags_as_models_write_them():
         "Tips",
     ]
     assert sections("Goal: north\n位置：真新镇\nsee http://x") == ["Goal", "位置"]
+    assert sections("Ships, often asked:\nWell, it said: no") == ["Ships, often asked"]
     labelled = (
         "PALLET = DEAD END (confirmed):\n- no exit\nROUTE 1 GEOMETRY (corrected this session):\n- Note: up"
     )
