@@ -5,7 +5,7 @@ Run it from the checkout, with VHARNESS_TEST_DATA set: python -m benchmarks.note
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,7 +22,7 @@ NO_LOSS = "A lesson moved to the handoffs, which is no loss"
 
 def plants(name: str, real: list[Version]) -> Iterator[tuple[str, str, Plant]]:
     """Yield each planted loss with its row in the table, and the pattern that it should be found as."""
-    kinds = {
+    kinds: dict[str, Callable[[list[Version], str], Iterator[Plant]]] = {
         "A lesson, back after `Lesson:`": partial(planting.relearned, label="Lesson:"),
         "A lesson, back with no label": planting.relearned,
         NO_LOSS: planting.moved,

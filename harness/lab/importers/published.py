@@ -180,11 +180,8 @@ class _Game:
                 self._say(call if call and (metered or not call.acted) else self._begin(entry), entry)
 
     def _begin(self, entry: _LogEntry) -> ImportedReply:
-        call = (
-            ImportedReply(entry.time, "handoff", used=False)
-            if self._handing_off
-            else ImportedReply(entry.time)
-        )
+        is_turn = not self._handing_off  # a handoff is used only once its text is logged
+        call = ImportedReply(entry.time, "turn" if is_turn else "handoff", used=is_turn)
         self.calls.append(call)
         self.pictured += [call] * call.used
         self._open, self._saved = call, False

@@ -35,12 +35,8 @@ _GETTING = re.compile(
     r"\b(?:get|receive|obtain|fetch|acquire|earn|choose|pick|collect|find)|[取拿获得找领]", re.ASCII
 )
 # A lesson need be marked as one only on one of the two occasions.
-_EARLIER_ROLES: dict[Role | None, tuple[Role | None, ...]] = {
-    "goal": ("goal",),
-    "lesson": ("lesson", None),
-    None: ("lesson",),
-    "done": (),
-}
+_EARLIER_ROLES: dict[Role | None, list[Role | None]]
+_EARLIER_ROLES = {"goal": ["goal"], "lesson": ["lesson", None], None: ["lesson"], "done": []}
 _WILD = re.compile(r"(?:wild|Wild|WILD) (\w+)")  # there is always another of whatever the player calls wild
 
 
@@ -189,9 +185,8 @@ class _Tracer:
                 gone = gone or index if held_in.isdisjoint(self.standing[index].values()) else None
                 reworded = [new for new in held if any(_is_about(new, old) for old in wordings)]
                 if same_role := [new for new in reworded if new.role == role]:
-                    last = _Written(
-                        index, max(same_role, key=lambda new: len(new.words & last.statement.words))
-                    )
+                    closest = max(same_role, key=lambda new: len(new.words & last.statement.words))
+                    last = _Written(index, closest)
         # If a passing mention was the last to have its words, it is not clear when it left.
         return (last, gone) if gone and last.at >= max(held_in, default=0) else None
 

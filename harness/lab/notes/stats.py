@@ -112,12 +112,8 @@ def _handoffs(handoffs: list[Version]) -> Json:
 
 
 def _size(writing: Version) -> Json:
-    return {
-        "version": writing.number,
-        "turn": writing.turn,
-        "chars": len(writing.text),
-        "tokens": writing.tokens,
-    }
+    record = writing.record()
+    return {key: record[key] for key in ("version", "turn", "chars", "tokens")}
 
 
 def _mean(values: Iterable[float | None], digits: int = 1) -> float | None:

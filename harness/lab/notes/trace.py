@@ -92,5 +92,5 @@ def _passages(notes: str, wanted: str) -> Passages:
     for line in notes.split("\n"):
         if wanted in _comparable(line):
             holding = {each.text: each for each in statements_of(line) if wanted in _comparable(each.text)}
-            found |= holding or {line.strip(): None}
+            found |= holding or dict.fromkeys([line.strip()])
     return found or ({wanted: None} if wanted in _comparable(notes) else {})
