@@ -14,7 +14,7 @@ from harness.games.catalogue import GENERATED, adapters, traits_of
 from harness.lab.reports.design import EDIT, PLAYER, PROTOCOL, Cell, Level, level_name, require_known
 from harness.lab.suites.jobs import Job, shown_config
 from harness.lab.suites.spec import Scenario
-from harness.lab.suites.suite import Suite, SuitePlayer, folder_name, nested
+from harness.lab.suites.suite import Suite, SuitePlayer, folder_name, nested, protocol_name
 from harness.protocols import RECALL_DEFAULT, UNFROZEN, Protocol, protocol_for, protocol_from
 from harness.runlog.conversation import digest
 from harness.runlog.records import Json, Manifest
@@ -105,7 +105,11 @@ def _arm(
         raise BadInput(
             f"{suite.path} plays {config.game}, which is not included. Name yours with --rom FILE."
         )
-    began_unbounded = any(f"+{WORKING}" in path.name for path in out.glob("*+*"))
+    # A Ledger run of a suite that named no protocol was once played with prompts.py's, as other games are.
+    began_unbounded = any(
+        protocol_name(run) == WORKING and traits_of(run["game"] and run["game"]["name"]).has_recall
+        for run in stored
+    )
     has_recall = traits_of(rom_name(config)).has_recall and not began_unbounded
     rule, base = _protocol(suite, protocol, config, has_recall)
     rules = _swept(base, fields, suite.path) if fields else base

@@ -15,7 +15,7 @@ from harness.lab.suites.events import load_event
 from harness.lab.suites.jobs import Job
 from harness.lab.suites.shared_state import SharedState
 from harness.lab.suites.spec import Edit
-from harness.lab.suites.suite import Suite, folder_name, load_suite
+from harness.lab.suites.suite import Suite, edition_that_began, folder_name, load_suite
 from harness.runlog.claim import refuse_used_folder
 from harness.runlog.conversation import digest
 from harness.runlog.files import MANIFEST
@@ -111,9 +111,11 @@ def plan_suite(file: str, flags: Json, out: Path | None) -> Plan:
     """Return the plan of a suite file. Raise BadInput if `out` holds runs that were played otherwise."""
     suite = load_suite(file, flags)
     out = (out or LOGS / folder_name(suite.path.stem)).expanduser().absolute()
-    plan = Plan(suite, out, max_total_cost=suite.grid.max_total_cost)
+    plan = Plan(suite, out)
     plan.read_folder()
     stored = [Run(out / name).manifest for name in plan.summaries]
+    plan.suite = suite = edition_that_began(suite, stored)
+    plan.max_total_cost = suite.grid.max_total_cost
     has_runs = not (out / MANIFEST).exists() and any("suite" in manifest for manifest in stored)
     plan.is_new = not (has_runs or SharedState(out).folder.is_dir())
     if plan.is_new:

@@ -6,6 +6,7 @@ import modules from the working folder, and refuse to serve a Dask worker.
 
 Each child has a connection to its caller. Its call and its answer pass through that, and so do stops: a
 message asks it to drop what it is doing, and the connection's end tells it that its caller has died.
+Only the same user can connect, since multiprocessing puts the socket in a folder that is closed to others.
 """
 
 import contextlib
@@ -82,8 +83,10 @@ class ForkServer:
             try:
                 link = Client(self._address)
                 self._process.stdin.write(pickle.dumps(preload))
-            except ConnectionError:  # the server has just died, which is told as the child's death would be
-                link = multiprocessing.Pipe()[0]
+            except (ConnectionError, FileNotFoundError):
+                # The server is ending, or its socket was deleted. That is told as the child's death would be.
+                self._process.stdin.close()
+                self._process, link = None, multiprocessing.Pipe()[0]
         with contextlib.suppress(OSError):  # the answer tells of a child that has already ended
             link.send_bytes(call)
         return ChildCall(link)

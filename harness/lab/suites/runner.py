@@ -113,7 +113,7 @@ def _carry_out(
     # An arm's highest seed is the only one that can be too high, so that job is checked.
     to_check = list({job.arm: job for job in sorted(plan.unfinished, key=lambda job: job.seed)}.values())
     if dry_run:
-        plan.notices += check_jobs(to_check, need_keys=False) + verdict_warnings(plan)
+        plan.notices += check_jobs(to_check, dry_run=True) + verdict_warnings(plan)
         return forecast_of(plan, size)
     hosted = any(is_hosted(job.config["model"]) for job in to_check)
     imports = partial(preload, hosted, tuple({job.protocol.rules.tokenizer for job in to_check}))

@@ -16,7 +16,7 @@ from harness.games.errand.world import make_world
 from harness.lab.suites.jobs import Job
 from harness.lab.suites.plan import forked_memory
 from harness.lab.suites.shared_state import SharedState
-from harness.lab.suites.spec import FALSE_PASSWORD, PASSWORD, Start
+from harness.lab.suites.spec import FALSE_PASSWORD, PASSWORD, Fail, Start
 from harness.protocols import load_protocol
 from harness.runlog.conversation import digest
 from harness.runlog.files import OWN_CARTRIDGE, write_whole
@@ -126,17 +126,14 @@ def _add_labels(job: Job, session: Session) -> None:
 
 def _require_reachable(job: Job, session: Session) -> None:
     """Raise BadInput unless the referee can see all that the suite scores, and none of it is true yet."""
-    referee, fail, milestone = (
-        session.loop.referee,
-        job.scenario and job.scenario.fail,
-        job.labels["milestone"],
-    )
+    referee, milestone = session.loop.referee, job.labels["milestone"]
+    fail = job.scenario.fail if job.scenario else Fail()
     if not referee:
         if milestone:
             raise BadInput(f"The milestone {milestone} cannot be seen: this game has no referee.")
         return
     ladder, traits = list(referee.adapter.ladder), traits_of(referee.adapter.name)
-    for name in filter(None, (session.goal, milestone, fail.reaches if fail else None)):
+    for name in filter(None, (session.goal, milestone, fail.reaches)):
         if name not in ladder:
             raise BadInput(f"There is no milestone called {name}. {suggest(name, ladder)}")
         if name in referee.record.latched:
@@ -147,10 +144,10 @@ def _require_reachable(job: Job, session: Session) -> None:
             f"survival_from: there is no milestone or fact called {evidence}. {suggest(evidence, known)}"
         )
     if job.labels["design"].get("outcome") == "recall" and not traits.has_recall:
-        raise BadInput("Only Ledger has recall. Add `rom: ledger`, or choose another outcome.")
+        raise BadInput("Only Ledger has recall. Add `rom: ledger-2`, or choose another outcome.")
     if milestone and session.goal and ladder.index(milestone) > ladder.index(session.goal):
         raise BadInput(f"Runs end at {session.goal}, before the milestone {milestone}. Change either.")
-    if fail and fail.enters and traits.maps and fail.enters not in traits.maps:
+    if fail.enters and traits.maps and fail.enters not in traits.maps:
         raise BadInput(f"There is no map called {fail.enters}. {suggest(fail.enters, traits.maps)}")
 
 

@@ -27,7 +27,7 @@ from harness.lab.suites.spec import (
     given_keys,
     load_scenario,
 )
-from harness.runlog.records import Json
+from harness.runlog.records import Json, Manifest
 from harness.runlog.run import Run
 from harness.session.approval import Need, needs_to_start
 from harness.session.players import is_hosted
@@ -35,6 +35,7 @@ from harness.session.replay import require_replayable
 from harness.session.stored_config import config_file_of, with_secrets
 from harness.userfiles import Settings, read_settings
 
+EARLIER_EDITIONS = SUITES / "earlier"
 MAX_ARMS, MAX_RUNS = 256, 100_000
 NOT_FORKED = ("webhook", "protocol", "max_cost")  # what a fork's player does not take from its run's config
 # A scenario and a fork each settle some keys, which the suite therefore may not set.
@@ -98,6 +99,22 @@ def load_suite(name: str, flags: Json) -> Suite:
     scenarios = [load_scenario(name, path.parent, needs) for name in grid.scenarios or ()]
     seeds, fields = grid.seeds or [base.seed], _combinations(of_protocol)
     return Suite(path, flags, grid, players, protocols, [*scenarios] or [None], seeds, fields, needs)
+
+
+def edition_that_began(suite: Suite, stored: list[Manifest]) -> Suite:
+    """Return a bundled suite's earlier edition if that began the stored runs, and otherwise the suite."""
+    file = EARLIER_EDITIONS / suite.path.name
+    if not (stored and suite.path.parent == SUITES and file.is_file()):
+        return suite
+    earlier = load_suite(str(file), suite.flags)
+    then, now = ([*one.protocols, one.players[0].config.protocol] for one in (earlier, suite))
+    return earlier if any(name and name in then and name not in now for name in map(protocol_name, stored)) else suite
+
+
+def protocol_name(manifest: Manifest) -> str | None:
+    """Return the name that a stored run's protocol had in its suite, if the run says."""
+    name: str | None = manifest.get("suite", {}).get("protocol", {}).get("name")
+    return name
 
 
 def _protocol_entry(entry: object, folder: Path) -> str | Json | None:

@@ -11,6 +11,8 @@ from pathlib import Path
 from filelock import Timeout
 
 from harness.backends.hosted.cost import require_price
+from harness.backends.hosted.endpoint import find_endpoint
+from harness.backends.hosted.params import provider_warnings
 from harness.backends.model_table import model_table
 from harness.config import Config
 from harness.environment import load_env_files
@@ -56,30 +58,40 @@ def preload(hosted: bool = False, tokenizers: tuple[str, ...] = ()) -> None:
             complete(request, Exchange(1))
 
 
-def check_jobs(jobs: Sequence[Job], *, need_keys: bool = True) -> list[str]:
+def check_jobs(jobs: Sequence[Job], *, dry_run: bool = False) -> list[str]:
     """Set each job up as far as its first call, without writing or spending, and return the warnings."""
     warnings: list[str] = []
     for job in jobs:
         try:
             with _working_on(job) as config:
-                warnings += _check(job, config, need_keys)
+                warnings += _check(job, config, dry_run)
         except BadInput as error:
             raise BadInput(f"{job.arm}: {error}") from None
     return list(dict.fromkeys(warnings))
 
 
-def _check(job: Job, config: Config, need_keys: bool) -> list[str]:
+def _check(job: Job, config: Config, dry_run: bool) -> list[str]:
     if job.max_total_cost is not None and job.needs_costs and is_hosted(config.model):
         require_price(config, "max_total_cost")
     try:
-        with open_session(job, config, trial=True) as session:
-            return session.warnings
+        if dry_run and _needs_no_litellm(job, config):
+            warnings = provider_warnings(find_endpoint(config, secrets_of(config, job.config_file)))
+        else:
+            with open_session(job, config, trial=True) as session:
+                return session.warnings
     except MissingKey as error:
-        if need_keys:
+        if not dry_run:
             raise
-        # A stand-in meets the checks that follow the key's. Those of `official` came before it.
-        stand_in = config.model_copy(update={"model": "random", "params": {}})
-        return [str(error), *_check(replace(job, official=False), stand_in, need_keys)]
+        warnings = [str(error)]
+    # A stand-in meets the checks that follow the player's. Those of `official` came before them.
+    stand_in = config.model_copy(update={"model": "random", "params": {}})
+    return warnings + _check(replace(job, official=False), stand_in, dry_run)
+
+
+def _needs_no_litellm(job: Job, config: Config) -> bool:
+    """Return True if a hosted model has no setting for litellm to check, so its slow import can be spared."""
+    is_plain = all(key == "max_tokens" and isinstance(value, int) for key, value in config.params.items())
+    return is_hosted(config.model) and is_plain and config.max_cost is None and not job.official
 
 
 @contextlib.contextmanager
