@@ -20,7 +20,7 @@ _PLAYING = (
     click.option(
         "--outcome",
         metavar="NAME",
-        help="Declare turns, milestones, dollars, recall or explored; in a suite file with edits, survival.",
+        help="Compare on turns, milestones, dollars, recall or explored; in a suite with edits, on survival.",
     ),
     options.max_stall,
     click.option(
@@ -28,7 +28,7 @@ _PLAYING = (
     ),
     click.option(
         "--jobs",
-        type=click.IntRange(min=1),
+        type=COUNT,
         metavar="N",
         help="Runs at once. Default: 6 with a model, one a core without, and one a thread on a cluster.",
     ),

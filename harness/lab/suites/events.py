@@ -6,8 +6,8 @@ from pathlib import Path
 from harness.bundled import SUITES
 from harness.config import Config, validate
 from harness.errors import BadInput
-from harness.games.catalogue import GENERATED, traits_of
-from harness.lab.suites.spec import find_file
+from harness.games.catalogue import GENERATED
+from harness.lab.suites.spec import default_outcome, find_file
 from harness.lab.suites.suite import grid_of
 from harness.protocols import frozen
 from harness.runlog.records import Json
@@ -84,18 +84,14 @@ def load_event(name: str) -> OfficialEvent:
     if lacking := next((need for need, is_met in needs.items() if not is_met), None):
         raise BadInput(f"{path} is not an event. It needs {lacking}.")
     assert config.max_turns
-    outcome = grid.outcome or (
-        "recall" if traits_of(config.rom).has_recall and not grid.milestone else "turns"
-    )
-    seeds = grid.seeds or [config.seed]
     return OfficialEvent(
         path.stem,
         grid.description,
         protocols[0],
-        seeds,
+        grid.seeds or [config.seed],
         grid.repeats,
         config.max_turns,
-        outcome,
+        grid.outcome or default_outcome(config.rom, grid.milestone),
         grid.milestone,
         config,
     )

@@ -7,9 +7,9 @@ from harness.backends.identity import player_identity
 from harness.backends.simple import MAX_SCRIPT_BYTES
 from harness.config import BUILT_IN_ROMS, Config, validate
 from harness.errors import BadInput
-from harness.games.catalogue import GENERATED, default_game, traits_of
+from harness.games.catalogue import GENERATED, default_game
 from harness.lab.reports.records import FAILED
-from harness.lab.suites.spec import Edit, Fork, Scenario, file_hash
+from harness.lab.suites.spec import Edit, Fork, Scenario, default_outcome, file_hash
 from harness.lab.suites.suite import load_suite
 from harness.protocols import Protocol
 from harness.runlog.conversation import digest
@@ -57,8 +57,7 @@ class Job:
     @property
     def outcome(self) -> str:
         """The outcome that the suite declares, or else the one that a report takes if there is a referee."""
-        by_recall = traits_of(self.rom).has_recall and not self.labels["milestone"]
-        return str(self.labels["design"].get("outcome") or ("recall" if by_recall else "turns"))
+        return self.labels["design"].get("outcome") or default_outcome(self.rom, self.labels["milestone"])
 
     @property
     def name(self) -> str:

@@ -9,6 +9,7 @@ message asks it to drop what it is doing, and the connection's end tells it that
 Only the same user can connect, since multiprocessing puts the socket in a folder that is closed to others.
 """
 
+import asyncio
 import contextlib
 import gc
 import multiprocessing
@@ -196,6 +197,7 @@ def serve_forks() -> None:
 def _serve_call(link: Connection) -> None:
     """Be a child: make the call that comes through the link, and send its answer back."""
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    asyncio.set_event_loop(asyncio.new_event_loop())  # or all children would share one that a preload made
     call = link.recv_bytes()
     threading.Thread(target=_follow_caller, args=[link], daemon=True).start()
     answer = make_call(call)

@@ -14,6 +14,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from harness.bundled import CONFIGS
 from harness.config import Cap, Config, Dollars, Positive, Whole, none_lifts, validate, with_absolute_paths
 from harness.errors import BadInput, suggest
+from harness.games.catalogue import traits_of
 from harness.games.errand.adapter import Errand
 from harness.games.errand.world import make_world
 from harness.lab.notes.diff import folded
@@ -298,6 +299,11 @@ def _outcome(value: object) -> str:
         return outcome_called(str(value)).name
     except BadInput as error:
         raise ValueError(str(error)[:-1]) from None
+
+
+def default_outcome(rom: str | None, milestone: str | None) -> str:
+    """Return what arms on a game with a referee are compared on, if their suite declares no outcome."""
+    return "recall" if traits_of(rom).has_recall and not milestone else "turns"
 
 
 def _named(value: object) -> object:

@@ -108,7 +108,8 @@ def edition_that_began(suite: Suite, stored: list[Manifest]) -> Suite:
         return suite
     earlier = load_suite(str(file), suite.flags)
     then, now = ([*one.protocols, one.players[0].config.protocol] for one in (earlier, suite))
-    return earlier if any(name and name in then and name not in now for name in map(protocol_name, stored)) else suite
+    played = filter(None, map(protocol_name, stored))
+    return earlier if any(name in then and name not in now for name in played) else suite
 
 
 def protocol_name(manifest: Manifest) -> str | None:

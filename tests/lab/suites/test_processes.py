@@ -16,6 +16,7 @@ import pytest
 
 import harness
 from harness.errors import BadInput
+from harness.lab.suites.processes import LocalPool
 from harness.lab.suites.shared_state import SharedState
 from harness.runlog.run import Run
 
@@ -181,3 +182,13 @@ def test_a_worker_that_does_not_share_the_folder_is_noticed(tmp_path):
         SharedState(tmp_path / "here").require_shared(launch)
         with pytest.raises(BadInput, match="not shared"):
             SharedState(tmp_path / "elsewhere").require_shared(launch)
+
+
+def test_a_fork_servers_socket_is_private_and_its_loss_costs_one_call():
+    with contextlib.closing(LocalPool(1, os.getpid)) as pool:
+        (server,) = pool.on_each_machine(os.getppid)
+        (socket,) = {Path(one.laddr) for one in psutil.Process(server).net_connections("unix") if one.laddr}
+        assert socket.parent.stat().st_mode & 0o777 == 0o700
+        socket.unlink()
+        assert pool.submit(os.getppid).result().killed
+        assert pool.on_each_machine(os.getppid) != [server]

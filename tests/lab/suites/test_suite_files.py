@@ -124,3 +124,12 @@ def test_a_dry_run_without_a_key_refuses_what_the_suite_would(vharness, suite):
     assert "before the milestone" in vharness("suite", file, "--dry-run", status=2).stderr
     file = suite(models=["kimi-k3.yaml"], protocol="blank-page-text-v1", official=True)
     assert "MOONSHOT_API_KEY" in vharness("suite", file, "--dry-run").stderr
+
+
+def test_a_dry_run_loads_litellm_only_to_check_a_setting(vharness, suite, monkeypatch):
+    monkeypatch.setenv("MOONSHOT_API_KEY", "a-key-0123456789")
+    with monkeypatch.context() as patch:
+        patch.setattr("harness.backends.hosted.params.load_litellm", None)
+        assert "A new Kimi account" in vharness("suite", suite(models=["kimi-k3"]), "--dry-run").stderr
+    file = suite(models=[{"config": "kimi-k3", "params": {"mock_response": "Hello."}}])
+    assert "switch of litellm's" in vharness("suite", file, "--dry-run", status=2).stderr

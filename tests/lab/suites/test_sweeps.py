@@ -10,6 +10,8 @@ import pytest
 from harness.bundled import SUITES
 from harness.lab.suites.forecast import DesignShape, shape_of
 from harness.lab.suites.plan import plan_suite
+from harness.lab.suites.shared_state import SharedState
+from harness.lab.suites.worker import play_job
 from harness.runlog.run import Run
 
 pytestmark = pytest.mark.usefixtures("threads")
@@ -146,3 +148,21 @@ def test_a_stalled_run_is_finished_until_its_cap_is_raised(vharness, suite):
     assert vharness.json("suite", file)["runs"] == [first]
     (later,) = vharness.json("suite", file, "--max-stall", "none")["runs"]
     assert (later["stop_reason"], later["turns"]) == ("max_turns", 60)
+
+
+def test_ledger_stays_bounded_beside_a_game_that_is_not(vharness, suite):
+    file = suite(protocol=None, sweep={"rom": ["testcard-gb", "ledger"]}, max_turns=1, outcome="milestones")
+    played = [run["name"] for run in vharness.json("suite", file, "--jobs", 1)["runs"]]
+    assert [name.split("+")[1] for name in played] == ["working", "bounded-v2"]
+    assert [job.name for job in plan_suite(file, {}, None).jobs] == played
+
+
+@pytest.mark.parametrize("name", ["memory", "recall", "false-belief"])
+def test_a_bundled_suite_goes_on_in_the_edition_that_began_it(vharness, name):
+    flags = {"models": ["random"], "seeds": 1, "max_turns": 1, "outcome": "milestones"}
+    earlier = plan_suite(str(SUITES / "earlier" / name), flags, None)
+    with SharedState(earlier.out).opened() as launch:
+        play_job(earlier.jobs[0], launch)
+    begun, new = (plan_suite(name, flags, out) for out in (None, Path("new")))
+    assert [job.name for job in begun.unfinished] == [job.name for job in earlier.jobs[1:]]
+    assert "-v2" in new.jobs[0].name
