@@ -138,9 +138,16 @@ def _departure_from_event(plan: Plan) -> str | None:
         return None
     if (sorted(plan.suite.seeds), plan.suite.grid.repeats) != (sorted(event.seeds), event.repeats):
         return "its seeds or repeats are not the event's"
-    if any(arm.rom != (event.config.rom or arm.rom) for arm in plan.arms):
-        return "its game is not the event's"
-    return next(filter(None, (event.difference_from(arm.config) for arm in plan.arms)), None)
+    for arm in plan.arms:
+        if arm.rom != (event.config.rom or arm.rom) or (arm.config["patch"] and not event.config.patch):
+            return "its game is not the event's"
+        if arm.config["state"] or arm.config["save"] or arm.scenario:
+            return "it does not start from power-on"
+        if arm.protocol.label != event.protocol:
+            return f"its protocol is not {event.protocol}"
+        if difference := event.difference_from(arm.config):
+            return difference
+    return None
 
 
 def _require_handoff_at_fork(plan: Plan) -> None:

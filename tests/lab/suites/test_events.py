@@ -6,11 +6,13 @@ import pytest
 
 import harness
 from harness.lab.suites.events import load_event
+from harness.lab.suites.plan import plan_suite
 
 pytestmark = pytest.mark.usefixtures("threads")
 EVENT = "official: true\nprotocol: blank-page-v1\nrom: errand\nseeds: 2\nmax_turns: 1\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["official-ledger", "official-errand"])
 def test_entering_an_event_that_needs_no_rom_costs_under_40_dollars(vharness, name):
     plan = vharness.json("suite", name, "--config", "kimi-k3", "--dry-run")
@@ -58,6 +60,9 @@ def test_what_is_no_event(vharness, old, new, words):
 def test_an_entrant_is_warned_of_a_departure_before_paying(vharness):
     Path("event.yaml").write_text(EVENT)
     Path("mine.yaml").write_text("model: moonshot/kimi-k3\nmax_stall: 50\n")
+    Path("saved.yaml").write_text("model: moonshot/kimi-k3\nsave: mine.sav\n")
+    Path("mine.sav").write_bytes(bytes(8192))
+    assert "power-on" in plan_suite("event", {"models": ["saved.yaml"]}, None).notices[0]
     for flags, words in ((["mine.yaml"], "max_stall is 50"), (["kimi-k3", "--seeds", 1], "its seeds")):
         assert words in vharness.json("suite", "event", "--dry-run", "--config", *flags)["warnings"][0]
     assert "needs a real model" in vharness("suite", "event", "--model", "random", status=2).stderr
