@@ -23,7 +23,7 @@ TURNS, PRESSES_A_TURN = 150, 5
 BUTTONS = ("up", "down", "left", "right", "a", "b", "start")
 
 
-def play(seed, skill):
+def play(seed: int, skill: float) -> tuple[int, int]:
     """Return the milestones that one run earned, and the blocks that it explored."""
     chance, frames = random.Random(f"{seed} {skill}"), FrameStore(Path("never written"))
     detector = StallDetector(frames)
@@ -33,9 +33,8 @@ def play(seed, skill):
             for _ in range(PRESSES_A_TURN):
                 pilot.press_next() if chance.random() < skill else pilot.pad.press(chance.choice(BUTTONS))
                 referee.look()
-            detector.add(
-                {"type": "turn", "turn": turn, "buttons": [], "frame": frames.keep(pilot.pad.screen())}
-            )
+            frame = frames.keep(pilot.pad.screen())
+            detector.add({"type": "turn", "turn": turn, "buttons": [], "frame": frame, "totals": {}})
     return len(referee.record.latched), detector.new_blocks
 
 

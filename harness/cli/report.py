@@ -68,8 +68,9 @@ def report_command(
 @click.argument("event")
 @click.argument("entries", nargs=-1, required=True, type=options.PATH, metavar="ENTRY...")
 @click.option("--out", type=options.PATH, metavar="DIR", help="For the web site. Default: ./leaderboard.")
-@click.option("--rom", metavar="FILE", help="The event's ROM, if its game is not built in.")
+@click.option("--rom", metavar="FILE", help="The cartridge, if the event does not name one.")
 @options.gba_core
+@options.trust
 @options.as_json
 def leaderboard_command(
     event: str, entries: tuple[Path, ...], out: Path | None, as_json: bool, **files: Any

@@ -33,7 +33,7 @@ from harness.userfiles import read_bytes
 # The loop asks for each of these stops with a halt event.
 HALTS = ("no_tool_calls", "empty_replies", "request_rejected")
 # Only these stops can come ahead of the goal or the cap on turns, once that is reached.
-OVERRIDING = ("error", "disk_full", "emulator_hung", "calls_as_text", "scenario_failed", "exported", *HALTS)
+OVERRIDING = ("error", "disk_full", "emulator_hung", "calls_as_text", "exported", *HALTS)
 # A gateway or a local server may rename a model and report its own costs. These hosts do neither.
 DIRECT_HOSTS = {host for provider, host in PROVIDERS.items() if provider != "openrouter"}
 WORD = re.compile(r"[a-z]+")
@@ -89,7 +89,7 @@ class LabelCheck:
         generated = GENERATED.get(rom["name"]) if rom["stored"] else None
         seed = config["seed"] if kind == "power-on" else self.run.world_seed
         if rom["identity"] != rom["sha256"]:
-            if not built_in_rom(rom, seed):
+            if not (generated and built_in_rom(rom, seed)):
                 yield f"names the game {rom['identity']} and seed {seed}, but has another cartridge"
             if generated and kind == "power-on" and generated.identity(config["load"]) != rom["identity"]:
                 yield f"gives a load that is not that of its game, {rom['identity']}"
@@ -128,6 +128,8 @@ class LabelCheck:
             self.unchecked.add(f"its referee is from outside vharness. To use that, name {what} with --game")
         elif not now or now["name"] != then["name"] or then["verified"] > now["verified"]:
             yield f"names the referee {then['name']}, which is not today's for its cartridge and settings"
+        elif "source" not in then and then["goal"] != now["goal"]:
+            yield f"gives a goal that is not that of {then['name']}"
         elif (then["version"], then.get("source", {}).get("sha256")) != (
             now["version"],
             now.get("source", {}).get("sha256"),
@@ -174,6 +176,8 @@ class LabelCheck:
         reason = stop["reason"]
         if reason in HALTS:
             return bool(before and before["type"] == "halt" and before["reason"] == reason)
+        if reason == "scenario_failed":
+            return "scenario" in self.run.manifest
         due = next((name for name in ("goal", "max_turns") if reached[name]), reason)
         return reason in OVERRIDING or (reason == due and reached.get(reason, True))
 

@@ -106,7 +106,7 @@ def built_in_rom(rom: RomRecord, seed: int | None) -> bytes | None:
         for load in game.loads or [None]
         if game.identity(load) == rom["identity"]
     ]
-    candidates += [builtin_cartridge(name).data for name in BUILTIN]
+    candidates += [builtin_cartridge(name).data for name in BUILTIN if rom["identity"] == rom["sha256"]]
     return next((data for data in candidates if hashlib.sha256(data).hexdigest() == rom["sha256"]), None)
 
 
@@ -199,8 +199,8 @@ class Replay:
                 raise DamagedLog(self.run.log, position.line, "a log has one start event, on its first line")
             if logged["type"] == "start":
                 self._begin(logged)
-            elif logged["type"] == "notes" and logged["turn"] == 0 and "source" in logged:
-                self.loop.give_notes(logged)
+            elif logged["type"] == "notes" and "source" in logged and not self.loop.totals.calls:
+                self.loop.give_notes(logged)  # only the player writes notes once it has replied
             elif logged["type"] in LOOP_EVENTS:
                 replayed, self.mid_turn = self._step(logged), logged["type"] in ("reply", "result", "notes")
             yield logged, replayed

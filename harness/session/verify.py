@@ -28,6 +28,8 @@ from harness.session.workers import core_count, worker_processes
 GBA_PRESS, START_UP = 5, 250
 # A replay passes over unanswered calls, so a checkpoint has these totals and a replay does not.
 UNREPLAYED_TOTALS = dict.fromkeys(("unanswered_calls", "estimated_calls", "estimated_usd"))
+# What reading a forged or damaged value can raise.
+IMPOSSIBLE_VALUE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 OnTurn = Callable[[int], None] | None  # is given each turn's number as it is replayed
 Moment = tuple[Position, StateFile | None]  # a place in the log, and the game and the loop at that place
 START: Moment = (BEGINNING, None)
@@ -103,7 +105,7 @@ def verdict_on(folder: Path, given: Given, on_turn: OnTurn = None, cores: int = 
     except HarnessError as error:
         turn, line = getattr(error, "turn", None), getattr(error, "line", None)
         return Verdict(str(folder), False, error.exit_code, str(error), turn, line)
-    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+    except IMPOSSIBLE_VALUE as error:
         return Verdict(str(folder), False, 1, f"{folder} holds a value that no run can: {described(error)}")
 
 
@@ -186,7 +188,7 @@ def _replay_part(
             if logged["type"] == "turn" and replayed and replayed["type"] == "turn":
                 scored = loop.game or not game
                 if scored and not same_report(logged.get("referee"), replayed.get("referee"), game):
-                    raise replay.mismatch(_disagreement(game, loop.game and loop.game.record()))
+                    raise replay.mismatch(_disagreement(game, loop.game.record() if loop.game else None))
                 if on_turn:
                     on_turn(logged["turn"])
             # The first release gave a fault's stop the number of the turn that it cut short.

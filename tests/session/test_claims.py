@@ -106,6 +106,8 @@ KIMI = {"player__name": "moonshot/kimi-k3", "player__kind": "model", "config__mo
         ({"config__max_turns": 2}, "past the cap"),
         ({"config__max_turns": 2000}, "stop reason"),
         ({"game__goal": "left_home"}, "goal"),
+        ({"game__goal": "left_home", "game__version": [0, 0]}, "goal"),
+        ({"rom__name": "another"}, "another cartridge"),
         ({"start": {"kind": "fork"}}, "fork"),
     ],
 )
@@ -115,10 +117,20 @@ def test_a_false_label_fails(vharness, solved, labels, words):
     assert not vharness.json("show", solved)["official"]
 
 
-@pytest.mark.parametrize("reason", ["goal", "max_cost", "max_stall", "interrupted", "no_tool_calls"])
+@pytest.mark.parametrize(
+    "reason", ["goal", "max_cost", "max_stall", "interrupted", "no_tool_calls", "scenario_failed"]
+)
 def test_an_edited_stop_reason_fails(vharness, solved, reason):
     edit_log(solved, {"type": "stop"}, lambda stop: stop.update(reason=reason))
     assert "stop reason" in problem(vharness, solved)
+
+
+def test_notes_cannot_be_slipped_in_after_the_start(vharness, solved):
+    log = Path(solved, "events.jsonl")
+    *played, stop = log.read_text().splitlines(keepends=True)
+    hint = {"type": "notes", "turn": 0, "version": 9, "tokens": 2, "text": "A hint.", "source": "user"}
+    log.write_text("".join([*played, json.dumps(json.loads(stop) | hint) + "\n", stop]))
+    assert "notes event" in problem(vharness, solved)
 
 
 def test_a_start_is_checked_on_any_cartridge(vharness):

@@ -8,7 +8,7 @@ from statistics import fmean
 from harness.games.labels import Labels
 from harness.games.ledger.recall import recall_over
 from harness.lab.export.scrubber import Scrubber
-from harness.lab.leaderboard.entries import Entry, measure_of
+from harness.lab.leaderboard.entries import Entry, Terms
 from harness.lab.notes.history import versions
 from harness.lab.reports.arms import Arm
 from harness.lab.reports.comparison import compare
@@ -16,7 +16,6 @@ from harness.lab.reports.design import PLAYER, Design, Level
 from harness.lab.reports.outcomes import OUTCOMES, Measure
 from harness.lab.reports.records import RunRecord
 from harness.lab.reports.report import describe_arm, describe_run
-from harness.lab.suites.events import OfficialEvent
 from harness.runlog.records import Json
 
 PROGRESS_STEPS = 100
@@ -29,35 +28,34 @@ RUN_KEYS = (
 GROWING = ("recall", "explored")
 
 
-def ranked(event: OfficialEvent, entries: Sequence[Entry]) -> list[tuple[Entry, Arm]]:
+def _ranked(measure: Measure, entries: Sequence[Entry]) -> list[tuple[Entry, Arm]]:
     """Return each player of the entries that stand, best first, as an arm with a label of its own."""
     players = [(entry, arm) for entry in entries if not entry.refusal for arm in entry.arms]
     models, used = [Labels.of(arm.first.run).player for _, arm in players], Counter[str]()
     for model, (entry, arm) in zip(models, players, strict=True):
         used[label := model + (f" ({entry.name})" if models.count(model) > 1 else "")] += 1
         arm.label = arm.name = label + (f" ({used[label]})" if used[label] > 1 else "")
-    return sorted(players, key=lambda player: _order(event, player[1]))
+    return sorted(players, key=lambda player: _order(measure, player[1]))
 
 
-def _order(event: OfficialEvent, arm: Arm) -> tuple[int, float]:
+def _order(measure: Measure, arm: Arm) -> tuple[int, float]:
     """Return a key that sorts the best arm first. On dollars arrivals come first, as failing is cheap."""
-    measure = measure_of(event, arm.first)
     arrivals = sum(run.arrived(measure.milestone, measure.cap) for run in arm.runs)
     sign = -1 if measure.outcome.higher_is_better else 1
-    return -arrivals if event.outcome == "dollars" else 0, sign * _mean(event, arm)
+    return -arrivals if measure.outcome.name == "dollars" else 0, sign * _mean(measure, arm)
 
 
-def make_board(
-    event: OfficialEvent, entries: Sequence[Entry], models: list[tuple[Entry, Arm]], scripts: list[Arm]
-) -> Json:
-    """Return what `vharness leaderboard --json` prints, given its models and scripted players in order."""
-    keys = [_order(event, arm) for _, arm in models]
-    standings = [_standing(event, entry, arm) for entry, arm in models]
-    references = {arm.label: _mean(event, arm) for arm in scripts}
+def make_board(terms: Terms, entries: Sequence[Entry]) -> tuple[Json, list[Arm]]:
+    """Return what `vharness leaderboard --json` prints, and the arm of each of its standings."""
+    measure, players = terms.measure, _ranked(terms.measure, entries)
+    models = [(entry, arm) for entry, arm in players if arm.first.player.is_model]
+    keys = [_order(measure, arm) for _, arm in models]
+    standings = [_standing(measure, entry, arm) for entry, arm in models]
+    references = {arm.label: _mean(measure, arm) for _, arm in players if not arm.first.player.is_model}
     for standing in standings[:1]:  # every entry plays the same seeds, so has the same scribes
         references |= standing["references"] or {}
     for place, (_, arm) in enumerate(models):
-        below = _against(event, arm, models[place + 1][1]) if models[place + 1 :] else None
+        below = _against(measure, arm, models[place + 1][1]) if models[place + 1 :] else None
         rank = keys.index(keys[place]) + 1
         standings[place] |= {
             "rank": rank,
@@ -65,25 +63,26 @@ def make_board(
             "references": references,
             "against_next": below,
         }
-    about = {key: getattr(event, key) for key in ("name", "description", "protocol", "seeds", "outcome")}
-    milestone = measure_of(event, models[0][1].first).milestone if models else event.milestone or "the goal"
-    return {
-        "event": about | {"cap": event.max_turns, "milestone": milestone},
+    about = {key: getattr(terms.event, key) for key in ("name", "description", "protocol", "seeds")}
+    board = {
+        "event": about
+        | {"outcome": measure.outcome.name, "cap": measure.cap, "milestone": measure.milestone},
         "standings": standings,
         "references": references,
         "refused": [{"entry": entry.name, "why": entry.refusal} for entry in entries if entry.refusal],
     }
+    return board, [arm for _, arm in models]
 
 
-def _mean(event: OfficialEvent, arm: Arm) -> float:
+def _mean(measure: Measure, arm: Arm) -> float:
     """Return the arm's mean outcome, rounded so that equal results tie."""
-    values = (measure_of(event, run).of(run) for run in arm.runs)
+    values = (measure.of(run) for run in arm.runs)
     return round(fmean(value.number for value in values if value), 12)
 
 
-def _standing(event: OfficialEvent, entry: Entry, arm: Arm) -> Json:
+def _standing(measure: Measure, entry: Entry, arm: Arm) -> Json:
     """Return an arm's figures in a report, with its entry, its progress and each run's final notebook."""
-    measure, played = measure_of(event, arm.first), []
+    played = []
     for record in arm.runs:
         notebook = "".join(version.text for version in versions(record.run)[-1:])
         name = record.run.folder.relative_to(entry.folder).as_posix()
@@ -116,7 +115,7 @@ def _progress(run: RunRecord, measure: Measure, turn: int) -> float:
     return value.number if value else 0
 
 
-def _against(event: OfficialEvent, arm: Arm, below: Arm) -> Json:
+def _against(measure: Measure, arm: Arm, below: Arm) -> Json:
     """Test two neighbours on their own, so that a third entry cannot change the verdict on them."""
     pair = [replace(one, cell={PLAYER: Level(one.label, one.label)}) for one in (arm, below)]
-    return compare(pair, measure_of(event, arm.first), Design())[0]
+    return compare(pair, measure, Design())[0]

@@ -1,22 +1,29 @@
 """Decides which entries to an event may stand, and says why each of the others may not."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from harness.errors import BadInput, HarnessError
+from harness.backends.identity import same_model
+from harness.config import BUILT_IN_ROMS
+from harness.errors import BadInput, HarnessError, suggest
+from harness.games.catalogue import identify
 from harness.lab.export.entries import unpack_entry
 from harness.lab.reports.arms import Arm, sort_into_arms
-from harness.lab.reports.outcomes import OUTCOMES, Measure
+from harness.lab.reports.outcomes import Measure, outcome_called
 from harness.lab.reports.records import RunRecord, read_record
 from harness.lab.suites.events import OfficialEvent
+from harness.plugins import described
 from harness.runlog.conversation import digest
 from harness.runlog.official import why_unofficial
 from harness.runlog.run import Run
+from harness.session.approval import consent, needs_to_replay, require
+from harness.session.cartridges import cartridge_for
 from harness.session.replay import Given
-from harness.session.verify import verify_runs
+from harness.session.verify import IMPOSSIBLE_VALUE, verify_runs
 from harness.text import counted, one_line
 
 # Two honest models can play alike if they only ever press a button or two.
@@ -45,13 +52,46 @@ class Entry:
         self.refusal = self.refusal or one_line(words, 500)
 
 
-def measure_of(event: OfficialEvent, run: RunRecord) -> Measure:
-    """Return how the event measures a run. Unless it names a milestone, that is the game's goal."""
-    return Measure(OUTCOMES[event.outcome], event.milestone or run.goal or "", event.max_turns)
+@dataclass(frozen=True)
+class Terms:
+    """An event as the organiser's own cartridge and referee settle it. No entry has a say in these."""
+
+    event: OfficialEvent
+    referee: str | None  # its name
+    measure: Measure
+    given: Given
+
+
+def terms_of(event: OfficialEvent, given: Given) -> Terms:
+    """Open the event's cartridge and referee. Raise BadInput if its entries could not be ranked."""
+    config, is_built_in = event.config, event.config.rom in BUILT_IN_ROMS
+    if not (rom := config.rom if is_built_in else given.rom or config.rom or os.getenv("VHARNESS_ROM")):
+        raise BadInput(f"To replay these entries, name the ROM of {event.name} with --rom FILE.")
+    with consent(given.trust):
+        require(needs_to_replay({"game": config.game}))
+    config = config.model_copy(update={"rom": os.path.expanduser(rom)})  # noqa: PTH111
+    known = identify(cartridge_for(config), config.game)
+    if not (event.config.rom or (known and known.verified)):
+        raise BadInput(
+            f"{rom} is not a cartridge that the referee of {event.name} knows. Name one with --rom."
+        )
+    game, outcome, milestone = known.record() if known else None, event.outcome, ""
+    if game:
+        if (milestone := event.milestone or config.goal or game["goal"]) not in game["ladder"]:
+            raise BadInput(f"{event.name} has no milestone {milestone}. {suggest(milestone, game['ladder'])}")
+    elif (outcome := "explored" if outcome == "turns" else outcome) != "explored":
+        raise BadInput(f"{event.name} has no referee, so it cannot rank by {outcome}. Give it a `game`.")
+    outside = config.game if game and "source" in game else None
+    return Terms(
+        replace(event, config=config),
+        game["name"] if game else None,
+        Measure(outcome_called(outcome), milestone, event.max_turns),
+        replace(given, rom=config.rom, patch=config.patch, game=outside),
+    )
 
 
 def checked_entries(
-    event: OfficialEvent, sources: Sequence[Path], scratch: Path, given: Given, on_progress: ShowProgress
+    terms: Terms, sources: Sequence[Path], scratch: Path, on_progress: ShowProgress
 ) -> list[Entry]:
     """Unpack each entry under `scratch`, replay it, and give it either its arms or a refusal.
 
@@ -62,20 +102,20 @@ def checked_entries(
         raise BadInput(f"There is no entry at {missing}. Name a zip, or a suite's folder.")
     entries = [Entry(source, scratch / f"{number:06}") for number, source in enumerate(sources)]
 
-    def check_each(what: str, check: Callable[[Entry, OfficialEvent], None]) -> list[Entry]:
+    def check_each(what: str, check: Callable[[Entry, Terms], None]) -> list[Entry]:
         standing = [entry for entry in entries if not entry.refusal]
         for done, entry in enumerate(standing):
             on_progress(what, done, len(standing))
             try:
-                check(entry, event)
+                check(entry, terms)
             except HarnessError as error:
                 entry.refuse(error)
+            except IMPOSSIBLE_VALUE as error:
+                entry.refuse(f"It holds a value that no run can: {described(error)}")
         return [entry for entry in standing if not entry.refusal]
 
     owners = {run.folder: entry for entry in check_each("Entries unpacked", _unpack) for run in entry.runs}
-    verdicts = verify_runs(list(owners), given, on_progress=partial(on_progress, "Runs replayed"))
-    if verdicts and all(one.status == BadInput.exit_code and "--rom" in str(one.problem) for one in verdicts):
-        raise BadInput(f"To replay these entries, name the ROM of {event.name} with --rom FILE.")
+    verdicts = verify_runs(list(owners), terms.given, on_progress=partial(on_progress, "Runs replayed"))
     for (folder, entry), verdict in zip(owners.items(), verdicts, strict=True):
         if not verdict.verified:
             entry.refuse(f"{folder} fails its replay. {verdict.problem}")
@@ -83,27 +123,32 @@ def checked_entries(
     return entries
 
 
-def _unpack(entry: Entry, event: OfficialEvent) -> None:
+def _unpack(entry: Entry, terms: Terms) -> None:
     """Open the entry's runs. Raise HarnessError if one is not official, or is not a run of the event."""
-    entry.runs = [Run(folder) for folder in unpack_entry(entry.source, entry.folder)]
+    event, entry.runs = terms.event, [Run(folder) for folder in unpack_entry(entry.source, entry.folder)]
     for run in entry.runs:
         if why := event.misfit(run):
             raise HarnessError(f"{run.folder} is not a run of this event: {why}.")
+        if ((game := run.manifest["game"]) and game["name"]) != terms.referee or "scenario" in run.manifest:
+            raise HarnessError(f"{run.folder} is not a run of this event: it was scored by other rules.")
         if run.turns_played() > event.max_turns:  # a resume can lower a cap again
             raise HarnessError(f"{run.folder} played on past the event's {counted(event.max_turns, 'turn')}.")
         if run.player.kind != "scripted" and (why := why_unofficial(run)):
             raise HarnessError(f"{run.folder} is not official: {why}.")
 
 
-def _sort_runs(entry: Entry, event: OfficialEvent) -> None:
+def _sort_runs(entry: Entry, terms: Terms) -> None:
     """Sort the runs by player. Raise HarnessError unless each player finished every seed, and no other."""
     entry.arms = sort_into_arms([read_record(run) for run in entry.runs], lambda run: not run.why_apart)
+    event, measure = terms.event, terms.measure
     wanted = Counter(dict.fromkeys(event.seeds, event.repeats))
     for arm in entry.arms:
         if arm.apart:
             raise HarnessError(f"{arm.apart[0].folder} did not finish: {arm.apart[0].why_apart}.")
-        if unknown := next((run for run in arm.runs if not measure_of(event, run).of(run)), None):
-            raise HarnessError(f"The outcome of {unknown.folder}, {event.outcome}, is not known exactly.")
+        if unknown := next((run for run in arm.runs if not measure.of(run)), None):
+            raise HarnessError(
+                f"The outcome of {unknown.folder}, {measure.outcome.name}, is not known exactly."
+            )
         played = Counter(run.seed for run in arm.runs)
         for seeds, fault in ((wanted - played, "lacks"), (played - wanted, "has a run too many of")):
             if seeds:
@@ -114,9 +159,9 @@ def _sort_runs(entry: Entry, event: OfficialEvent) -> None:
 
 
 def _refuse_copies(entries: list[Entry]) -> None:
-    """Refuse each entry that repeats a run. The entry whose file is oldest is taken as the original."""
+    """Refuse each entry that repeats a run."""
     seen: dict[str, tuple[Entry, RunRecord]] = {}
-    for entry in sorted(entries, key=lambda entry: entry.source.stat().st_mtime):
+    for entry in sorted(entries, key=_likeliest_original_first):
         own: dict[str, tuple[Entry, RunRecord]] = {}
         for record in (run for arm in entry.arms for run in arm.runs):
             for trace, may_recur in _traces(record):
@@ -125,6 +170,16 @@ def _refuse_copies(entries: list[Entry]) -> None:
                     entry.refuse(f"{record.folder} is a copy of a run in {owner.name}.")
         if not entry.refusal:
             seen |= own
+
+
+def _likeliest_original_first(entry: Entry) -> tuple[bool, float]:
+    """Return a key that puts first the entries whose receipts name their model, and then the first to arrive.
+
+    A file's modification time travels with it, so is the entrant's word. Only this machine sets its ctime.
+    """
+    runs = [run for arm in entry.arms for run in arm.runs]
+    named = (same_model(run.player.name, served) for run in runs for served in run.summary["served_models"])
+    return not all(named), entry.source.stat().st_ctime
 
 
 def _traces(record: RunRecord) -> Iterator[tuple[str, bool]]:

@@ -8,8 +8,8 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from harness.lab.export.page import write_page
-from harness.lab.leaderboard.board import GROWING, make_board, ranked
-from harness.lab.leaderboard.entries import ShowProgress, checked_entries
+from harness.lab.leaderboard.board import GROWING, make_board
+from harness.lab.leaderboard.entries import ShowProgress, checked_entries, terms_of
 from harness.lab.reports import tables
 from harness.lab.reports.arms import Arm
 from harness.lab.reports.outcomes import OUTCOMES
@@ -35,24 +35,21 @@ def leaderboard(
     *,
     rom: str | Path | None = None,
     gba_core: Path | None = None,
+    trust: bool = False,
     on_progress: ShowProgress = lambda what, done, total: None,
 ) -> Json:
     """Check and rank an event's entries, and return what `vharness leaderboard --json` prints.
 
-    `out` gets the web site, in place of an earlier one. `rom` is needed unless the game is built in.
+    `out` gets the web site, in place of an earlier one. `rom` is the cartridge, if the event does not
+    name one. `trust` approves the code of a referee that the event names.
     """
-    event, given = load_event(str(event_name)), Given(rom=rom, gba_core=gba_core, entry=True)
+    terms = terms_of(load_event(str(event_name)), Given(rom, gba_core=gba_core, trust=trust, entry=True))
     if out and not ((out := out.expanduser()) / BOARD).is_file():
         refuse_used_folder(out)
     with claimed(out) if out else nullcontext(), tempfile.TemporaryDirectory(prefix="vharness-") as scratch:
-        entries = checked_entries(event, sources, Path(scratch), given, on_progress)
-        players = ranked(event, entries)
-        models = [(entry, arm) for entry, arm in players if arm.first.player.is_model]
-        board = make_board(
-            event, entries, models, [arm for _, arm in players if not arm.first.player.is_model]
-        )
+        board, arms = make_board(terms, checked_entries(terms, sources, Path(scratch), on_progress))
         if out:
-            _write_site(board, [arm for _, arm in models], out, on_progress)
+            _write_site(board, arms, out, on_progress)
     return board
 
 

@@ -9,11 +9,14 @@ from pathlib import Path
 import pytest
 
 from harness.backends.solver.pilot import Pilot
+from harness.consoles.cartridge import builtin_cartridge
 from harness.games.scorecard import TIMING
+from harness.runlog.run import Run
 from tests.conftest import Command
 from tests.lab.viewer.chromium import fits_a_phone
 from tests.servers import Server
 from tests.servers.answers import Fail, Say, notes, press
+from tests.session.test_claims import CARD, edit_manifest
 
 pytestmark = pytest.mark.slow
 
@@ -105,14 +108,22 @@ def test_each_kind_of_bad_entry_is_refused_with_its_reason(vharness, played):
     retimed = changed(
         changed(copy, "new-ids", '"id": "', '"id": "0'), "retimed", '"time":"2', '"time":"1', "events.jsonl"
     )
-    for later in (copy, retimed):
-        os.utime(later)
+    backdated = shutil.copytree(weak, "backdated")
+    os.utime(backdated, (0, 0))
+    for run in Path(changed(weak, "odd", '"files"', '"suite": {"sweep": {}}, "files"')).iterdir():
+        edit_manifest(run, protocol__mapping={})
     forged = changed(
         weak, "forged", '"totals":', '"referee":{"milestones":{"badge":1}},"totals":', "events.jsonl"
     )
     reasons = {
         copy: "is a copy of a run in weak",
         retimed: "is a copy of a run in weak",
+        backdated: "is a copy of a run in weak",
+        "odd": "odd",
+        changed(weak, "no-name", '"files"', '"suite": {"sweep": {}}, "files"'): "a value that no run can",
+        changed(
+            weak, "unwatched", '"name": "errand",\n    "version"', '"name": "red", "version"'
+        ): "other rules",
         "partial": "lacks seed 1",
         "twice": "a run too many of seed 1",
         "climbs.zip": "may lead outside",
@@ -128,6 +139,52 @@ def test_each_kind_of_bad_entry_is_refused_with_its_reason(vharness, played):
     for refusal, reason in zip(board["refused"], reasons.values(), strict=True):
         assert reason in refusal["why"]
         assert "vharness-" not in refusal["why"]
+
+
+def test_an_entry_cannot_choose_the_milestone_that_it_is_timed_to(vharness, played):
+    Path("race.yaml").write_text(EVENT.replace("milestones", "turns"))
+    for run in Path(shutil.copytree(played / "strong", "nearer")).iterdir():
+        edit_manifest(run, config__goal="left_home")
+        stop = {"type": "stop", "turn": TURNS, "time": Run(run).manifest["created"], "message": ""}
+        resume = stop | {"type": "resume", "config": {"goal": None}}
+        ending = (resume, stop | {"reason": "max_turns"})
+        lines = Run(run).log.read_text().splitlines()[:-1] + [json.dumps(event) for event in ending]
+        Run(run).log.write_text("\n".join(lines) + "\n")
+    board = vharness.json("leaderboard", "race.yaml", "nearer")
+    assert (board["event"]["milestone"], board["standings"][0]["arrived"]) == ("badge", 0)
+
+
+def test_an_event_on_any_cartridge_under_any_referee(vharness, kimi):
+    Path("card.gba").write_bytes(builtin_cartridge("testcard-gba").data)
+    Path("card.py").write_text(CARD)
+    vharness("run", "--model", "random", "--rom", "card.gba", "--max-turns", 1, "--out", "look")
+    Path("shots").mkdir()
+    look = Run("look")
+    shutil.copy(look.frames().path(next(look.events("turn"))["frame"]), "shots/card.png")
+    terms = "official: true\nprotocol: blank-page-v1\nrom: card.gba\nmax_turns: 2\n"
+    referees = {"plain": ("", "explored"), "seen": ("shots", "turns"), "read": ("card.py:Card", "turns")}
+    for name, (game, _) in referees.items():
+        Path(f"{name}.yaml").write_text(terms + f"game: {game}\n" * bool(game))
+        flags = ("--rom", "card.gba", "--max-turns", 2, *["--game", game] * bool(game))
+        vharness("run", "--config", "kimi-k3.yaml", "--official", *flags, "--out", name)
+        vharness("export", name, f"{name}.zip")
+    assert vharness.json("leaderboard", "plain.yaml", "plain.zip")["standings"]
+    Path("card.gba").rename("moved.gba")
+    assert "card.gba" in vharness("leaderboard", "plain.yaml", "plain.zip", status=2).stderr
+    Path("card.py").write_text(CARD + "\n")
+    for name, (_, outcome) in referees.items():
+        entries = [f"{one}.zip" for one in referees]
+        board = vharness.json("leaderboard", f"{name}.yaml", *entries, "--rom", "moved.gba", "--trust")
+        assert [one["entry"] for one in board["standings"]] == [f"{name}.zip"], board["refused"]
+        assert board["event"]["outcome"] == outcome
+    Path("strangers.py").write_text(CARD.replace("loaded", "run unasked"))
+    Path("theirs.yaml").write_text(terms + "game: strangers.py:Card")
+    assert "--trust" in vharness("leaderboard", "theirs.yaml", "read.zip", status=2).stderr
+    assert not Path("run unasked").exists()
+    for flags in ((), ("--rom", "moved.gba")):
+        assert (
+            "--rom" in vharness("leaderboard", "official-firered.yaml", "plain.zip", *flags, status=2).stderr
+        )
 
 
 def test_bad_input_and_a_board_with_no_standings(vharness, played):

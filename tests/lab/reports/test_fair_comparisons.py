@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from harness.lab.memory.facts import FACT_TITLES
+from harness.lab.reports import tables
 from harness.runlog.run import Run
 from tests.lab.reports.made_up import CHECKLIST, group_of, in_suite, write_arm, write_run
 
@@ -94,6 +96,20 @@ def test_a_cost_that_is_an_upper_bound_is_shown_as_one_and_not_compared(vharness
     assert "The cost of lab/two is only an upper bound" in printed
 
 
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"suite": in_suite("lab/one", lost_conversation=True)}, "forked within a conversation"),
+        (CHECKLIST | {"protocol__mapping": {"tokenizer": "other"}}, "count tokens differently"),
+    ],
+)
+def test_a_caution_is_given_only_where_it_applies(vharness, changes, words):
+    write_arm("a", [5, 6])
+    assert words not in vharness("report", "logs").stdout
+    write_arm("b", [7, 9], **changes)
+    assert words in vharness("report", "logs").stdout
+
+
 def test_the_page_says_at_the_top_why_an_arm_is_missing_and_what_a_verdict_needs(vharness):
     write_arm("a", [5, 6])
     write_arm("b", [7, 9], **CHECKLIST)
@@ -122,6 +138,14 @@ def test_recall_comes_with_its_unreached_questions_and_the_scribes(vharness):
         assert f"{run['unreached']} of {run['unreached']}" in text
         assert "Oldest-first scribe" in text
         assert "ledger at load" in text
+
+
+def test_figures_on_notes_in_a_code_are_unknown_and_not_zero(vharness):
+    write_arm("a", [5, 6])
+    group = group_of(vharness)
+    (arm,), (counted, unread, *_) = group["arms"], FACT_TITLES
+    arm["memory"] = {counted: 12, unread: None}
+    assert [row[1] for row in tables.further_tables(group)["Memory"].rows] == ["12", "unknown"]
 
 
 @pytest.fixture
