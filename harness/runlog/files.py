@@ -111,7 +111,7 @@ def read_events(
     unwanted = tuple(f'{{"type":"{kind}",'.encode() for kind in EVENT_TYPES if types and kind not in types)
     for line in bounded_lines(path, after):
         number, offset = number + 1, offset + len(line)
-        if line.startswith(unwanted) and line.endswith(b"}\n"):
+        if types and line.startswith(unwanted) and line.endswith(b"}\n"):
             continue
         try:
             fault = shape_fault(event := _decoded(line))
@@ -158,10 +158,13 @@ def shape_fault(event: Any) -> str | None:
 
 
 def _has_whole_parts(message: Json) -> bool:
-    parts = message.get("content")
-    return isinstance(parts, list) and all(
-        isinstance(part[key], str) for part in parts for key in _PART_KEYS.get(part["type"], ())
-    )
+    if not isinstance(parts := message.get("content"), list):
+        return False
+    for part in parts:
+        for key in _PART_KEYS.get(part["type"], ()):
+            if not isinstance(part[key], str):
+                return False
+    return True
 
 
 def first_fault(shape: type, value: object) -> str | None:

@@ -8,7 +8,9 @@ one.
 from collections import Counter
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal
+
+import msgspec
 
 from harness.errors import HarnessError
 from harness.runlog.records import Event, TurnEvent
@@ -129,7 +131,7 @@ class _Screens:
         return [hash(block.tobytes()) for block in grid.swapaxes(1, 2).reshape(-1, BLOCK * BLOCK * 3)]
 
 
-class _Move(NamedTuple):
+class _Move(msgspec.Struct, gc=False):
     """The part of a turn that the detector needs."""
 
     number: int
@@ -227,6 +229,11 @@ class StallDetector:
         self.new_blocks = 0  # all the new blocks seen on screen while no referee reported steps
         self.presses_without_progress = 0  # since the last turn that found anything new, battles included
         self._recovering: list[_Move] = []  # turns of falling debt, added only if it rises again
+
+    @property
+    def follows_steps(self) -> bool:
+        """Return True once a referee has reported a step. From then on, no picture is read."""
+        return bool(self._tiles)
 
     @property
     def ongoing(self) -> Stall | None:

@@ -21,6 +21,8 @@ from harness.text import printable
 # The errors that a file of the wrong shape can cause, wherever it is read.
 _WRONG_SHAPE = (LookupError, TypeError, ValueError, AttributeError, RecursionError, OverflowError)
 FAULTS = (HarnessError, OSError, *_WRONG_SHAPE)
+# How many turns a game's introduction may take, before the referee reports the first step.
+INTRODUCTION_TURNS = 300
 
 
 def describe_fault(error: Exception) -> str:
@@ -85,11 +87,21 @@ class RunIndex:
                     raise DamagedLog(self.run.log, self.summary.position.line, problem)
                 case "turn":
                     self.turn_starts.append(start)
+                    self._detect_in_passing(event)
                 case "notes":
                     self.rewrites.append(Mark(event["turn"], start))
                 case "handoff" | "start" if _handoff_of(event):
                     self.handoffs.append(Mark(event["turn"], start))
             self.end = self.summary.position
+
+    def _detect_in_passing(self, event: TurnEvent) -> None:
+        """Give the stall detector this turn now, unless it would have to read a long run's screenshots."""
+        turn = event["turn"]
+        if self._detector.follows_steps or (self.run.manifest["game"] and turn <= INTRODUCTION_TURNS):
+            with self._detecting:
+                if self._turns_detected == turn - 1:
+                    self._detector.add(event)
+                    self._turns_detected = turn
 
     def event_at(self, start: Position) -> Event:
         """Return the first event after a position."""
