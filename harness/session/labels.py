@@ -208,7 +208,9 @@ class LabelCheck:
     def _cost_fits(self, cost: float, receipt: Receipt) -> bool:
         """Return False if a cost contradicts the recorded prices. Note it if there are none to go by."""
         config = self.summary.config
-        if (receipt.get("cost_reported") or config["model"].startswith("openrouter/")) and not self._direct:
+        # The first release did not mark the costs that OpenRouter reported.
+        is_reported = receipt.get("cost_reported") or config["model"].startswith("openrouter/")
+        if is_reported and not (self._direct or receipt.get("prices")):
             self.remarks.add("Costs are as the gateway reported them, and no price can check that.")
             return True
         own = config.get("prices")

@@ -167,8 +167,10 @@ def test_costs_are_checked_against_tokens_and_prices(vharness, kimi):
     forge_receipts("r", lambda receipt: receipt.update(cost_usd=receipt["cost_usd"] / 10))
     assert "recorded prices" in problem(vharness, "r")
 
-    edit_manifest("reported", endpoint="api.moonshot.ai")
     forge_receipts("reported", lambda receipt: receipt.update(cost_usd=0.0, cost_reported=True))
+    assert "recorded prices" in problem(vharness, "reported")
+    edit_manifest("reported", endpoint="api.moonshot.ai")
+    forge_receipts("reported", lambda receipt: receipt.pop("prices"))
     assert "recorded prices" in problem(vharness, "reported")
 
     forge_receipts("renamed", lambda receipt: receipt.update(model="gpt-5"))

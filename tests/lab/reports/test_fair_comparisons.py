@@ -9,6 +9,7 @@ import pytest
 from harness.lab.memory.facts import FACT_TITLES
 from harness.lab.reports import tables
 from harness.runlog.run import Run
+from tests.conftest import Command
 from tests.lab.reports.made_up import CHECKLIST, group_of, in_suite, write_arm, write_run
 
 SIX = range(10, 16)
@@ -148,12 +149,19 @@ def test_figures_on_notes_in_a_code_are_unknown_and_not_zero(vharness):
     assert [row[1] for row in tables.further_tables(group)["Memory"].rows] == ["12", "unknown"]
 
 
-@pytest.fixture
-def unrefereed(vharness):
+@pytest.fixture(scope="module")
+def unrefereed_once(tmp_path_factory):
     """A player that gets on, and one that only waits, on a game that no referee watches."""
-    Path("idle.txt").write_text("wait\n" * 60)
-    for name, model in (("solver", "solver"), ("idle", "script:idle.txt")):
-        vharness("run", "--model", model, "--game", "none", "--max-turns", 60, "--out", f"logs/{name}")
+    folder = tmp_path_factory.mktemp("logs")
+    (folder / "idle.txt").write_text("wait\n" * 60)
+    for name, model in (("solver", "solver"), ("idle", f"script:{folder}/idle.txt")):
+        Command()("run", "--model", model, "--game", "none", "--max-turns", 60, "--out", folder / name)
+    return folder
+
+
+@pytest.fixture
+def unrefereed(vharness, unrefereed_once):
+    shutil.copytree(unrefereed_once, "logs")
 
 
 @pytest.mark.slow
