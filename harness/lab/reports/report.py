@@ -1,13 +1,14 @@
 """Builds a report as plain data, which `vharness report --json` prints and the page and tables show."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from operator import itemgetter
 from pathlib import Path
 from statistics import fmean, median_high
 
 from harness.errors import BadInput, suggest
+from harness.lab.memory.facts import FACT_TITLES
 from harness.lab.reports import statistics
 from harness.lab.reports.arms import Arm, grouped, protocol_name, sort_into_arms
 from harness.lab.reports.comparison import compare, means_by_unit
@@ -216,7 +217,6 @@ def describe_arm(arm: Arm, milestones: Sequence[str], measure: Measure) -> Json:
     """Return one arm's figures."""
     summaries, record = [run.summary for run in arm.runs], arm.first
     costs = [run.summary["cost_usd"] for run in arm.runs + arm.apart]  # runs set apart were paid for too
-    memory_keys = dict.fromkeys(key for run in arm.runs for key in run.memory)
     values = [measure.of(run) for run in arm.runs]
     (units,), _ = means_by_unit([arm], measure)
     mean = Interval() if None in values else statistics.mean(list(units.values()), measure.outcome.limits)
@@ -243,7 +243,7 @@ def describe_arm(arm: Arm, milestones: Sequence[str], measure: Measure) -> Json:
         "starters": dict(Counter(filter(None, (summary["facts"].get("starter") for summary in summaries)))),
         "milestones": [row for name in milestones if (row := _milestone_row(arm.runs, name))],
         "notes": {key: _mean(run.notes.get(key) for run in arm.runs) for key in NOTES_FIGURES},
-        "memory": {key: _mean(run.memory.get(key) for run in arm.runs) for key in memory_keys},
+        "memory": _memory_means([run.memory for run in arm.runs]),
         "recall": _means([run.recall for run in arm.runs if run.recall]),
         "references": _means([run.references for run in arm.runs if measure.outcome.name == "recall"]),
         "stalled_share": _mean(_stalled_share(run, measure) for run in arm.runs),
@@ -256,6 +256,12 @@ def describe_arm(arm: Arm, milestones: Sequence[str], measure: Measure) -> Json:
 def _mean(values: Iterable[float | None]) -> float | None:
     known = [value for value in values if value is not None]
     return fmean(known) if known else None
+
+
+def _memory_means(memories: list[Mapping[str, float | None]]) -> Json:
+    """Return the mean of each figure. One run's notes in a code make an arm's figures on facts unknown."""
+    unknown = {key: None for one in memories for key in one if key in FACT_TITLES and one[key] is None}
+    return (_means([*map(dict, memories)]) or {}) | unknown
 
 
 def _stalled_share(run: RunRecord, measure: Measure) -> float | None:

@@ -6,8 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from harness.lab.memory.facts import FACT_TITLES
-from harness.lab.reports import tables
 from harness.runlog.run import Run
 from tests.conftest import Command
 from tests.lab.reports.made_up import CHECKLIST, group_of, in_suite, write_arm, write_run
@@ -141,12 +139,11 @@ def test_recall_comes_with_its_unreached_questions_and_the_scribes(vharness):
         assert "ledger at load" in text
 
 
-def test_figures_on_notes_in_a_code_are_unknown_and_not_zero(vharness):
+def test_figures_on_notes_in_a_code_are_unknown_and_not_zero(vharness, monkeypatch):
     write_arm("a", [5, 6])
-    group = group_of(vharness)
-    (arm,), (counted, unread, *_) = group["arms"], FACT_TITLES
-    arm["memory"] = {counted: 12, unread: None}
-    assert [row[1] for row in tables.further_tables(group)["Memory"].rows] == ["12", "unknown"]
+    figures = iter([{"facts_seen": 12, "facts_held": 3}, {"facts_seen": 14, "facts_held": None}])
+    monkeypatch.setattr("harness.lab.reports.records.measures_of", lambda lives: next(figures))
+    assert re.search(r"Facts seen +13\s+Facts written down +unknown", vharness("report", "logs").stdout)
 
 
 @pytest.fixture(scope="module")
