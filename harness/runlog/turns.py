@@ -94,7 +94,7 @@ def _shown(run: Run, turn: int) -> tuple[str, Json | None]:
         raise BadInput(f"The turns of {run.folder} are not known. Its `notes` table has every version.")
     shown = _shown_by_turn(run, run.log.stat().st_size)
     if turn not in shown:
-        raise BadInput(f"{run.folder} has no turn {turn}. Its turns are 1 to {max(shown, default=0)}.")
+        raise BadInput(f"{run.folder} has no turn {turn!r}. Its turns are 1 to {max(shown, default=0)}.")
     return shown[turn]
 
 

@@ -145,7 +145,8 @@ def _overview(index: RunIndex, wanted: range, scrubber: Scrubber) -> Json:
     playing, whole = card["status"] == "playing", len(wanted) > index.turns
     stop, unit = EXPORTED if playing else card["stop"], "versions" if card["only_notes"] else "turns"
     return _only(card, SHOWN_OF_RUN) | {
-        **scrubber.setting({"arm": card["arm"], "parent": card["parent"]}),
+        "arm": scrubber.arm,
+        "parent": scrubber.setting(card["parent"]),
         "player": card["player"] | {"name": Labels.of(index.run).player},
         "status": "stopped" if playing else card["status"],
         "stop": stop and {"reason": stop["reason"], "message": scrubber.text(stop["message"])},

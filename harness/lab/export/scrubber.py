@@ -1,7 +1,7 @@
 """Takes what is private out of a run's settings and messages, for every kind of export."""
 
 import re
-from typing import Any
+from typing import Any, cast
 
 from harness.protocols import Protocol
 from harness.runlog.conversation import reply_digest
@@ -17,10 +17,13 @@ FOLDERS = re.compile(
     re.X,
 )
 ABSOLUTE = re.compile(r"(script:)?(?:[A-Za-z]:[/\\]|/|\\\\)")
-# Matches a URL, whose host is the group, or a bare IP address.
-ADDRESS = re.compile(r"""https?://(?:[^\s/@]*@)?([^\s/?#"']+)[^\s"']*|\b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?\b""")
+# Matches a URL, whose host is the group, a bare IP address, or a name in a private network's domain.
+ADDRESS = re.compile(
+    r"""https?://(?:[^\s/@]*@)?([^\s/?#"']+)[^\s"']*|\b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?\b"""
+    r"|(?<![\w.-])[\w.-]+\.(?:internal|local|lan|corp|home\.arpa|ts\.net)(?::\d+)?(?!\.?[\w-])"
+)
 # The columns of a table in which a config, a server or a fault may name a host or a path.
-PRIVATE_COLUMNS = {"endpoint", "stop_message", "error", "model", "served_models", "rom", "game", "arm"}
+PRIVATE_COLUMNS = {"endpoint", "stop_message", "error", "model", "served_models", "rom", "game"}
 # The stop that an export shows for a run that was still playing.
 EXPORTED = {"reason": "exported", "message": "Copied while the run was being played."}
 
@@ -35,10 +38,11 @@ class Scrubber:
         self._known: dict[str, str] = {}
         self._hosts: set[str] = set()  # the private ones, as patterns
         self._secrets, self._provider = Secrets(), run.player.name.partition("/")[0]
+        self._hidden_params = Secrets()  # a server's complaint may quote them
         for path in (run.folder.resolve(), run.folder.absolute()):
             self.setting(str(path))
         # A message may name the hosts and paths of any sitting, so all are learned first.
-        self.manifest(run.manifest)
+        self.arm = Run(run.folder, cast(Manifest, self.manifest(run.manifest))).arm
         for resume in run.events("resume"):
             self.event(resume)
 
@@ -47,7 +51,9 @@ class Scrubber:
         if key == "config" and isinstance(value, dict):
             self._secrets.add_settings(value)
             self.setting(value.get("api_base"))
-            value = shareable_config(value)
+            stored, value = value, shareable_config(value)
+            for hidden in _texts_in(stored.get("params")) - _texts_in(value.get("params")):
+                self._hidden_params.add(hidden)
         elif key.partition(".")[0] in ("params", "api_base", "api_key_env"):  # a suite's labels repeat these
             outer, _, inner = key.partition(".")
             value = shareable_config({outer: {inner: value} if inner else value})[outer]
@@ -63,7 +69,7 @@ class Scrubber:
             name = self._known[value.removeprefix(prefix)] = re.split(r"[/\\]", value.rstrip("/\\"))[-1]
             self._known.pop("/", None)
             return prefix + name
-        return self.text(value, keep_words=key != "error")
+        return self.text(value, keep_words=key not in ("error", "stop_message"))
 
     def _host(self, host: str) -> str:
         if (shown := shareable_host(host)) != host:
@@ -83,6 +89,7 @@ class Scrubber:
         value = ADDRESS.sub(self._address, value)
         for host in self._hosts:
             value = re.sub(rf"(?i)(?<![\w./-]){host}(:\d+)?(?![\w-])", HIDDEN, value)
+        value = value if keep_words else self._hidden_params.hide(value)
         return FOLDERS.sub("", self._secrets.hide(value, keep_words=keep_words))
 
     def manifest(self, manifest: Manifest) -> Json:
@@ -99,7 +106,8 @@ class Scrubber:
 
     def row(self, row: Json) -> Json:
         """Scrub a row of one of the tables, except for what the model wrote."""
-        return row | {key: self.setting(row[key], key) for key in row.keys() & PRIVATE_COLUMNS}
+        scrubbed = {key: self.setting(row[key], key) for key in row.keys() & PRIVATE_COLUMNS}
+        return row | scrubbed | ({"arm": self.arm} if "arm" in row else {})
 
     def event(self, event: Event) -> Json:
         """Scrub an event, except for what the model wrote or was shown, on which request hashes depend."""
@@ -114,3 +122,10 @@ class Scrubber:
                     cleaned["digest"] = reply_digest(cleaned)
                 return cleaned
         return dict(event)
+
+
+def _texts_in(value: Any) -> set[str]:
+    """Return the strings among nested settings."""
+    if isinstance(value, dict | list):
+        return set().union(*map(_texts_in, value.values() if isinstance(value, dict) else value))
+    return {value} if isinstance(value, str) else set()

@@ -55,6 +55,7 @@ def _heading(run: Run, name: str, summary: Json) -> Iterator[str]:
     reached = ", ".join(f"{_code(name)} (turn {turn:,})" for name, turn in summary["milestones"].items())
     facts = {
         "Player": _code(run.player.name) + marks,
+        "Arm": run.arm and _code(run.arm),
         "Protocol": protocol["fingerprint"]
         and f"{_code(protocol['label'])}, fingerprint {_code(protocol['fingerprint'][:12])}",
         "Game": rom["sha256"] and game,

@@ -236,7 +236,7 @@ def write_video(
     game = _Slides(run, wanted) if run.player.imported else _Replayed(run, wanted, **moved_files)
     with closing(game):
         labels = Labels.of(run)
-        labels = replace(labels, protocol=one_line(Scrubber(run).text(run.arm) or labels.protocol))
+        labels = replace(labels, protocol=one_line(Scrubber(run).arm or labels.protocol))
         layout = VideoLayout(labels, game.screen().size, scale or kind.usual_scale, speed)
         with closing(kind(path, layout.size)) as encoder:
             recorder = _Recorder(layout, encoder, speed)

@@ -164,25 +164,29 @@ def test_imported_notes_export_as_a_folder_and_say_why_not_as_a_video(vharness):
     assert "verify" not in transcript
 
 
-def test_a_page_and_a_table_name_no_private_host_and_no_unknown_setting(vharness, played):
+def test_an_export_names_no_private_host_and_no_unknown_setting(vharness, played):
     def name_the_hosts(event):
         said = "Cannot reach http://gpu7.corp.example:8000/v1, or else gpu8.corp.example."
+        said += " Upstream gpu9.lab.internal:9000 knows no user hush-hush in my.local.yaml."
         if event["type"] == "stop":
             event["message"] = said
         elif event["type"] == "reply":
-            event["receipt"] |= {"error": said, "trace": "hush-hush"}
+            event["receipt"] |= {"error": said, "trace": "not-for-show"}
         elif event["type"] == "handoff":
             event |= {"type": "resume", "config": {}, "endpoint": "gpu8.corp.example"}
 
     edit_events(run := shutil.copytree(played, Path("run")), name_the_hosts)
     manifest = json.loads((run / "run.json").read_text()) | {"endpoint": "gpu7.corp.example:8000"}
     manifest["config"] |= {"api_base": "http://gpu7.corp.example:8000/v1", "params": {"odd": "hush-hush"}}
+    manifest["suite"] = {"sweep": {"params.odd": "hush-hush"}}
     (run / "run.json").write_text(json.dumps(manifest))
-    for target in ("run.html", "runs.csv", "calls.csv"):
+    for target in ("run.html", "runs.csv", "calls.csv", "copy"):
         vharness("export", run, target)
-        written = Path(target).read_text()
-        assert "Cannot reach" in written
-        assert [word for word in ("corp.example", "hush-hush") if word in written] == []
+        files = [path for path in (Path(target), *Path(target).rglob("*")) if path.is_file()]
+        written = "".join(path.read_text("latin-1") for path in files)
+        assert all(words in written for words in ("Cannot reach", "my.local.yaml"))
+        assert [word for word in ("corp.example", "gpu9", "hush-hush") if word in written] == []
+        assert target == "copy" or "not-for-show" not in written
 
 
 def test_a_huge_cartridge_is_not_copied(vharness, played):

@@ -42,6 +42,8 @@ def test_a_suites_run_is_named_by_its_arm(vharness, played, tab):
     tab.goto(Path("run.html").resolve().as_uri())
     expect(tab.locator(".run-head")).to_contain_text("Errand, seed 0 · kimi · bounded-v1 · notes_budget=250")
     expect(tab.locator("main")).not_to_contain_text("unfrozen")
+    vharness("export", "seed-0", "copy")
+    assert "**Arm:** `kimi · bounded-v1 · notes_budget=250`" in Path("copy/transcript.md").read_text()
 
 
 def test_a_page_from_turn_one_has_the_given_notes_and_no_later_milestone(vharness, played, tab):

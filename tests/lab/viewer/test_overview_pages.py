@@ -1,5 +1,6 @@
 """The pages that show several runs, in real Chromium."""
 
+import json
 import re
 import shutil
 
@@ -86,8 +87,10 @@ def test_all_that_the_table_shows_sorts_and_filters(tab, url, logs, monkeypatch)
     tab.goto(f"{url}#run?name=one")
     expect(tab.locator(".run-head")).to_contain_text(re.compile(r"Recall0% (\d+) of \1 questions never"))
 
-    for name, seed in (("two", 2), ("many", 21)):
+    for name, seed, budget in (("two", 2, 100), ("many", 21, 1000)):
         edit_manifest(copy_as_another(ledger, logs / name), "config", seed=seed)
+        manifest, suite = logs / name / "run.json", {"sweep": {"a_long_name_" * 4 + "budget": budget}}
+        manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"suite": suite}))
     edit_events(logs / "many", inherit_and_fail)
     shares = {"two": {"recall": 0.9, "questions": 9, "unreached": 0}}
     shares["many"] = shares["two"] | {"recall": 0.1}
@@ -97,7 +100,10 @@ def test_all_that_the_table_shows_sorts_and_filters(tab, url, logs, monkeypatch)
     expect(names).to_have_text(["two", "many", "one", "walk"])
     tab.get_by_role("button", name="Milestones").dblclick()
     expect(tab.locator("[data-column=Milestones]").first).to_have_text(re.compile(r"^2 of \d+2 inherited"))
-    for words, found in (("seed 2", "two"), ("fault", "many"), ("ledger 21", "many"), ("90%", "two")):
+    expect(tab.locator("[data-column=Protocol]", has_text="budget=1000")).to_have_count(1)
+    assert tab.evaluate("document.querySelector('table').offsetWidth <= innerWidth - 40")
+    matches = {"seed 2": "two", "fault": "many", "budget=100": "two", "ledger 21": "many", "90%": "two"}
+    for words, found in matches.items():
         tab.get_by_label("Filter runs").fill(words)
         expect(names).to_have_text([found])
 

@@ -96,7 +96,7 @@ function makeRow() {
 
 /**
  * The patterns that a row's words must all match, each from the start of a word. A number is matched whole,
- * and together with the word before it if any row has a number there, as in "seed 2".
+ * as in "seed-2", and together with the word before it if any row has a number there, as in "seed 2".
  */
 function patternsOf(filter, rows) {
   const fromStart = (source) => new RegExp(`(?<![a-z0-9])${source}`, "u");
@@ -105,7 +105,7 @@ function patternsOf(filter, rows) {
     const isNumber = /^\d+$/.test(word);
     const numbered = isNumber && sources.length > 0 && fromStart(`${sources.at(-1)}[ =-]\\d`);
     const before = numbered && rows.some((row) => numbered.test(row.words)) ? `${sources.pop()}[ =-]` : "";
-    sources.push(before + literally(word) + (isNumber ? "(?!\\d)" : ""));
+    sources.push(before + literally(word) + (/^(\D+[=-])?\d+$/.test(word) ? "(?!\\d)" : ""));
   }
   return sources.map(fromStart);
 }
