@@ -10,7 +10,8 @@ checkout's. For Ollama, make model.gguf and mmproj.gguf as test_real_model.py sa
     ollama/bin/ollama create smolvlm
     export VHARNESS_TEST_OLLAMA_URL=http://$OLLAMA_HOST VHARNESS_TEST_ROM=/path/to/an/open/game.gbc
 
-Each new picture takes that model some 30 seconds on one core. The proxy needs an environment of its own:
+Each new picture takes that model some 30 seconds on one core, so a game with few screens is quickest.
+The proxy needs an environment of its own:
 
     uv venv proxy && uv pip install --python proxy "litellm[proxy]==1.108.22"
     export VHARNESS_TEST_PROXY_PROGRAM=$PWD/proxy/bin/litellm
