@@ -173,9 +173,11 @@ class _Stretch:
         self._sequences[turn.buttons] += 1
         self._steps += len(turn.path)
         self.tiles.update(turn.path)
-        for before, spot in zip([turn.start, *turn.path], turn.path, strict=False):
+        before = turn.start
+        for spot in turn.path:
             if before and before[0] != spot[0]:
                 self._arrivals[spot] += 1
+            before = spot
         if turn.end:
             self._ends[turn.end] += 1
             self._stays[turn.end] += not turn.path
@@ -291,12 +293,13 @@ class StallDetector:
         for turn in self._recovering:
             stretch.add(turn)
         self._recovering, self._highest_debt = [], self._debt
+        if self._stalled or self._debt < STALL_DEBT:
+            return
         allowed = min(MIN_PRESSES + PRESSES_PER_TILE * len(stretch.tiles), MAX_PRESSES)
-        long_enough = (
+        self._stalled = (
             stretch.idle_turns >= max(MIN_TURNS, MIN_IDLE_SHARE * stretch.turns)
             and stretch.idle_presses >= allowed
         )
-        self._stalled |= long_enough and self._debt >= STALL_DEBT
 
     def _start_afresh(self) -> None:
         if self._stretch and self._stalled:
