@@ -344,7 +344,7 @@ def report(
 def leaderboard(event: File, *entries: Runs, out: File | None = None, **options: Any) -> Json:
     """Replay and rank an event's entries, and return what `vharness leaderboard --json` prints.
 
-    `out` gets the web site. The other options are `rom` and `gba_core`.
+    `out` gets the web site. The other options are `rom`, `gba_core` and `trust`.
     """
     from harness.lab.leaderboard import site
 

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import signal
 import sys
 import tempfile
 import uuid
@@ -15,6 +16,9 @@ from tests.servers import Server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# A background job starts with Ctrl-C ignored, and the processes that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 HOMES = tempfile.TemporaryDirectory()
 os.environ["VHARNESS_HOME"] = HOMES.name  # for fixtures that outlive a test

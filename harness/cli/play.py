@@ -17,7 +17,9 @@ from harness.text import dollars, duration, one_line
 @options.model
 @options.rom
 @options.patch
-@click.option("--load", metavar="N", help="How many facts Ledger asks to be held at once.")
+@click.option(
+    "--load", metavar="N", help="How much Ledger asks the player to remember. In ledger-2, its ships."
+)
 @click.option(
     "--game",
     metavar="NAME",

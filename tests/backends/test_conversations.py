@@ -299,7 +299,7 @@ def test_only_the_endpoint_is_contacted_and_nothing_is_printed():
     assert done.stderr == ""
     report = json.loads(done.stdout)
     assert report["contacted"] == report["endpoints"]
-    assert len(report["endpoints"]) == len(WIRES)
+    assert len(report["endpoints"]) == len([*WIRES, "ollama"])
 
 
 @every_wire
