@@ -38,6 +38,7 @@ def counting(screen, notes):
     return ["up", "a"], f"={int(notes[1:] or 0) + 1}"
 
 
+@pytest.mark.slow
 def test_a_function_plays_resumes_forks_and_verifies(vharness, settings):
     run = harness.run(model=counting, max_turns=2, out="logs/r", **settings)
     assert run.summary() == vharness.json("show", "logs/r") == harness.open_run("logs/r").summary()

@@ -117,6 +117,7 @@ def check_command(line, page):
 
 
 @pytest.mark.parametrize("page", pages_with("sh"))
+@pytest.mark.slow
 def test_the_commands_in_sh_blocks_run(vharness, page):
     for line in commands(page, "sh"):
         carry_out(vharness, line)
@@ -161,6 +162,7 @@ def test_the_commands_within_sentences_name_what_exists():
 
 
 @pytest.mark.parametrize("page", pages_with("python"))
+@pytest.mark.slow
 def test_the_python_blocks_run(vharness, kimi, page):
     names = {"__name__": "example"}
     for block in blocks(page, "python"):
@@ -176,6 +178,7 @@ def test_the_readmes_runs_play_against_a_stand_in(vharness, kimi):
 
 
 @pytest.mark.needs("bash", "git", "uv")
+@pytest.mark.slow
 def test_the_pin_works_in_a_fresh_clone(tmp_path, kimi):
     if not (REPOSITORY / ".git").exists():
         pytest.skip("needs the repository's history")

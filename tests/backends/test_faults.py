@@ -252,6 +252,7 @@ def test_every_spelling_of_retry_after(connect):
     ]
 
 
+@pytest.mark.slow
 def test_an_hours_outage_is_ridden_out_with_growing_waits(connect):
     _, run = connect("anthropic", lambda seen: Fail(500) if waited() < 3600 else None, answered=True)
 

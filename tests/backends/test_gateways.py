@@ -176,6 +176,7 @@ def test_a_strict_role_order_is_learned_from_one_400_and_costs_no_handoff(serve,
     assert [(wait.status, wait.seconds) for wait in run.waits] == [(400, 0)]
 
 
+@pytest.mark.slow
 def test_a_role_error_that_the_repair_does_not_mend_is_rejected(connect):
     _, run = connect("openai", lambda seen: Fail(400, "Roles must alternate.") if seen.number > 1 else None)
     assert run.play(2).events[-1]["reason"] == "request_rejected"

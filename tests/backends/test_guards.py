@@ -70,6 +70,7 @@ def test_a_template_may_add_less_to_a_handoffs_request_than_to_a_turns(connect):
     assert connect("openai", counting(589, 772, 740), rules={"handoff_every": 2})[1].play(3).state.turn == 3
 
 
+@pytest.mark.slow
 def test_a_cut_stops_each_resume_until_the_server_is_fixed(vharness, play, serve):
     server = serve("openai", counting(600, 800, 800, 800))
     assert play(server, 4, status=1)["stop_reason"] == "context_cut"

@@ -48,6 +48,7 @@ def test_a_version_7_state_starts_on_the_games_picture_but_replays_as_it_did(swi
 
 
 @pytest.mark.parametrize("drawn", [True, False], ids=["in PyBoy's greys", "never drawn"])
+@pytest.mark.slow
 def test_a_plain_state_starts_on_the_picture_that_our_console_draws(drawn, switch_on):
     cartridge = patched(GB, {headers.GB_TYPE: b"\x13", headers.GB_CHECKSUM: bytes([GB.data[0x14D] - 3])})
     pyboy, stream = PyBoy(io.BytesIO(cartridge.data), window="null"), io.BytesIO()

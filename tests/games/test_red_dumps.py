@@ -24,6 +24,7 @@ OUTDOOR_TILES = bytes.fromhex("00 10 1b 20 21 23 2c 2d 2e 30 31 33 39 3c 3e 52 5
 
 
 @pytest.mark.parametrize("entry", GAMES, ids=lambda entry: entry["file"])
+@pytest.mark.slow
 def test_each_dump_scores_as_its_manifest_says(play, entry):
     known, image = entry["decoded"], dump(entry["file"])
     card = play(game_boy(image))

@@ -1,6 +1,8 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from harness.backends.solver import backend
 from harness.games import scorecard
 from tests.games.carriers import game_boy
@@ -61,6 +63,7 @@ def test_rescoring_finds_what_the_wrong_referee_missed_and_writes_nothing(play, 
     assert files() == before
 
 
+@pytest.mark.slow
 def test_the_shipped_par_is_the_solvers_under_the_official_timing(vharness):
     vharness("run", "--model", "random", "--max-turns", 1, "--out", "run")
     card = vharness.json("score", "run")

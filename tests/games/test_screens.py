@@ -58,6 +58,7 @@ def test_a_ledge_counts_only_outdoors_and_from_the_right_side(ledge, from_tile, 
 
 
 @given(st.dictionaries(st.integers(0xC100, 0xD880), st.binary(min_size=1, max_size=40), max_size=20))
+@pytest.mark.slow
 def test_damaged_memory_never_raises_or_leaves_the_ladder(damage):
     image = BEDROOM.poked(damage)
     for adapter in adapters().values():

@@ -17,6 +17,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 HERE = Path(__file__).parent
 RUNS = ["hosted", "fork", "solver", "scribe", "random", "imported"]
 PLAYED = RUNS[:-1]

@@ -21,6 +21,7 @@ def play(vharness, kimi, protocol, *last_answers, turns=3):
 
 
 @pytest.mark.parametrize("protocol", ["bounded-v1", "notes-only-v1", "handoff-only-v1", "no-memory-v1"])
+@pytest.mark.slow
 def test_each_channel_carries_only_where_the_protocol_has_it(vharness, kimi, protocol):
     *_, last, opening = play(vharness, kimi, protocol, Say("SAID-LAST", [notes("New.")]))
     assert last.messages[-1].images == opening.messages[-1].images != last.messages[0].images
@@ -41,6 +42,7 @@ def test_a_long_handoff_is_told_its_size_and_a_shorter_one_is_kept_whole(vharnes
 
 
 @pytest.mark.parametrize("again", [[Say("again " + TOO_LONG)], [Say(), Say()]])
+@pytest.mark.slow
 def test_one_that_stays_too_long_is_cut_and_the_log_and_the_model_are_told(vharness, kimi, again):
     *_, opening = play(vharness, kimi, "handoff-only-v1", Say(TOO_LONG), *again)
     (handoff,) = events("r", "handoff")
@@ -87,6 +89,7 @@ def test_a_run_that_is_cut_off_anywhere_in_a_clearing_resumes_the_same(vharness,
         assert [event.get("text") for event in story("r")] == [event.get("text") for event in whole]
 
 
+@pytest.mark.slow
 def test_a_fork_takes_no_more_memory_than_its_protocol_allows(vharness):
     turns = script({"buttons": ["a"], "notes": "Mine.", "handoff": TOO_LONG}, ["b"])
     vharness("run", *turns, *quick(handoff_every=1), "--max-turns", 2, "--out", "r")

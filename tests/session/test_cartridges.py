@@ -4,6 +4,8 @@ import hashlib
 import json
 from pathlib import Path
 
+import pytest
+
 from harness.bundled import PACKAGE
 from tests.session.support import quick_protocol
 
@@ -21,6 +23,7 @@ def play(vharness, *flags):
     return vharness("run", *common, *flags, "--out", "r")
 
 
+@pytest.mark.slow
 def test_a_patched_game_is_known_by_its_patched_bytes_and_its_patch_is_found_again(vharness):
     Path("fan.ips").write_bytes(ips(7))
     assert "game.gb with fan.ips" in play(vharness, "--patch", "fan.ips").stderr

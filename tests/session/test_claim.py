@@ -16,6 +16,7 @@ def names(folder):
     return sorted(path.name for path in Path(folder).iterdir())
 
 
+@pytest.mark.slow
 def test_whoever_comes_second_is_refused(vharness):
     with whole_folder(Path("out")) as place:
         (place / "first.txt").touch()

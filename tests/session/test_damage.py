@@ -36,6 +36,7 @@ def test_a_disk_that_fills_before_a_frame_is_written_leaves_a_log_that_verifies(
 
 
 @pytest.mark.parametrize("name_is_taken", [False, True])
+@pytest.mark.slow
 def test_a_folder_that_is_renamed_during_play_resumes_and_verifies(vharness, name_is_taken):
     def rename(event):
         if (event["type"], event["turn"]) == ("reply", 2):
@@ -106,6 +107,7 @@ def test_an_event_of_a_later_release_is_skipped(vharness):
 
 @pytest.mark.parametrize("damage", [lambda path: path.write_bytes(b""), Path.unlink])
 @pytest.mark.parametrize("turn", [0, 2])
+@pytest.mark.slow
 def test_resume_rebuilds_a_frame_from_before_the_last_checkpoint(vharness, damage, turn):
     vharness("run", *RANDOM, *quick(), "--max-turns", 7, "--out", "r")
     frame = events("r", "prompt")[turn]["message"]["content"][-1]["frame"]

@@ -43,6 +43,7 @@ def test_the_same_model_goes_on_with_the_same_conversation(vharness, kimi, turn,
 
 
 @pytest.mark.parametrize(("turn", "handoff"), [(5, "Handoff 3."), (6, "Handoff 6.")])
+@pytest.mark.slow
 def test_another_model_opens_from_the_handoff_and_the_notes(vharness, kimi, parent, turn, handoff):
     vharness("fork", parent, "--turn", turn, "--config", "kimi-k3", "--max-turns", 1, "--out", "fork")
     (message,) = kimi.requests[0].messages

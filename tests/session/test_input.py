@@ -90,6 +90,7 @@ def test_a_protocol_file_from_windows_has_the_same_fingerprint(vharness):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.slow
 def test_the_key_is_read_from_a_dot_env_file(vharness, kimi, monkeypatch, encoding):
     monkeypatch.delenv("MOONSHOT_API_KEY")
     Path(".env").write_bytes('export MOONSHOT_API_KEY = "from-the-file-123"\r\n'.encode(encoding))

@@ -141,6 +141,7 @@ def test_a_call_cut_off_by_a_kill_is_counted_once(vharness, kimi):
 
 
 @pytest.mark.parametrize(("price", "kept"), [(0.1, False), (0, True)])
+@pytest.mark.slow
 def test_behind_one_endpoint_only_a_free_servers_prices_follow_a_swapped_model(vharness, kimi, price, kept):
     write_yaml("c.yaml", model="moonshot/cheap", api_base=kimi.url, prices={"input": price, "output": price})
     flags = ["--config", "c.yaml", "--model", "moonshot/kimi-k3", "--max-turns", 1]

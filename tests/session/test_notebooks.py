@@ -160,6 +160,7 @@ def test_a_faulty_design_is_refused_before_anything_is_written(vharness, old, ne
 
 
 @pytest.mark.parametrize(("fault", "said"), [("1 / 0", "recent.py, line 22"), ("None", "two strings")])
+@pytest.mark.slow
 def test_a_design_that_fails_stops_the_run_and_keeps_its_turns(vharness, fault, said):
     source = EXAMPLE.replace('"Remembered."', fault)
     assert (

@@ -152,6 +152,7 @@ def test_an_exhausted_balance_and_totals_across_resumes(vharness, kimi):
     assert (summary["turns"], summary["input_tokens"], summary["max_turns"]) == (5, 500, 5)
 
 
+@pytest.mark.slow
 def test_waiting_is_shown_and_logged_and_the_game_stands_still(vharness, kimi):
     kimi.play([Fail(429, retry_after=0.2)] * 2)
     started = time.monotonic()

@@ -60,6 +60,7 @@ def test_a_call_alone_is_no_handoff(vharness, kimi):
 
 
 @pytest.mark.parametrize("finish", ["length", "MAX_TOKENS"])
+@pytest.mark.slow
 def test_an_idle_stop_after_cut_replies_names_the_missing_tags_too(vharness, kimi, finish):
     kimi.play(lambda seen: Say("<preſs_buttons>a</preſs_buttons> I see a", finish=finish))
     said = " ".join(run(vharness, "blank-page-text-v1", 20, status=1).stderr.split())

@@ -44,6 +44,7 @@ def press_down(event):
         ("handoff", 6, lambda event: event.update(text="A hint.")),
     ],
 )
+@pytest.mark.slow
 def test_a_changed_event(vharness, run, kind, turn, change):
     line = edit_log(run, {"type": kind, "turn": turn}, change)
     result = vharness.json("verify", run, status=1)

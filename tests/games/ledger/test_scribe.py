@@ -133,6 +133,7 @@ def test_a_fact_that_no_screenshot_showed_is_a_miss_whatever_the_answer(vharness
         ("rom: ledger\nload: 201", "to 200 facts, not 201. Use --rom ledger-2."),
     ],
 )
+@pytest.mark.slow
 def test_what_it_cannot_play_is_refused(vharness, config, complaint):
     Path("bad.yaml").write_text(f"model: scribe\n{config}\n")
     assert complaint in vharness("run", "--config", "bad.yaml", "--max-turns", 1, status=2).stderr

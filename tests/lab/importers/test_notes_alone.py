@@ -48,6 +48,7 @@ def test_latest_is_left_out_beside_a_single_dated_file(vharness):
     assert texts_of(vharness, "run") == ["summary_20250401.md"]
 
 
+@pytest.mark.slow
 def test_a_run_cannot_take_the_folder_that_an_import_is_filling(vharness, monkeypatch):
     Path("source").mkdir()
     Path("source/1.txt").write_text("one")

@@ -6,6 +6,8 @@ from harness.lab.memory.facts import truth_of
 from harness.runlog.run import Run
 from tests.lab.memory.runs import events_of, ledger, rewritten
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def truth():
@@ -18,7 +20,6 @@ def stated(truth):
     return lambda text: {id.upper(): [each.value for each in found] for id, found in read(text).items()}
 
 
-@pytest.mark.slow
 def test_the_faithful_scribe_raises_no_alarm(vharness):
     facts = vharness.json("memory", ledger())["facts"]
     assert len(facts) > 20

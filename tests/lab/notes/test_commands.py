@@ -150,6 +150,7 @@ def test_stats_quote_what_memory_held_and_give_ratios(vharness, play):
     assert '"Ideas"' not in vharness("notes", "stats", "busy", "--top", 1).stdout
 
 
+@pytest.mark.slow
 def test_every_notebook_design_and_token_count_is_read(vharness, play):
     from harness.tokens import tokenizer_for
 

@@ -25,6 +25,7 @@ def edit_log(run, change):
     (run / "events.jsonl").write_text("".join(json.dumps(event) + "\n" for event in events))
 
 
+@pytest.mark.slow
 def test_a_copy_has_no_path_and_verifies_given_the_rom(vharness, play, tmp_path):
     private = tmp_path / "Private Place"
     private.mkdir()

@@ -99,6 +99,7 @@ def test_an_arm_that_does_not_arrive_is_not_called_cheaper(vharness, turn, how):
     assert comparison["headline"].endswith(f"less than lab/one but {how}, so it may not be cheaper.")
 
 
+@pytest.mark.slow
 def test_an_unknown_cost_is_compared_with_none(vharness):
     write_arm("a", [5])
     write_arm("b", [5], cost=None, model="lab/two")
@@ -150,6 +151,7 @@ def test_what_changes_nothing_in_play_is_pooled(vharness):
     assert [run["why"] for run in report["apart"]] == ["imported"]
 
 
+@pytest.mark.slow
 def test_notes_repairs_and_reasoning_are_shown_by_arm(vharness):
     write_arm("a", [2, 3], receipt={"repairs": ["tool_name"], "reasoning_tokens": 1000})
     printed = vharness("report", "logs").stdout

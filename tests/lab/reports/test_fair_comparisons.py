@@ -102,6 +102,7 @@ def test_a_cost_that_is_an_upper_bound_is_shown_as_one_and_not_compared(vharness
         (CHECKLIST | {"protocol__mapping": {"tokenizer": "other"}}, "count tokens differently"),
     ],
 )
+@pytest.mark.slow
 def test_a_caution_is_given_only_where_it_applies(vharness, changes, words):
     write_arm("a", [5, 6])
     assert words not in vharness("report", "logs").stdout

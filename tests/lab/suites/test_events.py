@@ -57,6 +57,7 @@ def test_what_is_no_event(vharness, old, new, words):
         load_event("event")
 
 
+@pytest.mark.slow
 def test_an_entrant_is_warned_of_a_departure_before_paying(vharness):
     Path("event.yaml").write_text(EVENT)
     Path("mine.yaml").write_text("model: moonshot/kimi-k3\nmax_stall: 50\n")

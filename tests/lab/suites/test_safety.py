@@ -11,7 +11,7 @@ from harness.lab.suites import runner
 from harness.runlog.run import Run
 from tests.servers import Say, Usage, press
 
-pytestmark = pytest.mark.usefixtures("threads")
+pytestmark = [pytest.mark.usefixtures("threads"), pytest.mark.slow]
 PLAYER = "import pathlib\npathlib.Path('loaded').touch()\ndef play(screen, notes):\n    return ['a']\n"
 
 
@@ -72,7 +72,6 @@ def test_a_player_named_in_a_flag_needs_no_approval_and_one_in_a_received_run_do
     vharness(*command, "--trust")
 
 
-@pytest.mark.slow
 def test_a_priced_suite_has_a_total_cap_and_its_runs_have_none(vharness, suite, server):
     server.play(lambda seen: Say(calls=[press("a")], usage=Usage(1000, 200_000)))  # $3 a call
     file = suite(models=[server.config | {"prices": {"input": 0.001, "output": 15}}], seeds=2, max_turns=9)

@@ -43,6 +43,7 @@ def test_every_bundled_scenario_passes_the_checks(vharness):
     ]
 
 
+@pytest.mark.slow
 def test_a_solver_start_leaks_nothing_and_its_seeds_pool(vharness, play):
     runs = play("start: {solver: left_home}\ngoal: starter\nmax_turns: 1\n", seeds=2)
     for run in runs:
@@ -122,6 +123,7 @@ def test_a_turn_of_a_run_or_a_state_gives_every_seed_one_start(vharness, suite, 
     assert "already reached" in vharness("suite", file, "--out", "other", status=2).stderr
 
 
+@pytest.mark.slow
 def test_a_scenario_from_a_run_is_labelled_with_that_runs_world(vharness, play):
     vharness("run", "--seed", 5, "--max-turns", 1, "--out", "parent")
     (run,) = play("start: {run: parent, turn: 1}\ngoal: starter\nmax_turns: 1\n", seeds=[1])

@@ -25,6 +25,7 @@ def test_ways_to_write_seeds(vharness, written, seeds):
     assert "".join(name[-1] for name in names(vharness, "mine")) == seeds
 
 
+@pytest.mark.slow
 def test_the_bundled_comparison_is_forecast_without_a_key(vharness):
     plan = vharness.json("suite", "notes-rule.yaml", "--dry-run", "--jobs", 10, "--max-turns", 2000)
     assert len(plan["runs"]) == 30

@@ -11,7 +11,7 @@ from harness.lab.suites.shared_state import SharedState
 from harness.runlog.run import Run
 from tests.servers import Fail, HangUp, Say, Server, Usage, press
 
-pytestmark = pytest.mark.usefixtures("threads")
+pytestmark = [pytest.mark.usefixtures("threads"), pytest.mark.slow]
 A_DOLLAR_A_CALL = {"prices": {"input": 1000, "output": 0}}
 NEW_KEYS = ("clock", "patch", "load", "max_stall", "fork", "edit")
 PAID = Say(calls=[press("a")], usage=Usage(1000), delay=0.02)
@@ -65,7 +65,6 @@ def test_one_fault_stops_no_other_run_and_is_tried_again(vharness, suite, server
     assert {run["status"] for run in vharness.json("suite", file)["runs"]} == {"finished"}
 
 
-@pytest.mark.slow
 def test_the_total_cost_holds_across_runs_and_can_be_raised(vharness, suite, server):
     server.play(lambda seen: PAID)
     file = suite(models=[server.config | A_DOLLAR_A_CALL], seeds=5, max_turns=4, max_total_cost=7)
@@ -122,7 +121,6 @@ def test_a_provider_gets_no_more_runs_than_its_limit(vharness, suite, server):
     assert playing == [2] * 4
 
 
-@pytest.mark.slow
 def test_secrets_are_used_and_never_stored_or_handed_over(vharness, suite, threads):
     key, hook = "inline-key-0123456789", "hook0123456789abcdefghij"
     with Server("openai", key=key) as server, Server("openai") as listener:
@@ -138,14 +136,12 @@ def test_secrets_are_used_and_never_stored_or_handed_over(vharness, suite, threa
         assert secret.encode() not in b"".join([stored, printed.encode(), *threads])
 
 
-@pytest.mark.slow
 def test_two_suites_cannot_share_a_folder(vharness, suite):
     with SharedState(Path("logs/trial")).opened():
         assert "Another process is writing" in vharness("suite", suite(), status=2).stderr
     assert not logs()
 
 
-@pytest.mark.slow
 def test_two_scripted_players_of_different_skill_are_told_apart(vharness, suite):
     file = suite(
         models=["random", "solver"], rom="errand", protocol=None, seeds=6, goal="left_home", max_turns=5

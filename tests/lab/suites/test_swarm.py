@@ -81,12 +81,14 @@ def test_floor_that_anyone_stood_on_beats_a_wall():
 
 
 @pytest.mark.usefixtures("threads")
+@pytest.mark.slow
 def test_it_gives_up_when_no_explorer_can_start(vharness, monkeypatch):
     monkeypatch.setattr(supervisor, "play_segment", divmod)
     summary = vharness.json("swarm", "--out", "s", "--jobs", 1, status=1)
     assert summary["stop_reason"] == "error" and "3 explorers in a row failed" in summary["stop_message"]
 
 
+@pytest.mark.slow
 def test_the_time_limit(vharness):
     assert vharness.json("swarm", "--max-minutes", 0.0001)["stop_reason"] == "max_minutes"
 

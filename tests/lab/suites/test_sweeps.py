@@ -14,12 +14,11 @@ from harness.lab.suites.shared_state import SharedState
 from harness.lab.suites.worker import play_job
 from harness.runlog.run import Run
 
-pytestmark = pytest.mark.usefixtures("threads")
+pytestmark = [pytest.mark.usefixtures("threads"), pytest.mark.slow]
 COMPARISONS = [path.stem for path in SUITES.glob("*.yaml") if not re.match("scenarios|official", path.stem)]
 QUICK = {"extends": "blank-page-v1", "fixed_wait": 1, "name": "quick"}
 
 
-@pytest.mark.slow
 def test_one_command_plays_a_sweep_and_plots_it(vharness, suite, server):
     sweep = {"Notes-Budget": ["1,000", 250], "params.temperature": [0.5]}
     file = suite(models=[server.config], rom="errand", protocol=QUICK, sweep=sweep, repeats=2, max_turns=2)
@@ -75,7 +74,6 @@ def test_a_dry_run_says_what_could_be_found(vharness, suite):
     assert 16 <= plan["seeds_for_difference"] <= 20
 
 
-@pytest.mark.slow
 def test_an_interaction_must_be_larger_than_a_main_effect(vharness, suite):
     file = suite(rom="errand", sweep={"max_buttons": [1, 2], "image_scale": [1, 2]}, seeds=6, max_turns=40)
     plan = vharness.json("suite", file, "--dry-run")
@@ -139,7 +137,6 @@ def test_an_official_suite_demands_what_an_official_run_does(vharness, suite, se
     )
 
 
-@pytest.mark.slow
 def test_a_stalled_run_is_finished_until_its_cap_is_raised(vharness, suite):
     Path("wall.txt").write_text("left left left left\n" * 99)
     file = suite(models=["script:wall.txt"], rom="errand", max_stall=15, max_turns=60)

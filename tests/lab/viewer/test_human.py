@@ -172,6 +172,7 @@ def test_only_the_tab_that_was_opened_can_look_or_move(playing, tab):
         assert [turn["buttons"] for turn in run.result(60).events("turn")] == [["a"]]
 
 
+@pytest.mark.slow
 def test_the_terminal_tells_a_person_nothing_of_the_referees(vharness, monkeypatch):
     solver = ["--rom", "errand", "--max-turns", 12]
     assert "Milestone" in vharness("run", *solver, "--out", "solved").output

@@ -61,6 +61,7 @@ def test_a_turn_has_its_words_its_notes_and_the_handoff_after_it(api):
     assert api("frame", run="walk", frame=start["frame"]).startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 def test_what_was_sent_covers_retries_and_forced_handoffs(api, logs):
     odd = {2: Reply(), 8: Reply(rejected="too_large"), 9: Reply(rejected="too_large")}
     with script_session(logs / "odd", walk(9)) as session:
@@ -88,6 +89,7 @@ def test_a_request_that_was_altered_or_never_answered_says_so(api, logs):
     assert api("run", run="walk")["status"] == "killed"
 
 
+@pytest.mark.slow
 def test_a_log_is_followed_as_it_grows_and_when_it_is_cut(api, logs):
     log = logs / "walk" / "events.jsonl"
     whole = log.read_bytes()
@@ -191,6 +193,7 @@ def test_damaged_runs_do_not_break_the_list(api, logs):
     assert api("turn", run="suite/line", turn=2)["notes"]["version"] == 1
 
 
+@pytest.mark.slow
 def test_nothing_outside_the_runs_can_be_read(api, logs, tmp_path):
     shutil.copytree(logs / "walk", tmp_path / "private")
     frame = api("run", run="walk")["frame"]
@@ -204,6 +207,7 @@ def test_nothing_outside_the_runs_can_be_read(api, logs, tmp_path):
 
 
 @pytest.mark.parametrize("linked", ["run.json", "events.jsonl", "frames", "frames/{frame}.png"])
+@pytest.mark.slow
 def test_a_link_out_of_a_run_is_not_followed(api, logs, tmp_path, linked):
     frame = summarize(Run(logs / "walk"))["last_frame"]
     inside = logs / "walk" / linked.format(frame=frame)
@@ -212,6 +216,7 @@ def test_a_link_out_of_a_run_is_not_followed(api, logs, tmp_path, linked):
     assert "leads out" in api(asked, status=400, run="walk", frame=frame)["error"]
 
 
+@pytest.mark.slow
 def test_only_our_own_host_is_answered_and_only_to_read(api):
     for path in ("/", "/api/runs"):
         for host in ("example.invalid", "127.0.0.1.example.invalid", "localhost.example.invalid:80"):
@@ -222,6 +227,7 @@ def test_only_our_own_host_is_answered_and_only_to_read(api):
         assert api.client.post(path).status_code == 405
 
 
+@pytest.mark.slow
 def test_only_the_printed_address_is_answered_and_it_outlasts_a_restart(api, url, logs, monkeypatch):
     origin, token = url.rstrip("/").rsplit("/", 1)
     frame = api("run", run="walk")["frame"]

@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import pytest
+
 from harness.runlog.run import open_run
 from tests.session.support import events, script, sent, texts
 from tests.yardsticks.assisted.support import calls, know, play, protocol, results, shown
@@ -14,6 +16,7 @@ def in_view(run):
     return [text.partition("<knowledge_base>\n")[2].partition("\n</knowledge_base>")[0] for text in newest]
 
 
+@pytest.mark.slow
 def test_sections_change_one_at_a_time_and_the_notes_commands_read_them(vharness):
     play(
         vharness,
@@ -61,6 +64,7 @@ def test_given_notes_that_fill_it_can_still_shrink(vharness):
     assert [event["ok"] for event in events("r", "result")] == [False, True]
 
 
+@pytest.mark.slow
 def test_forks_carry_notes_into_the_knowledge_base_and_out_again(vharness):
     lines = [{"notes": "Door: south."}, calls(know("add", "Goal", "Go.\n## Not a section")), ["b"]]
     play(vharness, *lines, options=["--protocol", "blank-page-v1"], turns=1)

@@ -91,6 +91,7 @@ def test_a_bad_setting_is_refused_by_run_and_by_freeze(vharness, monkeypatch, ch
         (lambda: "testcard-gb", "no referee"),
     ],
 )
+@pytest.mark.slow
 def test_other_games_are_refused_with_the_reason(vharness, rom, reason):
     refusal = vharness("run", *script(["a"]), "--rom", rom(), "--protocol", "assisted-v1", status=2)
     assert reason in refusal.stderr and not Path("logs").exists()
@@ -100,6 +101,7 @@ def test_it_is_never_official(vharness):
     assert "reads game memory" in vharness("run", "--protocol", "assisted-v1", "--official", status=2).stderr
 
 
+@pytest.mark.slow
 def test_the_rehearsal_ends_a_walk_in_every_way(monkeypatch):
     seen, walk_to = set(), navigation.Walk.to
 

@@ -43,6 +43,7 @@ def marked_screen():
 
 
 @pytest.mark.parametrize("title", ["POKEMON RED", "POKEMON BLUE"])
+@pytest.mark.slow
 def test_a_walk_gives_up_when_its_steps_do_nothing(vharness, title):
     open_ground = PEWTER.poked({0xD530: (0x35, 0x17)})
     play_on(vharness, open_ground, calls(go(3, 4)), title)

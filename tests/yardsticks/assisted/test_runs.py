@@ -61,6 +61,7 @@ def test_reminders_come_at_each_interval(vharness):
     assert reminded("off", "Reminder") == []
 
 
+@pytest.mark.slow
 def test_a_rejected_request_is_not_counted_as_a_turn(vharness, kimi):
     idle = Say(calls=[press("select")])
     kimi.play([Say(calls=[press(*WAKE_UP)]), idle, Fail(413), Say("At home."), idle, idle, idle])
@@ -87,6 +88,7 @@ def test_resume_fork_and_verify_hold(vharness):
     vharness("verify", "fork")
 
 
+@pytest.mark.slow
 def test_a_fork_of_the_first_turn_counts_that_turn(vharness):
     play(vharness, ["b"], ["b"], options=protocol({"fixed_wait": 4}, knowledge_turns=1), turns=1)
     vharness("fork", "r", "--turn", 1, "--max-turns", 1, "--out", "fork")

@@ -12,6 +12,7 @@ from tests.yardsticks.explorer.toy import turn
 MENU = Reading("1", "Town", 3, 3, "up", "menu", cursor=0, party=(Member("RAT", 5, 20, 20),))
 
 
+@pytest.mark.slow
 def test_it_tries_every_other_entry_but_never_tosses():
     memory, offered = ExplorerMemory(), set()
     memory.habits.heard.add("TOSS")  # as the shopper says it

@@ -33,6 +33,7 @@ def test_it_learns_that_it_is_walled_in_and_says_that_it_is_untried(vharness, ca
 
 
 @pytest.mark.parametrize("name", [pytest.param(name, marks=NEEDS_DUMPS) for name in GAMES or ["none"]])
+@pytest.mark.slow
 def test_on_real_memory(vharness, name):
     truth = adapters()["red"].read(dump(name))
     seen, turns = explore(vharness, dump(name))

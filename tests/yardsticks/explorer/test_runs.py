@@ -48,6 +48,7 @@ def test_a_resumed_or_forked_run_plays_as_an_unbroken_one(vharness):
     assert steps("r") == steps("whole") and steps("fork") == steps("whole")[47:]
 
 
+@pytest.mark.slow
 def test_it_takes_over_from_another_player_and_keeps_to_the_button_limit(vharness):
     Path("p.yaml").write_text("extends: explorer-v1\nmax_buttons: 1\n")
     Path("moves.txt").write_text(
