@@ -1,4 +1,4 @@
-"""Prints the table in docs/performance.md."""
+"""Prints the figures in docs/performance.md for bills, turns, long runs and many runs."""
 
 from collections.abc import Iterator
 from pathlib import Path

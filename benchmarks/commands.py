@@ -74,7 +74,7 @@ def prepare(folder: Path, turns: int) -> None:
 
 @click.command()
 @click.option("--small", default=30, help="The turns of a small run.")
-@click.option("--large", default=1000, help="The turns of a large run.")
+@click.option("--large", default=600, help="The turns of a large run.")
 def main(small: int, large: int) -> None:
     """Print the seconds that each command takes, as a Markdown table."""
     with TemporaryDirectory() as scratch, serving(Player(single_presses())):
