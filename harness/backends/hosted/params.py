@@ -196,8 +196,12 @@ def config_warnings(config: Config, endpoint: Endpoint, route: Json, params: Jso
     for key in ("stream", "tool_choice") if endpoint.is_ollama else ():
         if config.params.get(key):
             yield f"params.{key} does nothing: Ollama's own API is sent no such setting. Remove it."
-    if endpoint.provider == "moonshot":
-        yield KIMI_DAILY_LIMIT
+    yield from provider_warnings(endpoint)
+
+
+def provider_warnings(endpoint: Endpoint) -> list[str]:
+    """Return the warnings that depend only on the provider, and so need no import of litellm."""
+    return [KIMI_DAILY_LIMIT] if endpoint.provider == "moonshot" else []
 
 
 def _without(settings: Json, key: str) -> Json:

@@ -12,7 +12,7 @@ from filelock import Timeout
 
 from harness.backends.hosted.cost import require_price
 from harness.backends.hosted.endpoint import find_endpoint
-from harness.backends.hosted.params import KIMI_DAILY_LIMIT
+from harness.backends.hosted.params import provider_warnings
 from harness.backends.model_table import model_table
 from harness.config import Config
 from harness.environment import load_env_files
@@ -75,8 +75,7 @@ def _check(job: Job, config: Config, dry_run: bool) -> list[str]:
         require_price(config, "max_total_cost")
     try:
         if dry_run and _needs_no_litellm(job, config):
-            endpoint = find_endpoint(config, secrets_of(config, job.config_file))
-            warnings = [KIMI_DAILY_LIMIT] if endpoint.provider == "moonshot" else []
+            warnings = provider_warnings(find_endpoint(config, secrets_of(config, job.config_file)))
         else:
             with open_session(job, config, trial=True) as session:
                 return session.warnings
