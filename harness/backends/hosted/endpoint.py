@@ -29,6 +29,8 @@ ENVIRONMENT = {
     # Either would take requests past our HTTP client.
     "LITELLM_RUST": "false",
     "USE_LITELLM_PROXY": "false",
+    # Otherwise it copies each conversation to shorten the pictures, for a log that is switched off.
+    "MAX_BASE64_LENGTH_FOR_LOGGING": "0",
 }
 
 
