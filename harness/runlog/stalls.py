@@ -273,7 +273,9 @@ class StallDetector:
         end = (report["map"], report["x"], report["y"]) if "map" in report else None
         if self._tiles or path:
             eventful = self._screens.see(frame) and (not end or report["mode"] in EVENTFUL_MODES)
-            paid, cost = TILE_PAYS * len(set(path) - self._tiles), 0 if eventful else len(buttons) or 1
+            known = len(self._tiles)
+            self._tiles.update(path)
+            paid, cost = TILE_PAYS * (len(self._tiles) - known), 0 if eventful else len(buttons) or 1
             idle = not eventful
         else:
             new_blocks, idle = self._screens.look_at(frame)
@@ -284,7 +286,6 @@ class StallDetector:
             paid = MOST_DEBT + cost
         turn = _Move(event["turn"], buttons, frame, self._at, path, end, report.get("place", ""), idle)
         self._shown.update(showing)
-        self._tiles.update(path)
         self._at = path[-1] if path else self._at
         return turn, paid, cost
 

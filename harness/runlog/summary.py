@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
+from math import fsum
 from pathlib import Path
 from typing import Any, Self
 
@@ -52,7 +53,7 @@ class Score:
             return
         self.place = report.get("place", self.place)
         self.scored = self.scored or set(report) != {"faults"}
-        if report.keys() <= _POSITION_KEYS:  # as in most turns
+        if _POSITION_KEYS.issuperset(report):  # as in most turns
             return
         if report.get("new_game"):
             self.inherited, self.facts = [], {}
@@ -204,7 +205,7 @@ class Summary:
         self._refused_replies = 0
         self._cost_is_upper_bound = self._handoff_ran_out = False
         self._odd_handoffs = dict.fromkeys(("forced_handoffs", "carried_handoffs", "cut_handoffs"), 0)
-        self._playing_seconds = self._clock = 0.0
+        self._spells: list[list[Event]] = [[]]  # the first and last event of each spell of play
         self._call_is_due = False
 
     @classmethod
@@ -233,8 +234,7 @@ class Summary:
                 self._add_reply(event)
             case "turn":
                 self.score.add(event)
-                self.last_frame = event["frame"]
-                self._add_playing_time(event)
+                self.last_frame, self._spells[-1][1:] = event["frame"], [event]
             case "notes":
                 self.notes_tokens = event["tokens"]
             case "handoff":
@@ -246,13 +246,13 @@ class Summary:
                     self.cut_short.add(self.totals.handoffs)
             case "start":
                 self.score.add(event)
-                self._clock = seconds(event)
+                self._spells.append([event])
             case "resume":
                 self.config |= event["config"]
-                self.stop, self._clock = None, seconds(event)
+                self.stop = None
+                self._spells.append([event])
             case "stop":
-                self.stop = event
-                self._add_playing_time(event)
+                self.stop, self._spells[-1][1:] = event, [event]
 
     def _add_reply(self, event: ReplyEvent) -> None:
         receipt = event["receipt"]
@@ -269,10 +269,6 @@ class Summary:
     def notes_refusals(self) -> int:
         """Return how many changes to the notebook were refused, whichever tools its design has."""
         return sum(self.refusals[name] for name in notebook_tools(self.run))
-
-    def _add_playing_time(self, event: Event) -> None:
-        before, self._clock = self._clock, seconds(event)
-        self._playing_seconds += self._clock - before
 
     def as_json(self, *, playing: bool) -> Json:
         """Return what `vharness show --json` prints. Figures that an imported run lacks are None."""
@@ -326,7 +322,7 @@ class Summary:
             "place": score.place,
             "created": manifest["created"],
             "updated": self.last_event and self.last_event["time"],
-            "playing_seconds": round(self._playing_seconds, 3),
+            "playing_seconds": round(fsum(seconds(one[-1]) - seconds(one[0]) for one in self._spells if one), 3),
         }
         return summary | dict.fromkeys(run.unknown)
 
