@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
 from harness.bundled import CONFIGS
-from harness.environment import load_env_files
+from harness.environment import load_env_files, variable
 from harness.errors import BadInput, suggest
 from harness.plugins import absolute_spec
 from harness.secrets import holds_secret
@@ -196,7 +196,7 @@ def overrides(keys: Mapping[str, Any], known: Collection[str] = (), what: str = 
 
 def environment_layer() -> dict[str, Any]:
     """Return the settings that the environment gives, which every file and flag overrides."""
-    return with_absolute_paths({"rom": os.environ.get("VHARNESS_ROM")}, Path())
+    return with_absolute_paths({"rom": variable("VHARNESS_ROM")}, Path())
 
 
 def layered(*layers: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,8 @@
-"""Reads .env files, which may have come from anyone, and so may give only keys and our own settings."""
+"""Reads .env files, which may have come from anyone, and so may give only keys and our own settings.
+
+Python, litellm and the HTTP client obey many variables, so a file's are kept out of the process's
+environment. They belong to the call that read them, or one run would be billed to another's key.
+"""
 
 import io
 import os
@@ -6,40 +10,44 @@ import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
+from typing import NamedTuple
 
 from harness.errors import BadInput
 from harness.text import tell_once
 
 MAX_VARIABLES, MAX_VALUE_LENGTH = 1000, 20_000
-# Each variable of a .env file is kept under this prefix. Child processes inherit it there and know its
-# source, while Python, litellm and the HTTP client, which obey many variables, never see it.
-_FROM_FILE = "VHARNESS_DOTENV_"
-# Only these are also set under their own names, where litellm and plug-ins look for them.
+# Only these are also set in the process's environment, where litellm and plug-ins look for them.
 _EXPORTED = re.compile(r"\w+_(KEY|KEY_ID|TOKEN|SECRET)|VHARNESS_ROM")
 # Somebody who puts one of these in a .env file expects it to work, and is told that it does not.
 _IGNORED = re.compile(r"\w+_PROXY|(SSL|AWS|VERTEXAI|GOOGLE)_\w+|\w+_API_VERSION", re.I)
-_loaded: set[str] = set()  # the variables that this process has set from .env files
-_calls = 0  # blocks of `env_files_for_this_call` that are under way
-_calls_lock = threading.Lock()
+
+
+class _Given(NamedTuple):
+    written: str
+    value: str  # with the shell's variables filled in, where that is allowed
+
+
+_calls: dict[object, dict[str, _Given]] = {None: {}}  # what files gave each call under way, oldest first
+_call: ContextVar[object] = ContextVar("call", default=None)
+_exported: dict[str, str] = {}
+_lock = threading.RLock()
 
 
 @contextmanager
 def env_files_for_this_call() -> Iterator[None]:
-    """Unset afterwards what .env files set in the block, or the next call would bill this one's key.
-
-    Calls that overlap share the process's environment, so the last to end does that.
-    """
-    global _calls
-    with _calls_lock:
-        _calls += 1
+    """Keep what .env files give within the block to that block. It also sees what an outer block loaded."""
+    with _lock:
+        _calls[call := object()] = dict(_calls[_call.get()])
+    token = _call.set(call)
     try:
         yield
     finally:
-        with _calls_lock:
-            _calls -= 1
-            while _loaded and not _calls:
-                os.environ.pop(_loaded.pop(), None)
+        _call.reset(token)
+        with _lock:
+            del _calls[call]
+            _export()
 
 
 def load_env_files(*folders: Path) -> None:
@@ -47,26 +55,55 @@ def load_env_files(*folders: Path) -> None:
     from dotenv.variables import parse_variables  # reading a run imports this module, and needs no dotenv
 
     for path in dict.fromkeys(folder.absolute() / ".env" for folder in folders):
-        for name, value in _read(path).items() if path.is_file() else ():
+        known = variables()
+        for name, written in _read(path).items() if path.is_file() else ():
             if variable(name) is not None:
                 continue
+            value = written
             if _EXPORTED.fullmatch(name):
-                os.environ[name] = "".join(part.resolve(os.environ) for part in parse_variables(value))
-                _loaded.add(name)
+                value = "".join(part.resolve(known) for part in parse_variables(written))
             elif _IGNORED.fullmatch(name):
                 tell_once(f"Warning: {path} may not set {name}, so that is ignored. Export it in your shell.")
-            os.environ[_FROM_FILE + name] = value
-            _loaded.add(_FROM_FILE + name)
+            with _lock:
+                _calls[_call.get()][name] = _Given(written, value)
+    with _lock:
+        _export()
 
 
 def variable(name: str) -> str | None:
-    """Return a variable's value from the process's environment, or else from a loaded .env file."""
-    return os.environ.get(name, in_env_file(name))
+    """Return a variable's value from the shell, or else from a .env file that this call has loaded."""
+    with _lock:
+        if (value := os.environ.get(name)) not in (None, _exported.get(name)):
+            return value
+        return given.value if (given := _calls[_call.get()].get(name)) else None
+
+
+def variables() -> dict[str, str]:
+    """Return every variable that `variable` would find."""
+    with _lock:
+        return {name: given.value for name, given in _calls[_call.get()].items()} | shell_variables()
+
+
+def shell_variables() -> dict[str, str]:
+    """Return the process's environment without anything that a .env file has put there."""
+    with _lock:
+        return {name: value for name, value in os.environ.items() if value != _exported.get(name)}
 
 
 def in_env_file(name: str) -> str | None:
     """Return the text to which a .env file set this variable, or None if none did."""
-    return os.environ.get(_FROM_FILE + name)
+    return given.written if (given := _calls[_call.get()].get(name)) else None
+
+
+def _export() -> None:
+    """Make the process's environment hold the keys of the calls under way. Of two, the older call wins."""
+    given = {name: one.value for call in reversed(_calls.values()) for name, one in call.items()}
+    for name in [name for name in _exported if _exported[name] != given.get(name)]:
+        if os.environ.get(name) == _exported.pop(name):
+            del os.environ[name]
+    for name in filter(_EXPORTED.fullmatch, given):
+        if name not in os.environ:
+            os.environ[name] = _exported[name] = given[name]
 
 
 def _read(path: Path) -> dict[str, str]:
@@ -77,7 +114,7 @@ def _read(path: Path) -> dict[str, str]:
 
     text, values = read_text(path, ".env file"), dict[str, str]()
     for name, written in dotenv_values(stream=io.StringIO(text), interpolate=False).items():
-        if written is None or not name.isidentifier() or name.upper().startswith(_FROM_FILE):
+        if written is None or not name.isidentifier():
             continue
         parts = re.split(r"(\$\{\w+\})", written)
         parts[1::2] = [values.get(mention[2:-1], mention) for mention in parts[1::2]]

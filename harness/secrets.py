@@ -2,11 +2,11 @@
 
 import hashlib
 import json
-import os
 import re
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote
 
+from harness.environment import variables
 from harness.userfiles import plain_key
 
 HIDDEN = "[secret]"
@@ -43,7 +43,7 @@ class Secrets:
 
     def add_environment(self) -> None:
         """Remember the environment's keys and tokens, and the secrets in its endpoint and proxy URLs."""
-        for name, value in os.environ.items():
+        for name, value in variables().items():
             if re.search(r"(API_?KEY|_KEY|_TOKEN|_SECRET)$", name, re.I) and len(value) >= 2 * SHORTEST:
                 self.add(value)
             elif re.search(r"_(API_BASE|BASE_URL|PROXY)$", name.upper()):

@@ -12,6 +12,7 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 from harness.cli import main
+from harness.environment import env_files_for_this_call
 from tests.servers import Server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -72,7 +73,8 @@ def _own_environment(monkeypatch):
     for name in before:
         if name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL")) or name == "VHARNESS_ROM":
             del os.environ[name]
-    yield
+    with env_files_for_this_call():
+        yield
     for name in set(os.environ) - set(before):
         if not name.startswith(("LITELLM_", "PYTEST_")):
             del os.environ[name]

@@ -322,7 +322,9 @@ class Summary:
             "place": score.place,
             "created": manifest["created"],
             "updated": self.last_event and self.last_event["time"],
-            "playing_seconds": round(fsum(seconds(one[-1]) - seconds(one[0]) for one in self._spells if one), 3),
+            "playing_seconds": round(
+                fsum(seconds(one[-1]) - seconds(one[0]) for one in self._spells if one), 3
+            ),
         }
         return summary | dict.fromkeys(run.unknown)
 

@@ -13,6 +13,7 @@ from harness.consoles.cartridge import (
     parse_cartridge,
     patch_cartridge,
 )
+from harness.environment import variable
 from harness.errors import BadInput
 from harness.games.catalogue import GENERATED, default_game
 from harness.runlog.files import OWN_CARTRIDGE
@@ -71,7 +72,7 @@ def cartridge_of(run: Run, settings: Json, named: str | Path | None = None) -> C
     rom = run.manifest["rom"]
     unpatched = rom["patch"]["unpatched_sha256"] if "patch" in rom else rom["sha256"]
     given, unreadable = named and str(named) not in BUILT_IN_ROMS, ""
-    usual = (run.folder / OWN_CARTRIDGE, settings["rom"], os.getenv("VHARNESS_ROM"), Path(rom["name"]).name)
+    usual = (run.folder / OWN_CARTRIDGE, settings["rom"], variable("VHARNESS_ROM"), Path(rom["name"]).name)
     for place in [Path(place).expanduser() for place in ([named] if given else usual) if place]:
         try:
             cartridge = load_cartridge(place)

@@ -2,6 +2,7 @@
 
 import json
 import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -207,7 +208,7 @@ def test_an_address_in_a_dot_env_file_is_approved_and_takes_no_outside_variable(
 
 
 def test_a_dot_env_file_cannot_pass_another_variable_off_as_a_key(vharness):
-    Path(".env").write_text("VHARNESS_DOTENV_MOONSHOT_API_KEY=${HOME}\nMOONSHOT_API_KEY=${HOME}\n")
+    Path(".env").write_text("MOONSHOT_API_KEY=${HOME}\n")
     (need,) = needs_to_ask(Config(model="moonshot/kimi-k3"), None)
     assert "from other variables" in need.text
 
@@ -240,6 +241,44 @@ def test_each_call_is_billed_to_the_key_in_its_own_dot_env_file(vharness, kimi, 
     assert [seen.headers["authorization"][-1] for seen in kimi.requests] == ["a", "b"]
     with pytest.raises(harness.BadInput, match="needs an API key"):
         getattr(harness, play)("c/c.yaml")
+
+
+def configs_with_own_keys(kimi, monkeypatch):
+    """Write a/c.yaml and b/c.yaml, each beside its own key, and c/c.yaml with none. Each has its seed."""
+    monkeypatch.delenv("MOONSHOT_API_KEY")
+    for seed, name in enumerate("abc"):
+        Path(name).mkdir()
+        keys = {"rom": "testcard-gb", "max_turns": 2, "params": {"seed": seed}}
+        write_yaml(f"{name}/c.yaml", model=kimi.model, **keys)
+    for name in "ab":
+        Path(name, ".env").write_text(f"MOONSHOT_API_KEY={KEY}{name}\n")
+
+
+def billed(server):
+    return {(seen.body["seed"], seen.headers["authorization"][-1]) for seen in server.requests}
+
+
+def test_calls_that_overlap_are_each_billed_to_their_own_key(vharness, kimi, monkeypatch):
+    configs_with_own_keys(kimi, monkeypatch)
+
+    def play_the_others(event):
+        if (event["type"], event["turn"]) == ("turn", 1):
+            with ThreadPoolExecutor() as threads:
+                others.extend(threads.submit(harness.run, f"{name}/c.yaml") for name in "bc")
+
+    others = []
+    harness.run("a/c.yaml", on_event=play_the_others)
+    assert billed(kimi) == {(0, "a"), (1, "b")} and "needs an API key" in str(others[1].exception())
+    assert "MOONSHOT_API_KEY" not in os.environ
+
+
+@pytest.mark.slow
+def test_each_player_of_a_suite_is_billed_to_the_key_beside_its_own_config(vharness, kimi, monkeypatch):
+    configs_with_own_keys(kimi, monkeypatch)
+    vharness("suite", write_yaml("two.yaml", models=["a/c.yaml", "b/c.yaml"], seeds=1))
+    assert billed(kimi) == {(0, "a"), (1, "b")}
+    keyless = write_yaml("keyless.yaml", models=["a/c.yaml", "c/c.yaml"], seeds=1)
+    assert "needs an API key" in vharness("suite", keyless, status=2).stderr
 
 
 def test_a_dot_env_file_that_multiplies_itself_is_refused(vharness):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from harness.backends.identity import same_model
 from harness.config import BUILT_IN_ROMS
+from harness.environment import variable
 from harness.errors import BadInput, HarnessError, suggest
 from harness.games.catalogue import identify
 from harness.lab.export.entries import unpack_entry
@@ -65,7 +66,7 @@ class Terms:
 def terms_of(event: OfficialEvent, given: Given) -> Terms:
     """Open the event's cartridge and referee. Raise BadInput if its entries could not be ranked."""
     config, is_built_in = event.config, event.config.rom in BUILT_IN_ROMS
-    if not (rom := config.rom if is_built_in else given.rom or config.rom or os.getenv("VHARNESS_ROM")):
+    if not (rom := config.rom if is_built_in else given.rom or config.rom or variable("VHARNESS_ROM")):
         raise BadInput(f"To replay these entries, name the ROM of {event.name} with --rom FILE.")
     with consent(given.trust):
         require(needs_to_replay({"game": config.game}))

@@ -6,6 +6,7 @@ from pathlib import Path
 from harness.backends.identity import player_identity
 from harness.backends.simple import MAX_SCRIPT_BYTES
 from harness.config import BUILT_IN_ROMS, Config, validate
+from harness.environment import env_files_for_this_call
 from harness.errors import BadInput
 from harness.games.catalogue import GENERATED, default_game
 from harness.lab.reports.records import FAILED
@@ -135,6 +136,7 @@ def spent(totals: Json) -> float:
     return Totals.from_summary(totals).cost_towards_cap
 
 
+@env_files_for_this_call()
 def shown_config(config: Config, config_file: Path | None) -> Json:
     """Return the config as a run stores it, with its secrets hidden."""
     return without_secrets(config, secrets_of(config, config_file))

@@ -26,6 +26,7 @@ from dataclasses import dataclass
 from multiprocessing.connection import Client, Connection, Listener, wait
 from typing import Any
 
+from harness.environment import shell_variables
 from harness.errors import BadInput, HarnessError
 from harness.plugins import described
 from harness.secrets import Secrets
@@ -111,7 +112,8 @@ class ForkServer:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env={"OPENBLAS_NUM_THREADS": "1", **os.environ},  # or numpy starts threads, which a fork loses
+            # Each run reads its own .env files. And numpy would start threads, which a fork loses.
+            env={"OPENBLAS_NUM_THREADS": "1", **shell_variables()},
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.config import overrides
+from harness.environment import env_files_for_this_call
 from harness.errors import BadInput
 from harness.lab.reports.design import DESIGN_FILE
 from harness.lab.suites.cluster import DaskPool
@@ -137,7 +138,8 @@ def _approve(plan: Plan, trust: bool) -> list[str]:
     players = plan.suite.players
     needs = [*plan.suite.needs, *(need for player in players for need in player.needs)]
     for arm in plan.arms:
-        needs += needs_to_play(arm.full_config(), arm.config_file, arm.protocol)
+        with env_files_for_this_call():
+            needs += needs_to_play(arm.full_config(), arm.config_file, arm.protocol)
         if source := (arm.fork and arm.fork.run) or (arm.scenario and arm.scenario.start.run):
             needs += needs_to_replay(inherited_config(Run(source)), protocol_of(Run(source)))
     # A run that goes on keeps a core or a referee that its config no longer names.

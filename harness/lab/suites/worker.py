@@ -15,7 +15,7 @@ from harness.backends.hosted.endpoint import find_endpoint
 from harness.backends.hosted.params import provider_warnings
 from harness.backends.model_table import model_table
 from harness.config import Config
-from harness.environment import load_env_files
+from harness.environment import env_files_for_this_call, load_env_files
 from harness.errors import BadInput, HarnessError, MissingKey, Stop
 from harness.lab.reports.records import FAILED, FailureCheck
 from harness.lab.suites.jobs import Job, spent
@@ -102,22 +102,22 @@ def _working_on(job: Job) -> Iterator[Config]:
     """
     with contextlib.suppress(OSError):  # every path is absolute, and only a .env file is looked for there
         os.chdir(job.working_folder)
-    load_env_files(Path(), job.suite_file.parent)
-    config = job.full_config()
-    if key := job.first_difference(job.read_settings(config), config):
-        raise BadInput(
-            f"The {key} here is not the one that the suite began with. Undo the edit, "
-            "and on a cluster give every worker the same vharness and the same files."
-        )
-    try:
-        with consent(approved=job.approved, may_ask=False):
-            yield config
-    except HarnessError:
-        raise
-    except Exception as error:
-        raise HarnessError(
-            f"Unexpected {described(error, secrets_of(config, job.config_file).hide)}"
-        ) from None
+    with env_files_for_this_call():
+        load_env_files(Path(), job.suite_file.parent)
+        config = job.full_config()
+        if key := job.first_difference(job.read_settings(config), config):
+            raise BadInput(
+                f"The {key} here is not the one that the suite began with. Undo the edit, "
+                "and on a cluster give every worker the same vharness and the same files."
+            )
+        try:
+            with consent(approved=job.approved, may_ask=False):
+                yield config
+        except HarnessError:
+            raise
+        except Exception as error:
+            hide = secrets_of(config, job.config_file).hide
+            raise HarnessError(f"Unexpected {described(error, hide)}") from None
 
 
 def play_job(job: Job, launch: str) -> None:
