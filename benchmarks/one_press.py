@@ -1,7 +1,8 @@
 """Times a turn of one press through the command line, beside its floor and any other install that is named.
 
 The floor is the bare emulator, drawing only the frames that vharness looks at, plus one plain POST of each
-request's bytes. The server's own time is left out on every side.
+request's bytes. The same with a bare litellm call for the POST is the least that a turn through litellm
+can take. The server's own time is left out on every side.
 """
 
 import argparse
@@ -36,11 +37,14 @@ def turn_seconds(tool: str, rom: str, turns: Turns, out: Path) -> tuple[float, l
     return (arrivals[-1] - arrivals[1]) / (len(turns) - 2), [seen.body for seen in served.server.requests]
 
 
-def floor_seconds(run: Run, turns: Turns, bodies: list[dict[str, Any]]) -> float:
-    """Return the time a turn that the bare emulator and a plain POST take for the same work."""
+def floor_seconds(run: Run, turns: Turns, bodies: list[dict[str, Any]]) -> list[float]:
+    """Return the time a turn that the bare emulator takes with a plain POST, and with a bare litellm call."""
     with serving(Player(turns)) as served:
         post = bare.post_seconds(f"{served.server.url}/chat/completions", bodies) - served.seconds
-    return (post + bare.emulator_seconds(*bare.steps_of(run))) / len(turns)
+    with serving(Player(turns)) as served:
+        litellm = bare.litellm_seconds(MODEL, bodies) - served.seconds
+    emulator = bare.emulator_seconds(*bare.steps_of(run))
+    return [(emulator + sending) / len(turns) for sending in (post, litellm)]
 
 
 def main(scratch: Path, rom: str, tools: list[str]) -> None:
@@ -49,12 +53,12 @@ def main(scratch: Path, rom: str, tools: list[str]) -> None:
     rounds = []
     for i in range(REPEATS):
         played = [turn_seconds(tool, rom, turns, scratch / f"{i}-{j}") for j, tool in enumerate(tools)]
-        floor = floor_seconds(Run(scratch / f"{i}-0"), turns, played[0][1])
-        rounds.append([floor, *(taken for taken, _ in played)])
+        floors = floor_seconds(Run(scratch / f"{i}-0"), turns, played[0][1])
+        rounds.append([*floors, *(taken for taken, _ in played)])
     floor, *taken = (1000 * statistics.median(times) for times in zip(*rounds, strict=True))
     screens = len({event["frame"] for event in Run(scratch / "0-0").events("turn")})
     print(f"{TURNS} turns showed {screens} different screens. The floor is {floor:.1f} ms a turn.")
-    for tool, ms in zip(tools, taken, strict=True):
+    for tool, ms in zip(["The bare emulator and litellm", *tools], taken, strict=True):
         print(f"{tool}: {ms:.1f} ms a turn, {ms / floor:.2f} times the floor")
 
 

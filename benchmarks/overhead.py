@@ -25,7 +25,6 @@ class Round(NamedTuple):
     play: float
     verify: float
     litellm: float
-    post: float
     emulator: float  # drawing every frame
     lazy_emulator: float  # drawing only those that the harness looks at
 
@@ -46,11 +45,7 @@ def figures(folder: Path, gba_rom: str) -> Iterator[Figure]:
             yield ratio(
                 "The same, against the lazy floor", ms.play, ms.lazy_emulator + ms.litellm, "ms", None
             )
-        if "one press" in label:
-            yield ratio(
-                "The same, against the lazy emulator and a POST", ms.play, ms.lazy_emulator + ms.post, "ms", 3
-            )
-        else:
+        if "one press" not in label:
             yield ratio(f"`verify` a turn: {label}", ms.verify, ms.emulator, "ms", 1.5)
         if label == "Errand":
             yield ratio("The same, against the lazy floor", ms.verify, ms.lazy_emulator, "ms", None)
@@ -70,9 +65,6 @@ def _round(folder: Path, rom: str, turns: Turns) -> Round:
         served.server.play(Player(turns))
         served.seconds = 0
         litellm = bare.litellm_seconds(MODEL, bodies) - served.seconds
-        served.server.play(Player(turns))
-        served.seconds = 0
-        post = bare.post_seconds(f"{served.server.url}/chat/completions", bodies) - served.seconds
     cartridge, steps = bare.steps_of(Run(folder))
     lazy = bare.emulator_seconds(cartridge, steps)
     full = (
@@ -82,7 +74,7 @@ def _round(folder: Path, rom: str, turns: Turns) -> Round:
     )
     started = time.perf_counter()
     verify_run(Run(folder))
-    return Round(play, time.perf_counter() - started, litellm, post, full, lazy)
+    return Round(play, time.perf_counter() - started, litellm, full, lazy)
 
 
 def _bytes_beyond_replies(run: Run) -> int:

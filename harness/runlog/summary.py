@@ -277,6 +277,7 @@ class Summary:
         # A kill may have cut off a paid call, which the log will say only after a resume.
         if self._call_is_due and not (playing or stop or run.player.is_free):
             totals = replace(totals, unanswered_calls=totals.unanswered_calls + 1)
+        playing_seconds = fsum(seconds(spell[-1]) - seconds(spell[0]) for spell in self._spells if spell)
         summary = {
             "run": str(run.folder),
             "status": "playing" if playing else "stopped" if stop else "killed",
@@ -322,9 +323,7 @@ class Summary:
             "place": score.place,
             "created": manifest["created"],
             "updated": self.last_event and self.last_event["time"],
-            "playing_seconds": round(
-                fsum(seconds(one[-1]) - seconds(one[0]) for one in self._spells if one), 3
-            ),
+            "playing_seconds": round(playing_seconds, 3),
         }
         return summary | dict.fromkeys(run.unknown)
 
