@@ -1,7 +1,6 @@
 """Defines the vharness command. Each group of commands has a module here, which is imported when used."""
 
 import errno
-import gc
 import io
 import sys
 from importlib import import_module
@@ -42,8 +41,6 @@ GROUPS = {
     },
 }
 COMMANDS = {name: module for group in GROUPS.values() for name, (module, _) in group.items()}
-# At Python's 700, looking for cycles takes a sixth of the time to import litellm or to read a long log.
-OBJECTS_PER_COLLECTION = 50_000
 
 
 class Commands(click.Group):
@@ -65,7 +62,6 @@ class Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
-        gc.set_threshold(OBJECTS_PER_COLLECTION)
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):  # a console that is not UTF-8 must not end a run
                 stream.reconfigure(errors="backslashreplace")

@@ -121,7 +121,12 @@ def load_litellm() -> Any:
         logging.getLogger(name).disabled = True
     # pydantic remarks on litellm's types as each provider is first used.
     warnings.filterwarnings("ignore", category=UserWarning, module=r"pydantic\.")
-    import litellm
+    usual = gc.get_threshold()
+    gc.set_threshold(50_000)  # or looking for cycles among its new objects takes a sixth of the import
+    try:
+        import litellm
+    finally:
+        gc.set_threshold(*usual)
 
     litellm.suppress_debug_info = True
     # Either would change requests silently, and both can be switched on from the environment.
