@@ -15,6 +15,7 @@ from typing import Any
 
 from harness.bundled import ROOT, ROOT_MODULES
 from harness.errors import BadInput, suggest
+from harness.secrets import Secrets
 from harness.text import one_line
 from harness.userfiles import read_bytes, user_path
 
@@ -84,11 +85,16 @@ def code_sha256(spec: str) -> str | None:
 
 
 def described(error: BaseException, hide: Callable[[str], str] = str) -> str:
-    """Return an exception as one line, with the place where it was raised. `hide` removes secrets."""
+    """Return an exception as one line, with the place where it was raised. `hide` removes a run's secrets.
+
+    The environment's keys are always hidden, since a user's code may quote one.
+    """
+    secrets = Secrets()
+    secrets.add_environment()
     frames = traceback.extract_tb(error.__traceback__)
     names_its_place = isinstance(error, SyntaxError | ImportError) or not frames
     place = "" if names_its_place else f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})"
-    return f"{type(error).__name__}: {one_line(hide(str(error)), 500)}{place}"
+    return f"{type(error).__name__}: {one_line(secrets.hide(hide(str(error))), 500)}{place}"
 
 
 @contextmanager

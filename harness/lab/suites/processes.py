@@ -29,7 +29,6 @@ from typing import Any
 from harness.environment import shell_variables
 from harness.errors import BadInput, HarnessError
 from harness.plugins import described
-from harness.secrets import Secrets
 from harness.session.limits import GRACE_SECONDS
 
 # Windows has no fork, and the system libraries of macOS crash after one. There each child is spawned.
@@ -168,9 +167,7 @@ def make_call(call: bytes) -> Answer:
     except HarnessError as error:
         return Answer(error=str(error))
     except (Exception, SystemExit) as error:
-        secrets = Secrets()
-        secrets.add_environment()
-        return Answer(error=f"Unexpected {described(error, secrets.hide)}")
+        return Answer(error=f"Unexpected {described(error)}")
 
 
 def serve_forks() -> None:

@@ -115,7 +115,7 @@ def _working_on(job: Job) -> Iterator[Config]:
                 yield config
         except HarnessError:
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             hide = secrets_of(config, job.config_file).hide
             raise HarnessError(f"Unexpected {described(error, hide)}") from None
 

@@ -72,6 +72,14 @@ def test_a_player_named_in_a_flag_needs_no_approval_and_one_in_a_received_run_do
     vharness(*command, "--trust")
 
 
+@pytest.mark.parametrize("when", ["", "def play(screen, notes): "], ids=["loading", "playing"])
+def test_a_plug_in_that_exits_with_a_key_from_a_dot_env_file_does_not_print_it(vharness, suite, when):
+    Path(".env").write_text("MY_KEY=0123456789abcdefghij\n")
+    Path("player.py").write_text(f"import os, sys\n{when}sys.exit('Bad ' + os.environ['MY_KEY'])\n")
+    told = vharness("suite", suite(), "--model", "player.py:play", status=1 if when else 2).output
+    assert "Bad [secret]" in told and "abcdefghij" not in told
+
+
 def test_a_priced_suite_has_a_total_cap_and_its_runs_have_none(vharness, suite, server):
     server.play(lambda seen: Say(calls=[press("a")], usage=Usage(1000, 200_000)))  # $3 a call
     file = suite(models=[server.config | {"prices": {"input": 0.001, "output": 15}}], seeds=2, max_turns=9)
