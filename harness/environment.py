@@ -1,7 +1,7 @@
 """Reads .env files, which may have come from anyone, and so may give only keys and our own settings.
 
-Python, litellm and the HTTP client obey many variables, so a file's are kept out of the process's
-environment. They belong to the call that read them, or one run would be billed to another's key.
+Python, litellm and the HTTP client obey many variables, so only a file's keys and ROM reach `os.environ`.
+Each variable belongs to the call that read it, or one run would be billed to another's key.
 """
 
 import io
@@ -29,7 +29,7 @@ class _Given(NamedTuple):
     value: str  # with the shell's variables filled in, where that is allowed
 
 
-_calls: dict[object, dict[str, _Given]] = {None: {}}  # what files gave each call under way, oldest first
+_calls: dict[object, dict[str, _Given]] = {None: {}}  # what files gave each call under way
 _call: ContextVar[object] = ContextVar("call", default=None)
 _exported: dict[str, str] = {}
 _lock = threading.RLock()
@@ -95,15 +95,27 @@ def in_env_file(name: str) -> str | None:
     return given.written if (given := _calls[_call.get()].get(name)) else None
 
 
+def require_own_keys(player: str) -> None:
+    """Raise BadInput if a player that reads `os.environ` would find another call's key for its own."""
+    with _lock:
+        for name, value in _exported.items():
+            if name != "VHARNESS_ROM" and variable(name) not in (None, value):
+                raise BadInput(
+                    f"{player} reads its keys from os.environ, where a call that is still under way has set "
+                    f"{name} from another .env file. Make the two calls in separate processes."
+                )
+
+
 def _export() -> None:
-    """Make the process's environment hold the keys of the calls under way. Of two, the older call wins."""
-    given = {name: one.value for call in reversed(_calls.values()) for name, one in call.items()}
-    for name in [name for name in _exported if _exported[name] != given.get(name)]:
-        if os.environ.get(name) == _exported.pop(name):
+    """Make `os.environ` hold the keys of the calls under way. A value stays while any call has it."""
+    given = [(name, one.value) for call in _calls.values() for name, one in call.items()]
+    for name, value in _exported.items() - given:
+        del _exported[name]
+        if os.environ.get(name) == value:
             del os.environ[name]
-    for name in filter(_EXPORTED.fullmatch, given):
-        if name not in os.environ:
-            os.environ[name] = _exported[name] = given[name]
+    for name, value in given:
+        if _EXPORTED.fullmatch(name) and name not in os.environ:
+            os.environ[name] = _exported[name] = value
 
 
 def _read(path: Path) -> dict[str, str]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from harness.backends.base import Backend, Setup
 from harness.backends.simple import FunctionPlayer
+from harness.environment import require_own_keys
 from harness.errors import BadInput
 from harness.plugins import described, load_object, names_code
 from harness.runlog.records import PlayerKind
@@ -50,6 +51,8 @@ def make_backend(setup: Setup, code: PlayerCode | None = None) -> tuple[Backend,
         setup = replace(setup, private_game=None)
     if kind in ("scripted", "model"):
         return resolve_name(_built_in(model) or "harness.backends.hosted:make")(setup), kind
+    if kind == "plug-in":
+        require_own_keys(model)
     try:
         backend = _backend_of(code or _code_named(model), setup)
     except BadInput:

@@ -272,6 +272,21 @@ def test_calls_that_overlap_are_each_billed_to_their_own_key(vharness, kimi, mon
     assert "MOONSHOT_API_KEY" not in os.environ
 
 
+@pytest.mark.parametrize("model", [lambda screen, notes: "a", "bedrock/claude"], ids=["plug-in", "cloud"])
+def test_a_player_that_would_read_an_overlapping_calls_key_is_refused(vharness, kimi, monkeypatch, model):
+    configs_with_own_keys(kimi, monkeypatch)
+
+    def play_the_other(event):
+        if (event["type"], event["turn"]) == ("turn", 1):
+            with ThreadPoolExecutor() as threads:
+                # Should the refusal ever fail, the bad timeout stops the cloud's run before any request.
+                others.append(threads.submit(harness.run, "b/c.yaml", model=model, params={"timeout": -1}))
+
+    others = []
+    harness.run("a/c.yaml", on_event=play_the_other)
+    assert "set MOONSHOT_API_KEY from another .env file" in str(others[0].exception())
+
+
 @pytest.mark.slow
 def test_each_player_of_a_suite_is_billed_to_the_key_beside_its_own_config(vharness, kimi, monkeypatch):
     configs_with_own_keys(kimi, monkeypatch)

@@ -29,6 +29,7 @@ from harness.backends.hosted.repairs import (
     UNPARSED_CALLS,
     fix_tool_names,
 )
+from harness.environment import require_own_keys
 from harness.errors import Stop
 from harness.loop import Json, Reply, Request
 from harness.runlog.records import Purpose, Receipt
@@ -57,6 +58,8 @@ class HostedBackend:
         # The checks that need no litellm come first, since importing it takes seconds.
         self._secrets.add_settings(config.params)
         endpoint = self.endpoint = find_endpoint(config, self._secrets)
+        if endpoint.key is None:  # litellm signs in by itself
+            require_own_keys(config.model)
         if config.max_cost is not None:
             require_price(config, "max_cost")
         params = checked_params(config, endpoint)

@@ -111,7 +111,7 @@ class ForkServer:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            # Each run reads its own .env files. And numpy would start threads, which a fork loses.
+            # Each run reads its own .env files. The limit stops numpy starting threads, which a fork loses.
             env={"OPENBLAS_NUM_THREADS": "1", **shell_variables()},
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
