@@ -52,6 +52,26 @@ def texts(run, kind):
     return [event["text"] for event in run.result(60).events(kind)]
 
 
+def test_the_reason_for_a_stop_outlasts_a_late_answer_to_the_last_move(playing, tab):
+    held, banner = [], tab.locator("#trouble")
+    with playing("bounded-v1", 1) as (address, _):
+        tab.route("**/api/move?*", lambda route: held.append(route))
+        tab.goto(address)
+        expect(tab.locator(".screen img")).to_be_visible()
+        press(tab, "a", "Enter")
+        for _ in range(600):
+            if held:
+                break
+            tab.wait_for_timeout(50)
+        (route,) = held
+        response = route.fetch()
+        expect(banner).to_contain_text("Reached the cap of 1 turn.")
+        with tab.expect_request_finished():
+            route.fulfill(response=response)
+        tab.wait_for_timeout(200)
+        assert "Reached the cap of 1 turn." in banner.text_content()
+
+
 @pytest.mark.parametrize("protocol", ["bounded-v1", "blank-page-text-v1"])
 def test_a_person_plays_by_keys_and_touch_through_a_handoff(playing, tab, protocol, vharness):
     notes, told = "Дверь: north, 第三个 🚪\nBring 12345 keys.", tab.locator(".told")

@@ -84,9 +84,9 @@ async function sendMove() {
   sent = true;
   draft.queue.length = 0; // what is typed from here on is for the next turn
   changed();
+  say(""); // not once the move is answered, since the run's stop may be told before that
   try {
     await call("move", {}, made);
-    say("");
   } catch (error) {
     draft.queue.unshift(...made.buttons);
     sent = false;
